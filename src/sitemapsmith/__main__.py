@@ -1,0 +1,3 @@
+from sitemapsmith.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The library's jobs. The command is a thin front on these."""

@@ -1,0 +1,29 @@
+"""What a source hands to the pipeline."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from sitemapsmith.core.notes import Note
+from sitemapsmith.core.page import News, Video
+
+FLAT_FIELDS = ("loc", "lastmod", "lang", "group", "section", "changefreq", "priority")
+NESTED_FIELDS = ("alternates", "images", "videos", "news")
+BATCH_ROWS = 60_000
+
+
+@dataclass
+class Batch:
+    """Some rows of one file, as they were written. `row` below is an index into `rows`."""
+
+    file: str
+    rows: pl.DataFrame = field(default_factory=pl.DataFrame)  # `line`, and flat fields as text
+    alternates: pl.DataFrame | None = None  # row, code, href
+    images: pl.DataFrame | None = None  # row, href
+    media: list[tuple[int, Sequence[Video], News | None]] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)  # advice for the summary
+    date_column: str = "lastmod"
+    # A folder or a crawl has seen every page, so an alternate that is no row does not exist.
+    has_every_page: bool = False

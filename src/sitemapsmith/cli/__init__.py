@@ -1,0 +1,1 @@
+"""The `sitemapsmith` command."""

@@ -1,0 +1,44 @@
+"""Summaries and progress, which go to standard error."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+from sitemapsmith.core.options import Options, Progress
+from sitemapsmith.core.text import printable
+
+
+def say(lines: Iterable[str]) -> None:
+    sys.stdout.flush()
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        yield Options().progress
+        return
+    from rich import progress as rich
+    from rich.console import Console
+
+    columns = (
+        rich.TextColumn("{task.description}"),
+        rich.BarColumn(),
+        rich.TextColumn("{task.fields[count]}", markup=False),
+        rich.TimeElapsedColumn(),
+    )
+    with rich.Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
+        tasks: dict[str, rich.TaskID] = {}
+
+        def show(stage: str, done: int, total: int | None, detail: str) -> None:
+            count = f"{done:,} {detail}" if detail or not total else f"{done / total:.0%}"
+            if stage not in tasks:
+                for task in tasks.values():
+                    bar.update(task, visible=False)
+                tasks[stage] = bar.add_task(stage, total=total, count=count)
+            bar.update(tasks[stage], completed=done, total=total, count=count)
+
+        yield show

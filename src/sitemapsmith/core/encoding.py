@@ -1,0 +1,49 @@
+"""Percent-encoding, and the key by which two spellings of a URL are one page."""
+
+import re
+import string
+from functools import lru_cache
+
+# What RFC 3986 section 3.3 allows in a path segment, besides escapes.
+SEGMENT_MARKS = "-._~!$&'()*+,;=:@"
+_ALLOWED = string.ascii_letters + string.digits + SEGMENT_MARKS + "/?%"
+_ALLOWED_BYTES = _ALLOWED.encode()
+_FORBIDDEN_RUN = re.compile(f"([^{re.escape(_ALLOWED)}]+)")
+_STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f][0-9A-Fa-f])")
+
+# Encoders disagree on these, and servers read both spellings alike.
+_SAME_WHEN_ESCAPED = string.ascii_letters + string.digits + "-._~!'()*"
+_UNESCAPED = {f"%{ord(character):02X}": character for character in _SAME_WHEN_ESCAPED}
+_ESCAPE_RUN = re.compile("(%..(?:%..)*)")
+KEY_DIFFERS = "%(?:[a-f]|.[a-f]|" + "|".join(escape[1:] for escape in _UNESCAPED) + ")"
+
+
+@lru_cache(maxsize=1 << 16)
+def _escape(run: str) -> str:
+    return "%" + run.encode("utf-8", "surrogateescape").hex("%").upper()
+
+
+def percent_encode(text: str) -> str:
+    """Encode what a path or query may not hold. Existing escapes stay: they may not be UTF-8."""
+    if "%" in text:
+        text = _STRAY_PERCENT.sub("%25", text)
+    if text.isascii() and not text.encode().translate(None, _ALLOWED_BYTES):
+        return text
+    parts = _FORBIDDEN_RUN.split(text)
+    parts[1::2] = map(_escape, parts[1::2])
+    return "".join(parts)
+
+
+@lru_cache(maxsize=1 << 16)
+def _compared_escapes(run: str) -> str:
+    escapes = (run[start : start + 3].upper() for start in range(0, len(run), 3))
+    return "".join(_UNESCAPED.get(escape, escape) for escape in escapes)
+
+
+def comparison_key(url: str) -> str:
+    """A cleaned URL without its differences of escaping. Never published."""
+    if "%" not in url:
+        return url
+    parts = _ESCAPE_RUN.split(url)
+    parts[1::2] = map(_compared_escapes, parts[1::2])
+    return "".join(parts)

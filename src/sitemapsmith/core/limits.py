@@ -1,0 +1,29 @@
+"""What the protocol and the search engines allow in a file."""
+
+from typing import NamedTuple
+
+SITEMAP_NS = "http://www.sitemaps.org/schemas/sitemap/0.9"
+EXTENSION_NS = {
+    "xhtml": "http://www.w3.org/1999/xhtml",
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+}
+
+ENTRY_POINT = "sitemap.xml"
+MAX_URL_LENGTH = 2047
+MAX_NEWS = 1000
+MAX_IMAGES = 1000
+
+
+class Limits(NamedTuple):
+    urls: int
+    bytes: int
+    gzip: bool
+
+
+PROFILES = {
+    "default": Limits(50_000, 52_428_800, gzip=True),
+    # Naver's guide says "under" both figures and does not mention gzip.
+    "naver": Limits(49_999, 9_999_999, gzip=False),
+}

@@ -1,0 +1,102 @@
+"""Every option of a job, once. The command line, the settings and the docs are made from this."""
+
+import codecs
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from os import PathLike
+from typing import Any, Self
+
+from sitemapsmith.core.dates import DATE_ORDERS
+from sitemapsmith.core.errors import UsageError, did_you_mean
+from sitemapsmith.core.limits import PROFILES, Limits
+
+StrPath = str | PathLike[str]
+# Called with a stage's name, the work done, the work in all if known, and a few words more.
+Progress = Callable[[str, int, int | None, str], None]
+
+_WEB = "build check read diff notify"
+_PAGES = "build check tags"
+
+
+def _option(default: Any, commands: str, value: Any, text: str, flag: str | None = None) -> Any:
+    """`value` is a type, the choices, or the placeholder for a text value."""
+    metadata = {"commands": commands.split(), "value": value, "help": text, "flag": flag}
+    return field(default_factory=lambda: default, metadata=metadata)
+
+
+def _no_progress(stage: str, done: int, total: int | None, detail: str) -> None:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Options:
+    # fmt: off
+    out: StrPath | None = _option(None, "build", "DIR",
+        "The folder or s3://bucket/prefix to publish to. Default: a folder source itself, "
+        "else public.")
+    profile: str = _option("default", "build check", tuple(PROFILES),
+        "Whose limits apply. naver: 49,999 URLs, under 10 MB, no gzip.")
+    max_urls: int | None = _option(None, "build check", int, "Lower the limit of URLs a file.")
+    max_bytes: int | None = _option(None, "build check", int, "Lower the limit of bytes a file.")
+    gzip: bool | None = _option(None, "build", bool,
+        "Compress the files of an index. Default: yes, except for Naver.")
+    split_by_language: bool = _option(False, "build", bool, "Give each language its own files.")
+    robots: bool = _option(False, "build", bool, "Add the Sitemap line to robots.txt.")
+    stylesheet: bool = _option(False, "build", bool, "Add CSS for reading in a browser.")
+    allow_shrink: bool = _option(False, "build", bool,
+        "Publish even if over half of the live URLs go.")
+    dry_run: bool = _option(False, "build notify", bool, "Say what would be done; do nothing.")
+    strict: bool = _option(False, "build check", bool,
+        "Exit 1 on warnings and faulty rows; build then publishes nothing.")
+    report: StrPath | None = _option(None, "build", "FILE",
+        "List every row that was changed or left out, as JSON Lines.")
+
+    encoding: str | None = _option(None, "build", "NAME",
+        "The encoding of text sources, such as cp949. Default: UTF-8, or UTF-16 with a BOM.")
+    columns: Mapping[str, str] = _option({}, "build", "FIELD=HEADER",
+        "Say which column holds a field or a language, as in loc=Link.", "column")
+    sheet: str | None = _option(None, "build", "NAME",
+        "The one sheet of a workbook to read. Default: each that has URLs.")
+    date_order: str | None = _option(None, "build", DATE_ORDERS, "How to read 03/09/2025.")
+    # fmt: on
+    progress: Progress = _no_progress
+
+    @classmethod
+    def of(cls, command: str, given: Mapping[str, Any]) -> Self:
+        """The options of one command, from keyword arguments."""
+        known = [
+            option.name
+            for option in fields(cls)
+            if command in option.metadata.get("commands", [command])
+        ]
+        for name in given:
+            if name not in known:
+                raise UsageError(f"{command}() has no option '{name}'.{did_you_mean(name, known)}")
+        return cls(**given)
+
+    def __post_init__(self) -> None:
+        for option in fields(self):
+            value, kind = getattr(self, option.name), option.metadata.get("value")
+            flag = "--" + option.name.replace("_", "-")
+            if value is None:
+                continue
+            if isinstance(kind, tuple) and value not in kind:
+                raise UsageError(f"{flag} is one of {', '.join(kind)}, not '{value}'.")
+            if kind in (int, float) and not (isinstance(value, int | float) and value > 0):
+                raise UsageError(f"{flag} is a number above zero, not '{value}'.")
+        allowed = PROFILES[self.profile]
+        if self.limits.urls > allowed.urls or self.limits.bytes > allowed.bytes:
+            raise UsageError(
+                "--max-urls and --max-bytes can only lower the limits, "
+                f"which are {allowed.urls:,} URLs and {allowed.bytes:,} bytes."
+            )
+        try:
+            codecs.lookup(self.encoding or "utf-8")
+        except LookupError:
+            raise UsageError(f"--encoding {self.encoding} is unknown. Try cp949.") from None
+
+    @property
+    def limits(self) -> Limits:
+        profile = PROFILES[self.profile]
+        gzip = profile.gzip if self.gzip is None else self.gzip
+        return Limits(self.max_urls or profile.urls, self.max_bytes or profile.bytes, gzip)

@@ -1,0 +1,51 @@
+"""Keeping users' text as text, and secrets out of sight."""
+
+import re
+
+from sitemapsmith.core.parameters import SESSION_VALUE
+
+XML_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
+
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_NOT_PRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+# The patterns suit Python and the bulk engine alike. Group 1 is kept; the rest is the secret.
+USER_INFO = r"(//)[^/?#\s]+@"
+BARE_USER_INFO = r"^()[^/?#\s@]*:[^/?#\s]*@"
+SECRET_PARAMETER = r"(?i)([?&;](?:password|passwd|pwd|secret|access_token|api_?key)=)[^&#\s]+"
+SECRETS = {USER_INFO: "***@", BARE_USER_INFO: "***@", SECRET_PARAMETER: "***"}
+SECRETS_AND_SESSIONS = {**SECRETS, SESSION_VALUE: "***"}
+
+
+def escape_xml(text: str) -> str:
+    """Text for an element or attribute, on one line, without characters that XML forbids."""
+    for character, entity in XML_ENTITIES.items():
+        text = text.replace(character, entity)
+    return text if text.isprintable() else " ".join(_NOT_XML.sub("", text).split())
+
+
+def printable(text: str) -> str:
+    """Text that cannot move a terminal's cursor, start a line or reverse what follows."""
+    if text.isprintable():
+        return text
+    return _NOT_PRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def hide_secrets(text: str) -> str:
+    for pattern, mask in SECRETS.items():
+        text = re.sub(pattern, rf"\g<1>{mask}", text)
+    return text
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def place(file: str, line: int | None) -> str:
+    return f"{file}:{line}" if line else file
+
+
+def shorten(text: str, width: int = 110) -> str:
+    """Both ends of a long text: a URL's faults are mostly at one or the other."""
+    half = width // 2
+    return text if len(text) <= width else f"{text[: half - 1]}…{text[-half:]}"

@@ -1,0 +1,1 @@
+"""Pages to sitemap files: clean, dedupe, cluster, shard, render. `run` joins the stages."""

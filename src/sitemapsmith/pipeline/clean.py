@@ -1,0 +1,93 @@
+"""Stage 1: rows as they were written become clean claims."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+import polars as pl
+from anyascii import anyascii
+
+from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.core import urls
+from sitemapsmith.core.languages import clean_language
+from sitemapsmith.core.notes import Action, Remark
+from sitemapsmith.core.site import Site
+from sitemapsmith.core.values import clean_changefreq, clean_priority
+from sitemapsmith.pipeline.claims import claims_of
+from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.extensions import with_extensions
+from sitemapsmith.pipeline.fields import (
+    DateCleaner,
+    clean_values,
+    drop_flagged,
+    stripped,
+    with_clean_urls,
+)
+from sitemapsmith.pipeline.journal import NoteRows, noted, places
+from sitemapsmith.pipeline.rows import bucket_by
+
+EXCLUDED = Remark("excluded", Action.SKIPPED, "--include or --exclude rules it out")
+
+
+class BatchFacts(NamedTuple):
+    file_number: int
+    rows: int
+    has_languages: bool
+    date_orders: set[str]  # those that every date of the batch allows
+    ambiguous_date: str | None  # where the first one is, and what
+
+
+@dataclass(frozen=True)
+class Clean:
+    site: Site
+    latest: datetime
+    date_order: str | None
+    fanout: int
+
+    def __call__(self, numbered: tuple[int, Batch]) -> Outcome:
+        file_number, batch = numbered
+        notes: list[NoteRows] = []
+        rows = batch.rows.with_row_index("row").with_columns(places(file_number))
+        rows = with_clean_urls(rows, "loc", self.site)
+        wanted = pl.col("wanted") | (pl.col("flags") & urls.UNUSABLE != 0)
+        if self.site.include or self.site.exclude:
+            notes += noted(EXCLUDED, rows.filter(~wanted), "loc")
+            rows = rows.filter(wanted)
+        rows = drop_flagged(rows, "loc", urls.UNUSABLE | urls.ELSEWHERE, notes)
+
+        dates = DateCleaner(self.site, self.latest, self.date_order)
+        if "lastmod" in rows:
+            rows = dates.clean_column(rows, notes)
+        for column, clean in _VALUE_CLEANERS.items():
+            rows = clean_values(rows, column, stripped(clean), notes)
+        rows = with_extensions(rows, batch, self.site, notes)
+
+        claims = claims_of(rows, batch, self.site, notes)
+        has_languages = claims["code"].count() + claims["group"].count() > 0
+        ambiguous = _first_ambiguous(rows, batch) if "undated" in rows else None
+        return Outcome(
+            claims.with_columns(bucket_by("id", fanout=self.fanout)),
+            notes,
+            BatchFacts(
+                file_number, len(batch.rows), has_languages, dates.possible_orders, ambiguous
+            ),
+        )
+
+
+def _first_ambiguous(rows: pl.DataFrame, batch: Batch) -> str:
+    line, text = rows.drop_nulls("undated").select("line", "undated").row(0)
+    return f"{batch.file}{f':{line}' if line else ''}: '{text}' in the column '{batch.date_column}'"
+
+
+def _section_label(text: str) -> tuple[str | None, None]:
+    """File names are plain ASCII, which every server and upload tool leaves alone."""
+    return re.sub("[^a-z0-9]+", "-", anyascii(text).lower())[:80].strip("-") or None, None
+
+
+_VALUE_CLEANERS = {
+    "lang": clean_language,
+    "changefreq": clean_changefreq,
+    "priority": clean_priority,
+    "section": _section_label,
+}

@@ -1,0 +1,125 @@
+"""Stage 3: each group becomes a cluster, whose one set of links all its members carry."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.core.languages import X_DEFAULT, link_order
+from sitemapsmith.core.notes import Action, Remark
+from sitemapsmith.core.site import Site
+from sitemapsmith.pipeline.claims import LOCALE_WINS, with_path_groups
+from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.journal import NoteRows, noted
+from sitemapsmith.pipeline.rows import Kind, bucket_by
+
+CONFLICT = Remark("hreflang-conflict", Action.WARNING, "")
+SHARED_DEFAULT = Remark(
+    "hreflang-no-return",
+    Action.WARNING,
+    "the x-default of pages that it is no version of; it cannot link back, so the link was dropped",
+)
+REGROUPED = LOCALE_WINS._replace(message="its declared alternates clash, so --locale decides")
+
+_CODE, _GROUP = pl.col("code"), pl.col("group")
+_IS_DEFAULT = _CODE.eq_missing(X_DEFAULT)
+
+
+class Clusters(NamedTuple):
+    entries: pl.DataFrame  # `group` is null for an entry with no links
+    links: pl.DataFrame  # group, code and url, in the order to write them
+
+
+def merged_groups(pairs: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """For groups that are joined by a chain of pairs, the `merged` label of each `group`."""
+    parents: dict[int, int] = {}
+
+    def root(group: int) -> int:
+        while (parent := parents.get(group, group)) != group:
+            parents[group] = group = parents.get(parent, parent)
+        return group
+
+    for frame in pairs:
+        for one, other in frame.iter_rows():
+            low, high = sorted((root(one), root(other)))
+            if low != high:
+                parents[high] = low
+    columns = {"group": list(parents), "merged": [root(group) for group in parents]}
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.UInt64))
+
+
+@dataclass(frozen=True)
+class Regroup:
+    """Brings the rows of merged groups into one bucket."""
+
+    merged: pl.DataFrame
+    fanout: int
+
+    def __call__(self, rows: pl.DataFrame) -> Outcome:
+        rows = rows.with_columns(
+            pl.col("group", "home").replace(self.merged["group"], self.merged["merged"])
+        )
+        return Outcome(rows.with_columns(bucket_by("group", "id", fanout=self.fanout)))
+
+
+def cluster(rows: pl.DataFrame, site: Site, notes: list[NoteRows]) -> Clusters:
+    if not rows["group"].count():
+        return Clusters(rows.filter(pl.col("kind") < Kind.EXTERNAL), rows.clear())
+    if rows["home"].count():
+        stray = (pl.col("home") != _GROUP).fill_null(False)
+        notes += noted(SHARED_DEFAULT, rows.filter(stray))
+        rows = rows.filter(~stray)
+
+    links = _links(rows, site)
+    if site.locales and links["clash"].any():
+        rows = _regroup_by_path(rows, links.filter("clash"), site, notes)
+        links = _links(rows, site)
+    message = pl.format(
+        "another page of its cluster is also {}, so neither is linked as that", "code"
+    )
+    notes += noted(CONFLICT, links.filter("clash", derived=False), message=message)
+    links = links.filter(~pl.col("clash"))
+
+    # Links say something only if they offer a choice: of URL, or of language.
+    size = links.group_by("group").agg(
+        languages=(~_IS_DEFAULT).sum(), several=pl.col("id").min() != pl.col("id").max()
+    )
+    useful = size.filter(pl.col("languages") + pl.col("several") >= 2).select("group")
+    if useful.height < size.height:
+        links = links.join(useful, "group", "semi", maintain_order="left")
+    linked = pl.col("id").is_in(links["id"].implode())
+    entries = rows.filter(pl.col("kind") < Kind.EXTERNAL)
+    return Clusters(entries.with_columns(group=pl.when(linked).then(_GROUP)), links)
+
+
+def _links(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
+    """Sorted links, marked where one code stands for two URLs."""
+    links = rows.select("group", "code", "url", "id", "place", derived=False)
+    links = links.drop_nulls(["group", "code"])
+    if site.x_default:
+        chosen = links.filter(_CODE == site.x_default)
+        overruled = _IS_DEFAULT & _GROUP.is_in(chosen["group"].implode())
+        derived = chosen.with_columns(code=pl.lit(X_DEFAULT), derived=True)
+        links = pl.concat([links.filter(~overruled), derived])
+    # Sorting by a number is quicker than by the code itself.
+    order = sorted(links["code"].unique(), key=link_order)
+    links = links.with_columns(rank=_CODE.cast(pl.Enum(order)).to_physical()).sort("group", "rank")
+    if rows["home"].count():
+        links = links.unique(["group", "rank", "id"], keep="first", maintain_order=True)
+    repeats = ((_GROUP == _GROUP.shift()) & (pl.col("rank") == pl.col("rank").shift())).fill_null(
+        False
+    )
+    return links.with_columns(clash=repeats | repeats.shift(-1, fill_value=False))
+
+
+def _regroup_by_path(
+    rows: pl.DataFrame, clashes: pl.DataFrame, site: Site, notes: list[NoteRows]
+) -> pl.DataFrame:
+    """Where declared alternates merged what the locale patterns keep apart, part them again."""
+    troubled = (_GROUP.is_in(clashes["group"].implode()) & pl.col("by_path")).fill_null(False)
+    parted = with_path_groups(rows.filter(troubled), site)
+    was_merged = pl.col("path_group").n_unique().over("group") > 1
+    notes += noted(REGROUPED, parted.filter(was_merged & (pl.col("kind") != Kind.LINK)))
+    parted = parted.with_columns(group="path_group").select(rows.columns)
+    return pl.concat([rows.filter(~troubled), parted])

@@ -1,0 +1,102 @@
+"""What a build changed or left out: counted for the summary, and listed in the report."""
+
+from dataclasses import dataclass
+from typing import IO
+
+import polars as pl
+
+from sitemapsmith.core.notes import Action, Note, NoteGroup, Remark
+from sitemapsmith.core.text import SECRETS_AND_SESSIONS
+
+LINES_A_FILE = 1 << 32
+
+
+@dataclass
+class NoteRows:
+    """`rows` has place, message, input and result; it may be a sample of `count`."""
+
+    rule: str
+    action: Action
+    count: int
+    rows: pl.DataFrame
+
+
+def places(file_number: int) -> pl.Expr:
+    """A row's file and line as one number, which also orders the rows."""
+    line = pl.col("line").fill_null(0).cast(pl.UInt64)
+    return (line + pl.lit(file_number * LINES_A_FILE, pl.UInt64)).alias("place")
+
+
+def noted(
+    remark: Remark,
+    rows: pl.DataFrame,
+    given: str = "url",
+    result: str | None = None,
+    message: pl.Expr | None = None,
+) -> list[NoteRows]:
+    """The remark about each of the rows. `given` and `result` name their columns."""
+    if rows.is_empty():
+        return []
+    notes = rows.select(
+        "place",
+        message=pl.lit(remark.message) if message is None else message,
+        input=given,
+        result=result or pl.lit(None, pl.String),
+    )
+    return [NoteRows(remark.rule, remark.action, rows.height, notes)]
+
+
+class Journal:
+    def __init__(self, report: IO[bytes] | None = None) -> None:
+        self.files: dict[str, int] = {}
+        self.hints: dict[str, None] = {}
+        self._report = report
+        self._counts: dict[tuple[str, Action], int] = {}
+        self._examples: dict[tuple[str, Action], pl.DataFrame] = {}
+
+    def number(self, file: str) -> int:
+        return self.files.setdefault(file, len(self.files))
+
+    def add(self, notes: NoteRows) -> None:
+        kind = notes.rule, notes.action
+        self._counts[kind] = self._counts.get(kind, 0) + notes.count
+        first = notes.rows.slice(notes.rows["place"].arg_min() or 0, 1)
+        if kind not in self._examples or first["place"][0] < self._examples[kind]["place"][0]:
+            # A copy, because a slice would keep its whole batch in memory.
+            self._examples[kind] = pl.DataFrame(first.to_dicts(), schema=first.schema)
+        if self._report:
+            self._spelled_out(*kind, notes.rows).write_ndjson(self._report)
+
+    def add_notes(self, notes: list[Note]) -> None:
+        rows = [
+            (n.rule, n.action.value, self.number(n.file) * LINES_A_FILE + (n.line or 0))
+            + (n.message, n.input, n.result)
+            for n in notes
+        ]
+        texts = dict.fromkeys(("message", "input", "result"), pl.String)
+        schema = {"rule": pl.String, "action": pl.String, "place": pl.UInt64, **texts}
+        for part in pl.DataFrame(rows, schema, orient="row").partition_by("rule", "action"):
+            self.add(NoteRows(part["rule"][0], Action(part["action"][0]), part.height, part))
+
+    def groups(self) -> list[NoteGroup]:
+        """The most serious first, then the most frequent."""
+        groups = []
+        for (rule, action), count in self._counts.items():
+            example = self._spelled_out(rule, action, self._examples[rule, action]).row(0)
+            groups.append(NoteGroup(count, Note(rule, action, *example[2:])))
+        order = list(Action).index
+        return sorted(groups, key=lambda g: (order(g.example.action), -g.count, g.example.rule))
+
+    def _spelled_out(self, rule: str, action: Action, rows: pl.DataFrame) -> pl.DataFrame:
+        line = pl.col("place") % LINES_A_FILE
+        texts = pl.col("input", "result")
+        for pattern, mask in SECRETS_AND_SESSIONS.items():
+            texts = texts.str.replace_all(pattern, "${1}" + mask)
+        return rows.select(
+            pl.lit(rule).alias("rule"),
+            pl.lit(action.value).alias("action"),
+            "message",
+            pl.Series("file", list(self.files)).gather(rows["place"] // LINES_A_FILE),
+            pl.when(line > 0).then(line).alias("line"),
+            texts,
+        )

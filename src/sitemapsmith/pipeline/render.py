@@ -1,0 +1,108 @@
+"""Stage 5: blocks become files, and files are listed in an index."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import repeat
+
+import polars as pl
+from zlib_ng import zlib_ng
+
+from sitemapsmith.bulk.columns import lastmod_of
+from sitemapsmith.core.limits import ENTRY_POINT, Limits
+from sitemapsmith.core.origins import host_of, origin_of
+from sitemapsmith.core.result import SitemapFile
+from sitemapsmith.core.site import Site
+from sitemapsmith.core.stamp import child_name
+from sitemapsmith.pipeline import markup
+from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.shard import Lot, split
+
+# Takes a file's name and bytes, and says whether they differ from what is live.
+Writer = Callable[[str, bytes], bool]
+
+_GZIP_LEVEL, _GZIP_FORMAT = 2, 31
+# Pieces that stay in the processor's cache between being joined and being compressed.
+_PIECE_BYTES = 1 << 20
+
+
+def folder_of(site: Site, root: int) -> str:
+    """Where a root's files go, under the output folder."""
+    host = host_of(origin_of(site.roots[root])).replace(":", "_")
+    return f"{host}/" if len(site.roots) > 1 else ""
+
+
+@dataclass(frozen=True)
+class Render:
+    """Its facts are the files that it wrote."""
+
+    site: Site
+    limits: Limits
+    styled: bool
+    lots: Mapping[int, Lot]  # by bucket
+    write: Writer
+
+    def __call__(self, blocks: pl.DataFrame) -> Outcome:
+        leaders = {bucket: self.lots[bucket].buckets[0] for bucket in blocks["bucket"].unique()}
+        blocks = blocks.with_columns(
+            pl.col("bucket").replace_strict(leaders, return_dtype=pl.UInt64)
+        )
+        files = []
+        for part in blocks.partition_by("bucket"):
+            lot = self.lots[part["bucket"][0]]
+            for prefix, rows in split(part, self.limits, lot.prefix):
+                name = child_name(lot.label, prefix, self.limits.gzip) if lot.label else ENTRY_POINT
+                files.append(self._urlset(lot.root, name, rows.sort("lead")))
+        return Outcome(facts=files)
+
+    def _urlset(self, root: int, name: str, blocks: pl.DataFrame) -> SitemapFile:
+        path, urls = folder_of(self.site, root) + name, int(blocks["urls"].sum())
+        start = markup.opening("urlset", path, urls, _prefixes(blocks), self.styled)
+        end = b"</urlset>\n"
+        pieces = _pieces(start, blocks, end)
+        if name.endswith(".gz"):
+            packer = zlib_ng.compressobj(_GZIP_LEVEL, wbits=_GZIP_FORMAT)
+            packed = b"".join([*map(packer.compress, pieces), packer.flush()])
+            data = packed[:9] + b"\xff" + packed[10:]  # byte 9 would name the operating system
+        else:
+            data = b"".join(pieces)
+        newest = blocks["newest"].max()
+        return SitemapFile(
+            name=path,
+            url=self.site.roots[root] + name,
+            urls=urls,
+            bytes=len(start) + int(blocks["bytes"].sum()) + len(end),
+            lastmod=lastmod_of(newest) if isinstance(newest, str) else None,
+            changed=self.write(path, data),
+        )
+
+
+def indexes(
+    children: Sequence[SitemapFile], folder: str, limits: Limits, styled: bool
+) -> Iterator[tuple[str, int, bytes]]:
+    """The name, URL count and bytes of each index. They stand side by side, never nested."""
+    entries = [markup.index_entry(child.url, child.lastmod) for child in children]
+    most = min(limits.urls, (limits.bytes - markup.FRAME_BYTES) // max(map(len, entries)))
+    for number, start in enumerate(range(0, len(entries), most), 1):
+        name = ENTRY_POINT if number == 1 else f"sitemap_{number}.xml"
+        urls = sum(child.urls for child in children[start : start + most])
+        yield name, urls, markup.index(folder + name, urls, entries[start : start + most], styled)
+
+
+def _prefixes(blocks: pl.DataFrame) -> list[str]:
+    extended = blocks["body"].filter(blocks["extended"])
+    used = ["xhtml"] if blocks["links"].count() else []
+    return used + [p for p in ("image", "video", "news") if extended.str.contains(f"<{p}:").any()]
+
+
+def _pieces(start: bytes, blocks: pl.DataFrame, end: bytes) -> Iterator[bytes]:
+    yield start
+    step = max(1, _PIECE_BYTES * blocks.height // int(blocks["bytes"].sum()))
+    bodies = blocks["body"].cast(pl.Binary)
+    links = blocks["links"].fill_null("").cast(pl.Binary) if blocks["links"].count() else None
+    for first in range(0, blocks.height, step):
+        texts = bodies.slice(first, step).to_list()
+        if links is not None:
+            slots = repeat(markup.LINKS_SLOT.encode())
+            texts = list(map(bytes.replace, texts, slots, links.slice(first, step).to_list()))
+        yield b"".join(texts)
+    yield end

@@ -1,0 +1,124 @@
+"""A folder as a store: each file is written beside its place, then renamed into it."""
+
+import os
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sitemapsmith.publish.store import may_be_host
+
+_STAGED = ".sitemapsmith-"
+
+
+def write_beside(path: Path, data: bytes, mode: int | None = None) -> Path:
+    """Write a hidden file that can replace `path` in one rename. Without `mode`, as `path` is."""
+    temporary = path.with_name(f"{_STAGED}{uuid.uuid4().hex}")
+    try:
+        with temporary.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is None and path.exists():
+            status = path.stat()
+            mode = status.st_mode
+            if sys.platform != "win32":
+                with suppress(PermissionError):
+                    os.chown(temporary, status.st_uid, status.st_gid)
+        if mode is not None:
+            temporary.chmod(mode)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+    return temporary
+
+
+def replace_file(path: Path, data: bytes) -> None:
+    """Change a file in one step, keeping its permissions and any link that leads to it."""
+    path = path.resolve()
+    write_beside(path, data).replace(path)
+
+
+class FolderStore:
+    def __init__(self, path: Path) -> None:
+        self.location = str(path)
+        self._root = path.absolute()
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        _make_folder(self._root)
+        if sys.platform == "win32":
+            from filelock import FileLock
+
+            # Windows cannot lock a folder; this file goes when the lock does.
+            with FileLock(self._root / ".sitemapsmith.lock"):
+                yield
+        else:
+            import fcntl
+
+            handle = os.open(self._root, os.O_RDONLY)
+            try:
+                fcntl.flock(handle, fcntl.LOCK_EX)
+                yield
+            finally:
+                os.close(handle)
+
+    def names(self) -> list[str]:
+        files = (path for path in self._find("sitemap*") if path.is_file())
+        return sorted(path.relative_to(self._root).as_posix() for path in files)
+
+    def read(self, name: str, length: int = -1) -> bytes | None:
+        with suppress(FileNotFoundError), (self._root / name).open("rb") as file:
+            return file.read(length)
+        return None
+
+    def size(self, name: str) -> int | None:
+        with suppress(FileNotFoundError):
+            return (self._root / name).stat().st_size
+        return None
+
+    def stage(self, name: str, data: bytes) -> None:
+        path = self._target(name)
+        _make_folder(path.parent)
+        # Whatever the umask, the web server has to read it. robots.txt stays as its owner set it.
+        mode = None if path.name == "robots.txt" and path.exists() else 0o644
+        write_beside(path, data, mode).replace(_staged(path))
+
+    def commit(self, name: str) -> None:
+        path = self._target(name)
+        _staged(path).replace(path)
+
+    def remove(self, name: str) -> None:
+        path = self._root / name
+        path.unlink(missing_ok=True)
+        self._remove_if_empty(path.parent)
+
+    def tidy(self) -> None:
+        for path in self._find(f"{_STAGED}*"):
+            path.unlink(missing_ok=True)
+            self._remove_if_empty(path.parent)
+
+    def _target(self, name: str) -> Path:
+        path = self._root / name
+        return path.resolve() if path.name == "robots.txt" else path
+
+    def _find(self, pattern: str) -> list[Path]:
+        hosts = [path for path in self._root.glob("*") if may_be_host(path.name) and path.is_dir()]
+        return [path for folder in (self._root, *hosts) for path in folder.glob(pattern)]
+
+    def _remove_if_empty(self, folder: Path) -> None:
+        if folder != self._root:
+            with suppress(OSError):
+                folder.rmdir()
+
+
+def _staged(path: Path) -> Path:
+    return path.with_name(_STAGED + path.name)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        _make_folder(folder.parent)
+        folder.mkdir(exist_ok=True)
+        folder.chmod(0o755)

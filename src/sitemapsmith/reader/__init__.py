@@ -1,0 +1,1 @@
+"""Sitemap bytes to entries and faults, and the walk through an index."""

@@ -1,0 +1,1 @@
+"""One result, several formats."""

@@ -1,0 +1,1 @@
+"""Anything that lists pages, as batches of rows for the pipeline."""

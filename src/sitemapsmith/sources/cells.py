@@ -1,0 +1,38 @@
+"""Typed values, as a workbook, a database or a program holds them, to the text of a cell."""
+
+from collections.abc import Sequence
+from datetime import date
+
+import polars as pl
+
+
+def cell_text(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))  # a spreadsheet holds group 7 as 7.0
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def text_series(values: Sequence[object]) -> pl.Series:
+    try:
+        return pl.Series(values, dtype=pl.String, strict=True)
+    except (TypeError, UnicodeError):
+        texts = [cell_text(value) for value in values]
+    try:
+        return pl.Series(texts, dtype=pl.String)
+    except UnicodeError:
+        # A lone surrogate. The URL cleaner refuses the replacement character that it becomes.
+        whole = [
+            t and t.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for t in texts
+        ]
+        return pl.Series(whole, dtype=pl.String)
+
+
+def column_text(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.Datetime):
+        return column.dt.to_string("%Y-%m-%dT%H:%M:%S" + ("%:z" if column.dtype.time_zone else ""))
+    text = column.cast(pl.String)
+    return text.str.strip_suffix(".0") if column.dtype.is_float() else text

@@ -1,0 +1,54 @@
+"""Which reader a file of rows needs."""
+
+import gzip
+import sys
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.core.errors import UsageError
+from sitemapsmith.core.options import Options
+from sitemapsmith.sources.delimited import delimited_batches
+from sitemapsmith.sources.frames import frame_batches, parquet_frames
+from sitemapsmith.sources.records import json_lines, record_batches
+from sitemapsmith.sources.text import text_blocks
+
+STDIN = "-"
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
+ROW_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet", *WORKBOOK_SUFFIXES)
+
+
+def file_batches(path: Path, options: Options) -> Iterator[Batch]:
+    name = path.name.lower()
+    try:
+        if name == STDIN:
+            yield from _text_batches(sys.stdin.buffer, "<stdin>", "", options)
+        elif name.endswith(WORKBOOK_SUFFIXES):
+            from sitemapsmith.sources.workbook import workbook_batches
+
+            yield from workbook_batches(path, options)
+        elif name.endswith(".parquet"):
+            yield from frame_batches(parquet_frames(path), str(path), options.columns)
+        else:
+            with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
+                yield from _text_batches(file, str(path), name.removesuffix(".gz"), options)  # type: ignore[arg-type]
+    except (OSError, EOFError, zlib.error) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise UsageError(f"Cannot read {path}: {cause}.") from None
+
+
+def _text_batches(file: IO[bytes], shown: str, name: str, options: Options) -> Iterator[Batch]:
+    blocks = text_blocks(file, shown, options.encoding)
+    first = next(blocks, (1, "\n"))
+    blocks = chain([first], blocks)
+    start = first[1][:1000].lstrip()
+    if start.startswith("<"):
+        raise UsageError(
+            f"{shown} holds markup. To use a sitemap as a source, give it as an .xml file."
+        )
+    if name.endswith((".jsonl", ".ndjson", ".json")) or start.startswith("{"):
+        return record_batches(json_lines(blocks, shown), shown, options.columns)
+    return delimited_batches(blocks, shown, name.endswith((".csv", ".tsv")), options)

@@ -1,0 +1,47 @@
+"""A text file as blocks of whole lines."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from sitemapsmith.core.errors import UsageError
+
+BLOCK_BYTES = 6 << 20
+MAX_LINE_CHARACTERS = 16 << 20
+
+
+def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[tuple[int, str]]:
+    """Each block's first line number and its text, in which every line ends with a line feed."""
+    data = file.read(BLOCK_BYTES)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+    line, rest = 1, ""
+    while data or rest:
+        following = file.read(BLOCK_BYTES)
+        try:
+            text = rest + decoder.decode(data, final=not following)
+        except UnicodeError as error:
+            line += data.count(b"\n", 0, getattr(error, "start", 0))
+            raise _wrong_encoding(name, line, encoding) from None
+        if "\0" in text:
+            raise _wrong_encoding(name, line + text.count("\n", 0, text.index("\0")), encoding)
+        if not following and not text.endswith("\n"):
+            text += "\n"
+        end = text.rfind("\n") + 1
+        text, rest, data = text[:end], text[end:], following
+        if text:
+            yield line, text.removeprefix("\ufeff") if line == 1 else text
+            line += text.count("\n")
+        if len(rest) > MAX_LINE_CHARACTERS:
+            raise UsageError(
+                f"{name}:{line}: the line is over 16 MB. Put each page on its own line."
+            )
+
+
+def _wrong_encoding(name: str, line: int, encoding: str) -> UsageError:
+    return UsageError(
+        f"{name}:{line}: this is not {encoding.upper()} text. Save the file as UTF-8, or name its "
+        "encoding: --encoding cp949 for Korean Excel, cp932 for Japanese, cp1252 for Western."
+    )

@@ -1,0 +1,85 @@
+"""Excel and OpenDocument workbooks."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile, is_zipfile
+
+import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
+from sitemapsmith.core.errors import UsageError, did_you_mean
+from sitemapsmith.core.options import Options
+from sitemapsmith.sources.cells import cell_text, text_series
+from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, looks_like_url, no_header
+
+MAX_INFLATED_BYTES = 4 << 30
+
+
+def workbook_batches(path: Path, options: Options) -> Iterator[Batch]:
+    try:
+        if is_zipfile(path):
+            with ZipFile(path) as archive:
+                if sum(member.file_size for member in archive.infolist()) > MAX_INFLATED_BYTES:
+                    raise UsageError(f"{path} inflates to over 4 GiB. Save it as CSV instead.")
+        with CalamineWorkbook.from_path(path) as book:
+            yield from _sheets(book, path, options)
+    except CalamineError as error:
+        raise UsageError(
+            f"{path} cannot be opened as a workbook ({error}). Save it again, with no password."
+        ) from None
+
+
+def _sheets(book: CalamineWorkbook, path: Path, options: Options) -> Iterator[Batch]:
+    names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+    if options.sheet:
+        if options.sheet not in book.sheet_names:
+            raise UsageError(
+                f"{path} has no sheet '{options.sheet}'.{did_you_mean(options.sheet, names)} "
+                f"The sheets: {', '.join(names)}."
+            )
+        names = [options.sheet]
+    unread: dict[str, list[list[str]]] = {}
+    for name in names:
+        sheet = book.get_sheet_by_name(name)
+        rows: Iterator[list[Any]] = sheet.iter_rows() if sheet.height else iter(())
+        first_rows = list(islice(rows, SAMPLE_ROWS))
+        sample = [[cell_text(value) or "" for value in row] for row in first_rows]
+        file = f"{path}[{name}]" if len(book.sheet_names) > 1 else str(path)
+        found = find_header(sample, options.columns) or _plain_list(sample)
+        if found is None:
+            unread[file] = sample
+            continue
+        index, header = found
+        header.verify(f"{file}:{index + 1}", options.columns)
+        yield Batch(file, hints=header.hints(file))
+        rows, line = chain(first_rows[index + 1 :], rows), index + 2
+        while chunk := list(islice(rows, BATCH_ROWS)):
+            cells = pl.DataFrame(
+                {str(i): text_series([row[i] for row in chunk]) for i in header.used}
+            )
+            yield from header.batches(file, cells.with_row_index("line", line))
+            line += len(chunk)
+    for file, sample in unread.items():
+        # A sheet of URLs with no header would be lost; a sheet of notes is no loss.
+        has_urls = sum(any(map(looks_like_url, row)) for row in sample) * 2 > len(sample)
+        if sample and (has_urls or len(unread) == len(names)):
+            raise no_header(file, sample)
+        if sample:
+            yield Batch(file, hints=[f"{file}: not read, as it has no column of URLs."])
+
+
+def _plain_list(sample: list[list[str]]) -> tuple[int, Header] | None:
+    """One column of URLs needs no header."""
+    filled = {index for row in sample for index, cell in enumerate(row) if cell.strip()}
+    urls = [number for number, row in enumerate(sample) if any(map(looks_like_url, row))]
+    if len(filled) != 1 or not urls:
+        return None
+    first = next(
+        number
+        for number, row in enumerate(sample)
+        if any("/" in cell for cell in row) or number == urls[0]
+    )
+    return first - 1, Header([""] * len(sample[0]), {"loc": filled.pop()}, {})

@@ -1,0 +1,1 @@
+"""HTTP with retries, limits and guards; robots.txt; IndexNow."""
