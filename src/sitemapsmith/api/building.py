@@ -8,6 +8,7 @@ from typing import IO, Any
 from sitemapsmith.api.inputs import Inputs
 from sitemapsmith.core.errors import IncompleteError, RefusedError, SitemapsmithError, UsageError
 from sitemapsmith.core.limits import ENTRY_POINT
+from sitemapsmith.core.notes import Note
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import origin_of
 from sitemapsmith.core.result import BuildResult
@@ -61,6 +62,7 @@ def run_build(
         )
     with ExitStack() as stack:
         journal = Journal(stack.enter_context(_report_file(options, out)))
+        journal.add_notes([Note(*warning, "--locale") for warning in site.warnings])
         pipeline = Pipeline(site, options, engine, journal)
         try:
             if lock_early:

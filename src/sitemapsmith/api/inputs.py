@@ -22,7 +22,7 @@ class Inputs:
 
     @classmethod
     def of(cls, source: Any) -> "Inputs":
-        """One string is a location. In an iterable a string is a URL; a `Path` or `Source` is not."""
+        """A string alone is a location. In an iterable it is a URL."""
         if isinstance(source, str | os.PathLike | Source):
             return cls([_location(source)], ())
         if isinstance(source, Page | Mapping):
@@ -37,7 +37,7 @@ class Inputs:
             isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source
         ):
             raise UsageError(
-                f"In a list, a string is a URL. To read the file {source[0]}, pass Path({source[0]!r})."
+                f"In a list, a string is a URL. To read that file, pass Path({source[0]!r})."
             )
         kinds = tuple(k for k in set(map(type, source)) if issubclass(k, os.PathLike | Source))
         if not kinds:

@@ -1,5 +1,7 @@
 """The scalar cleaners of `core`, applied to whole columns but called only where needed."""
 
+from itertools import repeat
+
 import polars as pl
 
 from sitemapsmith.core.encoding import KEY_DIFFERS, comparison_key
@@ -12,21 +14,23 @@ _MINUTES = ":[0-5][0-9]:[0-5][0-9]"
 
 def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> pl.DataFrame:
     """`url`, `flags`, and the comparison `key` where it is not the URL itself."""
-    allowed, suspect = cleaner.tidy_patterns(page=page)
-    tidy = texts.str.contains(allowed) & (texts.str.len_bytes() <= MAX_URL_LENGTH)
-    if tidy.any():
-        tidy &= ~texts.str.contains(suspect)
+    start, suspect = cleaner.tidy_patterns(page=page)
     urls, flags = texts, pl.zeros(len(texts), pl.UInt16, eager=True)
-    if not tidy.all():
-        untidy = (~tidy).arg_true()
-        clean = cleaner.clean
-        results = [clean(text, page) for text in texts.gather(untidy).to_list()]
+    keys = pl.Series(dtype=pl.String).extend_constant(None, len(texts))
+    misfits = ~texts.str.contains(start) | (texts.str.len_bytes() > MAX_URL_LENGTH)
+    # One scan settles most rows; only the others are asked which pattern they matched.
+    doubtful = (misfits | texts.str.contains(f"{suspect}|{KEY_DIFFERS}")).arg_true()
+    untidy = doubtful.filter(
+        misfits.gather(doubtful) | texts.gather(doubtful).str.contains(suspect)
+    )
+    if len(untidy):
+        results = list(map(cleaner.clean, texts.gather(untidy).to_list(), repeat(page)))
         urls = texts.clone().scatter(untidy, [result[0] for result in results])
         flags = flags.scatter(untidy, [result[1] for result in results])
-    keys = pl.Series(dtype=pl.String).extend_constant(None, len(urls))
-    differing = (urls.str.contains(KEY_DIFFERS) & ((flags & UNUSABLE) == 0)).arg_true()
-    if len(differing):
-        keys = keys.scatter(differing, list(map(comparison_key, urls.gather(differing).to_list())))
+    is_usable = (flags.gather(doubtful) & UNUSABLE) == 0
+    respelled = doubtful.filter(urls.gather(doubtful).str.contains(KEY_DIFFERS) & is_usable)
+    if len(respelled):
+        keys = keys.scatter(respelled, list(map(comparison_key, urls.gather(respelled).to_list())))
     return pl.DataFrame({"url": urls, "flags": flags, "key": keys})
 
 
@@ -43,10 +47,9 @@ def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 
 def escape_urls(urls: pl.Series) -> pl.Series:
     """A cleaned URL holds no other character that XML escapes."""
-    for character in "&'":
-        if urls.str.contains(character, literal=True).any():
-            urls = urls.str.replace_all(character, XML_ENTITIES[character], literal=True)
-    return urls
+    if not urls.str.contains("[&']").any():
+        return urls
+    return urls.str.replace_many({character: XML_ENTITIES[character] for character in "&'"})
 
 
 def recency(lastmods: pl.Series) -> pl.Series:

@@ -2,8 +2,12 @@
 
 import io
 import tempfile
+import threading
+import weakref
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import IO
 
 import polars as pl
@@ -11,8 +15,9 @@ import polars as pl
 from sitemapsmith.core.errors import IncompleteError
 
 MEMORY_BYTES = 340 << 20
-FLUSH_BYTES = 100 << 20
-PART_ROWS = 100_000
+FLUSH_BYTES = 64 << 20
+PART_ROWS = 80_000
+_FRAMES_A_WRITE = 8
 
 
 def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
@@ -30,7 +35,7 @@ def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
 def serialized_buckets(frame: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
     for part in frame.partition_by("bucket"):
         buffer = io.BytesIO()
-        part.write_ipc_stream(buffer, compat_level=pl.CompatLevel.newest())
+        part.write_ipc_stream(buffer, compat_level=pl.CompatLevel.oldest())
         yield part["bucket"][0], buffer.getvalue()
 
 
@@ -53,10 +58,16 @@ def pack(sizes: Mapping[int, int], together: Iterable[Sequence[int]] = ()) -> li
 
 
 class Spool:
-    """Takes frames that have a `bucket` column, and gives each bucket's rows back together."""
+    """Takes frames that have a `bucket` column, and gives each bucket's rows back together.
 
-    def __init__(self) -> None:
+    Several threads may add at once, and then load at once.
+    """
+
+    def __init__(self, memory_bytes: int | None = None) -> None:
         self.sizes: Counter[int] = Counter()
+        self.has_spilled = False
+        self._memory_bytes = memory_bytes or MEMORY_BYTES
+        self._lock = threading.Lock()
         self._schema = pl.Schema()
         self._frames: list[pl.DataFrame] = []
         self._held_bytes = 0
@@ -66,45 +77,70 @@ class Spool:
     def add(self, frame: pl.DataFrame) -> None:
         if frame.is_empty():
             return
-        self._schema = frame.schema
-        self.sizes += bucket_sizes(frame)
-        self._frames.append(without_empty_columns(frame))
-        self._held_bytes += int(self._frames[-1].estimated_size())
-        if self._held_bytes > (FLUSH_BYTES if self._file else MEMORY_BYTES):
-            self._flush()
+        sizes, compact = bucket_sizes(frame), without_empty_columns(frame)
+        size = int(compact.estimated_size())
+        with self._lock:
+            self._schema = frame.schema
+            self.sizes.update(sizes)
+            self._frames.append(compact)
+            self._held_bytes += size
+            if self._held_bytes <= self._memory_bytes:
+                return
+            frames, self._frames, self._held_bytes = self._frames, [], 0
+            self.has_spilled, self._memory_bytes = True, FLUSH_BYTES
+        self._write(frames)
 
-    def parts(self, groups: Sequence[Sequence[int]]) -> Iterator[pl.DataFrame]:
-        """One frame for each group of buckets. The spool is spent afterwards."""
-        if self._file is None:
-            frames, self._frames = self._frames, []
-            rows = pl.concat(frames, how="diagonal") if frames else pl.DataFrame()
-            for group in groups:
-                wanted = rows["bucket"].is_in(pl.Series(group, dtype=pl.UInt64).implode())
-                yield joined([rows.filter(wanted)], self._schema)
+    def parts(self, groups: Sequence[Sequence[int]]) -> Iterator[Callable[[], pl.DataFrame]]:
+        """A function that loads each group of buckets. The spool is spent afterwards."""
+        frames, self._frames = self._frames, []
+        if self.has_spilled:
+            self._write(frames)
+            yield from (partial(self._read, group) for group in groups)
             return
-        self._flush()
-        with self._file as file:
-            for group in groups:
-                frames = []
-                for start, length in (extent for key in group for extent in self._extents[key]):
-                    file.seek(start)
-                    frames.append(pl.read_ipc_stream(file.read(length), rechunk=False))
-                yield joined(frames, self._schema)
+        numbers = {bucket: number for number, group in enumerate(groups) for bucket in group}
+        number = pl.col("bucket").replace_strict(numbers, return_dtype=pl.UInt32)
+        pieces: defaultdict[int, list[pl.DataFrame]] = defaultdict(list)
+        while frames and len(groups) > 1:
+            rows = frames.pop().with_columns(part=number)
+            for key, piece in rows.partition_by("part", as_dict=True, include_key=False).items():
+                pieces[key[0]].append(piece)
+        for index in range(len(groups)):
+            yield partial(joined, pieces.pop(index, frames), self._schema)
 
-    def _flush(self) -> None:
-        if not self._frames:
-            return
-        rows = pl.concat(self._frames, how="diagonal")
-        self._frames, self._held_bytes = [], 0
+    def _read(self, group: Sequence[int]) -> pl.DataFrame:
+        assert self._file
+        frames = []
+        for start, length in (extent for bucket in group for extent in self._extents[bucket]):
+            with self._lock:
+                self._file.seek(start)
+                data = self._file.read(length)
+            frames.append(pl.read_ipc_stream(data))
+        return joined(frames, self._schema)
+
+    def _write(self, frames: list[pl.DataFrame]) -> None:
+        while frames:
+            # A few at a time, since sorting them into buckets copies them.
+            some = [frames.pop() for _ in range(min(len(frames), _FRAMES_A_WRITE))]
+            self._write_buckets(pl.concat(some, how="diagonal", rechunk=True))
+
+    def _write_buckets(self, rows: pl.DataFrame) -> None:
         try:
-            # The file has no name, so nothing is left behind even after kill -9.
-            self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
             for bucket, data in serialized_buckets(rows):
-                self._extents[bucket].append((self._file.tell(), len(data)))
-                self._file.write(data)
-            self._file.flush()
+                with self._lock:
+                    if self._file is None:
+                        # It has no name, so nothing is left behind even after kill -9.
+                        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                        weakref.finalize(self, _discard, self._file)
+                    self._extents[bucket].append((self._file.tell(), len(data)))
+                    self._file.write(data)
+                    self._file.flush()
         except OSError as error:
             raise IncompleteError(
                 f"Cannot write working data in {tempfile.gettempdir()}: {error.strerror}. "
                 "Free some space there, or set TMPDIR to another folder."
             ) from error
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):
+        file.close()

@@ -23,7 +23,8 @@ _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _WEEKDAY = re.compile(r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b[.,]?|\(.\)|.요일")
 _TIME = re.compile(
     r"(?i)(?:T|\s|at )*(?P<before>오전|오후|午前|午後|[ap]m)?\s*"
-    r"(?P<hour>\d{1,2})(?::|시 ?)(?P<minute>\d\d?)(?:(?::|분 ?)(?P<second>\d\d?)(?:[.,]\d+)?)?[분초]?"
+    r"(?P<hour>\d{1,2})(?::|시 ?)(?P<minute>\d\d?)"
+    r"(?:(?::|분 ?)(?P<second>\d\d?)(?:[.,]\d+)?)?[분초]?"
     r"\s*(?P<after>[ap]\.?m\.?)?\s*(?P<name>Z|UTC?|GMT|KST|JST|[ECMP][SD]T)?"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
@@ -118,7 +119,7 @@ def _days(text: str) -> dict[str, date]:
     parts = found.groups()
     # A month's name, a unit or a leading full year fixes the order, whatever the column's is.
     fixed = None
-    if len(parts[0]) == 4 and parts[0].isdigit() or "년" in text or "年" in text:
+    if (len(parts[0]) == 4 and parts[0].isdigit()) or "년" in text or "年" in text:
         fixed = "ymd"
     elif parts[0].isalpha() or parts[1].isalpha():
         fixed = "mdy" if parts[0].isalpha() else "dmy"

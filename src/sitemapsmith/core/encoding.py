@@ -10,6 +10,7 @@ _ALLOWED = string.ascii_letters + string.digits + SEGMENT_MARKS + "/?%"
 _ALLOWED_BYTES = _ALLOWED.encode()
 _FORBIDDEN_RUN = re.compile(f"([^{re.escape(_ALLOWED)}]+)")
 _STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f][0-9A-Fa-f])")
+NEEDS_ENCODING = f"[^{re.escape(_ALLOWED)}]|%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|$)"
 
 # Encoders disagree on these, and servers read both spellings alike.
 _SAME_WHEN_ESCAPED = string.ascii_letters + string.digits + "-._~!'()*"

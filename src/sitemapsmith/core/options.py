@@ -1,7 +1,7 @@
 """Every option of a job, once. The command line, the settings and the docs are made from this."""
 
 import codecs
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import Any, Self

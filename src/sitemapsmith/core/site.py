@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from sitemapsmith.core.encoding import comparison_key, percent_encode
 from sitemapsmith.core.errors import UsageError, did_you_mean
 from sitemapsmith.core.globs import globs_pattern
-from sitemapsmith.core.languages import require_language
+from sitemapsmith.core.languages import clean_language, require_language
 from sitemapsmith.core.locales import Locale, parse_locales
 from sitemapsmith.core.origins import origin_of, require_web_url
 from sitemapsmith.core.urls import UrlCleaner
@@ -37,6 +37,8 @@ class Site:
         self.base_url = _folder_url(base_url)
         self.locales = parse_locales(locales or {}, self.base_url)
         self.x_default = x_default and require_language(x_default, "--x-default")
+        remarks = (clean_language(code).remark for code in locales or ())
+        self.warnings = [remark for remark in remarks if remark and remark.action.is_fault]
         codes = [code for locale in self.locales for code in locale.codes]
         if self.x_default and codes and self.x_default not in codes:
             raise UsageError(

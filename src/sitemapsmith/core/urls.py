@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from ada_url import URL
 
 from sitemapsmith.core import parameters
-from sitemapsmith.core.encoding import SEGMENT_MARKS, percent_encode
+from sitemapsmith.core.encoding import NEEDS_ENCODING, percent_encode
 from sitemapsmith.core.limits import MAX_URL_LENGTH
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.origins import is_private_host, origin_of, parse_web_url, site_name
@@ -106,7 +106,8 @@ class UrlCleaner:
         origin, found = self._heads.get(head) or self._learn_head(head)
         if not page and found & ALIAS:
             # The other spelling of the host is not known to serve the same files.
-            origin, found = URL(head).origin, 0
+            origin = URL(head).origin
+            found = 0 if origin == head else SPELLING
         flags |= found if cut >= 0 else found | SPELLING
 
         rest = path + mark + query
@@ -147,14 +148,19 @@ class UrlCleaner:
         roots = "|".join(map(re.escape, self.roots))
         if not page:
             roots += r"|https://(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)+(?:com|net|org|io|kr|jp|de)/"
-        allowed = rf"^(?:{roots})(?:[A-Za-z0-9/?{re.escape(SEGMENT_MARKS)}]|%[0-9A-Fa-f]{{2}})*$"
         names = "|".join(pattern.pattern for kind, pattern in self._names.items() if kind)
-        suspects = [parameters.PATH_SESSION, _DOT_SEGMENT, rf"[?&](?i:{names})(?:[=&]|$)", r"\?$"]
+        suspects = [
+            NEEDS_ENCODING,
+            parameters.PATH_SESSION,
+            _DOT_SEGMENT,
+            rf"[?&](?i:{names})(?:[=&]|$)",
+            r"\?$",
+        ]
         if self._trailing_slash == "add":
             suspects.append(r"^[^?]*/[^/.?]+(?:\?|$)")
         elif self._trailing_slash == "remove":
             suspects.append(r"/(?:\?|$)")
-        return allowed, "|".join(suspects)
+        return f"^(?:{roots})", "|".join(suspects)
 
     def _absolute(self, address: str, has_query: bool) -> tuple[str, int]:
         if address.startswith("/"):

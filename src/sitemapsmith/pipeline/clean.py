@@ -18,6 +18,7 @@ from sitemapsmith.pipeline.claims import claims_of
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.extensions import with_extensions
 from sitemapsmith.pipeline.fields import (
+    Cleaner,
     DateCleaner,
     clean_values,
     drop_flagged,
@@ -85,7 +86,7 @@ def _section_label(text: str) -> tuple[str | None, None]:
     return re.sub("[^a-z0-9]+", "-", anyascii(text).lower())[:80].strip("-") or None, None
 
 
-_VALUE_CLEANERS = {
+_VALUE_CLEANERS: dict[str, Cleaner] = {
     "lang": clean_language,
     "changefreq": clean_changefreq,
     "priority": clean_priority,

@@ -71,9 +71,10 @@ def cluster(rows: pl.DataFrame, site: Site, notes: list[NoteRows]) -> Clusters:
         notes += noted(SHARED_DEFAULT, rows.filter(stray))
         rows = rows.filter(~stray)
 
+    rows = _in_link_order(rows)
     links = _links(rows, site)
     if site.locales and links["clash"].any():
-        rows = _regroup_by_path(rows, links.filter("clash"), site, notes)
+        rows = _in_link_order(_regroup_by_path(rows, links.filter("clash"), site, notes))
         links = _links(rows, site)
     message = pl.format(
         "another page of its cluster is also {}, so neither is linked as that", "code"
@@ -82,35 +83,36 @@ def cluster(rows: pl.DataFrame, site: Site, notes: list[NoteRows]) -> Clusters:
     links = links.filter(~pl.col("clash"))
 
     # Links say something only if they offer a choice: of URL, or of language.
-    size = links.group_by("group").agg(
-        languages=(~_IS_DEFAULT).sum(), several=pl.col("id").min() != pl.col("id").max()
-    )
-    useful = size.filter(pl.col("languages") + pl.col("several") >= 2).select("group")
-    if useful.height < size.height:
-        links = links.join(useful, "group", "semi", maintain_order="left")
-    linked = pl.col("id").is_in(links["id"].implode())
+    follows = (_GROUP.shift() == _GROUP) & (~_IS_DEFAULT | (pl.col("id") != pl.col("id").shift()))
+    useful = links.filter(follows)["group"]
+    if useful.n_unique() < links["group"].n_unique():
+        links = links.filter(_GROUP.is_in(useful.implode()))
     entries = rows.filter(pl.col("kind") < Kind.EXTERNAL)
-    return Clusters(entries.with_columns(group=pl.when(linked).then(_GROUP)), links)
+    if links.height - links["derived"].sum() < rows["group"].count():
+        linked = pl.col("id").is_in(links["id"].implode())
+        entries = entries.with_columns(group=pl.when(linked).then(_GROUP))
+    return Clusters(entries, links)
+
+
+def _in_link_order(rows: pl.DataFrame) -> pl.DataFrame:
+    codes = pl.Enum(sorted(rows["code"].unique().drop_nulls(), key=link_order))
+    return rows.sort("group", _CODE.cast(codes).to_physical(), "id")
 
 
 def _links(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
-    """Sorted links, marked where one code stands for two URLs."""
+    """The sorted rows' links, marked where one code stands for two URLs."""
     links = rows.select("group", "code", "url", "id", "place", derived=False)
     links = links.drop_nulls(["group", "code"])
+    repeats = ((_GROUP.shift() == _GROUP) & (_CODE.shift() == _CODE)).fill_null(False)
+    if rows["home"].count():
+        links = links.filter(~repeats | (pl.col("id") != pl.col("id").shift()))
     if site.x_default:
-        chosen = links.filter(_CODE == site.x_default)
+        chosen = links.filter(site.x_default == _CODE)
         overruled = _IS_DEFAULT & _GROUP.is_in(chosen["group"].implode())
         derived = chosen.with_columns(code=pl.lit(X_DEFAULT), derived=True)
-        links = pl.concat([links.filter(~overruled), derived])
-    # Sorting by a number is quicker than by the code itself.
-    order = sorted(links["code"].unique(), key=link_order)
-    links = links.with_columns(rank=_CODE.cast(pl.Enum(order)).to_physical()).sort("group", "rank")
-    if rows["home"].count():
-        links = links.unique(["group", "rank", "id"], keep="first", maintain_order=True)
-    repeats = ((_GROUP == _GROUP.shift()) & (pl.col("rank") == pl.col("rank").shift())).fill_null(
-        False
-    )
-    return links.with_columns(clash=repeats | repeats.shift(-1, fill_value=False))
+        links = pl.concat([links.filter(~overruled), derived]).sort("group", maintain_order=True)
+    links = links.with_columns(clash=repeats | repeats.shift(-1, fill_value=False))
+    return links.with_columns(pl.col("group").set_sorted())
 
 
 def _regroup_by_path(

@@ -83,7 +83,7 @@ def _merge(rows: pl.DataFrame, notes: list[NoteRows]) -> tuple[pl.DataFrame, pl.
     # Hashes only found the candidates; the keys themselves decide what is one page.
     numbers = rows.select(page=key_of().unique()).with_row_index("number")
     rows = rows.with_columns(page=key_of()).join(numbers, "page").sort("kind", "place")
-    strongest = rows.filter(_KIND == _KIND.min().over("number"))
+    strongest = rows.filter(_KIND.min().over("number") == _KIND)
     entries = _merged_fields(strongest).join(_home_groups(rows), "number")
 
     # One URL under two codes is two rows, and no duplicate.
@@ -108,7 +108,7 @@ def _merge(rows: pl.DataFrame, notes: list[NoteRows]) -> tuple[pl.DataFrame, pl.
         kind=Kind.LINK,
     )
     is_the_entry = _CODE.eq_missing(pl.col("entry_code")) & (
-        ~is_default | (_GROUP == pl.col("home"))
+        ~is_default | (pl.col("home") == _GROUP)
     )
     links = links.filter(~is_the_entry & _GROUP.is_not_null()).unique(["number", "code", "group"])
     return pl.concat([as_rows(entries), as_rows(links)]), pairs.unique()

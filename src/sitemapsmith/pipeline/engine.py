@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from sitemapsmith.bulk.spool import Spool
+from sitemapsmith.bulk.spool import FLUSH_BYTES, Spool
 from sitemapsmith.bulk.threads import map_in_threads
 from sitemapsmith.pipeline.journal import NoteRows
 
@@ -42,9 +42,18 @@ class Engine(Protocol):
 class LocalEngine:
     fanout = 128
 
+    def __init__(self) -> None:
+        self._is_large = False
+
     def run(self, stage: Stage, parts: Any, receive: Callable[[Outcome], None]) -> Buckets:
-        spool = Spool()
-        for outcome in map_in_threads(stage, parts):
-            receive(outcome)
+        spool = Spool(FLUSH_BYTES if self._is_large else None)
+
+        def work(part: Any) -> Outcome:
+            outcome = stage(part() if callable(part) else part)
             spool.add(outcome.rows)
+            return Outcome(notes=outcome.notes, facts=outcome.facts)
+
+        for outcome in map_in_threads(work, parts):
+            receive(outcome)
+        self._is_large |= spool.has_spilled
         return spool

@@ -68,10 +68,10 @@ class Journal:
             self._spelled_out(*kind, notes.rows).write_ndjson(self._report)
 
     def add_notes(self, notes: list[Note]) -> None:
+        if not notes:
+            return
         rows = [
-            (n.rule, n.action.value, self.number(n.file) * LINES_A_FILE + (n.line or 0))
-            + (n.message, n.input, n.result)
-            for n in notes
+            (n.rule, n.action.value, self._place(n), n.message, n.input, n.result) for n in notes
         ]
         texts = dict.fromkeys(("message", "input", "result"), pl.String)
         schema = {"rule": pl.String, "action": pl.String, "place": pl.UInt64, **texts}
@@ -86,6 +86,9 @@ class Journal:
             groups.append(NoteGroup(count, Note(rule, action, *example[2:])))
         order = list(Action).index
         return sorted(groups, key=lambda g: (order(g.example.action), -g.count, g.example.rule))
+
+    def _place(self, note: Note) -> int:
+        return self.number(note.file) * LINES_A_FILE + (note.line or 0)
 
     def _spelled_out(self, rule: str, action: Action, rows: pl.DataFrame) -> pl.DataFrame:
         line = pl.col("place") % LINES_A_FILE

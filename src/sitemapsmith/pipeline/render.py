@@ -51,7 +51,9 @@ class Render:
             lot = self.lots[part["bucket"][0]]
             for prefix, rows in split(part, self.limits, lot.prefix):
                 name = child_name(lot.label, prefix, self.limits.gzip) if lot.label else ENTRY_POINT
-                files.append(self._urlset(lot.root, name, rows.sort("lead")))
+                # People read a lone sitemap, so it goes by URL. By position is far quicker.
+                order = "position" if lot.label else pl.col("body").str.replace("</loc>", " ")
+                files.append(self._urlset(lot.root, name, rows.sort(order)))
         return Outcome(facts=files)
 
     def _urlset(self, root: int, name: str, blocks: pl.DataFrame) -> SitemapFile:

@@ -23,12 +23,15 @@ from sitemapsmith.pipeline.journal import Journal
 from sitemapsmith.pipeline.render import Render, Writer, folder_of, indexes
 from sitemapsmith.pipeline.shard import Lot, Shard, cell_depth, plan_lots, tally
 
+_PLAIN_ROW_BYTES = 200
+
 
 @dataclass(frozen=True)
 class Plan:
     blocks: Buckets
     lots: list[Lot]
     urls: dict[str, int]  # by output folder
+    weights: dict[int, int]  # each bucket's bytes, as a number of plain rows
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,7 @@ class Pipeline:
         rows = 0
         for batch in batches:
             self._journal.hints.update(dict.fromkeys(batch.hints))
-            if batch.notes:
-                self._journal.add_notes(batch.notes)
+            self._journal.add_notes(batch.notes)
             if batch.rows.height:
                 rows += batch.rows.height
                 self._options.progress("Reading", rows, None, "")
@@ -86,18 +88,19 @@ class Pipeline:
 
         blocks, tallies = self.over_clusters(batches, shard_for)
         if not tallies:
-            return Plan(blocks, [], {})
+            return Plan(blocks, [], {}, {})
         cells = tally(pl.concat(tallies))
         totals = cells.group_by("root").agg(pl.col("urls").sum()).sort("root").rows()
         urls = {folder_of(self._site, root): count for root, count in totals}
-        return Plan(blocks, plan_lots(cells, limits, depth), urls)
+        weights = dict(cells.select("bucket", pl.col("bytes") // _PLAIN_ROW_BYTES).rows())
+        return Plan(blocks, plan_lots(cells, limits, depth), urls, weights)
 
     def write(self, plan: Plan, write: Writer) -> list[SitemapFile]:
         """Every file, each before any file that names it."""
         site, styled = self._site, self._options.stylesheet
         lots = {bucket: lot for lot in plan.lots for bucket in lot.buckets}
         render = Render(site, self._options.limits, styled, lots, write)
-        groups = pack(plan.blocks.sizes, [lot.buckets for lot in plan.lots])
+        groups = pack(plan.weights, [lot.buckets for lot in plan.lots])
         _, written = self._run(render, plan.blocks.parts(groups), "Writing", len(groups))
         files = sorted((file for part in written for file in part), key=lambda file: file.name)
         for root, address in enumerate(site.roots):

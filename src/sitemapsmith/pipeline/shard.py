@@ -6,7 +6,7 @@ splits by the next bit. So a page's file depends on no other page's order or lab
 """
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -44,7 +44,8 @@ def cell_depth(rows: int) -> int:
     return min((rows // _CELL_ROWS).bit_length(), _MAX_DEPTH)
 
 
-def fits(urls: int, size: int, news: int, limits: Limits) -> bool:
+def fits(totals: Sequence[int], limits: Limits) -> bool:
+    urls, size, news = totals
     most = min(limits.urls, MAX_NEWS) if news else limits.urls
     return urls <= most and size + markup.FRAME_BYTES <= limits.bytes
 
@@ -53,7 +54,7 @@ def split(
     rows: pl.DataFrame, limits: Limits, prefix: str = "", depth: int = POSITION_BITS
 ) -> Iterator[tuple[str, pl.DataFrame]]:
     """Halve the rows until each part fits, or its prefix is `depth` bits long."""
-    if fits(*rows.select(_SIZES).sum().row(0), limits):
+    if fits(rows.select(_SIZES).sum().row(0), limits):
         yield prefix, rows
         return
     rows = rows.sort("position")
@@ -63,8 +64,8 @@ def split(
     def parts(prefix: str, start: int, end: int) -> Iterator[tuple[str, pl.DataFrame]]:
         if start == end:
             return
-        urls, size, news = (sums[end - 1] - (sums[start - 1] if start else 0) for sums in totals)
-        if len(prefix) >= depth or fits(urls, size, news, limits):
+        sizes = [sums[end - 1] - (sums[start - 1] if start else 0) for sums in totals]
+        if len(prefix) >= depth or fits(sizes, limits):
             yield prefix, rows.slice(start, end - start)
             return
         middle = bisect_left(positions, int(f"{prefix}1".ljust(POSITION_BITS, "0"), 2), start, end)
@@ -78,7 +79,7 @@ def plan_lots(tally: pl.DataFrame, limits: Limits, depth: int) -> list[Lot]:
     lots = []
     for site in tally.sort("root", "label").partition_by("root"):
         root = site["root"][0]
-        if not site["named"].any() and fits(*site.select(_SIZES).sum().row(0), limits):
+        if not site["named"].any() and fits(site.select(_SIZES).sum().row(0), limits):
             lots.append(Lot(root, None, "", site["bucket"].to_list()))
             continue
         for cells in site.partition_by("label"):
@@ -131,7 +132,7 @@ class Shard:
         cell = position // (1 << (POSITION_BITS - self.depth)) if self.depth else 0
         file_set = (pl.col("label").hash() ^ pl.col("root").hash()) // (1 << _MAX_DEPTH)
         blocks = blocks.with_columns(position=position, bucket=file_set * (1 << _MAX_DEPTH) + cell)
-        return Outcome(blocks.drop("group", "root", "label", "named"), notes, tally(blocks))
+        return Outcome(blocks.drop("group", "lead", "root", "label", "named"), notes, tally(blocks))
 
     def _labelled(self, entries: pl.DataFrame) -> pl.DataFrame:
         root = pl.lit(0, pl.UInt16)
@@ -166,8 +167,7 @@ class Shard:
             pl.col("newest").max(),
             "body",
         )
-        # Each body starts with its URL, so this sorts a cluster's entries by URL.
-        blocks = _sized(blocks.with_columns(pl.col("body").list.sort().list.join("")), link_sets)
+        blocks = _sized(blocks.with_columns(pl.col("body").list.join("")), link_sets)
         too_big = self._too_big()
         if not blocks.select(too_big.any()).item():
             return [blocks]

@@ -36,6 +36,6 @@ def summary_lines(result: BuildResult) -> Iterator[str]:
     )
     yield (
         f"{'' if result.published else 'Dry run: '}{plural(result.urls, 'URL')} from "
-        f"{plural(result.rows, 'row')}, in {plural(len(result.files), 'file')} in {result.out} ({done})."
+        f"{plural(result.rows, 'row')}. {result.out}: {plural(len(result.files), 'file')}, {done}."
     )
     yield from (f"Submit {address}" for address in result.submit)

@@ -17,10 +17,12 @@ SAMPLE_ROWS = 100
 # Where a table has several of these, the earlier name wins.
 _NAMES = {
     "loc": "loc url urls pageurl canonicalurl fullurl permalink address link links href uri "
-    "location path page pages toppages url주소 페이지url 페이지주소 상품url 주소 링크 경로 アドレス",
+    "location path page pages toppages url주소 페이지url 페이지주소 "
+    "상품url 주소 링크 경로 アドレス",
     "lastmod": "lastmod lastmodified lastmodifieddate lastmodifiedat datemodified modifieddate "
     "modifiedat modified lastupdated lastupdate updatedat updatedon updated "
-    "최종수정일 최종수정일시 마지막수정일 수정일 수정일자 수정일시 수정날짜 업데이트일 更新日 最終更新日",
+    "최종수정일 최종수정일시 마지막수정일 수정일 수정일자 수정일시 수정날짜 "
+    "업데이트일 更新日 最終更新日",
     "lang": "lang hreflang language languagecode locale 언어 언어코드 言語",
     "group": "group groupid translationgroup translationkey cluster 그룹",
     "section": "section 섹션",
@@ -112,11 +114,11 @@ class Header:
     def batches(self, file: str, cells: pl.DataFrame) -> Iterator[Batch]:
         """`cells` has `line`, and each used column as text under its index."""
         first = self.fields.get("loc", self.used[0])
-        empty = pl.all_horizontal(
-            pl.col(str(i)).fill_null("").str.strip_chars() == "" for i in self.used
-        )
+        blank = [~pl.col(str(i)).str.contains(r"\S").fill_null(False) for i in self.used]
+        if cells.select(blank[0].any()).item():
+            cells = cells.filter(~pl.all_horizontal(blank))
         # Exports that were joined end to end repeat their header.
-        cells = cells.filter(~empty, pl.col(str(first)).ne_missing(self.names[first]))
+        cells = cells.filter(pl.col(str(first)).ne_missing(self.names[first]))
         values = {name: pl.col(str(i)) for name, i in self.fields.items() if name in FLAT_FIELDS}
         date_column = self.names[self.fields.get("lastmod", first)]
         for part in cells.iter_slices(
@@ -155,9 +157,8 @@ def find_header(
         header = Header.read(cells, rows[index + 1 :], chosen)
         if header and (not found or len(header.used) >= len(found[1].used)):
             found = index, header
-        elif cells and looks_like_url(cells[0]) and index + 1 < len(rows):
-            if any(map(looks_like_url, rows[index + 1])):
-                break
+        elif all(any(map(looks_like_url, row)) for row in rows[index : index + 2]):
+            break  # one address may be part of a title, but two rows of them are data
     return found
 
 

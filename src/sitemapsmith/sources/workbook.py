@@ -24,7 +24,7 @@ def workbook_batches(path: Path, options: Options) -> Iterator[Batch]:
             with ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_INFLATED_BYTES:
                     raise UsageError(f"{path} inflates to over 4 GiB. Save it as CSV instead.")
-        with CalamineWorkbook.from_path(path) as book:
+        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
             yield from _sheets(book, path, options)
     except CalamineError as error:
         raise UsageError(

@@ -1,0 +1,150 @@
+import gzip
+import json
+from datetime import date
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pytest
+from support import BASE, entries, run, write
+
+from sitemapsmith import Page, Source, UsageError
+from sitemapsmith.sources import text
+
+EXPECTED = {"/%EA%B0%80": "2025-03-09", "/r,s": None}
+TABLES = {
+    "plain.csv": 'loc,lastmod\n/가,2025-03-09\n"/r,s",\n',
+    "crawler.csv": '"Address","Title","Last Modified"\r\n"/가","a ""b""\nc","2025-03-09"\r\n"/r,s","",""',
+    "korean.csv": "\ufeff상품 목록;;\n\n번호;주소;수정일\n1;/가;2025. 3. 9.\n;;\n2;/r,s;\n",
+    "titled.csv": 'sep=,\nPages\nURL , UPDATED_AT\n/가, 2025-03-09\n\n"/r,s"\n',
+    "joined.tsv": "url\tlastmod\n/가\t2025-03-09\t\nurl\tlastmod\n/r,s\t\n",
+    "old-mac.txt": "URL\t수정일\r/가\t2025-03-09\r/r,s\r",
+    "lines.jsonl": '{"URL": "/가", "lastmod": "2025-03-09", "title": 1}\n\n"/r,s"\n',
+}
+
+
+@pytest.mark.parametrize("block_bytes", [text.BLOCK_BYTES, 64])
+@pytest.mark.parametrize("name", TABLES)
+def test_tables_as_people_save_them(built, monkeypatch, name, block_bytes):
+    monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
+    done = built(write(name, TABLES[name]))
+    assert done.dates == EXPECTED
+    assert "bad-row" not in done.rules
+
+
+def test_encodings(built):
+    table = "주소\t수정일\n/가\t2025-03-09\n/r,s\t\n"
+    assert built(write("excel.txt", table, "utf-16")).dates == EXPECTED
+    assert built(write("packed.tsv.gz", gzip.compress(table.encode()))).dates == EXPECTED
+    legacy = write("legacy.tsv", table, "cp949")
+    assert built(legacy, encoding="cp949").dates == EXPECTED
+    with pytest.raises(UsageError, match=r"legacy.tsv:1: .*--encoding cp949"):
+        built(legacy)
+
+
+@pytest.mark.parametrize(
+    "content", ["/a,b\n\n/c\n", 'URL\n"/a,b"\n/c', "목록\n/a,b\n# done\n/c\n/c"]
+)
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+def test_one_column(built, name, content):
+    assert built(write(name, content)).urls == ["/a,b", "/c"]
+
+
+def test_a_faulty_row_costs_only_itself(built):
+    rows = 'loc,lastmod\n/a,2025-01-01\n"/b,2025-01-01\n/c,\n/d,e,2025-01-01\n,2025-01-01\n/f,\n'
+    done = built(write("p.csv", rows))
+    assert done.urls == ["/a", "/c", "/f"]
+    assert sorted(note["line"] for note in done.report if note["action"] == "left out") == [3, 5, 6]
+
+
+def test_faulty_json_lines(built):
+    done = built(
+        write("p.jsonl", '{"loc": "/a"}\n{"loc": \n[1]\n{"x": 1}\n{"loc": "/b", "alternates": 3}')
+    )
+    assert done.urls == ["/a", "/b"]
+    assert sorted(note["line"] for note in done.notes("bad-row")) == [2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        ("Target,When\n/a,2025-01-01\n", {}, "--column loc=HEADER.*Target, When"),
+        ("/a,2025-01-01\n/b,2025-01-02\n", {}, "no header"),
+        ("url,Edited\n/a,\n", {"columns": {"lastmod": "Edit"}}, "Did you mean Edited"),
+        ("url,URL\n/a,/b\n", {}, "two columns"),
+    ],
+)
+def test_unclear_headers(built, content, options, message):
+    with pytest.raises(UsageError, match=message):
+        built(write("p.csv", content), **options)
+
+
+def test_columns_can_be_named(built):
+    table = write("p.csv", "url,Target,When,Memo\n/x,/a,2025-01-01,\n")
+    done = built(table, columns={"loc": "target", "lastmod": "When"})
+    assert done.dates == {"/a": "2025-01-01"}
+    assert "url, Memo" in done.result.hints[0]
+
+
+def test_workbook(built):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("상품")
+    rows = [[], [None, "상품 목록"], [None, "주소", "수정일", "lang", "group"]]
+    rows += [[None, "/a", date(2025, 3, 9), "ko", 7], [], [None, "/b", 45725, "en", "7"]]
+    for row in rows:
+        sheet.append(row)
+    book.create_sheet("more")["B3"] = "/c"
+    book.save("p.xlsx")
+    done = built(Path("p.xlsx"))
+    assert done.dates == {"/a": "2025-03-09", "/b": "2025-03-09", "/c": None}
+    assert done.links["/a"] == {"ko": "/a", "en": "/b"}
+    places = {(note["file"], note["line"]) for note in done.notes("relative-url")}
+    assert places == {("p.xlsx[상품]", 4), ("p.xlsx[상품]", 6), ("p.xlsx[more]", 3)}
+    assert built(Path("p.xlsx"), sheet="more").urls == ["/c"]
+
+
+def test_parquet(built):
+    flat = {
+        "URL": ["/a", "/b"],
+        "lastmod": [date(2025, 3, 9), None],
+        "lang": ["ko", "en"],
+        "group": [7.0, 7.0],
+    }
+    pl.DataFrame(flat).write_parquet("flat.parquet")
+    nested = [
+        {
+            "loc": "/c",
+            "alternates": [{"hreflang": "ja", "href": "/c"}, {"hreflang": "en", "href": "/b"}],
+            "images": ["/i.png"],
+        }
+    ]
+    pl.DataFrame(nested).write_parquet("nested.parquet")
+    done = built([Path("flat.parquet"), Source("nested.parquet")])
+    assert done.dates["/a"] == "2025-03-09"
+    assert done.links["/a"] == {"ko": "/a", "en": "/b", "ja": "/c"}
+    assert done.entries["/c"].element.findtext("{*}image/{*}loc") == f"{BASE}/i.png"
+
+
+@pytest.mark.parametrize("name", ["p.xlsx", "p.parquet", "p.csv.gz"])
+def test_a_damaged_file_is_a_usage_error(built, name):
+    with pytest.raises(UsageError, match=name):
+        built(write(name, b"PK\x03\x04 not whole"))
+
+
+def test_python_objects_and_files_merge(built):
+    done = built(["/a", {"url": "/b"}, Page("/c"), write("p.txt", "/d"), 5])
+    assert done.urls == ["/a", "/b", "/c", "/d"]
+    assert len(done.notes("bad-row")) == 1
+    assert built(f"/{number}" for number in range(3)).urls == ["/0", "/1", "/2"]
+
+
+def test_file_names_in_a_list_are_not_taken_for_urls(built):
+    with pytest.raises(UsageError, match="Path"):
+        built([str(write("p.csv", "/a"))])
+
+
+@pytest.mark.parametrize("content", ["/a\n", "url,lastmod\n/a,\n", json.dumps({"loc": "/a"})])
+def test_standard_input(content):
+    assert run("build", "-", "--base-url", BASE, stdin=content).returncode == 0
+    assert list(entries("public")) == ["/a"]

@@ -1,0 +1,138 @@
+"""Helpers for all tests. Output is parsed here with lxml, not with the product's reader."""
+
+import gzip
+import inspect
+import json
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from lxml import etree
+
+from sitemapsmith import Site, build
+
+PROJECT = Path(__file__).resolve().parent.parent
+SHARED = PROJECT.parent / "shared"
+BASE = "https://www.example.com"
+COMMAND = [sys.executable, "-m", "sitemapsmith"]
+
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or limits")
+
+
+def missing(what):
+    """A real part that is missing skips its tests, but fails them in CI."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+
+
+def program(name, *folders):
+    path = os.pathsep.join([os.environ["PATH"], "/usr/sbin", *map(str, folders)])
+    return shutil.which(name, path=path) or missing(name)
+
+
+def run(*arguments, stdin=None, **details):
+    details.setdefault("timeout", 120)
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", **details)
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def write(name, content, encoding="utf-8"):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+    return path
+
+
+def xml_bytes(path):
+    data = Path(path).read_bytes()
+    return gzip.decompress(data) if str(path).endswith(".gz") else data
+
+
+def snapshot(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def urlset_files(folder):
+    entry = Path(folder) / "sitemap.xml"
+    root = etree.fromstring(entry.read_bytes())
+    if root.tag.endswith("urlset"):
+        return [entry]
+    return [entry.with_name(loc.text.rpartition("/")[2]) for loc in root.iter("{*}loc")]
+
+
+@dataclass
+class Entry:
+    lastmod: str | None
+    links: dict
+    file: str
+    element: object
+
+
+def entries(folder):
+    """Each published URL, without the base, and its entry."""
+    found = {}
+    for path in urlset_files(folder):
+        for url in etree.fromstring(xml_bytes(path)):
+            links = [(a.get("hreflang"), short(a.get("href"))) for a in url.findall("{*}link")]
+            loc = short(url.findtext("{*}loc"))
+            assert loc not in found
+            assert len(dict(links)) == len(links)
+            found[loc] = Entry(url.findtext("{*}lastmod"), dict(links), path.name, url)
+    return found
+
+
+def short(url):
+    return url.removeprefix(BASE)
+
+
+@dataclass
+class Built:
+    result: object
+    out: Path
+    report: list
+
+    @property
+    def entries(self):
+        return entries(self.out)
+
+    @property
+    def urls(self):
+        return sorted(self.entries)
+
+    @property
+    def links(self):
+        return {url: entry.links for url, entry in self.entries.items()}
+
+    @property
+    def dates(self):
+        return {url: entry.lastmod for url, entry in self.entries.items()}
+
+    @property
+    def rules(self):
+        return {note["rule"] for note in self.report}
+
+    def notes(self, rule):
+        return [note for note in self.report if note["rule"] == rule]
+
+
+class Builder:
+    """Builds into a new folder each time. Keywords go to `Site` or to `build`, as they fit."""
+
+    def __init__(self, folder):
+        self.folder, self.count = folder, 0
+
+    def __call__(self, source, base=BASE, **options):
+        self.count += 1
+        out = Path(options.pop("out", self.folder / f"out{self.count}"))
+        report = self.folder / f"report{self.count}.jsonl"
+        keywords = inspect.signature(Site).parameters
+        site = Site(base, **{name: options.pop(name) for name in list(options) if name in keywords})
+        result = build(source, site, out=out, report=report, **options)
+        return Built(result, out, [json.loads(line) for line in report.read_bytes().splitlines()])
