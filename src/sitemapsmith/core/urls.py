@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from unicodedata import is_normalized
 
 from ada_url import URL
 
@@ -30,6 +31,11 @@ SESSION = _flag("session-id", Action.CHANGED, "has a session ID")
 TRACKING = _flag("tracking-parameter", Action.CHANGED, "has a tracking parameter")
 DROPPED = _flag("dropped-parameter", Action.CHANGED, "has a parameter named in --drop-param")
 SLASH = _flag("trailing-slash", Action.CHANGED, "breaks the --trailing-slash policy")
+DECOMPOSED = _flag(
+    "unescaped-url",
+    Action.WARNING,
+    "has decomposed (NFD) letters, as macOS writes them; servers tell these from typed ones",
+)
 INVALID = _flag("invalid-url", Action.LEFT_OUT, "not the address of a web page")
 CREDENTIALS = _flag("credentials", Action.LEFT_OUT, "has a user name or password")
 TOO_LONG = _flag("url-too-long", Action.LEFT_OUT, "2,048 characters or more once encoded")
@@ -50,6 +56,7 @@ _BARE_HOST = re.compile(
 _PATH_SESSION = re.compile(parameters.PATH_SESSION)
 _DOT_SEGMENT = r"/(?:\.|%2[Ee]){1,2}(?:[/?]|$)"
 _NEEDS_RANDOM_VALUE, _NEEDS_CFTOKEN = -1, -2
+_MAX_INPUT = 16_384
 _MAX_REMEMBERED = 10_000
 
 
@@ -111,16 +118,17 @@ class UrlCleaner:
         flags |= found if cut >= 0 else found | SPELLING
 
         rest = path + mark + query
+        if len(rest) > _MAX_INPUT:
+            return text, TOO_LONG
         encoded = percent_encode(rest)
         if encoded != rest:
             if "\n" in rest or "\t" in rest or "\r" in rest or "\ufffd" in rest:
                 return text, INVALID  # two cells run together, or text already damaged
             path, mark, query = encoded.partition("?")
-            flags |= UNESCAPED
+            flags |= UNESCAPED if is_normalized("NFC", rest) or not page else UNESCAPED | DECOMPOSED
         if ";" in path or "(" in path or "%3" in path:
-            path, sessions = _PATH_SESSION.subn("", path)
-            if sessions:
-                path = "/" + path.removeprefix("/")
+            while session := _PATH_SESSION.search(path):
+                path = "/" + (path[: session.start()] + path[session.end() :]).removeprefix("/")
                 flags |= SESSION
         if ("/." in path or "/%2" in path) and re.search(_DOT_SEGMENT, path):
             path = URL("http://host" + path).pathname
@@ -177,7 +185,7 @@ class UrlCleaner:
                     INVALID if is_mail else RELATIVE
                 )
         is_prose = " " in first or (address.lower() in _PLACEHOLDERS and not has_query)
-        if is_prose or _SCHEME.match(address) or "://" in address or address[:1] in list('<="'):
+        if is_prose or _SCHEME.match(address) or "://" in address or address[:1] in list('<="`{['):
             return address, INVALID
         return self.base_url + address, RELATIVE
 

@@ -18,11 +18,13 @@ def clean_changefreq(text: str) -> tuple[str | None, Remark | None]:
 
 
 def clean_priority(text: str) -> tuple[str | None, Remark | None]:
-    number = re.fullmatch(r"\+?([0-9]+[.,]?[0-9]*|[.,][0-9]+) ?(%?)", text)
+    number = re.fullmatch(
+        r"\+?((?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[Ee][+-]?[0-9]{1,2})?) ?(%?)", text
+    )
     value = float(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else -1
     if not 0 <= value <= 1:
         return None, Remark("bad-priority", Action.WARNING, "not a number from 0.0 to 1.0")
     written = repr(round(value, 4))
-    if "," in text or "%" in text:
-        return written, Remark("bad-priority", Action.CHANGED, "not written with a decimal point")
+    if re.search("[,%Ee]", text):
+        return written, Remark("bad-priority", Action.CHANGED, "not a plain decimal number")
     return written, None

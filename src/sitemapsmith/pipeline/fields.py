@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime
+from unicodedata import normalize
 
 import polars as pl
 
@@ -84,7 +85,7 @@ class DateCleaner:
         return rows.drop("given")
 
     def _clean(self, text: str) -> tuple[str | None, Remark | None]:
-        readings = dates.readings(text)
+        readings = dates.readings(normalize("NFKC", text))
         self.possible_orders &= set(readings or dates.DATE_ORDERS)
         if self._order:
             value = readings.get(self._order)
@@ -97,7 +98,8 @@ class DateCleaner:
 
 
 def stripped(clean: Cleaner) -> Cleaner:
-    return lambda text: clean(text.strip())
+    """Also reads the full-width letters and digits that Korean and Japanese keyboards give."""
+    return lambda text: clean(normalize("NFKC", text).strip())
 
 
 def _clean_distinct(texts: pl.Series, clean: Cleaner) -> tuple[pl.Series, dict[str, Remark]]:

@@ -1,5 +1,6 @@
 """Strings, dicts and `Page` objects: from Python, JSON Lines or nested columns."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import lru_cache
@@ -107,8 +108,9 @@ def json_lines(blocks: Iterable[tuple[int, str]], file: str) -> Iterator[tuple[i
             )
         for line, row in enumerate(text.split("\n"), first_line):
             try:
-                yield line, orjson.loads(row)
-            except orjson.JSONDecodeError:
+                # Python writes NaN for a missing number, which only its own parser reads.
+                yield line, (json if "NaN" in row else orjson).loads(row.rstrip(", "))
+            except (ValueError, RecursionError):
                 if row.strip():
                     yield line, Unreadable(row)
 

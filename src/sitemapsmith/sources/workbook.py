@@ -24,7 +24,7 @@ def workbook_batches(path: Path, options: Options) -> Iterator[Batch]:
             with ZipFile(path) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_INFLATED_BYTES:
                     raise UsageError(f"{path} inflates to over 4 GiB. Save it as CSV instead.")
-        with CalamineWorkbook.from_path(path, load_merged_cells=False) as book:
+        with CalamineWorkbook.from_path(path) as book:
             yield from _sheets(book, path, options)
     except CalamineError as error:
         raise UsageError(
@@ -43,7 +43,7 @@ def _sheets(book: CalamineWorkbook, path: Path, options: Options) -> Iterator[Ba
         names = [options.sheet]
     unread: dict[str, list[list[str]]] = {}
     for name in names:
-        sheet = book.get_sheet_by_name(name)
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows: Iterator[list[Any]] = sheet.iter_rows() if sheet.height else iter(())
         first_rows = list(islice(rows, SAMPLE_ROWS))
         sample = [[cell_text(value) or "" for value in row] for row in first_rows]
