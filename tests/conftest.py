@@ -1,6 +1,9 @@
+from contextlib import ExitStack
+
 import pytest
-from hypothesis import HealthCheck, settings
-from support import Builder
+from hypothesis import HealthCheck, Phase, settings
+from servers import Server
+from support import Builder, missing, program
 
 settings.register_profile(
     "seeded",
@@ -8,6 +11,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=60,
+    phases=[Phase.explicit, Phase.generate],  # shrinking a whole build takes minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
@@ -25,3 +29,23 @@ def in_own_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def built(tmp_path):
     return Builder(tmp_path)
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts servers on loopback. Retries in this process wait only a moment."""
+    monkeypatch.setattr("sitemapsmith.web.pace.FIRST_BACKOFF_SECONDS", 0.01)
+    with ExitStack() as stack:
+        yield lambda routes=None, **details: stack.enter_context(Server(routes or {}, **details))
+
+
+@pytest.fixture
+def browser():
+    try:
+        from playwright.sync_api import sync_playwright
+    except ImportError:
+        missing("Playwright")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program("chromium"))
+        yield browser
+        browser.close()

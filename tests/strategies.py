@@ -1,8 +1,30 @@
-"""Small untidy sites, in which duplicates, chains and conflicts are likely."""
+"""Pages with every extension, and untidy sites in which duplicates and conflicts are likely."""
+
+from datetime import date
 
 from hypothesis import strategies as st
 
-from sitemapsmith import Page
+from sitemapsmith import News, Page, Video
+
+VIDEO = Video(
+    "/썸네일.jpg", "A <b> & \x07c", "About", "/v.mp4?a=1&b=2", "/player", 60, "2030-01-01", 4.5, 10,
+    date(2025, 3, 9), ["x", "y"], True, "allow KR JP", False, "Shop", "/shop", "deny tv", False,
+)  # fmt: skip
+RICH = [
+    Page(
+        "/it's?a=1&b=2",
+        "2025-03-09",
+        "ko",
+        1,
+        None,
+        "daily",
+        0.5,
+        images=["/사진 1.png", "//cdn.example.net/b.png"],
+    ),
+    Page("/en/a", "2025-03-09T01:02:03Z", "en", 1, videos=[VIDEO]),
+    Page("/news", news=News("신문", "ko-KR", date(2025, 3, 9), "제목")),
+]
+
 
 paths = st.builds(
     "{}{}{}{}".format,

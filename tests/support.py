@@ -136,3 +136,46 @@ class Builder:
         site = Site(base, **{name: options.pop(name) for name in list(options) if name in keywords})
         result = build(source, site, out=out, report=report, **options)
         return Built(result, out, [json.loads(line) for line in report.read_bytes().splitlines()])
+
+
+NAMESPACES = (
+    'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:xhtml="http://www.w3.org/1999/xhtml" '
+    'xmlns:image="http://www.google.com/schemas/sitemap-image/1.1" '
+    'xmlns:video="http://www.google.com/schemas/sitemap-video/1.1" '
+    'xmlns:news="http://www.google.com/schemas/sitemap-news/0.9"'
+)
+
+
+def document(tag, lines):
+    """The first of the lines is line 3."""
+    body = "\n".join(lines)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n<{tag} {NAMESPACES}>\n{body}\n</{tag}>\n'
+
+
+def absolute(url):
+    return BASE + url if url.startswith("/") else url
+
+
+def entry(url, more="", **links):
+    tags = "".join(
+        f'<xhtml:link rel="alternate" hreflang="{code.replace("_", "-")}" href="{absolute(href)}"/>'
+        for code, href in links.items()
+    )
+    return f"<url><loc>{absolute(url)}</loc>{more}{tags}</url>"
+
+
+def urlset(*items):
+    return document("urlset", [item if item.startswith("<") else entry(item) for item in items])
+
+
+def index(*urls):
+    return document(
+        "sitemapindex", [f"<sitemap><loc>{absolute(url)}</loc></sitemap>" for url in urls]
+    )
+
+
+def found(report, rule=None):
+    """The rules above advice that a report has, or one rule's URLs."""
+    if rule:
+        return sorted(short(f.url or "") for f in report.findings if f.rule == rule)
+    return {finding.rule for finding in report.findings if finding.severity != "advice"}

@@ -78,7 +78,7 @@ def test_a_terminal_gets_a_progress_bar():
     "code",
     [
         "import sitemapsmith",
-        "from sitemapsmith.cli.main import cli; cli(['build', '--help'], standalone_mode=False)",
+        "from sitemapsmith.cli.commands import cli; cli(['build', '--help'], standalone_mode=False)",
     ],
 )
 def test_light_uses_load_nothing_heavy(code):

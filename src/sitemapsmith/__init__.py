@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sitemapsmith.api.building import build as build
+    from sitemapsmith.api.checking import check as check
+    from sitemapsmith.api.comparing import diff as diff
+    from sitemapsmith.api.reading import read as read
     from sitemapsmith.core.errors import IncompleteError as IncompleteError
     from sitemapsmith.core.errors import RefusedError as RefusedError
     from sitemapsmith.core.errors import SitemapsmithError as SitemapsmithError
@@ -20,6 +23,9 @@ __version__ = "0.1.0"
 # Each name loads on first use, so that a web server pays only for what it calls.
 _NAMES = {
     "api.building": "build",
+    "api.checking": "check",
+    "api.comparing": "diff",
+    "api.reading": "read",
     "core.errors": "IncompleteError RefusedError SitemapsmithError UsageError",
     "core.page": "News Page Source Video",
     "core.site": "Site",

@@ -1,7 +1,6 @@
-from datetime import date
-
 import pytest
 from lxml import etree
+from strategies import RICH
 from support import BASE, SHARED, needs_shared, snapshot, urlset_files, xml_bytes
 from usp.tree import sitemap_from_str
 
@@ -9,25 +8,6 @@ from sitemapsmith import News, Page, UsageError, Video
 from sitemapsmith.bulk import spool
 from sitemapsmith.core.limits import PROFILES, Limits
 from sitemapsmith.pipeline import engine
-
-VIDEO = Video(
-    "/썸네일.jpg", "A <b> & \x07c", "About", "/v.mp4?a=1&b=2", "/player", 60, "2030-01-01", 4.5, 10,
-    date(2025, 3, 9), ["x", "y"], True, "allow KR JP", False, "Shop", "/shop", "deny tv", False,
-)  # fmt: skip
-RICH = [
-    Page(
-        "/it's?a=1&b=2",
-        "2025-03-09",
-        "ko",
-        1,
-        None,
-        "daily",
-        0.5,
-        images=["/사진 1.png", "//cdn.example.net/b.png"],
-    ),
-    Page("/en/a", "2025-03-09T01:02:03Z", "en", 1, videos=[VIDEO]),
-    Page("/news", news=News("신문", "ko-KR", date(2025, 3, 9), "제목")),
-]
 
 
 def numbered(count, **fields):
@@ -99,7 +79,7 @@ def test_news_splits_at_1000_and_leaves_other_pages_alone(built):
 
 
 def test_an_index_entry_has_its_files_newest_date(built):
-    dates = ["2025-03-10T01:00:00+09:00", "2025-03-09T20:00:00Z", "2025-01-01"]
+    dates = ["2025-03-10T01:00:00+09:00", "2025-03-09T20:00:00+00:00", "2025-01-01"]
     done = built(
         [
             *(Page(f"/{n}", text, section="a") for n, text in enumerate(dates)),

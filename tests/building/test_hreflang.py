@@ -178,3 +178,10 @@ def test_a_bad_locale_option_is_a_usage_error():
     done = run("build", write("a.txt", "/a"), "--base-url", BASE, "--locale", "en-UK=/uk/")
     assert done.returncode == 2
     assert "en-GB" in done.stderr
+
+
+@pytest.mark.parametrize("name", "abcdef")
+def test_a_clashing_alternate_with_no_locale_is_the_one_dropped(built, name):
+    pages = [Page(f"/ko/{name}", alternates={"en": "/"}), f"/en/{name}"]
+    done = built(pages, locales={"en": "/en/", "ko": "/ko/"})
+    assert done.links == cluster(en=f"/en/{name}", ko=f"/ko/{name}") | {"/": {}}

@@ -1,18 +1,19 @@
 """`build`: sources through the pipeline to a store."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Self
 
-from sitemapsmith.api.inputs import Inputs
+from sitemapsmith.api.inputs import open_location, open_records, split_source
 from sitemapsmith.core.errors import IncompleteError, RefusedError, SitemapsmithError, UsageError
 from sitemapsmith.core.limits import ENTRY_POINT
 from sitemapsmith.core.notes import Note
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import origin_of
 from sitemapsmith.core.result import BuildResult
-from sitemapsmith.core.site import Site
+from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.core.text import plural
 from sitemapsmith.pipeline.engine import Engine, LocalEngine
 from sitemapsmith.pipeline.journal import Journal
@@ -22,57 +23,78 @@ from sitemapsmith.publish.publication import Publication
 from sitemapsmith.publish.store import Store
 
 
-def build(source: Any, site: Site | str, **options: Any) -> BuildResult:
+def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
     """Build the sitemap of `site` from `source`, and publish it.
 
     `source` is a path or an address, or an iterable of URLs, dicts and `Page` objects. A list
     may also hold `Path` and `Source` objects. The options are those of the command.
     """
     settings = Options.of("build", options)
-    inputs = Inputs.of(source)
-    site = site if isinstance(site, Site) else Site(site)
+    locations, records = split_source(source)
+    paths = [location for location in locations if "://" not in location and location != "-"]
+    if settings.report and any(_is_inside(settings.report, path) for path in paths):
+        raise UsageError(f"--report {settings.report} would overwrite a source. Name another file.")
     out = str(settings.out or "public")
-    for location in inputs.locations:
-        if settings.report and Path(location).resolve() == Path(settings.report).resolve():
-            raise UsageError(f"--report would overwrite the source {location}. Name another file.")
-    return run_build(
-        lambda pipeline: pipeline.numbered(inputs.batches(site, settings)),
-        site,
-        settings,
-        out,
-        LocalEngine(),
-        # A build that appends to the live sitemap must not read it while another one writes.
-        lock_early=any(_is_inside(location, out) for location in inputs.locations),
-    )
+    with Destination(out, settings) as destination, ExitStack() as stack:
+        if any(_is_inside(path, out) for path in paths):
+            # A build that appends to the live sitemap must not read it while another one writes.
+            destination.lock()
+        sources = [open_location(where, known_site(site), settings, stack) for where in locations]
+        sources.append(open_records(records, settings))
+        found = require_site(site, (opened.base_url for opened in sources))
+        batches = chain.from_iterable(opened.batches(found) for opened in sources)
+        return destination.build(found, LocalEngine(), lambda pipeline: pipeline.numbered(batches))
 
 
-def run_build(
-    batches_for: Callable[[Pipeline], Any],
-    site: Site,
-    options: Options,
-    out: str,
-    engine: Engine,
-    lock_early: bool = False,
-) -> BuildResult:
-    store = _open_store(out)
-    if options.robots and site.base_url != origin_of(site.base_url) + "/":
+def require_site(site: SiteLike, suggestions: Iterable[str | None] = ()) -> Site:
+    found, base_url = known_site(site), next(filter(None, suggestions), None)
+    if found is None and base_url is None:
         raise UsageError(
-            "--robots needs a base URL at the root of its host, where robots.txt lives. "
-            f"Add this line there yourself: Sitemap: {site.base_url}{ENTRY_POINT}"
+            "The site's address is missing. Add --base-url https://www.example.com, "
+            "or set base-url in sitemapsmith.toml."
         )
-    with ExitStack() as stack:
-        journal = Journal(stack.enter_context(_report_file(options, out)))
+    return found or site_at(base_url or "", site)
+
+
+class Destination:
+    """Where a build goes. Once it is locked, it stays so until the block ends."""
+
+    def __init__(self, out: str, options: Options) -> None:
+        self._store, self._options = _open_store(out), options
+        self._stack = ExitStack()
+        self._is_locked = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def lock(self) -> None:
+        if not self._is_locked and not self._options.dry_run:
+            with _writing(self._store):
+                self._stack.enter_context(self._store.lock())
+            self._stack.callback(self._store.tidy)
+        self._is_locked = True
+
+    def build(
+        self, site: Site, engine: Engine, batches_for: Callable[[Pipeline], Any]
+    ) -> BuildResult:
+        options = self._options
+        if options.robots and site.base_url != origin_of(site.base_url) + "/":
+            raise UsageError(
+                "--robots needs a base URL at the root of its host, where robots.txt lives. "
+                f"Add this line there yourself: Sitemap: {site.base_url}{ENTRY_POINT}"
+            )
+        journal = Journal(self._stack.enter_context(_report_file(options, self._store.location)))
         journal.add_notes([Note(*warning, "--locale") for warning in site.warnings])
         pipeline = Pipeline(site, options, engine, journal)
         try:
-            if lock_early:
-                stack.enter_context(_holding(store, options))
             plan = pipeline.plan(batches_for(pipeline))
             _refuse_faulty(plan, pipeline.rows_read, journal, options)
-            if not lock_early:
-                stack.enter_context(_holding(store, options))
-            with _writing(store):
-                return _publish(pipeline, plan, store, journal, options)
+            self.lock()
+            with _writing(self._store):
+                return _publish(pipeline, plan, self._store, journal, options)
         except SitemapsmithError as error:
             error.notes = journal.groups()
             raise
@@ -120,7 +142,11 @@ def _publish(
 
 
 def _count_urls(store: Store, name: str) -> int:
-    return (store.read(name) or b"").count(b"<loc>")
+    """The URLs of a sitemap that another tool wrote, as far as its files can be read."""
+    from sitemapsmith.reader.stored import Stored
+    from sitemapsmith.reader.walk import Walk, is_pages
+
+    return sum(len(event.locs) for event in Walk(Stored(store.read, name)) if is_pages(event))
 
 
 def _open_store(out: str) -> Store:
@@ -130,7 +156,7 @@ def _open_store(out: str) -> Store:
 
 
 def _is_inside(location: Any, folder: str) -> bool:
-    return location != "-" and Path(location).resolve().is_relative_to(Path(folder).resolve())
+    return Path(location).resolve().is_relative_to(Path(folder).resolve())
 
 
 @contextmanager
@@ -142,16 +168,6 @@ def _writing(store: Store) -> Iterator[None]:
             f"Cannot write to {store.location}: {error.strerror or error}. "
             "The live sitemap is still whole. Check the space and the permissions there."
         ) from error
-
-
-@contextmanager
-def _holding(store: Store, options: Options) -> Iterator[None]:
-    with ExitStack() as stack:
-        if not options.dry_run:
-            with _writing(store):
-                stack.enter_context(store.lock())
-            stack.callback(store.tidy)
-        yield
 
 
 @contextmanager

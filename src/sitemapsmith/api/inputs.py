@@ -1,60 +1,73 @@
 """From what a caller passes as a source to the batches that it holds."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.core.errors import UsageError, did_you_mean
+from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.page import Page, Source
 from sitemapsmith.core.site import Site
-from sitemapsmith.sources.files import ROW_SUFFIXES, STDIN, file_batches
+from sitemapsmith.reader.disk import require_path
+from sitemapsmith.reader.places import is_web
+from sitemapsmith.sources.files import ROW_SUFFIXES, file_batches, is_sitemap_file
 from sitemapsmith.sources.records import record_batches
 
 
-@dataclass(frozen=True)
-class Inputs:
-    locations: list[str]
-    records: Iterable[object]
+class Opened(NamedTuple):
+    """A source that is ready to read. `base_url` is what it suggests, if it knows."""
 
-    @classmethod
-    def of(cls, source: Any) -> "Inputs":
-        """A string alone is a location. In an iterable it is a URL."""
-        if isinstance(source, str | os.PathLike | Source):
-            return cls([_location(source)], ())
-        if isinstance(source, Page | Mapping):
-            return cls([], [source])
-        if not isinstance(source, Iterable):
-            raise UsageError(
-                f"A source is a path, an address or an iterable of pages, not {source!r}."
-            )
-        if not isinstance(source, list | tuple) or not source:
-            return cls([], source)
-        if all(
-            isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source
-        ):
-            raise UsageError(
-                f"In a list, a string is a URL. To read that file, pass Path({source[0]!r})."
-            )
-        kinds = tuple(k for k in set(map(type, source)) if issubclass(k, os.PathLike | Source))
-        if not kinds:
-            return cls([], source)
-        locations = [_location(item) for item in source if isinstance(item, kinds)]
-        return cls(locations, [item for item in source if not isinstance(item, kinds)])
+    batches: Callable[[Site], Iterator[Batch]]
+    base_url: str | None = None
 
-    def batches(self, site: Site, options: Options) -> Iterator[Batch]:
-        for location in self.locations:
-            yield from file_batches(Path(location), options)
-        yield from record_batches(enumerate(self.records, 1), "<python>", options.columns)
+
+def split_source(source: Any) -> tuple[list[str], Iterable[object]]:
+    """The locations, and the pages. A string alone is a location; in an iterable it is a URL."""
+    if isinstance(source, str | os.PathLike | Source):
+        return [_location(source)], ()
+    if isinstance(source, Page | Mapping):
+        return [], [source]
+    if not isinstance(source, Iterable):
+        raise UsageError(f"A source is a path, an address or an iterable of pages, not {source!r}.")
+    if not isinstance(source, list | tuple) or not source:
+        return [], source
+    if all(isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source):
+        raise UsageError(
+            f"In a list, a string is a URL. To read that file, pass Path({source[0]!r})."
+        )
+    kinds = tuple(kind for kind in set(map(type, source)) if issubclass(kind, os.PathLike | Source))
+    if not kinds:
+        return [], source
+    locations = [_location(item) for item in source if isinstance(item, kinds)]
+    return locations, [item for item in source if not isinstance(item, kinds)]
+
+
+def open_records(records: Iterable[object], options: Options) -> Opened:
+    return Opened(lambda _: record_batches(enumerate(records, 1), "<python>", options.columns))
+
+
+def open_location(location: str, site: Site | None, options: Options, stack: ExitStack) -> Opened:
+    if is_web(location) or is_sitemap_file(Path(location)):
+        return _open_sitemap(location, site, options, stack)
+    return Opened(lambda _: file_batches(Path(location), options))
+
+
+def _open_sitemap(location: str, site: Site | None, options: Options, stack: ExitStack) -> Opened:
+    from sitemapsmith.reader.walk import Walk, commonest_origin, open_place
+    from sitemapsmith.sources.sitemap import sitemap_batches
+
+    place = stack.enter_context(open_place(location, site, options))
+    events, base_url = iter(Walk(place)), place.origin
+    if not site and not base_url:
+        base_url, events = commonest_origin(events)
+    return Opened(lambda _: sitemap_batches(events), base_url)
 
 
 def _location(source: str | os.PathLike[str] | Source) -> str:
     location = source.location if isinstance(source, Source) else os.fspath(source)
-    path = Path(location)
-    if location != STDIN and "://" not in location and not path.exists():
-        siblings = (str(sibling) for sibling in path.parent.glob("*"))
-        raise UsageError(f"{location} does not exist.{did_you_mean(location, siblings)}")
+    if "://" not in location:
+        require_path(location)
     return location

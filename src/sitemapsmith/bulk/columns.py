@@ -15,7 +15,7 @@ _MINUTES = ":[0-5][0-9]:[0-5][0-9]"
 def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> pl.DataFrame:
     """`url`, `flags`, and the comparison `key` where it is not the URL itself."""
     start, suspect = cleaner.tidy_patterns(page=page)
-    urls, flags = texts, pl.zeros(len(texts), pl.UInt16, eager=True)
+    urls, flags = texts, pl.zeros(len(texts), pl.UInt32, eager=True)
     keys = pl.Series(dtype=pl.String).extend_constant(None, len(texts))
     misfits = ~texts.str.contains(start) | (texts.str.len_bytes() > MAX_URL_LENGTH)
     # One scan settles most rows; only the others are asked which pattern they matched.

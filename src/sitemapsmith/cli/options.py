@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
 import click
 
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options
-from sitemapsmith.core.site import TRAILING_SLASH_POLICIES, Site
+from sitemapsmith.core.site import TRAILING_SLASH_POLICIES, Site, SiteLike
 
 # Each option's flag, and then its keyword in `Site`.
 _SITE_OPTIONS: dict[tuple[str, str], dict[str, Any]] = {
@@ -55,6 +56,7 @@ _SITE_OPTIONS: dict[tuple[str, str], dict[str, Any]] = {
         "help": "The zone of times that name none, as in Asia/Seoul.",
     },
 }
+_FROM_ENVIRONMENT = ("auth", "key")
 _SITE_KEYWORDS = [keyword for _, keyword in _SITE_OPTIONS]
 
 
@@ -76,6 +78,8 @@ def with_options(*, site: str = "all") -> Callable[[click.Command], click.Comman
 def _option(name: str, default: Any, about: Mapping[str, Any]) -> click.Option:
     flag, value = "--" + (about["flag"] or name).replace("_", "-"), about["value"]
     details: dict[str, Any] = {"help": about["help"], "default": None}
+    if name in _FROM_ENVIRONMENT:
+        details["envvar"] = f"SITEMAPSMITH_{name.upper()}"
     if value is bool:
         # A setting that is on can be turned off again for one run.
         return click.Option([f"{flag}/--no-{flag[2:]}", name], **details)
@@ -100,13 +104,8 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
     return site, given
 
 
-def require_site(keywords: dict[str, Any]) -> Site:
-    if "base_url" not in keywords:
-        raise UsageError(
-            "The site's address is missing. Add --base-url https://www.example.com, "
-            "or set base-url in sitemapsmith.toml."
-        )
-    return Site(**keywords)
+def site_from(keywords: dict[str, Any]) -> SiteLike:
+    return Site(**keywords) if "base_url" in keywords else partial(Site, **keywords)
 
 
 def _pairs(texts: tuple[str, ...], flag: str) -> dict[str, str]:

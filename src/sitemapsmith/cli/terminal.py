@@ -1,17 +1,21 @@
-"""Summaries and progress, which go to standard error."""
+"""Data goes to standard output; summaries and progress go to standard error."""
 
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sitemapsmith.core.options import Options, Progress
-from sitemapsmith.core.text import printable
+from sitemapsmith.core.text import hide_secrets, printable
+
+
+def show(lines: Iterable[str]) -> None:
+    sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
 
 
 def say(lines: Iterable[str]) -> None:
     sys.stdout.flush()
     for line in lines:
-        print(printable(line), file=sys.stderr)
+        print(printable(hide_secrets(line)), file=sys.stderr)
 
 
 @contextmanager

@@ -95,9 +95,7 @@ def clean_lastmod(
         is_future = datetime.fromisoformat(written) > latest
     if is_future:
         return None, IN_THE_FUTURE
-    if not _W3C.fullmatch(text):
-        return written, RESPELLED
-    return written[:19] + "Z" if text.endswith("Z") else written, None
+    return written, None if _W3C.fullmatch(text) else RESPELLED
 
 
 def _from_number(text: str) -> date:

@@ -62,6 +62,8 @@ class Fault(NamedTuple):
     file: str
     line: int | None = None
     url: str | None = None
+    mild: bool = False  # engines accept this case, so it is a warning at most
+    unread: bool = False  # something was lost or could not be looked at
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,7 +1,7 @@
 """Every option of a job, once. The command line, the settings and the docs are made from this."""
 
 import codecs
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import Any, Self
@@ -58,6 +58,19 @@ class Options:
     sheet: str | None = _option(None, "build", "NAME",
         "The one sheet of a workbook to read. Default: each that has URLs.")
     date_order: str | None = _option(None, "build", DATE_ORDERS, "How to read 03/09/2025.")
+
+    children: Sequence[str] = _option((), "read check diff", "GLOB",
+        "Read only the children of an index whose names match, as in *product*.")
+    ignore: Sequence[str] = _option((), "check", "RULE", "Do not report a rule.")
+
+    headers: Sequence[str] = _option((), _WEB, "'NAME: VALUE'",
+        "A request header, sent only to the origin that you name.", "header")
+    auth: str | None = _option(None, _WEB, "USER:PASSWORD",
+        "Basic authentication for that origin. Also read from SITEMAPSMITH_AUTH.")
+    timeout: float = _option(30, _WEB, float,
+        "Seconds allowed for a page. A sitemap gets ten times as long.")
+    concurrency: int = _option(4, "build check", int, "Requests at once.")
+    rate: float | None = _option(None, "build check", float, "Most requests a second to a host.")
     # fmt: on
     progress: Progress = _no_progress
 
@@ -80,6 +93,8 @@ class Options:
             flag = "--" + option.name.replace("_", "-")
             if value is None:
                 continue
+            if isinstance(value, str) and option.type == Sequence[str]:
+                object.__setattr__(self, option.name, [value])
             if isinstance(kind, tuple) and value not in kind:
                 raise UsageError(f"{flag} is one of {', '.join(kind)}, not '{value}'.")
             if kind in (int, float) and not (isinstance(value, int | float) and value > 0):
@@ -100,3 +115,8 @@ class Options:
         profile = PROFILES[self.profile]
         gzip = profile.gzip if self.gzip is None else self.gzip
         return Limits(self.max_urls or profile.urls, self.max_bytes or profile.bytes, gzip)
+
+    @property
+    def index_limits(self) -> Limits:
+        """--max-urls and --max-bytes are for urlsets: a small one must not split the index."""
+        return PROFILES[self.profile]

@@ -1,7 +1,8 @@
 """A site: where it lives, its languages, and which URLs belong in its sitemap."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
 from zoneinfo import ZoneInfo, available_timezones
 
 from sitemapsmith.core.encoding import comparison_key, percent_encode
@@ -9,7 +10,7 @@ from sitemapsmith.core.errors import UsageError, did_you_mean
 from sitemapsmith.core.globs import globs_pattern
 from sitemapsmith.core.languages import clean_language, require_language
 from sitemapsmith.core.locales import Locale, parse_locales
-from sitemapsmith.core.origins import origin_of, require_web_url
+from sitemapsmith.core.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.core.urls import UrlCleaner
 
 TRAILING_SLASH_POLICIES = ("keep", "add", "remove")
@@ -51,12 +52,20 @@ class Site:
         self.include = globs_pattern(_listed(include))
         self.exclude = globs_pattern(_listed(exclude))
         self.timezone = _zone(timezone) if timezone else None
-        self.cleaner = UrlCleaner(
-            self.roots, _listed(keep_params), _listed(drop_params), trailing_slash
-        )
+        self._policy = (_listed(keep_params), _listed(drop_params), trailing_slash)
+        self.cleaner = UrlCleaner(self.roots, *self._policy)
 
     def __repr__(self) -> str:
         return f"Site({self.base_url!r})"
+
+    def with_hosts(self, hosts: Iterable[str]) -> "Site":
+        """The same site, also on these hosts."""
+        scheme, own = self.base_url.partition("//")[0], {host_of(origin_of(r)) for r in self.roots}
+        addresses = (parse_web_url(f"{scheme}//{host}") for host in sorted(set(hosts) - own))
+        site = copy(self)
+        site.roots += tuple(f"{address.origin}/" for address in addresses if address)
+        site.cleaner = UrlCleaner(site.roots, *self._policy)
+        return site
 
     def wants(self, url: str) -> bool:
         """Whether `include` and `exclude` let a cleaned URL through."""
@@ -68,6 +77,19 @@ class Site:
     def locale_of(self, url: str) -> Locale | None:
         key = comparison_key(url)
         return next((locale for locale in self.locales if re.search(locale.matcher, key)), None)
+
+
+# A site, its base URL, or a function from a base URL that is not known yet to the site.
+SiteLike = Site | str | Callable[[str], Site] | None
+
+
+def known_site(site: SiteLike) -> Site | None:
+    return Site(site) if isinstance(site, str) else site if isinstance(site, Site) else None
+
+
+def site_at(base_url: str, site: SiteLike) -> Site:
+    """The site as it was given, or else at the base URL that was found for it."""
+    return known_site(site) or (site if callable(site) else Site)(base_url)
 
 
 def _listed(values: Iterable[str]) -> list[str]:

@@ -25,6 +25,7 @@ def _flag(rule: str, action: Action, message: str) -> int:
 RELATIVE = _flag("relative-url", Action.CHANGED, "not an absolute URL")
 ALIAS = _flag("host-mismatch", Action.CHANGED, "www or the scheme differs from the site's")
 SPELLING = _flag("url-spelling", Action.CHANGED, "not the normal spelling of this URL")
+NO_PATH = _flag("url-spelling", Action.CHANGED, "has no / after the host")
 UNESCAPED = _flag("unescaped-url", Action.CHANGED, "has characters that need percent-encoding")
 FRAGMENT = _flag("fragment", Action.CHANGED, "has a #fragment")
 SESSION = _flag("session-id", Action.CHANGED, "has a session ID")
@@ -115,7 +116,7 @@ class UrlCleaner:
             # The other spelling of the host is not known to serve the same files.
             origin = URL(head).origin
             found = 0 if origin == head else SPELLING
-        flags |= found if cut >= 0 else found | SPELLING
+        flags |= found if cut >= 0 else found | NO_PATH
 
         rest = path + mark + query
         if len(rest) > _MAX_INPUT:
@@ -132,7 +133,7 @@ class UrlCleaner:
                 flags |= SESSION
         if ("/." in path or "/%2" in path) and re.search(_DOT_SEGMENT, path):
             path = URL("http://host" + path).pathname
-            flags |= SPELLING
+            flags |= 0 if flags & RELATIVE else SPELLING
         if page and self._trailing_slash != "keep" and not flags & OTHER_HOST:
             path, found = self._apply_slash_policy(origin, path)
             flags |= found
@@ -147,7 +148,7 @@ class UrlCleaner:
             flags |= TOO_LONG
         if not page:
             return url, flags & ~OTHER_HOST
-        if not url.startswith(self.roots) and not flags & OTHER_HOST:
+        if not url.startswith(self.roots) and not flags & (OTHER_HOST | UNUSABLE):
             flags |= OUT_OF_SCOPE
         return url, flags
 

@@ -89,8 +89,13 @@ def cluster(rows: pl.DataFrame, site: Site, notes: list[NoteRows]) -> Clusters:
         links = links.filter(_GROUP.is_in(useful.implode()))
     entries = rows.filter(pl.col("kind") < Kind.EXTERNAL)
     if links.height - links["derived"].sum() < rows["group"].count():
-        linked = pl.col("id").is_in(links["id"].implode())
-        entries = entries.with_columns(group=pl.when(linked).then(_GROUP))
+        # Some links went, so an entry may have lost its first code, or its cluster.
+        kept = links.unique("id", keep="first").select("id", kept="code")
+        entries = entries.join(kept, "id", "left").with_columns(
+            code=pl.coalesce("kept", "code"),
+            group=pl.when(pl.col("kept").is_not_null()).then(_GROUP),
+        )
+        entries = _in_link_order(entries.drop("kept"))
     return Clusters(entries, links)
 
 
@@ -123,5 +128,6 @@ def _regroup_by_path(
     parted = with_path_groups(rows.filter(troubled), site)
     was_merged = pl.col("path_group").n_unique().over("group") > 1
     notes += noted(REGROUPED, parted.filter(was_merged & (pl.col("kind") != Kind.LINK)))
-    parted = parted.with_columns(group="path_group").select(rows.columns)
+    # A new label: those who stay behind may have had this path's as theirs.
+    parted = parted.with_columns(group=pl.col("path_group").hash()).select(rows.columns)
     return pl.concat([rows.filter(~troubled), parted])

@@ -10,7 +10,7 @@ from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.bulk.spool import pack
 from sitemapsmith.core.dates import latest_plausible
 from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.limits import ENTRY_POINT, PROFILES
+from sitemapsmith.core.limits import ENTRY_POINT
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.result import SitemapFile
 from sitemapsmith.core.site import Site
@@ -107,7 +107,7 @@ class Pipeline:
             folder = folder_of(site, root)
             children = [file for file in files if file.url.startswith(address)]
             if children and children[0].name != folder + ENTRY_POINT:
-                limits = PROFILES[self._options.profile]
+                limits = self._options.index_limits
                 for name, urls, data in reversed(list(indexes(children, folder, limits, styled))):
                     changed = write(folder + name, data)
                     files.append(

@@ -11,6 +11,8 @@ from typing import IO
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options
+from sitemapsmith.reader.bytestream import inflated
+from sitemapsmith.reader.events import Document, StopReadingError
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.frames import frame_batches, parquet_frames
 from sitemapsmith.sources.records import json_lines, record_batches
@@ -19,6 +21,19 @@ from sitemapsmith.sources.text import text_blocks
 STDIN = "-"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 ROW_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet", *WORKBOOK_SUFFIXES)
+
+
+def is_sitemap_file(path: Path) -> bool:
+    if path.name.lower().endswith((".xml", ".xml.gz", ".rss", ".atom")):
+        return True
+    try:
+        if not path.is_file():
+            return False  # a pipe can be read only once
+        with path.open("rb") as file:
+            start = next(inflated(file, Document(""), lambda _: None))
+    except (OSError, StopReadingError):
+        return False
+    return start.lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith(b"<")
 
 
 def file_batches(path: Path, options: Options) -> Iterator[Batch]:

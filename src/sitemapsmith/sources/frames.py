@@ -41,7 +41,7 @@ def parquet_frames(path: Path) -> Iterator[pl.DataFrame]:
 
 def _header(frame: pl.DataFrame, file: str, chosen: Mapping[str, str]) -> Header:
     sample = [[str(value or "") for value in row] for row in frame.head(SAMPLE_ROWS).rows()]
-    header = Header.read(frame.columns, sample, chosen)
+    header = Header.read(frame.columns, sample, chosen, can_nest=True)
     if header is None:
         raise no_header(file, [frame.columns])
     header.verify(file, chosen)

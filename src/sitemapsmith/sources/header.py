@@ -69,12 +69,17 @@ class Header:
 
     @classmethod
     def read(
-        cls, names: Sequence[str], below: Sequence[Sequence[str]], chosen: Mapping[str, str]
+        cls,
+        names: Sequence[str],
+        below: Sequence[Sequence[str]],
+        chosen: Mapping[str, str],
+        can_nest: bool = False,
     ) -> "Header | None":
         """The header that these cells are, if they are one. `below` is some rows after them."""
         if any(map(looks_like_url, names)):
             return None
         fields = field_columns(names, chosen)
+        fields = {key: i for key, i in fields.items() if can_nest or key not in NESTED_FIELDS}
         languages = {
             fields.pop(key): require_language(key, f"--column {key} is no field, and")
             for key in list(fields)

@@ -1,8 +1,8 @@
-"""The summary of a build."""
+"""What a command says when it is done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from sitemapsmith.core.notes import NoteGroup
+from sitemapsmith.core.notes import Fault, NoteGroup
 from sitemapsmith.core.result import BuildResult
 from sitemapsmith.core.text import place, plural, shorten
 
@@ -20,7 +20,7 @@ def note_lines(groups: Sequence[NoteGroup]) -> Iterator[str]:
         yield f"  {'':{width}} {place(note.file, note.line)}  {shorten(note.input or '')}{result}"
 
 
-def summary_lines(result: BuildResult) -> Iterator[str]:
+def build_lines(result: BuildResult) -> Iterator[str]:
     yield from note_lines(result.notes)
     yield from (f"Hint: {hint}" for hint in result.hints)
     written = sum(file.changed for file in result.files)
@@ -39,3 +39,20 @@ def summary_lines(result: BuildResult) -> Iterator[str]:
         f"{plural(result.rows, 'row')}. {result.out}: {plural(len(result.files), 'file')}, {done}."
     )
     yield from (f"Submit {address}" for address in result.submit)
+
+
+def repair_lines(faults: Sequence[Fault], counts: Mapping[str, int]) -> Iterator[str]:
+    for rule, count in counts.items():
+        yield f"{rule} ({count:,})"
+        examples = sorted(
+            (fault for fault in faults if fault.rule == rule), key=lambda f: not f.unread
+        )
+        yield from (f"  {place(f.file, f.line)}  {shorten(f.message, 200)}" for f in examples[:3])
+
+
+def difference_lines(
+    added: Sequence[str], removed: Sequence[str], changed: Mapping[str, Sequence[str]]
+) -> Iterator[str]:
+    yield from (f"+ {url}" for url in added)
+    yield from (f"- {url}" for url in removed)
+    yield from (f"~ {url} ({', '.join(fields)})" for url, fields in changed.items())

@@ -1,0 +1,98 @@
+"""A sitemap on disk. It never leads to the network, nor out of its own folder."""
+
+import re
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+from sitemapsmith.core.errors import UsageError, did_you_mean
+from sitemapsmith.core.limits import ENTRY_POINT
+from sitemapsmith.core.robots import MAX_ROBOTS_BYTES, Robots
+from sitemapsmith.core.site import Site
+from sitemapsmith.core.stamp import read_stamp
+from sitemapsmith.core.text import hide_secrets
+from sitemapsmith.reader.places import Spot, UnavailableError, path_names
+
+_USUAL_NAMES = (
+    ENTRY_POINT,
+    "sitemap_index.xml",
+    "sitemap-index.xml",
+    "sitemap.xml.gz",
+    "sitemap.txt",
+)
+
+
+def require_path(target: str) -> Path:
+    path = Path(target)
+    if target != "-" and not path.exists():
+        hint = did_you_mean(target, map(str, path.parent.glob("*")))
+        if not hint and re.match(r"www\.|[\w.-]+\.(com|net|org|kr|jp|io)(/|$)", target):
+            hint = f" An address needs its scheme: https://{target}"
+        raise UsageError(hide_secrets(f"{target} does not exist.{hint}"))
+    return path
+
+
+class Disk:
+    origin = None
+
+    def __init__(self, target: str, site: Site | None) -> None:
+        self.path = require_path(target)
+        self.folder = self.path if self.path.is_dir() else self.path.parent
+        self.is_whole_site = self.path.is_dir()
+        self.hosts: list[str] = []
+        self._base_url = site and site.base_url
+
+    def entry_points(self) -> list[Spot]:
+        if not self.path.is_dir():
+            return [Spot(str(self.path), None)]
+        top = Spot(str(self.folder / "robots.txt"), None)
+        named = [self.child(loc, top) for loc in (self.robots() or Robots()).sitemaps]
+        paths = _entry_files(self.folder) + [Path(spot.name) for spot in named]
+        paths = [path for path in paths if path.is_file()]
+        if not paths:
+            paths = [
+                path for host in sorted(self.folder.glob("*.*/")) for path in _entry_files(host)
+            ]
+            self.hosts = [path.parent.name.replace("_", ":") for path in paths]
+        paths = paths or sorted(self.folder.glob("*sitemap*.xml*"))
+        if not paths:
+            raise UsageError(f"{self.folder} has no {ENTRY_POINT}. Name the file, or build one.")
+        return [Spot(str(path), None) for path in dict.fromkeys(paths)]
+
+    def child(self, loc: str, parent: Spot) -> Spot:
+        """The file beside the index whose path is the longest ending of the child's."""
+        names = path_names(loc)
+        folders = dict.fromkeys([self.folder, Path(parent.name).parent])
+        endings = [folder.joinpath(*names[i:]) for i in range(len(names)) for folder in folders]
+        # /ko/sitemap.xml is missing, not the index itself, when there is no folder ko.
+        depth = self._base_url.count("/") - 3 if self._base_url else 0
+        fit = (p for p in endings if p != Path(parent.name) or len(names) == depth + 1)
+        with suppress(OSError):  # such as a name too long for the file system
+            return Spot(str(next(filter(Path.is_file, fit), endings[0])), loc)
+        return Spot(str(endings[0]), loc)
+
+    def open(self, spot: Spot, upcoming: Sequence[Spot]) -> IO[bytes]:
+        try:
+            return sys.stdin.buffer if spot == ("-", None) else Path(spot.name).open("rb")
+        except (OSError, ValueError) as error:
+            raise UnavailableError(getattr(error, "strerror", None) or str(error)) from None
+
+    def robots(self) -> Robots | None:
+        path = self.folder / "robots.txt"
+        if not path.is_file() or str(self.path) == "-":
+            return None
+        with path.open("rb") as file:
+            return Robots(file.read(MAX_ROBOTS_BYTES))
+
+
+def _entry_files(folder: Path) -> list[Path]:
+    usual = [folder / name for name in _USUAL_NAMES if (folder / name).is_file()]
+    further = (path for path in folder.glob("sitemap_*.xml") if path.stem[8:].isdigit())
+    return usual[:1] + sorted(path for path in further if usual and _is_our_index(path))
+
+
+def _is_our_index(path: Path) -> bool:
+    with path.open("rb") as file:
+        return read_stamp(file.read(1024)) is not None

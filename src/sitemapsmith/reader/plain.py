@@ -1,0 +1,93 @@
+"""The quick way through a run of entries that are all written in the usual way.
+
+It accepts only what it can prove well-formed, and means by it what `elements` would.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from itertools import accumulate, permutations, repeat
+
+from sitemapsmith.core.limits import EXTENSION_NS
+from sitemapsmith.core.text import XML_ENTITIES
+from sitemapsmith.reader.events import NO_EXTENSIONS, Document, Entries, Extensions
+
+_S = r"[ \t\n]*+"
+_VALUES = "".join(
+    f"(?:<{tag}>([^<]+)</{tag}>{_S})?+" for tag in ("lastmod", "changefreq", "priority")
+)
+_TAGS = r"((?:<(?:xhtml:|/?image:)[^>]*+>[^<]*+)++)?+"
+_ENTRY = re.compile(f"<url>{_S}<loc>([^<]+)</loc>{_S}{_TAGS}{_VALUES}{_TAGS}</url>{_S}")
+_COLUMNS = _ENTRY.groups + 1
+
+_ATTRIBUTES = ('rel="alternate"', r'hreflang="[\w-]++"', r'href="[^"<\s]++"')
+_LINK = "|".join(r"[ \t\n]++".join(order) for order in permutations(_ATTRIBUTES))
+_IMAGE = rf"<image:image>{_S}<image:loc>[^<\s]++</image:loc>{_S}</image:image>"
+_EXTENSIONS = re.compile(rf"(?:<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>{_S}|{_IMAGE}{_S}|\x00)*+")
+_CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
+_HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
+_IMAGES = re.compile("<image:loc>([^<]*)")
+_OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
+
+
+def plain_entries(
+    text: str, line: int, document: Document, namespaces: Mapping[str, str]
+) -> Entries | None:
+    if "&" in text and _OTHER_REFERENCE.search(text):
+        return None
+    parts = _ENTRY.split(text)
+    if len(parts) == 1 or parts[0].strip(" \t\n") or any(parts[_COLUMNS::_COLUMNS]):
+        return None
+    locs, before, lastmods, changefreqs, priorities, tags = (
+        parts[column::_COLUMNS] for column in range(1, _COLUMNS)
+    )
+    values = "".join(set(lastmods).union(changefreqs, priorities) - {None})
+    all_locs = " ".join(locs)
+    if not _is_bare(values) or "&" in values or " " in values:
+        return None
+    if not _is_bare(all_locs) or all_locs.count(" ") >= len(locs):
+        return None
+    if "&" in all_locs:
+        locs = _unescape(all_locs).split(" ")
+
+    find_extensions = None
+    if any(before):
+        tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
+    if any(tags):
+        distinct = "\0".join(set(tags) - {None, ""})
+        for prefix in ("xhtml", "image"):
+            if namespaces.get(prefix) != EXTENSION_NS[prefix] and f"<{prefix}:" in distinct:
+                return None
+        flat = distinct.replace("\n", "").replace("\t", "").replace("\0", "")
+        if "\0" in text or not _is_bare(flat) or not _EXTENSIONS.fullmatch(distinct):
+            return None
+        find_extensions = partial(_extensions, tags)
+    find_lines = partial(_lines, text, line)
+    return Entries(document, locs, lastmods, changefreqs, priorities, find_lines, find_extensions)
+
+
+def _is_bare(text: str) -> bool:
+    return text.isprintable() and "]]>" not in text
+
+
+def _unescape(text: str) -> str:
+    for character, entity in reversed(XML_ENTITIES.items()):
+        text = text.replace(entity, character)
+    return text
+
+
+def _lines(text: str, line: int) -> list[int]:
+    return list(accumulate(map(str.count, text.split("<loc>")[:-1], repeat("\n")), initial=line))[
+        1:
+    ]
+
+
+def _extensions(tags: list[str]) -> list[Extensions]:
+    parsed = dict.fromkeys(tags, NO_EXTENSIONS)
+    for text in filter(None, parsed):
+        hrefs, images = _HREFS.findall(text), _IMAGES.findall(text)
+        if "&" in text:
+            hrefs, images = list(map(_unescape, hrefs)), list(map(_unescape, images))
+        links = tuple(zip(_CODES.findall(text), hrefs, strict=True))
+        parsed[text] = Extensions(links, tuple(images))
+    return list(map(parsed.__getitem__, tags))

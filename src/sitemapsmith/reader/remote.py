@@ -1,0 +1,76 @@
+"""A sitemap on the web. It never leads to a local file."""
+
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import IO
+from urllib.parse import urlsplit
+
+from sitemapsmith.core.limits import ENTRY_POINT
+from sitemapsmith.core.origins import origin_of, parse_web_url
+from sitemapsmith.core.robots import Robots
+from sitemapsmith.reader.bytestream import MAX_FILE_BYTES
+from sitemapsmith.reader.places import Spot, UnavailableError, names_a_sitemap
+from sitemapsmith.web.client import Body, Client, Response
+from sitemapsmith.web.robots import fetch_robots
+
+
+class Web:
+    hosts = ()
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.is_whole_site = False
+        self.origin = origin_of(client.target)  # where the target landed
+        self._robots: Robots | None = None
+        self._downloads: dict[str, Future[Response]] = {}
+
+    def entry_points(self) -> list[Spot]:
+        target = self.client.target
+        first = self._download(target, peek=not names_a_sitemap(target)).result()
+        is_page = "html" in first.headers.get("Content-Type", "") or first.status != 200
+        if first.status == 200:
+            self.origin = origin_of(first.url)
+        if names_a_sitemap(target) or not (is_page or target.endswith("/")):
+            return [Spot(target, first.url)]
+        self.is_whole_site = True
+        path = urlsplit(target).path
+        folder = (
+            self.origin + (path.rpartition("/")[0] if "." in path[-6:] else path.rstrip("/")) + "/"
+        )
+        top = Spot(f"{self.origin}/robots.txt", None)
+        named = [self.child(loc, top) for loc in self.robots().sitemaps]
+        if folder != f"{self.origin}/":
+            named = [spot for spot in named if spot.name.startswith(folder)]
+        return list(dict.fromkeys(named)) or [Spot(folder + ENTRY_POINT, folder + ENTRY_POINT)]
+
+    def child(self, loc: str, parent: Spot) -> Spot:
+        url = parse_web_url(loc, parent.address or parent.name)
+        address = url.origin + url.pathname + url.search if url else loc
+        return Spot(address, address)
+
+    def open(self, spot: Spot, upcoming: Sequence[Spot]) -> IO[bytes]:
+        if parse_web_url(spot.name) is None:
+            raise UnavailableError("not a web address, so it was not opened")
+        self._download(spot.name)
+        for later in upcoming:
+            if parse_web_url(later.name):
+                self._download(later.name)
+        response = self._downloads.pop(spot.name).result()
+        if response.status != 200:
+            raise UnavailableError(response.problem)
+        return response.body
+
+    def robots(self) -> Robots:
+        self._robots = (
+            self._robots or self.client.submit(fetch_robots(self.client, self.origin)).result()
+        )
+        return self._robots
+
+    def _download(self, url: str, peek: bool = False) -> Future[Response]:
+        """With `peek`, a body that turns out to be a page is not wanted."""
+        if url not in self._downloads:
+            body = Body(
+                MAX_FILE_BYTES, 10, lambda content_type: not peek or "html" not in content_type
+            )
+            self._downloads[url] = self.client.submit(self.client.follow(url, body))
+        return self._downloads[url]

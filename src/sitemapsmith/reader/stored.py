@@ -1,0 +1,37 @@
+"""A sitemap in the folder or bucket that a build is about to publish to."""
+
+import io
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import IO
+
+from sitemapsmith.reader.places import Spot, UnavailableError, path_names
+
+
+class Stored:
+    is_whole_site = True
+    origin = None
+    hosts = ()
+
+    def __init__(self, read: Callable[[str], bytes | None], name: str) -> None:
+        self._read, self._name = read, name
+
+    def entry_points(self) -> list[Spot]:
+        return [Spot(self._name, None)]
+
+    def child(self, loc: str, parent: Spot) -> Spot:
+        return Spot("/" + "/".join(path_names(loc)), loc)
+
+    def open(self, spot: Spot, upcoming: Sequence[Spot]) -> IO[bytes]:
+        folder, names = self._name[: self._name.rfind("/") + 1], path_names(spot.name)
+        endings = (folder + "/".join(names[start:]) for start in range(len(names)))
+        for name in (
+            (ending for ending in endings if ending != self._name) if spot.address else [spot.name]
+        ):
+            with suppress(OSError):
+                if (data := self._read(name)) is not None:
+                    return io.BytesIO(data)
+        raise UnavailableError("no such file")
+
+    def robots(self) -> None:
+        return None

@@ -1,0 +1,156 @@
+"""From a target to every file of its sitemap, each read once."""
+
+import re
+import sys
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from fnmatch import fnmatch
+from itertools import chain
+from typing import TypeGuard
+
+from sitemapsmith.core.errors import IncompleteError
+from sitemapsmith.core.notes import Fault
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.origins import is_private_host, parse_web_url
+from sitemapsmith.core.site import Site
+from sitemapsmith.core.text import hide_secrets, place, plural
+from sitemapsmith.reader.disk import Disk
+from sitemapsmith.reader.document import read_document
+from sitemapsmith.reader.events import Document, Entries, Event, Events
+from sitemapsmith.reader.places import Place, Spot, UnavailableError, is_web, path_names
+
+MAX_DEPTH = 5
+MAX_FILES = 200_000
+_FETCHED_AHEAD = 3
+_SAMPLED_URLS = 50_000
+
+
+@contextmanager
+def open_place(target: str, site: Site | None, options: Options) -> Iterator[Place]:
+    if not is_web(target):
+        yield Disk(target, site)
+        return
+    from sitemapsmith.reader.remote import Web
+    from sitemapsmith.web.client import Client
+
+    with Client(target, site, options) as client:
+        yield Web(client)
+
+
+class Walk:
+    """Yields an index's own entries too; `document.kind` tells them from pages."""
+
+    def __init__(self, place: Place, children: Sequence[str] = ()) -> None:
+        self._place, self._patterns = place, children
+        self.entry_points = place.entry_points()
+        self._seen: dict[str, str | None] = {}  # each file's name, and its address
+
+    def __iter__(self) -> Events:
+        for spot in self.entry_points:
+            if spot.name not in self._seen:
+                self._seen[spot.name] = None
+                yield from self._read(spot, (), (), None)
+
+    def _read(
+        self,
+        spot: Spot,
+        upcoming: Sequence[Spot],
+        ancestors: tuple[str, ...],
+        named_at: tuple[str, int] | None,
+    ) -> Events:
+        document = Document(hide_secrets(spot.name), spot.address, len(ancestors))
+        try:
+            file = self._place.open(spot, upcoming)
+        except UnavailableError as error:
+            if named_at:
+                message = f"cannot read {document.name}: {error}"
+                yield Fault("missing-child", message, *named_at, spot.address, unread=True)
+            else:
+                yield Fault("unreachable", str(error), document.name, unread=True)
+            return
+        children: list[tuple[str, int]] = []
+        with nullcontext() if file is getattr(sys.stdin, "buffer", None) else file:
+            for event in read_document(file, document):
+                if isinstance(event, Entries) and document.is_index:
+                    children += zip(event.locs, event.lines, strict=True)
+                    if len(children) + len(self._seen) > MAX_FILES:
+                        message = f"over {MAX_FILES:,} files"
+                        yield Fault("read-limit", message, document.name, unread=True)
+                        return
+                elif isinstance(event, Fault) and event.unread:
+                    document.is_whole = False
+                yield event
+        yield document
+        if named_at and document.is_index:
+            yield Fault("nested-index", "an index inside an index", *named_at, spot.address)
+        if children and len(ancestors) >= MAX_DEPTH:
+            yield Fault(
+                "read-limit", f"indexes nest over {MAX_DEPTH} deep", document.name, unread=True
+            )
+        elif children:
+            yield from self._read_children(spot, document, children, (*ancestors, spot.name))
+
+    def _read_children(
+        self,
+        index: Spot,
+        document: Document,
+        children: list[tuple[str, int]],
+        ancestors: tuple[str, ...],
+    ) -> Events:
+        wanted: list[tuple[Spot, int]] = []
+        for loc, line in children:
+            spot = self._place.child(loc, index)
+            name = loc.rpartition("/")[2]
+            if spot.name in ancestors:
+                yield Fault(
+                    "index-cycle", "leads back to an index above it", document.name, line, loc
+                )
+            elif (earlier := self._seen.get(spot.name)) and path_names(earlier) != path_names(
+                spot.address or loc
+            ):
+                message = f"has no file of its own: {spot.name} is {earlier}"
+                yield Fault("missing-child", message, document.name, line, loc, unread=True)
+            elif spot.name in self._seen:
+                yield Fault(
+                    "duplicate-child", "this file is listed already", document.name, line, loc
+                )
+            elif not self._patterns or any(
+                fnmatch(t, p) for p in self._patterns for t in (name, loc)
+            ):
+                self._seen[spot.name] = spot.address
+                wanted.append((spot, line))
+        for number, (spot, line) in enumerate(wanted, 1):
+            upcoming = [later for later, _ in wanted[number : number + _FETCHED_AHEAD]]
+            yield from self._read(spot, upcoming, ancestors, (document.name, line))
+
+
+def is_pages(event: Event) -> TypeGuard[Entries]:
+    return isinstance(event, Entries) and not event.document.is_index
+
+
+def incomplete(unread: Sequence[Fault], consequence: str) -> IncompleteError:
+    first = unread[0]
+    more = f", and {plural(len(unread) - 1, 'more place')}" if len(unread) > 1 else ""
+    return IncompleteError(
+        f"{place(first.file, first.line)}: {first.message} ({first.rule}){more}. {consequence}"
+    )
+
+
+def commonest_origin(events: Iterable[Event]) -> tuple[str | None, Events]:
+    """The public origin that most of the first URLs have, and the events again from the start."""
+    rest = iter(events)
+    seen: deque[Event] = deque()
+    heads: Counter[str] = Counter()
+    for event in rest:
+        seen.append(event)
+        if isinstance(event, Entries):
+            # An index's children say where the site is only if no page does.
+            locs = event.locs[:1] if event.document.is_index else event.locs
+            starts = ("/".join(loc.split("/", 3)[:3]) for loc in locs)
+            heads.update(dict.fromkeys(starts, 0) if event.document.is_index else starts)
+        if heads.total() + len(seen) > _SAMPLED_URLS:
+            break
+    urls = (parse_web_url(re.sub("^//", "https://", head)) for head, _ in heads.most_common())
+    origin = next((url.origin for url in urls if url and not is_private_host(url.hostname)), None)
+    return origin, chain((seen.popleft() for _ in range(len(seen))), rest)

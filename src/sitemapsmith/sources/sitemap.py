@@ -1,0 +1,100 @@
+"""A sitemap as a source: building from it mends it."""
+
+from collections.abc import Iterable, Iterator, Sequence, Sized
+from itertools import chain
+
+import polars as pl
+
+from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
+from sitemapsmith.core.notes import Action, Fault, Note
+from sitemapsmith.reader.events import Document, Entries, Event, Links
+from sitemapsmith.reader.walk import incomplete, is_pages
+
+
+def gathered(events: Iterable[Event], rows: int = BATCH_ROWS) -> Iterator[list[Entries] | Event]:
+    """The events, with a file's runs of pages gathered into lists worth a frame."""
+    runs: list[Entries] = []
+    held = 0
+    for event in events:
+        if is_pages(event):
+            runs.append(event)
+            held += len(event.locs) * (4 if event.find_extensions else 1)
+        if runs and (held >= rows or isinstance(event, Document)):
+            yield runs
+            runs, held = [], 0
+        if not is_pages(event):
+            yield event
+    if runs:
+        yield runs
+
+
+def entries_frame(runs: list[Entries]) -> pl.DataFrame:
+    def column(name: str, dtype: type[pl.DataType] = pl.String) -> pl.Series:
+        return pl.Series(list(chain.from_iterable(getattr(run, name) for run in runs)), dtype=dtype)
+
+    return pl.DataFrame(
+        {
+            "line": column("lines", pl.UInt32),
+            "loc": column("locs"),
+            "lastmod": column("lastmods"),
+            "changefreq": column("changefreqs"),
+            "priority": column("priorities"),
+        }
+    )
+
+
+def sitemap_batches(events: Iterable[Event]) -> Iterator[Batch]:
+    notes: list[Note] = []
+    for event in gathered(events):
+        if isinstance(event, Fault):
+            if event.unread:
+                raise incomplete([event], "A sitemap that is only partly read is not published.")
+            is_loss = event.rule in ("missing-tag", "unknown-tag", "repeated-tag")
+            action = Action.WARNING if is_loss else Action.CHANGED
+            notes.append(Note(event.rule, action, event.message, event.file, event.line, event.url))
+        elif isinstance(event, list):
+            yield _batch(event, notes)
+            notes = []
+    yield Batch("", notes=notes)
+
+
+def _batch(runs: list[Entries], notes: list[Note]) -> Batch:
+    document = runs[0].document
+    rows = entries_frame(runs).with_columns(section=pl.lit(document.section, pl.String))
+    batch = Batch(document.name, rows, notes=notes)
+    if any(run.find_extensions for run in runs):
+        extensions = [found for run in runs for found in run.extensions]
+        batch.alternates = links_frame([found.links for found in extensions])
+        batch.images = images_frame([found.images for found in extensions])
+        batch.media = [
+            (row, e.videos, e.news) for row, e in enumerate(extensions) if e.videos or e.news
+        ]
+    return batch
+
+
+def links_frame(link_sets: Sequence[Links]) -> pl.DataFrame | None:
+    """The `row`, `code` and `href` of every link."""
+    pairs = list(chain.from_iterable(link_sets))
+    if not pairs:
+        return None
+    return pl.DataFrame(
+        {
+            "row": _rows_of(link_sets),
+            "code": [pair[0] for pair in pairs],
+            "href": [pair[1] for pair in pairs],
+        }
+    )
+
+
+def images_frame(image_sets: Sequence[Sequence[str]]) -> pl.DataFrame | None:
+    hrefs = list(chain.from_iterable(image_sets))
+    return pl.DataFrame({"row": _rows_of(image_sets), "href": hrefs}) if hrefs else None
+
+
+def _rows_of(sets: Sequence[Sized]) -> pl.Series:
+    sizes = (
+        pl.DataFrame({"size": list(map(len, sets))})
+        .with_row_index("row")
+        .filter(pl.col("size") > 0)
+    )
+    return sizes.select(pl.col("row").repeat_by("size").explode()).to_series()

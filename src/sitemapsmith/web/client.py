@@ -1,0 +1,253 @@
+"""One HTTP client for every job: retries, redirects, limits and who gets the credentials."""
+
+import asyncio
+import base64
+import io
+import re
+import tempfile
+import threading
+from collections.abc import Callable, Coroutine, Mapping, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import IO, Any, NamedTuple, Self, TypeVar
+from urllib.parse import unquote
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from multidict import CIMultiDict, MultiMapping
+from yarl import URL
+
+from sitemapsmith import __version__
+from sitemapsmith.core.errors import UsageError
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.origins import host_of, origin_of, parse_web_url, require_web_url
+from sitemapsmith.core.robots import AGENT
+from sitemapsmith.core.site import Site
+from sitemapsmith.web import pace
+from sitemapsmith.web.addresses import ForbiddenAddressError, GuardedResolver, StandIn
+
+Result = TypeVar("Result")
+
+MAX_REDIRECTS = 10
+REDIRECT_LOOP = f"over {MAX_REDIRECTS} redirects, or a loop"
+ATTEMPTS = 3
+REDIRECTS = (301, 302, 303, 307, 308)
+_BUSY, _PASSING = (429, 503), (408, 429, 500, 502, 503, 504)
+_HELD_IN_MEMORY = 16 << 20
+
+
+class Body(NamedTuple):
+    """How much of an answer is wanted."""
+
+    max_bytes: int
+    timeouts: int = 1  # how many times --timeout the whole of it may take
+    wanted: Callable[[str], bool] = lambda content_type: True
+    may_cut: bool = False
+
+
+@dataclass
+class Response:
+    url: str
+    status: int = 0  # 0: no whole answer
+    headers: MultiMapping[str] = field(default_factory=CIMultiDict)
+    body: IO[bytes] = field(default_factory=io.BytesIO)
+    error: str | None = None
+    is_final: bool = False  # the error would only happen again
+    location: str | None = None
+
+    @property
+    def is_outage(self) -> bool:
+        """The server failed, which says nothing about the page."""
+        return self.status == 0 or self.status in _PASSING or self.status >= 500
+
+    @property
+    def problem(self) -> str:
+        hint = "; --auth or --header gives credentials" if self.status in (401, 403) else ""
+        return self.error or f"HTTP {self.status}{hint}"
+
+
+class Client:
+    """Requests run on a thread of their own, so callers may be plain or inside an event loop."""
+
+    def __init__(self, target: str, site: Site | None, options: Options) -> None:
+        address = require_web_url(target, "The address")
+        auth = options.auth
+        if address.username or address.password:
+            auth = unquote(f"{address.username}:{address.password}")
+        target = address.origin + address.pathname + address.search
+        self.stand_in = StandIn.between(target, site)
+        self.target = self.inward(target)
+        self._options = options
+        self._credentials = _credential_headers(options.headers, auth)
+        # An upgrade to https on the same host is still the origin that they were meant for.
+        self._trusted = {address.origin, f"https://{address.host}"}
+        self._paces: dict[str, pace.Pace] = {}
+        self._proxies: dict[str, str | None] = {}
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        self.submit(self._open()).result()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.submit(self._close()).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
+
+    def inward(self, url: str) -> str:
+        return self.stand_in.inward(url) if self.stand_in else url
+
+    def outward(self, url: str) -> str:
+        return self.stand_in.outward(url) if self.stand_in else url
+
+    def pace_of(self, origin: str) -> pace.Pace:
+        if origin not in self._paces:
+            self._paces[origin] = pace.Pace(1 / self._options.rate if self._options.rate else 0)
+        return self._paces[origin]
+
+    async def follow(self, url: str, body: Body) -> Response:
+        """The answer at the end of any redirects."""
+        for _ in range(MAX_REDIRECTS + 1):
+            response = await self.request(url, body)
+            if response.location is None:
+                return response
+            url = response.location
+        return Response(url, error=REDIRECT_LOOP, is_final=True)
+
+    async def request(
+        self, url: str, body: Body, headers: Mapping[str, str] | None = None, json: Any = None
+    ) -> Response:
+        """One answer, after any retries; a failure is a value. With `json`, it is a POST."""
+        timing = self.pace_of(origin_of(url))
+        for attempt in range(1, ATTEMPTS + 1):
+            await timing.wait()
+            response = await self._attempt(url, body, headers or {}, json)
+            if response.is_final or response.status not in (0, *_PASSING):
+                timing.recover()
+                break
+            asked = pace.retry_after(response.headers.get("Retry-After"))
+            pause = pace.FIRST_BACKOFF_SECONDS * 2 ** (attempt - 1) if asked is None else asked
+            if pause > pace.MAX_WAIT_SECONDS:
+                timing.slow_down(0)
+                break
+            if response.status in _BUSY:
+                timing.slow_down(pause if asked is not None or attempt < ATTEMPTS else 0)
+            elif attempt < ATTEMPTS:
+                await asyncio.sleep(pause)
+        return response
+
+    async def admit(self, url: str) -> str | None:
+        """Raises if the URL's host is out of bounds; returns the proxy that leads to it."""
+        origin = origin_of(url)
+        if origin not in self._proxies:
+            proxies = {} if proxy_bypass(host_of(origin)) else getproxies()
+            proxy = proxies.get(origin.partition(":")[0])
+            await self._resolver.admit(re.sub(r":\d+$", "", host_of(origin)), bool(proxy))
+            self._proxies[origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
+        return self._proxies[origin]
+
+    def credentials_for(self, url: str) -> Mapping[str, str]:
+        return self._credentials if origin_of(url) in self._trusted else {}
+
+    async def _attempt(
+        self, url: str, body: Body, headers: Mapping[str, str], json: Any
+    ) -> Response:
+        seconds = self._options.timeout * body.timeouts
+        try:
+            address = self.outward(url)
+            async with (
+                asyncio.timeout(seconds),
+                self._session.request(
+                    "GET" if json is None else "POST",
+                    URL(address, encoded=True),
+                    headers={**headers, **self.credentials_for(address)},
+                    json=json,
+                    proxy=await self.admit(address),
+                    allow_redirects=False,
+                ) as answer,
+            ):
+                return await self._receive(url, address, answer, body)
+        except ForbiddenAddressError as error:
+            return Response(url, error=f"not requested: {error}", is_final=True)
+        except TimeoutError:
+            return Response(url, error=f"timed out; --timeout is {self._options.timeout:g} s")
+        except aiohttp.ClientHttpProxyError as error:
+            return Response(url, error=f"the proxy answered HTTP {error.status}")
+        except (aiohttp.ClientError, OSError, ValueError) as error:
+            cause = (
+                getattr(error, "message", None)
+                if isinstance(error, aiohttp.ClientResponseError)
+                else error
+            )
+            is_final = isinstance(error, aiohttp.ClientSSLError | ValueError)
+            text = " ".join(str(cause or type(error).__name__).split())[:200]
+            return Response(url, error=f"no answer: {text}", is_final=is_final)
+
+    async def _receive(
+        self, url: str, address: str, answer: aiohttp.ClientResponse, body: Body
+    ) -> Response:
+        response = Response(url, answer.status, answer.headers)
+        if answer.status in REDIRECTS and (location := answer.headers.get("Location")):
+            raw = location.encode("utf-8", "surrogateescape")
+            target = parse_web_url(
+                re.sub(rb"[\x80-\xff]", lambda b: b"%%%02X" % b[0][0], raw).decode(), address
+            )
+            if target is None:
+                return Response(url, error="redirects to no web address", is_final=True)
+            response.location = self.inward(target.origin + target.pathname + target.search)
+        if answer.status != 200 or not body.wanted(answer.headers.get("Content-Type", "")):
+            return response
+        if body.max_bytes > _HELD_IN_MEMORY:
+            response.body = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
+        async for piece in answer.content.iter_any():
+            response.body.write(piece)
+            if response.body.tell() > body.max_bytes:
+                if body.may_cut:
+                    break
+                response.body.close()
+                return Response(
+                    url, error=f"over the limit of {body.max_bytes >> 20} MiB", is_final=True
+                )
+        response.body.seek(0)
+        return response
+
+    async def _open(self) -> None:
+        self._resolver = GuardedResolver()
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(resolver=self._resolver, limit=0),
+            # As a search engine: no cookies, and no language asked for.
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers={"User-Agent": f"{AGENT}/{__version__} (sitemap builder and checker)"},
+            timeout=aiohttp.ClientTimeout(
+                sock_connect=self._options.timeout, sock_read=self._options.timeout
+            ),
+            max_line_size=1 << 16,
+            max_field_size=1 << 16,
+        )
+
+    async def _close(self) -> None:
+        others = asyncio.all_tasks() - {asyncio.current_task()}
+        for task in others:
+            task.cancel()
+        await asyncio.gather(*others, return_exceptions=True)
+        await self._session.close()
+
+
+def _credential_headers(lines: Sequence[str], auth: str | None) -> dict[str, str]:
+    headers = {}
+    for line in lines:
+        found = re.fullmatch(r"([\w-]+):[ \t]*([^\r\n\0]*)", line, re.ASCII)
+        if found is None:
+            raise UsageError("--header takes one line of the form 'Name: value'.")
+        headers[found[1].title()] = found[2]
+    if auth:
+        if ":" not in auth:
+            raise UsageError("--auth takes USER:PASSWORD.")
+        headers["Authorization"] = "Basic " + base64.b64encode(auth.encode()).decode()
+    return headers

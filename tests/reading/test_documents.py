@@ -1,0 +1,190 @@
+import gzip
+import io
+import json
+from datetime import date
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import BASE, NAMESPACES, entry, found, run, urlset, write
+
+from sitemapsmith import IncompleteError, check, read
+from sitemapsmith.core.notes import Fault
+from sitemapsmith.reader import bytestream, document
+from sitemapsmith.reader.events import Document
+
+URLS = [f"{BASE}/소개?a=1&region=kr&copy=2", f"{BASE}/b"]
+CLEAN = urlset(*(url.replace("&", "&amp;") for url in URLS))
+SITEMAP_NS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
+PREFIXED = (
+    CLEAN.replace("<url", "<s:url")
+    .replace("</url", "</s:url")
+    .replace("loc>", "s:loc>")
+    .replace("xmlns=", "xmlns:s=")
+)
+SPELLINGS = {
+    "clean": (CLEAN, None),
+    "BOM": ("\ufeff" + CLEAN, None),
+    "CRLF": (CLEAN.replace("\n", "\r\n"), None),
+    "blank lines first": ("\n\n" + CLEAN, "malformed-xml"),
+    "a warning first": ("<br /><b>Warning</b>: x\n" + CLEAN, "malformed-xml"),
+    "text after": (CLEAN + "<script>x()</script>", "malformed-xml"),
+    "two documents": (urlset(URLS[0].replace("&", "&#38;")) + urlset(URLS[1]), "malformed-xml"),
+    "CDATA": (urlset(*(f"<url><loc><![CDATA[{url}]]></loc></url>" for url in URLS)), None),
+    "an entry in a comment": (CLEAN.replace("</urlset>", f"<!-- {entry('/old')} & -->\n</urlset>"), None),
+    "prefixes": (PREFIXED, None),
+    "wrong namespace": (CLEAN.replace("http://www.sitemaps", "https://www.sitemaps"), "wrong-namespace"),
+    "no namespace": (CLEAN.replace(SITEMAP_NS, ""), "wrong-namespace"),
+    "undeclared prefix": (CLEAN.replace(NAMESPACES, SITEMAP_NS).replace("/b</loc>", "/b</loc><x:y/>"), "malformed-xml"),
+    "raw ampersands": (urlset(*URLS), "malformed-xml"),
+    "UTF-16": (CLEAN.replace("UTF-8", "UTF-16").encode("utf-16"), "not-utf8"),
+    "EUC-KR": (CLEAN.replace("UTF-8", "EUC-KR").encode("euc-kr"), "not-utf8"),
+    "gzip": (gzip.compress(CLEAN.encode()), None),
+    "gzip twice": (gzip.compress(gzip.compress(CLEAN.encode())), "bad-gzip"),
+    "gzip in two members": (gzip.compress(CLEAN[:99].encode()) + gzip.compress(CLEAN[99:].encode()), None),
+    "text": ("\n".join(URLS) + "\n\n", None),
+    "RSS": (f"<rss><channel><link>/</link><item><link>{URLS[0].replace('&', '&amp;')}</link></item><item><guid>{URLS[1]}</guid></item></channel></rss>", None),
+    "Atom": (f'<feed xmlns="http://purl.org/atom/ns#"><entry><link rel="edit" href="/e"/><link href="{URLS[0]}"/></entry><entry><link rel="alternate" href="{URLS[1]}"/></entry></feed>', "malformed-xml"),
+}  # fmt: skip
+
+
+@pytest.fixture(params=["whole", "in pieces"])
+def pieces(request, monkeypatch):
+    if request.param == "in pieces":
+        monkeypatch.setattr(bytestream, "PIECE_BYTES", 67)
+        monkeypatch.setattr(document, "_START_CHARACTERS", 420)
+
+
+@pytest.mark.parametrize("name", ["sitemap.xml", "sitemap.xml.gz"])
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_every_url_comes_out_exact(pieces, name, spelling):
+    content, rule = SPELLINGS[spelling]
+    reading = read(write(name, content))
+    assert [page.loc for page in reading] == URLS
+    assert {fault.rule for fault in reading.faults} - {"unknown-tag"} == ({rule} if rule else set())
+
+
+def test_a_raw_ampersand_halfway_has_its_line(pieces):
+    urls = [f"/{number}?a&amp;b" for number in range(50)]
+    reading = read(write("s.xml", urlset(*urls[:20], "/x?a&region=kr&copy;", *urls[20:])))
+    pages = list(reading)
+    assert (pages[20].loc, pages[21].loc) == (f"{BASE}/x?a&region=kr&copy;", f"{BASE}/20?a&b")
+    assert [page.line for page in pages] == list(range(3, 54))
+    assert [(fault.rule, fault.line) for fault in reading.faults] == [("malformed-xml", 23)]
+
+
+def test_bytes_that_are_not_utf8_keep_their_value():
+    reading = read(write("s.xml", urlset("/서울").encode("euc-kr")))
+    assert [page.loc for page in reading] == [f"{BASE}/%BC%AD%BF%EF"]
+    assert [(fault.rule, fault.line) for fault in reading.faults] == [("not-utf8", 3)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        urlset("/a", "/b", "/cut-off").partition("-off")[0],
+        urlset("/a", "/x<y", "/b"),
+        urlset("/a", f"<url><loc>{BASE}/open</loc>", "/b"),
+        urlset("/a", f"<URL><LOC>{BASE}/x</LOC></URL>", "/b"),
+        gzip.compress(urlset("/a", "/b").encode())[:-5],
+    ],
+)
+def test_damage_costs_only_itself_and_is_never_taken_for_whole(content):
+    done = run("read", write("s.xml", content))
+    assert (done.returncode, done.stdout.split()) == (3, [f"{BASE}/a", f"{BASE}/b"])
+    with pytest.raises(IncompleteError):
+        list(read("s.xml"))
+    assert check("s.xml").exit_status == 3
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("<!DOCTYPE html>\n<html><body>App</body></html>", "HTML page"),
+        ("", "empty"),
+        ("Not Found", "Not Found"),
+    ],
+)
+@pytest.mark.parametrize("command", ["read", "check"])
+def test_what_is_no_sitemap_is_never_zero_urls(command, content, words):
+    done = run(command, write("sitemap.xml", content))
+    assert done.returncode == 3
+    assert words in done.stdout + done.stderr
+    assert "0 URLs" not in done.stdout + done.stderr
+
+
+def test_every_field_is_read():
+    more = "<lastmod>2025-03-09</lastmod><changefreq>daily</changefreq><priority>0.5</priority>"
+    more += "<image:image><image:loc>/i.png?a&amp;b</image:loc></image:image>"
+    (page,) = read(write("s.xml", urlset(entry("/a", more, ko="/a"))))
+    assert (page.lastmod, page.priority, page.file) == (date(2025, 3, 9), 0.5, "s.xml")
+    assert json.loads(run("read", "s.xml", "--format", "jsonl").stdout) == {
+        "loc": f"{BASE}/a",
+        "lastmod": "2025-03-09",
+        "changefreq": "daily",
+        "priority": 0.5,
+        "alternates": {"ko": f"{BASE}/a"},
+        "images": ["/i.png?a&b"],
+        "file": "s.xml",
+        "line": 3,
+    }
+
+
+def test_text_stays_text_in_a_terminal_and_a_spreadsheet():
+    write("s.xml", urlset("=cmd|x", "/a&#10;b&#x9b;"))
+    assert run("read", "s.xml").stdout == f"=cmd|x\n{BASE}/a\\nb\\x9b\n"
+    assert run("read", "s.xml", "--format", "csv").stdout.splitlines()[1].startswith("'=cmd|x,")
+
+
+def test_standard_input():
+    assert run("read", "-", stdin=CLEAN).stdout.split() == URLS
+
+
+def events_of(data):
+    rows, faults = [], []
+    for event in document.read_document(io.BytesIO(data), Document("s.xml")):
+        if isinstance(event, Fault):
+            faults.append(event)
+        else:
+            values = (
+                event.lastmods,
+                event.changefreqs,
+                event.priorities,
+                event.extensions,
+                event.lines,
+            )
+            rows += zip(event.locs, *values, strict=True)
+    return rows, faults
+
+
+SEED = urlset(
+    entry("/a?x&amp;y", "<lastmod>2025-03-09</lastmod><priority>0.5</priority>", ko="/a", en="/b"),
+    entry("/b", "\n <image:image>\n<image:loc>/i.png</image:loc></image:image>", ko="/a"),
+).encode()
+JUNK = [*(bytes([byte]) for byte in b"<>&\"'/ \n\t\0\x0b\xff:="), b"]]>", b"<!--", b"-->", b"<![CDATA[", b"&#0;", b"&#65;", b"</url>", b"<url>", b"<?x?>", b"\xef\xbf\xbe", b"\xc2\xa0", b""]  # fmt: skip
+edits = st.lists(
+    st.tuples(st.integers(0, len(SEED)), st.integers(0, 3), st.sampled_from(JUNK)), max_size=3
+)
+
+
+@settings(max_examples=1500)
+@given(edits)
+def test_the_quick_reader_agrees_with_the_full_one_and_neither_crashes(changes):
+    data = SEED
+    for position, length, junk in changes:
+        data = data[: len(data) - position] + junk + data[len(data) - position + length :]
+    quick = events_of(data)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(document, "plain_entries", lambda *_: None)
+        assert events_of(data) == quick
+
+
+def test_an_oversized_sitemap_is_read_and_reported():
+    rows = (entry(f"/{'p' * 150}/{number}") for number in range(510_000))
+    report = check(write("s.xml", urlset(*rows)))
+    assert report.files[0].bytes > 100_000_000
+    assert (report.urls, report.complete, found(report)) == (
+        510_000,
+        True,
+        {"too-large", "too-many-urls"},
+    )

@@ -1,0 +1,89 @@
+"""A scripted web server on loopback."""
+
+import socket
+import threading
+from contextlib import suppress
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Reply:
+    body: str | bytes = b""
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def redirect(location, status=301):
+    return Reply(status=status, headers={"Location": location})
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    """A route is a body, a `Reply`, a list of them to give in turn, or a function of the request.
+
+    A function that returns None has answered by itself, or not at all. The route "*" takes the rest.
+    """
+
+    def __init__(self, routes, host="127.0.0.1"):
+        self.routes, self.requests = routes, []
+        server = self
+
+        class Handler(BaseHTTPRequestHandler):
+            protocol_version = "HTTP/1.1"
+            disable_nagle_algorithm = True
+
+            def handle(self):
+                with suppress(ConnectionError):
+                    super().handle()
+
+            def do_GET(self):
+                self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                server.answer(self)
+
+            do_POST = do_GET
+
+            def log_message(self, *_):
+                pass
+
+        ThreadingHTTPServer.request_queue_size = 64
+        self._http = ThreadingHTTPServer((host, 0), Handler)
+        self.port = self._http.server_port
+        self.url = f"http://{host}:{self.port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._http.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._http.shutdown()
+        self._http.server_close()
+
+    @property
+    def paths(self):
+        return [path for path, _, _ in self.requests]
+
+    def answer(self, request):
+        self.requests.append((request.path, request.headers, request.body))
+        reply = self.routes.get(request.path, self.routes.get("*", Reply(status=404)))
+        if isinstance(reply, list):
+            reply = reply.pop(0) if len(reply) > 1 else reply[0]
+        if callable(reply):
+            reply = reply(request)
+        if reply is None:
+            request.close_connection = True
+            return
+        reply = reply if isinstance(reply, Reply) else Reply(reply)
+        body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
+        is_page = not request.path.endswith((".xml", ".gz", ".txt"))
+        headers = {"Content-Type": "text/html; charset=utf-8" if is_page else "text/xml"}
+        request.send_response(reply.status)
+        for name, value in (headers | {"Content-Length": len(body)} | reply.headers).items():
+            request.send_header(name, value)
+        request.end_headers()
+        request.wfile.write(body)

@@ -1,0 +1,103 @@
+"""`build`, `read`, `check` and `diff` together."""
+
+import json
+from pathlib import Path
+
+import pytest
+import strategies
+from hypothesis import given
+from strategies import RICH
+from support import BASE, entries, entry, found, index, run, short, snapshot, urlset, write
+
+from sitemapsmith import IncompleteError, Page, RefusedError, check, diff, read
+
+
+@given(strategies.pages, strategies.options)
+def test_what_build_publishes_reads_checks_and_rebuilds(built, pages, options):
+    done = built(pages, **options)
+    if any(page.lang or page.group for page in pages):
+        options.pop("locales", None)  # a sitemap cannot say that a row overruled a pattern
+    pages = {short(page.loc): page for page in read(done.out)}
+    assert {
+        url: {c: short(href) for c, href in page.alternates.items()} for url, page in pages.items()
+    } == done.links
+    assert {
+        url: page.lastmod and page.lastmod.isoformat() for url, page in pages.items()
+    } == done.dates
+    limits = {name: options[name] for name in options.keys() & {"max_urls", "max_bytes"}}
+    assert found(check(done.out, **limits)) <= {"identical-lastmod"}
+    assert snapshot(built(done.out / "sitemap.xml", **options).out) == snapshot(done.out)
+
+
+def test_extensions_survive_every_way_round(built):
+    out = built(RICH).out
+    assert found(check(out)) == {"old-news"}
+    as_json = write("p.jsonl", run("read", out, "--format", "jsonl").stdout)
+    for source in (out / "sitemap.xml", read(out), as_json):
+        assert snapshot(built(source).out) == snapshot(out)
+
+
+def test_repair_needs_no_base_url():
+    rows = [
+        entry("/en?a=1&b=2", en="/en?a=1&b=2", ko_KR="/소개"),
+        "/x;jsessionid=ABC",
+        "http://example.com/x",
+    ]
+    write("old.xml", "\n" + urlset(*rows))
+    done = run("build", "old.xml")
+    assert "malformed-xml" in done.stderr
+    assert sorted(entries("public")) == ["/%EC%86%8C%EA%B0%9C", "/en?a=1&b=2", "/x"]
+    assert found(check("public")) == set()
+
+
+def test_append(built):
+    built([Page(f"/{number}", section="old") for number in range(9)], out="public", max_urls=4)
+    write("new.csv", "loc,lastmod\n/1,2025-03-09\n/new,")
+    done = built([Path("public/sitemap.xml"), Path("new.csv")], out="public", max_urls=4)
+    assert (len(done.urls), done.dates["/1"]) == (10, "2025-03-09")
+    assert done.entries["/1"].file.startswith("sitemap-old.")
+
+
+def test_a_partly_read_source_publishes_nothing(built):
+    write("a.xml", urlset("/a"))
+    with pytest.raises(IncompleteError, match=r"gone\.xml"):
+        built(write("old.xml", index("/a.xml", "/gone.xml")), out="public")
+    assert not Path("public").exists()
+
+
+def test_another_tools_sitemap_is_guarded_against_shrinking(built):
+    write("public/sitemap.xml", index("/ko/sitemap.xml", "/gone.xml"))
+    write("public/ko/sitemap.xml", urlset(*(f"/ko/{number}" for number in range(100))))
+    with pytest.raises(RefusedError, match="lists 100 URLs"):
+        built(["/a"], out="public")
+
+
+def test_diff_however_each_is_split(built):
+    same = [Page("/한", "2025-03-09T09:00:00+09:00", priority=0.5, images=["/1.png", "/2.png"])]
+    new = built(
+        [
+            *same,
+            Page("/b", "2025-04-01"),
+            "/new",
+            Page("/c", alternates={"en": "/c", "de": "https://example.de/"}),
+        ],
+        max_urls=1,
+    ).out
+    images = "".join(
+        f"<image:image><image:loc>{BASE}/{n}.png</image:loc></image:image>" for n in (2, 1)
+    )
+    first = entry("/한", f"<lastmod>2025-03-09T00:00:00Z</lastmod><priority>.50</priority>{images}")
+    write("old.xml", urlset(first, "/b", "/c", "/gone"))
+    done = run("diff", "old.xml", new)
+    assert done.stdout.replace(BASE, "") == "+ /new\n- /gone\n~ /b (lastmod)\n~ /c (alternates)\n"
+    assert (done.returncode, done.stderr) == (0, "1 added, 1 removed, 2 changed, 1 unchanged.\n")
+    assert json.loads(run("diff", "old.xml", new, "--format", "json").stdout)["added"] == [
+        f"{BASE}/new"
+    ]
+    assert not diff(new, new)
+    assert len(diff(write("empty.xml", urlset()), new).added) == 4
+
+
+def test_diff_says_nothing_of_a_partly_read_sitemap():
+    done = run("diff", write("old.xml", urlset("/a")), write("new.xml", index("/gone.xml")))
+    assert (done.returncode, done.stdout) == (3, "")
