@@ -1,10 +1,13 @@
 """A scripted web server on loopback."""
 
 import socket
+import subprocess
 import threading
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 
 @dataclass
@@ -87,3 +90,41 @@ class Server:
             request.send_header(name, value)
         request.end_headers()
         request.wfile.write(body)
+
+
+@contextmanager
+def running(command, port, **details):
+    """A real server, from when its port answers until the block ends."""
+    with subprocess.Popen(list(map(str, command)), **details) as process:
+        try:
+            deadline = time.monotonic() + 60
+            while True:
+                with socket.socket() as probe:
+                    if probe.connect_ex(("127.0.0.1", port)) == 0:
+                        break
+                assert process.poll() is None and time.monotonic() < deadline, command
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.terminate()
+            try:
+                process.wait(5)
+            except subprocess.TimeoutExpired:
+                process.kill()
+
+
+@contextmanager
+def nginx(binary, root, work, port=None):
+    """Serves the folder, and yields its address. The access log is `work`/access.log."""
+    port, work = port or free_port(), Path(work).absolute()
+    work.mkdir(parents=True, exist_ok=True)
+    folders = "".join(
+        f"{kind}_temp_path {work};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    )
+    (work / "nginx.conf").write_text(
+        f"daemon off; master_process off; pid {work}/pid; events {{}} http {{ {folders}"
+        f"access_log {work}/access.log; types {{ text/html html; text/xml xml; }} default_type application/octet-stream;"
+        f"server {{ listen 127.0.0.1:{port}; root {Path(root).absolute()}; }} }}"
+    )
+    with running([binary, "-e", work / "error.log", "-c", work / "nginx.conf"], port):
+        yield f"http://127.0.0.1:{port}"

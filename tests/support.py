@@ -179,3 +179,26 @@ def found(report, rule=None):
     if rule:
         return sorted(short(f.url or "") for f in report.findings if f.rule == rule)
     return {finding.rule for finding in report.findings if finding.severity != "advice"}
+
+
+def page(head="", body="", *links):
+    anchors = "".join(f'<a href="{href}">link</a>' for href in links)
+    return f"<!doctype html>\n<html>\n<head>\n  <title>T</title>{head}\n</head>\n<body>{body}{anchors}</body></html>"
+
+
+def hreflang(**links):
+    return "".join(
+        f'\n  <link rel="alternate" hreflang="{c.replace("_", "-")}" href="{href}">'
+        for c, href in links.items()
+    )
+
+
+def canonical(href):
+    return f'<link rel="canonical" href="{href}">'
+
+
+def site_folder(files, folder="dist"):
+    """From names, or from names and their contents."""
+    for name in files:
+        write(f"{folder}/{name}", files[name] if isinstance(files, dict) else page())
+    return Path(folder)

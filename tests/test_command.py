@@ -78,6 +78,7 @@ def test_a_terminal_gets_a_progress_bar():
     "code",
     [
         "import sitemapsmith",
+        "import sitemapsmith as s; s.head_tags({'ko': '/', 'en': '/en/'}, s.Site('https://example.com'))",
         "from sitemapsmith.cli.commands import cli; cli(['build', '--help'], standalone_mode=False)",
     ],
 )

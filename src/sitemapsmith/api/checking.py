@@ -1,14 +1,20 @@
 """`check`: a sitemap against every rule."""
 
 import os
+from itertools import takewhile
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+from sitemapsmith.api.inputs import require_site
 from sitemapsmith.core.options import Options, StrPath
+from sitemapsmith.core.origins import commonest_origin
 from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.core.text import hide_secrets
+from sitemapsmith.reader.disk import Disk
 from sitemapsmith.reader.events import Events
 from sitemapsmith.reader.places import Place
-from sitemapsmith.reader.walk import Walk, commonest_origin, is_pages, open_place
+from sitemapsmith.reader.walk import Walk, first_urls, is_pages, open_place
 from sitemapsmith.rules.findings import FindingLog, Report
 from sitemapsmith.rules.hreflang import LinkGraph
 from sitemapsmith.rules.sitemap import SitemapCheck
@@ -23,16 +29,25 @@ def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
     log = FindingLog(settings.ignore)
     with open_place(os.fspath(target), known_site(site), settings) as place:
         walk = Walk(place, settings.children)
-        found, events = _site_and_events(site, place, walk)
+        found, events = _site_and_events(site, place, walk, settings.pages)
         graph = LinkGraph(found, log)
-        sitemap = SitemapCheck(found, settings, log, graph.add)
+        audit = None
+        if settings.pages:
+            from sitemapsmith.api.auditing import Audit
+
+            audit = Audit(place, found, settings, log)
+        sitemap = SitemapCheck(found, settings, log, audit.pages.add_listed if audit else graph.add)
         sitemap.read(_with_progress(events, settings))
-        if robots := place.robots():
+        if not settings.ignore_robots and (robots := place.robots()):
             sitemap.check_robots(robots)
-        graph.check(
-            is_whole=log.is_complete and not settings.children,
-            is_lone_file=len(sitemap.files) == 1 and not place.is_whole_site,
-        )
+        if audit:
+            audit.run(graph)
+            graph.check(is_whole=audit.is_whole, is_lone_file=False)
+        else:
+            graph.check(
+                is_whole=log.is_complete and not settings.children,
+                is_lone_file=len(sitemap.files) == 1 and not place.is_whole_site,
+            )
     return Report(
         target=hide_secrets(os.fspath(target)),
         site=None if found.base_url == _UNKNOWN_SITE else found.base_url,
@@ -42,15 +57,31 @@ def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
         complete=log.is_complete,
         missing_returns=graph.missing_returns,
         languages=graph.languages,
+        pages=len(audit.pages.pages) if audit else None,
+        remarks=tuple(audit.remarks) if audit else (),
     )
 
 
-def _site_and_events(site: SiteLike, place: Place, walk: Walk) -> tuple[Site, Events]:
-    events, origin = iter(walk), place.origin
-    if not origin and not known_site(site):
-        origin, events = commonest_origin(events)
-    found = site_at(origin or _UNKNOWN_SITE, site)
-    return found.with_hosts(place.hosts), events
+def _site_and_events(
+    site: SiteLike, place: Place, walk: Walk, for_pages: bool
+) -> tuple[Site, Events]:
+    events, base_url = iter(walk), place.origin
+    if not base_url and not known_site(site):
+        urls, events = first_urls(events)
+        base_url = commonest_origin(urls)
+        if base_url and for_pages and isinstance(place, Disk):
+            base_url += _base_path(place.folder, [u for u in urls if u.startswith(f"{base_url}/")])
+    if for_pages and not base_url:
+        require_site(site)
+    return site_at(base_url or _UNKNOWN_SITE, site).with_hosts(place.hosts), events
+
+
+def _base_path(folder: Path, urls: list[str]) -> str:
+    """The folders that all the URLs start with, and that the built site does not have."""
+    columns = zip(*(url.split("/")[3:-1] for url in urls), strict=False)
+    names = [same[0] for same in takewhile(lambda column: len(set(column)) == 1, columns)]
+    inside = (n for n in range(len(names)) if folder.joinpath(*map(unquote, names[n:])).is_dir())
+    return "".join(f"/{name}" for name in names[: next(inside, len(names))])
 
 
 def _with_progress(events: Events, options: Options) -> Events:

@@ -9,19 +9,19 @@ from typing import Any, NamedTuple
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options
+from sitemapsmith.core.origins import commonest_origin
 from sitemapsmith.core.page import Page, Source
-from sitemapsmith.core.site import Site
+from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.reader.disk import require_path
-from sitemapsmith.reader.places import is_web
-from sitemapsmith.sources.files import ROW_SUFFIXES, file_batches, is_sitemap_file
+from sitemapsmith.sources.files import ROW_SUFFIXES, file_batches
 from sitemapsmith.sources.records import record_batches
 
 
 class Opened(NamedTuple):
-    """A source that is ready to read. `base_url` is what it suggests, if it knows."""
+    """A source that is ready to read. It may know the `site` better than the caller did."""
 
     batches: Callable[[Site], Iterator[Batch]]
-    base_url: str | None = None
+    site: Site | None = None
 
 
 def split_source(source: Any) -> tuple[list[str], Iterable[object]]:
@@ -45,25 +45,36 @@ def split_source(source: Any) -> tuple[list[str], Iterable[object]]:
     return locations, [item for item in source if not isinstance(item, kinds)]
 
 
+def require_site(site: SiteLike) -> Site:
+    found = known_site(site)
+    if found is None:
+        raise UsageError(
+            "The site's address is missing. Add --base-url https://www.example.com, "
+            "or set base-url in sitemapsmith.toml."
+        )
+    return found
+
+
 def open_records(records: Iterable[object], options: Options) -> Opened:
     return Opened(lambda _: record_batches(enumerate(records, 1), "<python>", options.columns))
 
 
-def open_location(location: str, site: Site | None, options: Options, stack: ExitStack) -> Opened:
-    if is_web(location) or is_sitemap_file(Path(location)):
-        return _open_sitemap(location, site, options, stack)
+def open_rows(location: str, options: Options) -> Opened:
     return Opened(lambda _: file_batches(Path(location), options))
 
 
-def _open_sitemap(location: str, site: Site | None, options: Options, stack: ExitStack) -> Opened:
-    from sitemapsmith.reader.walk import Walk, commonest_origin, open_place
+def open_sitemap(location: str, site: SiteLike, options: Options, stack: ExitStack) -> Opened:
+    from sitemapsmith.reader.walk import Walk, first_urls, open_place
     from sitemapsmith.sources.sitemap import sitemap_batches
 
-    place = stack.enter_context(open_place(location, site, options))
-    events, base_url = iter(Walk(place)), place.origin
-    if not site and not base_url:
-        base_url, events = commonest_origin(events)
-    return Opened(lambda _: sitemap_batches(events), base_url)
+    found = known_site(site)
+    place = stack.enter_context(open_place(location, found, options))
+    events = iter(Walk(place))
+    if found is None:
+        urls, events = first_urls(events)
+        origin = place.origin or commonest_origin(urls)
+        found = site_at(origin, site) if origin else None
+    return Opened(lambda _: sitemap_batches(events), found)
 
 
 def _location(source: str | os.PathLike[str] | Source) -> str:

@@ -14,7 +14,7 @@ from sitemapsmith.cli.settings import load_defaults
 from sitemapsmith.cli.terminal import progress_bar, say, show
 from sitemapsmith.core.page import Source
 from sitemapsmith.core.text import plural
-from sitemapsmith.reports.summaries import build_lines, difference_lines, repair_lines
+from sitemapsmith.reports.summaries import build_lines, difference_lines, note_lines, repair_lines
 
 
 def _format(*choices: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -126,6 +126,61 @@ def diff(old: str, new: str, form: str, **arguments: Any) -> None:
             + "."
         ]
     )
+
+
+@with_options()
+@cli.command()
+@click.argument("folder")
+@click.option("--write", is_flag=True, help="Put the links into the files.")
+@click.option("--check", "verify", is_flag=True, help="Exit 1 if any file's links are out of date.")
+def tags(folder: str, write: bool, verify: bool, **arguments: Any) -> int:
+    """Print, write or verify the hreflang links in the head of each page of a built site."""
+    from sitemapsmith.core.links import link_tag
+
+    if write and verify:
+        raise click.UsageError("Give --write or --check, not both.")
+    site, options = split_arguments(arguments)
+    with progress_bar() as progress:
+        found = sitemapsmith.tags(
+            folder, site_from(site), write=write, progress=progress, **options
+        )
+    if write or verify:
+        show(found.outdated)
+    else:
+        for file, links in found.links.items():
+            show([file, *(f"  {link_tag(*link)}" for link in links.items())])
+    state = "written" if write else "out of date"
+    total = f"{plural(len(found.links), 'translated page')}; "
+    total += f"{plural(len(found.outdated), 'file')} {state}."
+    say([*note_lines(found.notes), *(f"Hint: {hint}" for hint in found.hints), total])
+    return int(verify and bool(found.outdated))
+
+
+@with_options(site="base")
+@cli.command()
+@click.argument("old", required=False)
+@click.argument("new", required=False)
+@click.option(
+    "--make-key", metavar="FOLDER", help="Write a new key's file there, and send nothing."
+)
+def notify(old: str | None, new: str | None, make_key: str | None, **arguments: Any) -> int:
+    """Send the URLs that differ between two sitemaps to IndexNow."""
+    if make_key:
+        path = sitemapsmith.make_key(make_key)
+        show([path.stem])
+        say([f"Wrote the key's file into {make_key}. Publish it, then pass the key with --key."])
+        return 0
+    if not (old and new):
+        raise click.UsageError("Give the OLD and the NEW sitemap, or --make-key FOLDER.")
+    site, options = split_arguments(arguments)
+    results = sitemapsmith.notify(old, new, site_from(site), **options)
+    if options.get("dry_run"):
+        show(url for result in results for url in result.urls)
+    lines = [
+        f"{result.host}: {plural(len(result.urls), 'URL')}: {result.message}." for result in results
+    ]
+    say(lines or ["Nothing has changed."])
+    return 0 if options.get("dry_run") or all(result.accepted for result in results) else 3
 
 
 @cli.command()

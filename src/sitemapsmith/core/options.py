@@ -59,6 +59,17 @@ class Options:
         "The one sheet of a workbook to read. Default: each that has URLs.")
     date_order: str | None = _option(None, "build", DATE_ORDERS, "How to read 03/09/2025.")
 
+    lastmod: str = _option("declared", "build", ("declared", "content", "git", "mtime", "none"),
+        "Where the dates of a folder's or a crawl's pages come from.")
+    state: StrPath | None = _option(None, "build", "FILE",
+        "The state of --lastmod content. A crawl keeps its progress beside it. "
+        "Default: sitemapsmith-HOST.state.")
+    images: bool = _option(False, "build", bool, "List the images in each page's main content.")
+    drop_html: bool = _option(False, _PAGES, bool, "The host serves about.html as /about.")
+    ignore_canonical: bool = _option(False, _PAGES, bool, "Take no notice of canonical links.")
+
+    pages: bool = _option(False, "check", bool, "Check the pages too, in the folder or live.")
+    sample: int | None = _option(None, "check", int, "Fetch only this many of the listed pages.")
     children: Sequence[str] = _option((), "read check diff", "GLOB",
         "Read only the children of an index whose names match, as in *product*.")
     ignore: Sequence[str] = _option((), "check", "RULE", "Do not report a rule.")
@@ -71,6 +82,21 @@ class Options:
         "Seconds allowed for a page. A sitemap gets ten times as long.")
     concurrency: int = _option(4, "build check", int, "Requests at once.")
     rate: float | None = _option(None, "build check", float, "Most requests a second to a host.")
+    max_pages: int = _option(500_000, "build check", int, "Most pages to fetch in a crawl.")
+    allow_partial: bool = _option(False, "build", bool,
+        "Publish a crawl that was cut short or met many failures.")
+    ignore_robots: bool = _option(False, "build check", bool,
+        "Take no notice of staging's robots.txt and X-Robots-Tag.")
+    render: bool = _option(False, "build check", bool, "Run each page's scripts in Chromium.")
+    chromium: str | None = _option(None, "build check", "PATH",
+        "The browser for --render. Default: Chromium or Chrome, where it is installed.")
+
+    key: str | None = _option(None, "notify", "KEY",
+        "The site's IndexNow key. Also read from SITEMAPSMITH_KEY.")
+    key_location: str | None = _option(None, "notify", "URL",
+        "Where the key's file is served, if not at /KEY.txt.")
+    endpoint: str | None = _option(None, "notify", "URL",
+        "The search engine's address. Default: IndexNow's own, which tells them all.")
     # fmt: on
     progress: Progress = _no_progress
 

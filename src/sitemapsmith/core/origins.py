@@ -2,6 +2,8 @@
 
 import ipaddress
 import re
+from collections import Counter
+from collections.abc import Iterable
 
 from ada_url import URL
 
@@ -54,3 +56,15 @@ def is_private_host(host: str) -> bool:
         return not ipaddress.ip_address(host.strip("[]")).is_global
     except ValueError:
         return host.rstrip(".").rpartition(".")[2] in ("localhost", "local")
+
+
+def folder_name(url: str) -> str:
+    """The folder for a host's files. Windows allows no colon in it."""
+    return host_of(origin_of(url)).replace(":", "_")
+
+
+def commonest_origin(urls: Iterable[str]) -> str | None:
+    """Of those that the public can reach."""
+    heads = Counter("/".join(url.split("/", 3)[:3]) for url in urls)
+    parsed = (parse_web_url(re.sub("^//", "https://", head)) for head, _ in heads.most_common())
+    return next((url.origin for url in parsed if url and not is_private_host(url.hostname)), None)

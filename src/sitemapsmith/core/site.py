@@ -62,17 +62,24 @@ class Site:
         """The same site, also on these hosts."""
         scheme, own = self.base_url.partition("//")[0], {host_of(origin_of(r)) for r in self.roots}
         addresses = (parse_web_url(f"{scheme}//{host}") for host in sorted(set(hosts) - own))
+        return self._with_roots((*self.roots, *(f"{url.origin}/" for url in addresses if url)))
+
+    def with_base_only(self) -> "Site":
+        """The same site, whose other hosts can be linked to but get no sitemap."""
+        return self._with_roots((self.base_url,))
+
+    def _with_roots(self, roots: tuple[str, ...]) -> "Site":
         site = copy(self)
-        site.roots += tuple(f"{address.origin}/" for address in addresses if address)
-        site.cleaner = UrlCleaner(site.roots, *self._policy)
+        site.roots, site.cleaner = roots, UrlCleaner(roots, *self._policy)
         return site
 
     def wants(self, url: str) -> bool:
         """Whether `include` and `exclude` let a cleaned URL through."""
-        key = comparison_key(url)
-        if self.exclude and re.search(self.exclude, key):
-            return False
-        return not self.include or re.search(self.include, key) is not None
+        is_included = not self.include or re.search(self.include, comparison_key(url))
+        return bool(is_included) and not self.excludes(url)
+
+    def excludes(self, url: str) -> bool:
+        return bool(self.exclude and re.search(self.exclude, comparison_key(url)))
 
     def locale_of(self, url: str) -> Locale | None:
         key = comparison_key(url)

@@ -110,8 +110,10 @@ def _links(
 ) -> pl.DataFrame:
     """The declared links that can be used, with their URLs and codes clean."""
     owners = rows.select("row", "place", owner="id", owner_code="code")
-    links = alternates.join(owners, "row", maintain_order="left")
-    links = clean_values(links, "code", stripped(clean_language), notes).drop_nulls("code")
+    links = alternates.fill_null("").join(owners, "row", maintain_order="left")
+    links = clean_values(links, "code", stripped(clean_language), notes, no_value=()).drop_nulls(
+        "code"
+    )
     targets = with_clean_urls(links.select(pl.col("href").unique()), "href", site)
     links = links.join(with_path_groups(targets, site), "href", maintain_order="left")
     links = drop_flagged(links.filter("wanted"), "href", urls.UNUSABLE, notes, "alternate")

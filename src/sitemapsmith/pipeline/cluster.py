@@ -131,3 +131,19 @@ def _regroup_by_path(
     # A new label: those who stay behind may have had this path's as theirs.
     parted = parted.with_columns(group=pl.col("path_group").hash()).select(rows.columns)
     return pl.concat([rows.filter(~troubled), parted])
+
+
+@dataclass(frozen=True)
+class LinkSets:
+    """Its facts are each linked entry's links, by URL."""
+
+    site: Site
+
+    def __call__(self, rows: pl.DataFrame) -> Outcome:
+        notes: list[NoteRows] = []
+        entries, links = cluster(rows, self.site, notes)
+        sets: dict[int, list[tuple[str, str]]] = {}
+        for group, code, url in links.select("group", "code", "url").iter_rows():
+            sets.setdefault(group, []).append((code, url))
+        members = entries.drop_nulls("group").select("url", "group").iter_rows()
+        return Outcome(notes=notes, facts={url: sets[group] for url, group in members})

@@ -1,6 +1,6 @@
 """Cleaning a row's URL and its plain values, with a note for each change."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from unicodedata import normalize
 
@@ -52,12 +52,16 @@ def drop_flagged(
 
 
 def clean_values(
-    rows: pl.DataFrame, column: str, clean: Cleaner, notes: list[NoteRows]
+    rows: pl.DataFrame,
+    column: str,
+    clean: Cleaner,
+    notes: list[NoteRows],
+    no_value: Collection[str] = NO_VALUE,
 ) -> pl.DataFrame:
     """Clean each distinct value of a column once."""
     if column not in rows:
         return rows
-    results, remarks = _clean_distinct(rows[column], clean)
+    results, remarks = _clean_distinct(rows[column], clean, no_value)
     rows = rows.with_columns(given=column, **{column: results})
     notes += _notes(rows, rows["given"], remarks, column)
     return rows.drop("given")
@@ -74,7 +78,7 @@ class DateCleaner:
     def clean_column(self, rows: pl.DataFrame, notes: list[NoteRows]) -> pl.DataFrame:
         """Cleans `lastmod`, and moves the dates that have two meanings to `undated`."""
         hours, minutes = to_the_hour(rows["lastmod"])
-        results, remarks = _clean_distinct(hours, self._clean)
+        results, remarks = _clean_distinct(hours, self._clean, NO_VALUE)
         if minutes is not None:
             exact = results.str.slice(0, 13) + minutes + results.str.slice(19)
             results = exact.zip_with(results.str.len_bytes() > 10, results).fill_null(results)
@@ -102,10 +106,12 @@ def stripped(clean: Cleaner) -> Cleaner:
     return lambda text: clean(normalize("NFKC", text).strip())
 
 
-def _clean_distinct(texts: pl.Series, clean: Cleaner) -> tuple[pl.Series, dict[str, Remark]]:
+def _clean_distinct(
+    texts: pl.Series, clean: Cleaner, no_value: Collection[str]
+) -> tuple[pl.Series, dict[str, Remark]]:
     changed, remarks = {}, {}
     for text in texts.unique().drop_nulls().to_list():
-        result, remark = (None, None) if text.strip() in NO_VALUE else clean(text)
+        result, remark = (None, None) if text.strip() in no_value else clean(text)
         if result != text:
             changed[text] = result
         if remark:

@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 
 from sitemapsmith.bulk.columns import lastmod_of
 from sitemapsmith.core.limits import ENTRY_POINT, Limits
-from sitemapsmith.core.origins import host_of, origin_of
+from sitemapsmith.core.origins import folder_name
 from sitemapsmith.core.result import SitemapFile
 from sitemapsmith.core.site import Site
 from sitemapsmith.core.stamp import child_name
@@ -27,8 +27,7 @@ _PIECE_BYTES = 1 << 20
 
 def folder_of(site: Site, root: int) -> str:
     """Where a root's files go, under the output folder."""
-    host = host_of(origin_of(site.roots[root])).replace(":", "_")
-    return f"{host}/" if len(site.roots) > 1 else ""
+    return f"{folder_name(site.roots[root])}/" if len(site.roots) > 1 else ""
 
 
 @dataclass(frozen=True)

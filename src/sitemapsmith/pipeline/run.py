@@ -1,6 +1,6 @@
 """The stages in order. This is all that the driver does; no row passes through it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +16,7 @@ from sitemapsmith.core.result import SitemapFile
 from sitemapsmith.core.site import Site
 from sitemapsmith.pipeline import markup
 from sitemapsmith.pipeline.clean import BatchFacts, Clean
-from sitemapsmith.pipeline.cluster import Regroup, merged_groups
+from sitemapsmith.pipeline.cluster import LinkSets, Regroup, merged_groups
 from sitemapsmith.pipeline.dedupe import Dedupe
 from sitemapsmith.pipeline.engine import Buckets, Engine, Outcome, Stage
 from sitemapsmith.pipeline.journal import Journal
@@ -63,7 +63,9 @@ class Pipeline:
                 self._options.progress("Reading", rows, None, "")
                 yield self._journal.number(batch.file), batch
 
-    def over_clusters(self, batches: Any, stage_for: Any) -> tuple[Buckets, list[Any]]:
+    def _over_clusters(
+        self, batches: Any, stage_for: Callable[[int], Stage]
+    ) -> tuple[Buckets, list[Any]]:
         """Run `stage_for(row count)` on partitions in which every cluster is whole."""
         latest, fanout = latest_plausible(), self._engine.fanout
         clean = Clean(self._site, latest, self._options.date_order, fanout)
@@ -78,6 +80,11 @@ class Pipeline:
             rows, _ = self._run_on(Regroup(merged, fanout), rows, "Merging")
         return self._run_on(stage_for(_count(rows)), rows, "Linking")
 
+    def link_sets(self, batches: Any) -> dict[str, list[tuple[str, str]]]:
+        """The links that each translated page's entry would carry."""
+        _, parts = self._over_clusters(batches, lambda _: LinkSets(self._site))
+        return {url: links for part in parts for url, links in part.items()}
+
     def plan(self, batches: Any) -> Plan:
         limits, depth = self._options.limits, 0
 
@@ -86,7 +93,7 @@ class Pipeline:
             depth = cell_depth(rows)
             return Shard(self._site, limits, self._options.split_by_language, depth)
 
-        blocks, tallies = self.over_clusters(batches, shard_for)
+        blocks, tallies = self._over_clusters(batches, shard_for)
         if not tallies:
             return Plan(blocks, [], {}, {})
         cells = tally(pl.concat(tallies))

@@ -56,9 +56,7 @@ class Disk:
                 path for host in sorted(self.folder.glob("*.*/")) for path in _entry_files(host)
             ]
             self.hosts = [path.parent.name.replace("_", ":") for path in paths]
-        paths = paths or sorted(self.folder.glob("*sitemap*.xml*"))
-        if not paths:
-            raise UsageError(f"{self.folder} has no {ENTRY_POINT}. Name the file, or build one.")
+        paths = paths or sorted(self.folder.glob("*sitemap*.xml*")) or [self.folder / ENTRY_POINT]
         return [Spot(str(path), None) for path in dict.fromkeys(paths)]
 
     def child(self, loc: str, parent: Spot) -> Spot:
@@ -80,11 +78,15 @@ class Disk:
             raise UnavailableError(getattr(error, "strerror", None) or str(error)) from None
 
     def robots(self) -> Robots | None:
-        path = self.folder / "robots.txt"
-        if not path.is_file() or str(self.path) == "-":
-            return None
-        with path.open("rb") as file:
-            return Robots(file.read(MAX_ROBOTS_BYTES))
+        return None if str(self.path) == "-" else robots_in(self.folder)
+
+
+def robots_in(folder: Path) -> Robots | None:
+    path = folder / "robots.txt"
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return Robots(file.read(MAX_ROBOTS_BYTES))
 
 
 def _entry_files(folder: Path) -> list[Path]:

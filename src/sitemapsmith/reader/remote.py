@@ -61,9 +61,7 @@ class Web:
         return response.body
 
     def robots(self) -> Robots:
-        self._robots = (
-            self._robots or self.client.submit(fetch_robots(self.client, self.origin)).result()
-        )
+        self._robots = self._robots or self.client.run(fetch_robots(self.client, self.origin))
         return self._robots
 
     def _download(self, url: str, peek: bool = False) -> Future[Response]:

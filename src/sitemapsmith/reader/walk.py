@@ -1,8 +1,7 @@
 """From a target to every file of its sitemap, each read once."""
 
-import re
 import sys
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from fnmatch import fnmatch
@@ -12,12 +11,13 @@ from typing import TypeGuard
 from sitemapsmith.core.errors import IncompleteError
 from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.options import Options
-from sitemapsmith.core.origins import is_private_host, parse_web_url
+from sitemapsmith.core.page import Page
 from sitemapsmith.core.site import Site
 from sitemapsmith.core.text import hide_secrets, place, plural
 from sitemapsmith.reader.disk import Disk
 from sitemapsmith.reader.document import read_document
 from sitemapsmith.reader.events import Document, Entries, Event, Events
+from sitemapsmith.reader.pages import pages_of
 from sitemapsmith.reader.places import Place, Spot, UnavailableError, is_web, path_names
 
 MAX_DEPTH = 5
@@ -129,6 +129,11 @@ def is_pages(event: Event) -> TypeGuard[Entries]:
     return isinstance(event, Entries) and not event.document.is_index
 
 
+def pages_in(place: Place) -> list[Page]:
+    """Whatever can be read of a sitemap; its faults are not the caller's concern."""
+    return [page for event in Walk(place) if is_pages(event) for page in pages_of(event)]
+
+
 def incomplete(unread: Sequence[Fault], consequence: str) -> IncompleteError:
     first = unread[0]
     more = f", and {plural(len(unread) - 1, 'more place')}" if len(unread) > 1 else ""
@@ -137,20 +142,16 @@ def incomplete(unread: Sequence[Fault], consequence: str) -> IncompleteError:
     )
 
 
-def commonest_origin(events: Iterable[Event]) -> tuple[str | None, Events]:
-    """The public origin that most of the first URLs have, and the events again from the start."""
+def first_urls(events: Iterable[Event]) -> tuple[list[str], Events]:
+    """Enough URLs to tell the site by, and the events again from the start."""
     rest = iter(events)
     seen: deque[Event] = deque()
-    heads: Counter[str] = Counter()
+    pages: list[str] = []
+    children: list[str] = []
     for event in rest:
         seen.append(event)
         if isinstance(event, Entries):
-            # An index's children say where the site is only if no page does.
-            locs = event.locs[:1] if event.document.is_index else event.locs
-            starts = ("/".join(loc.split("/", 3)[:3]) for loc in locs)
-            heads.update(dict.fromkeys(starts, 0) if event.document.is_index else starts)
-        if heads.total() + len(seen) > _SAMPLED_URLS:
+            (children if event.document.is_index else pages).extend(event.locs)
+        if len(pages) + len(seen) > _SAMPLED_URLS:
             break
-    urls = (parse_web_url(re.sub("^//", "https://", head)) for head, _ in heads.most_common())
-    origin = next((url.origin for url in urls if url and not is_private_host(url.hostname)), None)
-    return origin, chain((seen.popleft() for _ in range(len(seen))), rest)
+    return pages or children, chain((seen.popleft() for _ in range(len(seen))), rest)

@@ -7,7 +7,7 @@ import re
 import tempfile
 import threading
 from collections.abc import Callable, Coroutine, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple, Self, TypeVar
 from urllib.parse import unquote
@@ -28,6 +28,7 @@ from sitemapsmith.web.addresses import ForbiddenAddressError, GuardedResolver, S
 
 Result = TypeVar("Result")
 
+USER_AGENT = f"{AGENT}/{__version__} (sitemap builder and checker)"
 MAX_REDIRECTS = 10
 REDIRECT_LOOP = f"over {MAX_REDIRECTS} redirects, or a loop"
 ATTEMPTS = 3
@@ -43,6 +44,9 @@ class Body(NamedTuple):
     timeouts: int = 1  # how many times --timeout the whole of it may take
     wanted: Callable[[str], bool] = lambda content_type: True
     may_cut: bool = False
+
+
+NO_BODY = Body(0, wanted=lambda content_type: False)
 
 
 @dataclass
@@ -83,10 +87,10 @@ class Client:
         self._trusted = {address.origin, f"https://{address.host}"}
         self._paces: dict[str, pace.Pace] = {}
         self._proxies: dict[str, str | None] = {}
-        self._loop = asyncio.new_event_loop()
-        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
 
     def __enter__(self) -> Self:
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self.submit(self._open()).result()
         return self
@@ -100,6 +104,17 @@ class Client:
     def submit(self, work: Coroutine[Any, Any, Result]) -> Future[Result]:
         return asyncio.run_coroutine_threadsafe(work, self._loop)
 
+    def run(self, work: Coroutine[Any, Any, Result]) -> Result:
+        """Wait for the work. If the caller is interrupted, it has stopped before this returns."""
+        future = self.submit(work)
+        try:
+            while not wait([future], timeout=0.2).done:
+                pass  # Windows delivers Ctrl-C only between waits
+        except BaseException:
+            self.submit(_cancel_others()).result()
+            raise
+        return future.result()
+
     def inward(self, url: str) -> str:
         return self.stand_in.inward(url) if self.stand_in else url
 
@@ -111,23 +126,33 @@ class Client:
             self._paces[origin] = pace.Pace(1 / self._options.rate if self._options.rate else 0)
         return self._paces[origin]
 
-    async def follow(self, url: str, body: Body) -> Response:
+    async def follow(
+        self,
+        url: str,
+        body: Body,
+        headers: Mapping[str, str] | None = None,
+        data: bytes | None = None,
+    ) -> Response:
         """The answer at the end of any redirects."""
         for _ in range(MAX_REDIRECTS + 1):
-            response = await self.request(url, body)
+            response = await self.request(url, body, headers, data)
             if response.location is None:
                 return response
-            url = response.location
+            url, data = response.location, None
         return Response(url, error=REDIRECT_LOOP, is_final=True)
 
     async def request(
-        self, url: str, body: Body, headers: Mapping[str, str] | None = None, json: Any = None
+        self,
+        url: str,
+        body: Body,
+        headers: Mapping[str, str] | None = None,
+        data: bytes | None = None,
     ) -> Response:
-        """One answer, after any retries; a failure is a value. With `json`, it is a POST."""
+        """One answer, after any retries; a failure is a value. With `data`, it is a POST."""
         timing = self.pace_of(origin_of(url))
         for attempt in range(1, ATTEMPTS + 1):
             await timing.wait()
-            response = await self._attempt(url, body, headers or {}, json)
+            response = await self._attempt(url, body, headers or {}, data)
             if response.is_final or response.status not in (0, *_PASSING):
                 timing.recover()
                 break
@@ -142,7 +167,7 @@ class Client:
                 await asyncio.sleep(pause)
         return response
 
-    async def admit(self, url: str) -> str | None:
+    async def _admit(self, url: str) -> str | None:
         """Raises if the URL's host is out of bounds; returns the proxy that leads to it."""
         origin = origin_of(url)
         if origin not in self._proxies:
@@ -152,11 +177,11 @@ class Client:
             self._proxies[origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
         return self._proxies[origin]
 
-    def credentials_for(self, url: str) -> Mapping[str, str]:
+    def _credentials_for(self, url: str) -> Mapping[str, str]:
         return self._credentials if origin_of(url) in self._trusted else {}
 
     async def _attempt(
-        self, url: str, body: Body, headers: Mapping[str, str], json: Any
+        self, url: str, body: Body, headers: Mapping[str, str], data: bytes | None
     ) -> Response:
         seconds = self._options.timeout * body.timeouts
         try:
@@ -164,11 +189,11 @@ class Client:
             async with (
                 asyncio.timeout(seconds),
                 self._session.request(
-                    "GET" if json is None else "POST",
+                    "GET" if data is None else "POST",
                     URL(address, encoded=True),
-                    headers={**headers, **self.credentials_for(address)},
-                    json=json,
-                    proxy=await self.admit(address),
+                    headers={**headers, **self._credentials_for(address)},
+                    data=data,
+                    proxy=await self._admit(address),
                     allow_redirects=False,
                 ) as answer,
             ):
@@ -223,7 +248,7 @@ class Client:
             connector=aiohttp.TCPConnector(resolver=self._resolver, limit=0),
             # As a search engine: no cookies, and no language asked for.
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": f"{AGENT}/{__version__} (sitemap builder and checker)"},
+            headers={"User-Agent": USER_AGENT},
             timeout=aiohttp.ClientTimeout(
                 sock_connect=self._options.timeout, sock_read=self._options.timeout
             ),
@@ -232,11 +257,15 @@ class Client:
         )
 
     async def _close(self) -> None:
-        others = asyncio.all_tasks() - {asyncio.current_task()}
-        for task in others:
-            task.cancel()
-        await asyncio.gather(*others, return_exceptions=True)
+        await _cancel_others()
         await self._session.close()
+
+
+async def _cancel_others() -> None:
+    others = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in others:
+        task.cancel()
+    await asyncio.gather(*others, return_exceptions=True)
 
 
 def _credential_headers(lines: Sequence[str], auth: str | None) -> dict[str, str]:

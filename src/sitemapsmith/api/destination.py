@@ -1,0 +1,160 @@
+"""Where a build goes: from the pipeline's plan, past the guards, to the store."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any, Self
+
+from sitemapsmith.core.errors import IncompleteError, RefusedError, SitemapsmithError, UsageError
+from sitemapsmith.core.limits import ENTRY_POINT
+from sitemapsmith.core.notes import Note
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.origins import origin_of
+from sitemapsmith.core.page import Page
+from sitemapsmith.core.result import BuildResult
+from sitemapsmith.core.site import Site
+from sitemapsmith.core.text import plural
+from sitemapsmith.pipeline.engine import Engine
+from sitemapsmith.pipeline.journal import Journal
+from sitemapsmith.pipeline.render import folder_of
+from sitemapsmith.pipeline.run import Pipeline, Plan
+from sitemapsmith.publish.folder import FolderStore
+from sitemapsmith.publish.publication import Publication
+from sitemapsmith.publish.store import Store
+
+
+class Destination:
+    """Where a build goes. Once it is locked, it stays so until the block ends."""
+
+    def __init__(self, out: str, options: Options) -> None:
+        self._store, self._options = _open_store(out), options
+        self._stack = ExitStack()
+        self._is_locked = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def lock(self) -> None:
+        if not self._is_locked and not self._options.dry_run:
+            with _writing(self._store):
+                self._stack.enter_context(self._store.lock())
+            self._stack.callback(self._store.tidy)
+        self._is_locked = True
+
+    def live_pages(self, site: Site) -> list[Page]:
+        """The pages that are published now, as far as they can be read."""
+        from sitemapsmith.reader.stored import Stored
+        from sitemapsmith.reader.walk import pages_in
+
+        names = (folder_of(site, root) + ENTRY_POINT for root in range(len(site.roots)))
+        return [page for name in names for page in pages_in(Stored(self._store.read, name))]
+
+    def build(
+        self, site: Site, engine: Engine, batches_for: Callable[[Pipeline], Any]
+    ) -> BuildResult:
+        options = self._options
+        if options.robots and site.base_url != origin_of(site.base_url) + "/":
+            raise UsageError(
+                "--robots needs a base URL at the root of its host, where robots.txt lives. "
+                f"Add this line there yourself: Sitemap: {site.base_url}{ENTRY_POINT}"
+            )
+        journal = Journal(self._stack.enter_context(_report_file(options, self._store.location)))
+        journal.add_notes([Note(*warning, "--locale") for warning in site.warnings])
+        pipeline = Pipeline(site, options, engine, journal)
+        try:
+            plan = pipeline.plan(batches_for(pipeline))
+            _refuse_faulty(plan, pipeline.rows_read, journal, options)
+            self.lock()
+            with _writing(self._store):
+                return _publish(pipeline, plan, self._store, journal, options)
+        except SitemapsmithError as error:
+            error.notes = journal.groups()
+            raise
+
+
+def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: Options) -> None:
+    if not plan.urls:
+        cause = "The source is empty"
+        if rows or journal.groups():
+            cause = "Every row was left out; check the base URL and the source"
+        raise UsageError(f"No URL to list, so nothing was published. {cause}.")
+    faults = sum(group.count for group in journal.groups() if group.example.action.is_fault)
+    if options.strict and faults:
+        raise RefusedError(f"--strict: {plural(faults, 'fault')}, so nothing was published.")
+
+
+def _publish(
+    pipeline: Pipeline, plan: Plan, store: Store, journal: Journal, options: Options
+) -> BuildResult:
+    publication = Publication(store, options.dry_run)
+    if not options.allow_shrink:
+        publication.refuse_shrinking(plan.urls, lambda name: _count_urls(store, name))
+    styles = pipeline.stylesheets(plan)
+    changed = [name for name, data in styles.items() if publication.write(name, data)]
+    files = pipeline.write(plan, publication.write)
+    changed += [file.name for file in files if file.changed]
+    entry_points = sorted(
+        (file for file in files if file.is_index or file.name.endswith(ENTRY_POINT)),
+        key=lambda file: file.name,
+    )
+    for folder in plan.urls if options.robots else ():
+        addresses = [file.url for file in entry_points if file.name.startswith(folder)]
+        changed += publication.stage_robots(folder, addresses)
+    removed = publication.finish(changed, [*styles, *(file.name for file in files)])
+    return BuildResult(
+        out=store.location,
+        rows=pipeline.rows_read,
+        files=files,
+        removed=removed,
+        submit=[file.url for file in entry_points],
+        notes=journal.groups(),
+        hints=list(journal.hints),
+        published=not options.dry_run,
+    )
+
+
+def _count_urls(store: Store, name: str) -> int:
+    """The URLs of a sitemap that another tool wrote, as far as its files can be read."""
+    from sitemapsmith.reader.stored import Stored
+    from sitemapsmith.reader.walk import Walk, is_pages
+
+    return sum(len(event.locs) for event in Walk(Stored(store.read, name)) if is_pages(event))
+
+
+def _open_store(out: str) -> Store:
+    if Path(out).is_file() or out.endswith((".xml", ".xml.gz")):
+        raise UsageError(f"--out is the folder that gets {ENTRY_POINT}, but {out} names a file.")
+    return FolderStore(Path(out))
+
+
+def is_inside(location: Any, folder: str) -> bool:
+    return Path(location).resolve().is_relative_to(Path(folder).resolve())
+
+
+@contextmanager
+def _writing(store: Store) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise IncompleteError(
+            f"Cannot write to {store.location}: {error.strerror or error}. "
+            "The live sitemap is still whole. Check the space and the permissions there."
+        ) from error
+
+
+@contextmanager
+def _report_file(options: Options, out: str) -> Iterator[IO[bytes] | None]:
+    if options.report is None:
+        yield None
+        return
+    if is_inside(options.report, out):
+        raise UsageError(f"--report {options.report} would be served from {out}. Put it elsewhere.")
+    try:
+        file = Path(options.report).open("wb")  # noqa: SIM115
+    except OSError as error:
+        raise UsageError(f"Cannot write --report {options.report}: {error.strerror}.") from None
+    with file:
+        yield file

@@ -1,0 +1,93 @@
+"""Opening a folder or a live site as a source of `build`, with the state that it keeps."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+from sitemapsmith.api.destination import Destination
+from sitemapsmith.api.inputs import Opened
+from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.core.errors import UsageError
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.page import Page
+from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.sources.site import lastmod
+from sitemapsmith.sources.site.facts import Wanted
+from sitemapsmith.sources.site.folder import SiteFolder, file_identity
+from sitemapsmith.sources.site.listing import Listing
+from sitemapsmith.sources.site.state import open_state, state_path
+
+
+class SiteSources:
+    def __init__(self, options: Options, destination: Destination, stack: ExitStack) -> None:
+        self._options, self._destination, self._stack = options, destination, stack
+        self._wanted = Wanted(images=options.images, content=options.lastmod == "content")
+        self._content: tuple[sqlite3.Connection, lastmod.ContentDates] | None = None
+
+    def published(self) -> None:
+        """State moves on only now, so that a failed build is compared with the same past."""
+        if self._content:
+            self._content[0].commit()
+
+    def open_folder(self, path: Path, site: Site) -> Opened:
+        folder = SiteFolder(path, site, self._options)
+
+        def batches(site: Site) -> Iterator[Batch]:
+            listing = Listing(str(path), site, self._options, file_identity)
+            listing.add(folder.pages(self._wanted), self._dating(site, path))
+            return listing.batches()
+
+        return Opened(batches, site=folder.site)
+
+    def open_crawl(self, start: str, given: SiteLike) -> Opened:
+        from sitemapsmith.reader.remote import Web
+        from sitemapsmith.reader.walk import pages_in
+        from sitemapsmith.sources.crawl import source
+        from sitemapsmith.sources.crawl.crawler import Crawler
+        from sitemapsmith.sources.crawl.progress import open_progress
+        from sitemapsmith.web.client import Client
+
+        options = self._options
+        client = Client(start, known_site(given), options)
+        if options.ignore_robots and not client.stand_in:
+            raise UsageError(
+                "--ignore-robots is for staging, so it needs the real site's --base-url."
+            )
+        self._stack.enter_context(client)
+        site = known_site(given) or site_at(source.landing_base(client), given)
+        site = site.with_base_only() if client.stand_in else site
+        dating = self._dating(site, None)
+
+        path = None if options.dry_run else state_path(site, options, ".crawl")
+        wanted = self._wanted._replace(links=True)
+        policy = (site.roots, site.exclude, site.cleaner.tidy_patterns(page=True), wanted)
+        access = (options.render, options.ignore_robots, bool(options.auth), len(options.headers))
+        settings = repr((client.outward(client.target), policy, access))
+        progress = self._stack.enter_context(open_progress(path, settings))
+        crawler = Crawler(client, site, options, progress, wanted)
+        crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
+
+        def live_pages() -> list[Page]:
+            # A new checkout has no earlier output, but the site may serve it.
+            return self._destination.live_pages(site) or pages_in(Web(client))
+
+        crawl = source.CrawlSource(crawler, client.target, site, options)
+        return Opened(lambda _: crawl.batches(dating, live_pages), site)
+
+    def _dating(self, site: Site, folder: Path | None) -> lastmod.Dating:
+        mode = self._options.lastmod
+        if mode == "content":
+            if not self._content:
+                database = self._stack.enter_context(
+                    open_state(state_path(site, self._options), lastmod.CONTENT_STATE)
+                )
+                self._content = database, lastmod.ContentDates(database, site)
+            return self._content[1]
+        if mode in ("declared", "none"):
+            return lastmod.declared_date if mode == "declared" else lastmod.no_date
+        if folder is None:
+            raise UsageError(
+                f"--lastmod {mode} needs a folder. For a crawl, use --lastmod content."
+            )
+        return lastmod.commit_times(folder) if mode == "git" else lastmod.file_times(site)

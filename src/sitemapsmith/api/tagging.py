@@ -1,0 +1,93 @@
+"""`tags`: each page's hreflang links, from the same clusters as the sitemap."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sitemapsmith.api.inputs import require_site
+from sitemapsmith.core import urls
+from sitemapsmith.core.errors import IncompleteError, UsageError
+from sitemapsmith.core.languages import clean_language
+from sitemapsmith.core.notes import NoteGroup
+from sitemapsmith.core.options import Options, StrPath
+from sitemapsmith.core.site import Site, SiteLike
+from sitemapsmith.pipeline.engine import LocalEngine
+from sitemapsmith.pipeline.journal import Journal
+from sitemapsmith.pipeline.run import Pipeline
+from sitemapsmith.publish.folder import replace_file
+from sitemapsmith.sources.site.facts import LinkList, PageFacts, Wanted
+from sitemapsmith.sources.site.folder import SiteFolder, file_identity
+from sitemapsmith.sources.site.head import with_head_links
+from sitemapsmith.sources.site.html import read_page
+from sitemapsmith.sources.site.listing import Listing
+
+
+@dataclass(frozen=True)
+class Tags:
+    """`links` is by file, for translated pages. `outdated` files differ, or did before writing."""
+
+    links: dict[str, dict[str, str]]
+    outdated: list[str]
+    notes: list[NoteGroup]
+    hints: list[str]
+
+
+def tags(folder: StrPath, site: SiteLike = None, *, write: bool = False, **options: Any) -> Tags:
+    """Work out the head links of every page in a folder and, with `write`, put them there."""
+    settings = Options.of("tags", options)
+    if not Path(folder).is_dir():
+        raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
+    source = SiteFolder(Path(folder), require_site(site), settings)
+    listing = Listing(str(folder), source.site, settings, file_identity)
+    pages: list[tuple[PageFacts, str]] = []
+    listing.add(source.pages(Wanted()), lambda facts, url: pages.append((facts, url)))
+    if not pages:
+        list(listing.batches())
+        raise UsageError(f"{folder} has no page that can be listed.")
+    journal = Journal()
+    pipeline = Pipeline(source.site, settings, LocalEngine(), journal)
+    clusters = pipeline.link_sets(pipeline.numbered(listing.batches()))
+
+    links, outdated = {}, []
+    for facts, url in pages:
+        file, wanted = str(facts.file), clusters.get(source.site.cleaner.clean(url)[0], [])
+        if wanted:
+            links[file] = dict(wanted)
+        if _is_outdated(facts, url, wanted, source.site) and _update(facts, wanted, write):
+            outdated.append(file)
+    return Tags(links, outdated, journal.groups(), list(journal.hints))
+
+
+def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, site: Site) -> bool:
+    if wanted:
+        return bool(facts.stray_links or facts.relative_links) or sorted(
+            facts.head_links
+        ) != sorted(wanted)
+    # An untranslated page loses only links that are known to be wrong; those off the site stay.
+    targets = [site.cleaner.clean(href) for _, href in facts.head_links]
+    if any(flags & urls.ELSEWHERE for _, flags in targets):
+        return False
+    has_bad_code = any(clean_language(code).code is None for code, _ in facts.head_links)
+    return (
+        has_bad_code
+        or bool(facts.relative_links)
+        or any(file_identity(target) != file_identity(url) for target, _ in targets)
+    )
+
+
+def _update(facts: PageFacts, wanted: LinkList, write: bool) -> bool:
+    path = Path(str(facts.file))
+    try:
+        before = path.read_bytes()
+        after = with_head_links(before, wanted)
+        if write and after != before:
+            if len(read_page(after, facts.url, Wanted()).head_links) != len(wanted):
+                raise IncompleteError(
+                    f"{path}: no place in its head would hold the links. Mend its markup."
+                )
+            replace_file(path, after)
+    except OSError as error:
+        raise IncompleteError(
+            f"Cannot update {path}: {error.strerror}. Run this again once it can be."
+        ) from error
+    return after != before

@@ -1,0 +1,1 @@
+"""Crawling a live site for its pages."""

@@ -1,0 +1,164 @@
+"""The queue of a crawl, and the workers that empty it."""
+
+import asyncio
+import re
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack
+from typing import NamedTuple
+
+from sitemapsmith.core import urls
+from sitemapsmith.core.encoding import comparison_key
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.site import Site
+from sitemapsmith.sources.crawl.fetch import Fetcher
+from sitemapsmith.sources.crawl.progress import CrawlProgress
+from sitemapsmith.sources.crawl.traps import KEPT_RUN, WATCHED_RUN, Traps, shape_of
+from sitemapsmith.sources.site.facts import PageFacts, Wanted
+from sitemapsmith.web.client import MAX_REDIRECTS, Client
+
+# After this many failures in a row the site is down, and asking on would only add to its load.
+MAX_FAILURES_IN_A_ROW = 50
+_REMEMBERED_LINKS = 200_000
+_NOT_A_PAGE = re.compile(
+    r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|css|m?js|json|xml|txt|csv|pdf|hwpx?|docx?|xlsx?"
+    r"|pptx?|zip|gz|tar|7z|rar|exe|dmg|apk|mp[34]|webm|mov|avi|wav|woff2?|ttf)$"
+)
+
+
+class Visit(NamedTuple):
+    url: str
+    run: int = 0  # see `traps`
+    redirects: int = 0
+    echoes: int = 0
+    parent_markup: int = 0
+    leads_on: bool = True
+
+
+class Crawler:
+    def __init__(
+        self, client: Client, site: Site, options: Options, progress: CrawlProgress, wanted: Wanted
+    ) -> None:
+        self.fetcher = Fetcher(client, site, obeys_robots=not options.ignore_robots)
+        self.fetched = self.failures = 0
+        self.is_down = False
+        self.follows_links = True
+        self.on_page: Callable[[PageFacts], None] = lambda facts: None
+        self.traps = Traps()
+        self.queue: deque[Visit] = deque()
+        self._client, self._site, self._options = client, site, options
+        self.progress, self._wanted = progress, wanted
+        self._seen: set[str] = set()
+        self._links: set[str] = set()  # as they were written; most are met again and again
+        self._busy = self._failures_in_a_row = 0
+        self.traps.found = progress.traps()
+        for url, run, is_done in progress.known():
+            self._seen.add(comparison_key(url))
+            self.traps.admits(url, shape_of(url), 0, 0)
+            self.fetched += is_done
+            if not is_done:
+                self.queue.append(Visit(url, run))
+        self.resumed = self.fetched
+
+    def seed(self, url: str) -> None:
+        clean, flags = self._site.cleaner.clean(url)
+        if not flags & (urls.UNUSABLE | urls.ELSEWHERE) and comparison_key(clean) not in self._seen:
+            self._enqueue(Visit(clean))
+
+    def run(self) -> None:
+        """Until the queue is empty, the page limit is reached or the site is down."""
+        try:
+            self._client.run(self._run())
+        finally:
+            self.progress.save(self.traps.found)
+
+    def pages(self) -> Iterator[PageFacts]:
+        for facts, run in self.progress.pages():
+            if run > KEPT_RUN and shape_of(facts.url) in self.traps.found:
+                facts.not_a_page = "part of a crawl trap"
+            yield facts
+
+    async def _run(self) -> None:
+        self._more, self._started = asyncio.Event(), (time.monotonic(), self.fetched)
+        async with AsyncExitStack() as stack:
+            if self._options.render:
+                from sitemapsmith.sources.crawl.browser import rendering
+
+                browser = rendering(self._client, self._options)
+                self.fetcher.render = await stack.enter_async_context(browser)
+            await asyncio.gather(*(self._work() for _ in range(self._options.concurrency)))
+
+    async def _work(self) -> None:
+        while not self.is_down and self.fetched + self._busy < self._options.max_pages:
+            if self.queue:
+                self._busy += 1
+                await self._visit(self.queue.popleft())
+                self._busy -= 1
+                self._more.set()
+            elif self._busy:
+                self._more.clear()
+                await self._more.wait()
+            else:
+                return
+
+    async def _visit(self, visit: Visit) -> None:
+        wanted = self._wanted._replace(wording=True) if visit.run >= WATCHED_RUN else self._wanted
+        facts = await self.fetcher.fetch(visit.url, wanted)
+        self.fetched += 1
+        self.failures += bool(facts.outage)
+        self._failures_in_a_row = self._failures_in_a_row + 1 if facts.outage else 0
+        self.is_down |= self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW
+        self._follow(facts, visit)
+        self.on_page(facts)
+        if not facts.validators:
+            facts.links = ()  # only a page that may answer "not modified" has to remember them
+        self.progress.done(facts, self.traps.found)
+        rate = (self.fetched - self._started[1]) / max(time.monotonic() - self._started[0], 0.001)
+        detail = f"pages, {len(self.queue):,} queued, {rate:.0f} a second, {self.failures:,} errors"
+        self._options.progress("Crawling", self.fetched, self.fetched + len(self.queue), detail)
+
+    def _follow(self, facts: PageFacts, visit: Visit) -> None:
+        if (
+            facts.redirect
+            and visit.redirects < MAX_REDIRECTS
+            and (url := self._new(facts.redirect))
+        ):
+            self._enqueue(visit._replace(url=url, redirects=visit.redirects + 1))
+        if not visit.leads_on:
+            return
+        links = [url for _, url in facts.alternates]
+        if self.follows_links:
+            links += filter(None, [facts.canonical, *(() if facts.nofollow else facts.links)])
+        own_shape, next_run = shape_of(visit.url), None
+        echoes = visit.echoes + 1 if facts.markup == visit.parent_markup else 0
+        for link in links:
+            if link in self._links or not (url := self._new(link)):
+                continue
+            shape, run = shape_of(url), 0
+            if shape == own_shape:
+                run = next_run = next_run or self.traps.next_run(facts, shape, visit.run)
+            if self.traps.admits(url, shape, run, echoes):
+                self._enqueue(Visit(url, run, 0, echoes, facts.markup, self.follows_links))
+
+    def _new(self, link: str) -> str | None:
+        """The link, cleaned, if it leads to a page of the site that is not queued yet."""
+        url, flags = self._site.cleaner.clean(link)
+        is_ours = (
+            not flags & (urls.UNUSABLE | urls.ELSEWHERE) and comparison_key(url) not in self._seen
+        )
+        if (
+            is_ours
+            and not _NOT_A_PAGE.search(url.partition("?")[0])
+            and not self._site.excludes(url)
+        ):
+            return url
+        if len(self._links) > _REMEMBERED_LINKS:
+            self._links.clear()
+        self._links.add(link)
+        return None
+
+    def _enqueue(self, visit: Visit) -> None:
+        self._seen.add(comparison_key(visit.url))
+        self.progress.queued(visit.url, visit.run)
+        self.queue.append(visit)

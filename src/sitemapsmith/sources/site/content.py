@@ -1,0 +1,47 @@
+"""A page's main content, apart from what a template puts round it.
+
+Stored states hold these hashes, so a change to what is hashed needs a new state version.
+"""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
+
+_NEVER_CONTENT = (
+    "script, style, noscript, template, nav, aside, footer, "
+    "[role=navigation], [role=contentinfo], [role=complementary]"
+)
+# On a page with no <main>, these usually mark the template's parts.
+_TEMPLATE_NAMES = ("header", "footer", "nav", "navbar", "menu", "gnb", "lnb", "sidebar")
+_TEMPLATE = "body > header, body > div > header, [role=banner], " + ", ".join(
+    f"#{name}, .{name}" for name in _TEMPLATE_NAMES
+)
+
+
+def main_part(tree: LexborHTMLParser) -> LexborNode:
+    """Takes the rest out of the tree."""
+    main = tree.css_first("main, [role=main]")
+    part = main or tree.body or tree.root
+    assert part is not None
+    for node in reversed(part.css(_NEVER_CONTENT if main else f"{_NEVER_CONTENT}, {_TEMPLATE}")):
+        if node.mem_id != part.mem_id:
+            node.decompose(recursive=False)
+    return part
+
+
+def content_hash(title: str, main: LexborNode) -> str:
+    images = (_image_name(image.attrs.get("src") or "") for image in main.css("img"))
+    return xxh3_64_hexdigest(
+        " ".join([*title.split(), *main.text(separator=" ").split(), *images]).encode()
+    )
+
+
+def wording_hash(main: LexborNode) -> int:
+    return xxh3_64_intdigest(re.sub(r"[\d\s]+", "", main.text()).encode())
+
+
+def _image_name(source: str) -> str:
+    """The start of the file's name: build tools put their hashes after it, or in place of it."""
+    start = re.split(r"[._?#-]", source.partition("?")[0].rpartition("/")[2])[0]
+    return "image" if len(start) >= 8 and re.search(r"\d", start) else f"image:{start}"

@@ -1,0 +1,154 @@
+"""A built site in a folder: its files, and the URLs that a web server gives them."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote, unquote
+
+from sitemapsmith.bulk.threads import map_in_threads
+from sitemapsmith.core.encoding import SEGMENT_MARKS
+from sitemapsmith.core.errors import IncompleteError
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.origins import folder_name, origin_of
+from sitemapsmith.core.robots import Robots
+from sitemapsmith.core.site import Site
+from sitemapsmith.reader.disk import robots_in
+from sitemapsmith.sources.site.facts import ERROR_PAGE, PageFacts, Wanted
+from sitemapsmith.sources.site.html import MAX_PAGE_BYTES, read_page
+from sitemapsmith.sources.site.languages import language_of_folder
+
+_SUFFIXES = (".html", ".htm", ".xhtml")
+_ENDING = re.compile(r"(?:/index)?(?:\.x?html?)?/?$")
+_ERROR_NAMES = {"400", "401", "403", "404", "410", "500", "502", "503", "504", "50x", "_not-found"}
+_ERROR_TITLE = re.compile(r"(?i)^\s*(?:404\b|$)|not found|찾을 수|見つかり")
+_VERIFICATION_NAME = re.compile(
+    r"(?:google|naver|yandex_)[0-9a-f]{12,}\.html|baidu_verify_.+|pinterest-[0-9a-f]{5}\.html"
+)
+_VERIFICATION_TEXT = re.compile(rb"\W*(?:google|naver)-site-verification:")
+_FILES_A_TASK = 100
+
+
+class _File(NamedTuple):
+    path: str
+    root: str
+    name: str  # under the root's folder, with / between its parts
+    is_second_name: bool
+
+
+def file_identity(url: str) -> str:
+    """The same for /a, /a/, /a.html and /a/index.html, which hosts serve from one file."""
+    address, mark, query = url.partition("?")
+    return _ENDING.sub("", unquote(address, errors="surrogateescape"), count=1) + mark + query
+
+
+class SiteFolder:
+    """A site on several hosts has a folder for each, as `build` lays them out."""
+
+    def __init__(self, path: Path, site: Site, options: Options) -> None:
+        self.path, self._options = path, options
+        by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
+        self.site = site if by_host else site.with_base_only()
+        self._folders = {
+            root: path / folder_name(root) if by_host else path for root in self.site.roots
+        }
+        # Under a base path, the folder's robots.txt is not the host's, and no crawler reads it.
+        self._robots = {
+            root: (root == f"{origin_of(root)}/" and robots_in(folder)) or Robots()
+            for root, folder in self._folders.items()
+        }
+
+    def pages(self, wanted: Wanted) -> Iterator[PageFacts]:
+        files = chain.from_iterable(
+            self._files(root, folder) for root, folder in self._folders.items()
+        )
+        tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
+        count = 0
+        try:
+            for pages in map_in_threads(partial(self._read_all, wanted), tasks):
+                count += len(pages)
+                self._options.progress("Reading", count, None, "pages")
+                yield from pages
+        except OSError as error:
+            raise IncompleteError(f"Cannot read {error.filename}: {error.strerror}.") from error
+
+    def other_file(self, url: str) -> PageFacts:
+        """What a server would have at a URL that is no page's: another kind of file, or nothing."""
+        root = next(root for root in self._folders if url.startswith(root))
+        name = unquote(url.removeprefix(root).partition("?")[0], errors="surrogateescape")
+        paths = [
+            self._folders[root].joinpath(*f"{name}{end}".split("/"))
+            for end in ("", "/index.html", ".html")
+        ]
+        if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
+            return PageFacts(url, broken=f"no such file in {self.path}")
+        return PageFacts(url, not_a_page="not HTML", is_blocked=not self._robots[root].allows(url))
+
+    def _files(self, root: str, top: Path) -> Iterator[_File]:
+        real_top = top.resolve()
+        followed = {real_top}
+
+        def walk(folder: str, prefix: str, is_second_name: bool) -> Iterator[_File]:
+            with os.scandir(folder) as scan:
+                entries = sorted(
+                    (e for e in scan if not e.name.startswith(".")), key=lambda e: e.name
+                )
+            for entry in entries:
+                is_copy = is_second_name
+                if entry.is_symlink():
+                    target = Path(os.path.realpath(entry.path))
+                    if entry.is_dir() and (
+                        target in followed or Path(folder).resolve().is_relative_to(target)
+                    ):
+                        continue
+                    followed.add(target)
+                    inner = (
+                        target.relative_to(real_top).parts
+                        if target.is_relative_to(real_top)
+                        else (".",)
+                    )
+                    is_copy |= not any(part.startswith(".") for part in inner)
+                    if not target.exists():
+                        continue
+                if entry.is_dir():
+                    yield from walk(entry.path, f"{prefix}{entry.name}/", is_copy)
+                elif entry.name.lower().endswith(_SUFFIXES) and entry.is_file():
+                    yield _File(entry.path, root, prefix + entry.name, is_copy)
+
+        return walk(str(top), "", False) if top.is_dir() else iter(())
+
+    def _read_all(self, wanted: Wanted, files: list[_File]) -> list[PageFacts]:
+        return [self._read(wanted, file) for file in files]
+
+    def _read(self, wanted: Wanted, file: _File) -> PageFacts:
+        name = re.sub(r"(^|/)index\.html?$", r"\1", file.name)
+        if self._options.drop_html:
+            name = name.removesuffix(".html")
+        url = file.root + quote(os.fsencode(name), safe=SEGMENT_MARKS + "/")
+        if file.is_second_name:
+            return PageFacts(url, file.path, not_a_page="a symbolic link to another page")
+        with open(file.path, "rb", buffering=0) as stream:  # noqa: PTH123
+            data = stream.readall()[:MAX_PAGE_BYTES]
+        facts = read_page(data, url, wanted)
+        facts.file = file.path
+        facts.is_blocked = not self._robots[file.root].allows(url)
+        facts.not_a_page = _other_purpose(file.name, facts.title, data)
+        return facts
+
+
+def _other_purpose(name: str, title: str, data: bytes) -> str | None:
+    if _VERIFICATION_NAME.fullmatch(name.rpartition("/")[2]) or _VERIFICATION_TEXT.match(
+        data, 0, 99
+    ):
+        return "a search engine's verification file"
+    if data.startswith(b"{%"):
+        return "a template"
+    *folders, last = _ENDING.sub("", f"/{name}", count=1).split("/")
+    if last.partition(".")[0] not in _ERROR_NAMES:
+        return None
+    # /products/404 and /page/500/ are pages like their neighbours.
+    is_on_top = all(f in ("", "error", "errors") or language_of_folder(f) for f in folders)
+    return ERROR_PAGE if is_on_top or (last == "404" and _ERROR_TITLE.search(title)) else None

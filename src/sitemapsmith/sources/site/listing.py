@@ -1,0 +1,156 @@
+"""Which of a site's pages are listed, and as what."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.core import urls
+from sitemapsmith.core.encoding import comparison_key
+from sitemapsmith.core.errors import UsageError
+from sitemapsmith.core.notes import Action, Note, Remark
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.page import Page
+from sitemapsmith.core.site import Site
+from sitemapsmith.sources.records import page_batch
+from sitemapsmith.sources.site.facts import PageFacts
+from sitemapsmith.sources.site.languages import LanguageFolders
+
+# Gives the same text for all the URLs that lead to one page.
+Identity = Callable[[str], str]
+_PAGES_A_BATCH = 2000
+
+
+class Verdict(NamedTuple):
+    """The URL that a page is listed as, or else why it is not."""
+
+    url: str
+    objection: Remark | None = None
+
+
+def judge(
+    facts: PageFacts, site: Site, identity: Identity, *, by_canonical: bool = True
+) -> Verdict:
+    def against(rule: str, message: str, action: Action = Action.SKIPPED) -> Verdict:
+        return Verdict(facts.url, Remark(rule, action, message))
+
+    def is_itself(url: str) -> bool:
+        clean, flags = site.cleaner.clean(url)
+        return not flags & (urls.UNUSABLE | urls.ELSEWHERE) and identity(clean) == identity(
+            facts.url
+        )
+
+    if facts.is_blocked:
+        return against("page-blocked", "robots.txt disallows it")
+    if facts.outage:
+        return against("page-unreachable", facts.outage, Action.LEFT_OUT)
+    if facts.broken:
+        return against("page-broken", facts.broken)
+    if facts.redirect and (facts.redirect_status or not is_itself(facts.redirect)):
+        return against("page-redirects", f"redirects to {facts.redirect}")
+    if facts.noindex:
+        return against("page-noindex", "marked noindex")
+    if facts.not_a_page:
+        return against("not-a-page", facts.not_a_page)
+    if not facts.canonical or not by_canonical or facts.canonical == facts.url:
+        return Verdict(facts.url)
+    if is_itself(facts.canonical):
+        return Verdict(site.cleaner.clean(facts.canonical)[0])
+    return against("page-not-canonical", f"its canonical is {facts.canonical}")
+
+
+class Listing:
+    """Gathers pages, then gives them as batches once every page's chosen URL is known."""
+
+    def __init__(self, name: str, site: Site, options: Options, identity: Identity) -> None:
+        self.count = 0
+        self.urls: dict[str, str] = {}  # by identity: where a link to that page should lead
+        self._name, self._site, self._options, self._identity = name, site, options, identity
+        self._batches: list[Batch] = []
+        self._canonicals: Counter[bool] = Counter()  # by whether they lead off the site
+        self._foreign_canonical = ""
+        self._folders = LanguageFolders(site)
+
+    def add(
+        self, pages: Iterable[PageFacts], lastmod_of: Callable[[PageFacts, str], str | None]
+    ) -> None:
+        remaining = iter(pages)
+        while chunk := list(islice(remaining, _PAGES_A_BATCH)):
+            listed = []
+            notes: list[Note] = []
+            for facts in chunk:
+                url = self._decide(facts, notes)
+                if url:
+                    page = Page(url, lastmod_of(facts, url), images=facts.images)
+                    page.alternates = facts.alternates  # type: ignore[assignment]
+                    listed.append(page)
+            self.add_pages(listed, notes)
+
+    def add_pages(self, pages: list[Page], notes: list[Note]) -> None:
+        batch = page_batch(self._name, pages, [None] * len(pages))
+        batch.notes, batch.has_every_page, batch.date_column = notes, True, "modified time"
+        self.count += len(pages)
+        self._batches.append(batch)
+
+    def link_target(self, href: str) -> str:
+        """A link as it should be: to the URL that its page is listed as, if that is another."""
+        url, flags = self._site.cleaner.clean(href)
+        chosen = (
+            url
+            if flags & (urls.UNUSABLE | urls.ELSEWHERE)
+            else self.urls.get(self._identity(url), url)
+        )
+        return href if comparison_key(chosen) == comparison_key(url) else chosen
+
+    def batches(self) -> Iterator[Batch]:
+        if self._canonicals[True] > self.count and not self._canonicals[False]:
+            raise UsageError(
+                f"Every canonical link in {self._name} points outside {self._site.base_url}, such "
+                f"as {self._foreign_canonical}. Nothing was published. Correct --base-url or the "
+                "generator's base URL, or add --ignore-canonical."
+            )
+        yield Batch(self._name, hints=self._folders.hints())
+        while self._batches:
+            batch = self._batches.pop(0)
+            if batch.alternates is not None:
+                targets = {
+                    href: self.link_target(href) for href in batch.alternates["href"].unique()
+                }
+                batch.alternates = batch.alternates.with_columns(pl.col("href").replace(targets))
+            yield batch
+
+    def _decide(self, facts: PageFacts, notes: list[Note]) -> str | None:
+        by_canonical = not self._options.ignore_canonical
+        url, objection = judge(facts, self._site, self._identity, by_canonical=by_canonical)
+        file = facts.file or self._name
+        if objection:
+            notes.append(Note(*objection, file, None, facts.url))
+        if (
+            facts.canonical
+            and by_canonical
+            and (not objection or objection.rule == "page-not-canonical")
+        ):
+            is_foreign = bool(
+                objection
+                and self._site.cleaner.clean(facts.canonical)[1] & (urls.ELSEWHERE | urls.LOCALHOST)
+            )
+            self._canonicals[is_foreign] += 1
+            self._foreign_canonical = facts.canonical if is_foreign else self._foreign_canonical
+        if objection:
+            return None
+        notes += [Note(*remark, file, None, url) for remark in page_remarks(facts)]
+        self.urls.setdefault(self._identity(url), url)
+        self._folders.add(url, facts.lang)
+        return url
+
+
+def page_remarks(facts: PageFacts) -> Iterator[Remark]:
+    """What is wrong with a page that is listed all the same."""
+    if facts.bad_canonical:
+        yield Remark("bad-canonical", Action.WARNING, facts.bad_canonical)
+    if facts.stray_links:
+        message = "hreflang or canonical links lie after the end of the head, and do not count"
+        yield Remark("hreflang-outside-head", Action.WARNING, message)

@@ -1,0 +1,92 @@
+import json
+from pathlib import Path
+
+import pytest
+from servers import Reply
+from support import BASE, entry, index, run, urlset, write
+
+from sitemapsmith import notify
+
+KEY = "0123456789abcdef"
+
+
+@pytest.fixture
+def sitemaps():
+    new = urlset(
+        "/same",
+        entry("/changed", "<lastmod>2025-03-09</lastmod>"),
+        "/added",
+        "https://example.kr/a",
+    )
+    return write("old.xml", urlset("/same", "/changed", "/removed")), write("new.xml", new)
+
+
+def test_changes_go_by_host(serve, sitemaps):
+    engine = serve({"/indexnow": [Reply(status=429), Reply(status=202)]})
+    done = run(
+        "notify",
+        *sitemaps,
+        "--key",
+        KEY,
+        "--endpoint",
+        f"{engine.url}/indexnow",
+        "--auth",
+        "kim:pw",
+    )
+    assert done.returncode == 0
+    assert KEY not in done.stdout + done.stderr
+    assert not any(headers["Authorization"] for _, headers, _ in engine.requests)
+    assert [json.loads(body) for _, _, body in engine.requests[1:]] == [
+        {"host": "example.kr", "key": KEY, "urlList": ["https://example.kr/a"]},
+        {
+            "host": "www.example.com",
+            "key": KEY,
+            "urlList": [f"{BASE}/added", f"{BASE}/changed", f"{BASE}/removed"],
+        },
+    ]
+
+
+def test_batches_of_10000(serve):
+    engine = serve({"*": ""})
+    new = write("new.xml", urlset(*(f"/{number}" for number in range(10_001))))
+    results = notify(
+        write("old.xml", urlset()), new, key=KEY, endpoint=engine.url, key_location="/k.txt"
+    )
+    assert [(len(result.urls), result.accepted) for result in results] == [
+        (10_000, True),
+        (1, True),
+    ]
+    assert json.loads(engine.requests[0][2])["keyLocation"] == f"{BASE}/k.txt"
+
+
+@pytest.mark.parametrize(
+    ("status", "words"),
+    [
+        (400, "malformed"),
+        (403, "/KEY.txt"),
+        (422, "not of this host"),
+        (429, "later"),
+        (500, "HTTP 500"),
+    ],
+)
+def test_each_refusal_has_a_plain_message(serve, sitemaps, status, words):
+    result = notify(*sitemaps, key=KEY, endpoint=serve({"*": Reply(status=status)}).url)[0]
+    assert not result.accepted
+    assert words in result.message
+
+
+def test_when_nothing_is_sent(serve, sitemaps):
+    engine = serve({"*": Reply(status=403)})
+    options = ["--key", KEY, "--endpoint", engine.url]
+    assert len(run("notify", *sitemaps, *options, "--dry-run").stdout.split()) == 4
+    assert run("notify", "old.xml", "old.xml", *options).returncode == 0
+    assert run("notify", "old.xml", write("cut.xml", index("/gone.xml")), *options).returncode == 3
+    assert run("notify", *sitemaps, *options, "--key", "short").returncode == 2
+    assert engine.requests == []
+    assert run("notify", *sitemaps, *options).returncode == 3
+
+
+def test_making_a_key():
+    key = run("notify", "--make-key", ".").stdout.strip()
+    assert Path(f"{key}.txt").read_text() == key
+    assert len(bytes.fromhex(key)) == 16
