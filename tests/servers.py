@@ -1,7 +1,10 @@
 """A scripted web server on loopback."""
 
+import os
+import shutil
 import socket
 import subprocess
+import tempfile
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -128,3 +131,40 @@ def nginx(binary, root, work, port=None):
     )
     with running([binary, "-e", work / "error.log", "-c", work / "nginx.conf"], port):
         yield f"http://127.0.0.1:{port}"
+
+
+@contextmanager
+def postgresql(initdb, password):
+    """A new cluster. Yields the address of its `postgres` database."""
+    user = {"user": "nobody", "cwd": "/"} if os.geteuid() == 0 else {}  # it will not run as root
+    port, programs = free_port(), Path(initdb).resolve().parent
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "password").write_text(password)
+        if user:
+            shutil.chown(folder, "nobody")
+        data = ["-D", f"{folder}/data"]
+        setup = [
+            "-U",
+            "shop",
+            "-A",
+            "scram-sha-256",
+            "-E",
+            "UTF8",
+            "--locale=C",
+            "--no-sync",
+            f"--pwfile={folder}/password",
+        ]
+        subprocess.run([initdb, *data, *setup], check=True, capture_output=True, **user)
+        where = ["-h", "127.0.0.1", "-p", str(port)]
+        with running(
+            [programs / "postgres", *data, *where, "-k", folder, "-F"],
+            port,
+            stderr=subprocess.DEVNULL,
+            **user,
+        ):
+            while subprocess.run([programs / "pg_isready", "-q", *where]).returncode == 1:
+                time.sleep(0.05)
+            yield f"postgresql://shop:{password}@127.0.0.1:{port}/postgres"
+
+
+POSTGRESQL_FOLDERS = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from sitemapsmith.api.destination import Destination, is_inside
 from sitemapsmith.api.inputs import (
     Opened,
+    is_remote,
+    open_database,
     open_records,
     open_rows,
     open_sitemap,
@@ -35,7 +37,7 @@ def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
     """
     settings = Options.of("build", options)
     locations, records = split_source(source)
-    paths = [location for location in locations if "://" not in location and location != "-"]
+    paths = [location for location in locations if not is_remote(location) and location != "-"]
     folders = [path for path in paths if Path(path).is_dir()]
     if settings.report and any(is_inside(settings.report, path) for path in paths):
         raise UsageError(f"--report {settings.report} is, or lies in, a source. Put it elsewhere.")
@@ -58,6 +60,8 @@ def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
                 )
             elif is_web(location) or is_sitemap_file(Path(location)):
                 opened = open_sitemap(location, site, settings, stack)
+            elif is_remote(location):
+                opened = open_database(location, settings)
             else:
                 opened = open_rows(location, settings)
             sources.append(opened)

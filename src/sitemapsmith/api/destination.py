@@ -125,6 +125,14 @@ def _count_urls(store: Store, name: str) -> int:
 
 
 def _open_store(out: str) -> Store:
+    if out.startswith("s3://"):
+        from sitemapsmith.publish.bucket import BucketStore
+
+        return BucketStore(out)
+    if "://" in out:
+        raise UsageError(
+            "--out is a folder or s3://bucket/prefix. The site's address is --base-url."
+        )
     if Path(out).is_file() or out.endswith((".xml", ".xml.gz")):
         raise UsageError(f"--out is the folder that gets {ENTRY_POINT}, but {out} names a file.")
     return FolderStore(Path(out))
@@ -141,7 +149,7 @@ def _writing(store: Store) -> Iterator[None]:
     except OSError as error:
         raise IncompleteError(
             f"Cannot write to {store.location}: {error.strerror or error}. "
-            "The live sitemap is still whole. Check the space and the permissions there."
+            "The live sitemap is still whole. Check the access and the free space there."
         ) from error
 
 

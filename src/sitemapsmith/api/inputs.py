@@ -63,6 +63,18 @@ def open_rows(location: str, options: Options) -> Opened:
     return Opened(lambda _: file_batches(Path(location), options))
 
 
+def is_remote(location: str) -> bool:
+    return "://" in location or location.startswith("env:")
+
+
+def open_database(location: str, options: Options) -> Opened:
+    if location.startswith("s3://"):
+        raise UsageError("A bucket cannot be a source. Give the address that serves the file.")
+    from sitemapsmith.sources.database import database_batches
+
+    return Opened(lambda _: database_batches(location, options))
+
+
 def open_sitemap(location: str, site: SiteLike, options: Options, stack: ExitStack) -> Opened:
     from sitemapsmith.reader.walk import Walk, first_urls, open_place
     from sitemapsmith.sources.sitemap import sitemap_batches
@@ -79,6 +91,6 @@ def open_sitemap(location: str, site: SiteLike, options: Options, stack: ExitSta
 
 def _location(source: str | os.PathLike[str] | Source) -> str:
     location = source.location if isinstance(source, Source) else os.fspath(source)
-    if "://" not in location:
+    if not is_remote(location):
         require_path(location)
     return location

@@ -57,6 +57,8 @@ class Options:
         "Say which column holds a field or a language, as in loc=Link.", "column")
     sheet: str | None = _option(None, "build", "NAME",
         "The one sheet of a workbook to read. Default: each that has URLs.")
+    query: str | None = _option(None, "build", "SQL",
+        "The query for a database, with the same columns as a table.")
     date_order: str | None = _option(None, "build", DATE_ORDERS, "How to read 03/09/2025.")
 
     lastmod: str = _option("declared", "build", ("declared", "content", "git", "mtime", "none"),

@@ -1,5 +1,6 @@
 """What a build changed or left out: counted for the summary, and listed in the report."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO
 
@@ -46,6 +47,29 @@ def noted(
     return [NoteRows(remark.rule, remark.action, rows.height, notes)]
 
 
+def note_rows(notes: list[Note], number_of: Callable[[str], int]) -> list[NoteRows]:
+    """`number_of` gives a file's number."""
+    by_kind: dict[tuple[str, Action], list[tuple[object, ...]]] = {}
+    for note in notes:
+        texts = (note.message, note.input, note.result)
+        by_kind.setdefault((note.rule, note.action), []).append(
+            (
+                number_of(note.file) * LINES_A_FILE + (note.line or 0),
+                *(t and _encodable(t) for t in texts),
+            )
+        )
+    schema = {"place": pl.UInt64, **dict.fromkeys(("message", "input", "result"), pl.String)}
+    return [
+        NoteRows(*kind, len(rows), pl.DataFrame(rows, schema, orient="row"))
+        for kind, rows in by_kind.items()
+    ]
+
+
+def _encodable(text: str) -> str:
+    """A file name that is not UTF-8 holds characters that Polars refuses."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 class Journal:
     def __init__(self, report: IO[bytes] | None = None) -> None:
         self.files: dict[str, int] = {}
@@ -55,7 +79,7 @@ class Journal:
         self._examples: dict[tuple[str, Action], pl.DataFrame] = {}
 
     def number(self, file: str) -> int:
-        return self.files.setdefault(file, len(self.files))
+        return self.files.setdefault(_encodable(file), len(self.files))
 
     def add(self, notes: NoteRows) -> None:
         kind = notes.rule, notes.action
@@ -68,15 +92,8 @@ class Journal:
             self._spelled_out(*kind, notes.rows).write_ndjson(self._report)
 
     def add_notes(self, notes: list[Note]) -> None:
-        if not notes:
-            return
-        rows = [
-            (n.rule, n.action.value, self._place(n), n.message, n.input, n.result) for n in notes
-        ]
-        texts = dict.fromkeys(("message", "input", "result"), pl.String)
-        schema = {"rule": pl.String, "action": pl.String, "place": pl.UInt64, **texts}
-        for part in pl.DataFrame(rows, schema, orient="row").partition_by("rule", "action"):
-            self.add(NoteRows(part["rule"][0], Action(part["action"][0]), part.height, part))
+        for rows in note_rows(notes, self.number):
+            self.add(rows)
 
     def groups(self) -> list[NoteGroup]:
         """The most serious first, then the most frequent."""
@@ -86,9 +103,6 @@ class Journal:
             groups.append(NoteGroup(count, Note(rule, action, *example[2:])))
         order = list(Action).index
         return sorted(groups, key=lambda g: (order(g.example.action), -g.count, g.example.rule))
-
-    def _place(self, note: Note) -> int:
-        return self.number(note.file) * LINES_A_FILE + (note.line or 0)
 
     def _spelled_out(self, rule: str, action: Action, rows: pl.DataFrame) -> pl.DataFrame:
         line = pl.col("place") % LINES_A_FILE

@@ -50,18 +50,18 @@ class _Then:
 class Pipeline:
     def __init__(self, site: Site, options: Options, engine: Engine, journal: Journal) -> None:
         self.rows_read = 0
-        self._site, self._options, self._engine, self._journal = site, options, engine, journal
+        self._site, self._options, self._engine, self.journal = site, options, engine, journal
 
     def numbered(self, batches: Iterable[Batch]) -> Iterator[tuple[int, Batch]]:
         """A source's batches as the first stage takes them."""
         rows = 0
         for batch in batches:
-            self._journal.hints.update(dict.fromkeys(batch.hints))
-            self._journal.add_notes(batch.notes)
+            self.journal.hints.update(dict.fromkeys(batch.hints))
+            self.journal.add_notes(batch.notes)
             if batch.rows.height:
                 rows += batch.rows.height
                 self._options.progress("Reading", rows, None, "")
-                yield self._journal.number(batch.file), batch
+                yield self.journal.number(batch.file), batch
 
     def _over_clusters(
         self, batches: Any, stage_for: Callable[[int], Stage]
@@ -141,7 +141,7 @@ class Pipeline:
         def receive(outcome: Outcome) -> None:
             nonlocal done
             for notes in outcome.notes:
-                self._journal.add(notes)
+                self.journal.add(notes)
             if outcome.facts is not None:
                 facts.append(outcome.facts)
             if title:

@@ -73,10 +73,8 @@ class FolderStore:
             return file.read(length)
         return None
 
-    def size(self, name: str) -> int | None:
-        with suppress(FileNotFoundError):
-            return (self._root / name).stat().st_size
-        return None
+    def holds(self, name: str, data: bytes) -> bool:
+        return self.read(name, len(data) + 1) == data
 
     def stage(self, name: str, data: bytes) -> None:
         path = self._target(name)

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from sitemapsmith.core.errors import RefusedError, UsageError
@@ -28,7 +29,7 @@ class Stager:
                 f"{self.store.location}/{name} was not written by sitemapsmith, and this build "
                 "needs its name. Move that file away, or rename the section."
             )
-        if self.store.size(name) == len(data) and self.store.read(name) == data:
+        if self.store.holds(name, data):
             return False
         if not self.dry_run:
             self.store.stage(name, data)
@@ -41,7 +42,11 @@ class Publication:
     def __init__(self, store: Store, dry_run: bool) -> None:
         self._store, self._dry_run = store, dry_run
         names = store.names()
-        counts = {name: _stamped_urls(name, store.read(name, _HEAD_BYTES)) for name in names}
+        with ThreadPoolExecutor(8) as pool:  # each look into a bucket takes a round trip
+            heads = pool.map(lambda name: store.read(name, _HEAD_BYTES), names)
+            counts = {
+                name: _stamped_urls(name, head) for name, head in zip(names, heads, strict=True)
+            }
         self._ours = {name: urls for name, urls in counts.items() if urls is not None}
         self.write = Stager(store, frozenset(counts.keys() - self._ours.keys()), dry_run)
 

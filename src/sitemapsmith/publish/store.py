@@ -17,7 +17,8 @@ class Store(Protocol):
 
     def read(self, name: str, length: int = -1) -> bytes | None: ...
 
-    def size(self, name: str) -> int | None: ...
+    def holds(self, name: str, data: bytes) -> bool:
+        """Whether the live file has exactly these bytes."""
 
     def stage(self, name: str, data: bytes) -> None:
         """Do all of writing the file that can fail. Staging a file twice does no harm."""

@@ -17,18 +17,23 @@ def cell_text(value: object) -> str | None:
 
 
 def text_series(values: Sequence[object]) -> pl.Series:
-    try:
-        return pl.Series(values, dtype=pl.String, strict=True)
-    except (TypeError, UnicodeError):
-        texts = [cell_text(value) for value in values]
+    kinds = set(map(type, values)) - {type(None)}
+    texts = values
+    if kinds == {date} or kinds == {int}:
+        # Such values repeat, and looking one up is quicker than spelling it again.
+        texts = list(map({value: cell_text(value) for value in set(values)}.__getitem__, values))
+    elif kinds - {str}:
+        texts = list(map(cell_text, values))
     try:
         return pl.Series(texts, dtype=pl.String)
     except UnicodeError:
         # A lone surrogate. The URL cleaner refuses the replacement character that it becomes.
-        whole = [
-            t and t.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for t in texts
-        ]
+        whole = [_whole(text) if isinstance(text, str) else None for text in texts]
         return pl.Series(whole, dtype=pl.String)
+
+
+def _whole(text: str) -> str:
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def column_text(column: pl.Series) -> pl.Series:

@@ -14,7 +14,7 @@ from sitemapsmith.core.options import Options
 from sitemapsmith.reader.bytestream import inflated
 from sitemapsmith.reader.events import Document, StopReadingError
 from sitemapsmith.sources.delimited import delimited_batches
-from sitemapsmith.sources.frames import frame_batches, parquet_frames
+from sitemapsmith.sources.frames import parquet_batches
 from sitemapsmith.sources.records import json_lines, record_batches
 from sitemapsmith.sources.text import text_blocks
 
@@ -46,7 +46,7 @@ def file_batches(path: Path, options: Options) -> Iterator[Batch]:
 
             yield from workbook_batches(path, options)
         elif name.endswith(".parquet"):
-            yield from frame_batches(parquet_frames(path), str(path), options.columns)
+            yield from parquet_batches(path, options.columns)
         else:
             with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
                 yield from _text_batches(file, str(path), name.removesuffix(".gz"), options)  # type: ignore[arg-type]

@@ -1,48 +1,63 @@
 """Tables with named, typed columns: Parquet files, query results and Spark partitions."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import polars as pl
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, NESTED_FIELDS, Batch
 from sitemapsmith.core.errors import UsageError
-from sitemapsmith.sources.cells import column_text
+from sitemapsmith.sources.cells import column_text, text_series
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
 from sitemapsmith.sources.records import record_batches
 
+Column = Sequence[object] | pl.Series
 
-def frame_batches(
-    frames: Iterable[pl.DataFrame], file: str, chosen: Mapping[str, str]
+
+def column_batches(
+    names: Sequence[str], chunks: Iterable[Sequence[Column]], file: str, chosen: Mapping[str, str]
 ) -> Iterator[Batch]:
-    """Rows are numbered from 1, across the frames."""
+    """Each chunk is some rows, a column for each name. Rows are numbered from 1."""
     header, first_row = None, 1
-    for frame in frames:
+    for columns in chunks:
         if header is None:
-            header = _header(frame, file, chosen)
+            header = named_header(names, columns, file, chosen)
             yield Batch(file, hints=header.hints(file))
         if header.fields.keys() & set(NESTED_FIELDS):
-            records = frame.select(frame.columns[index] for index in header.used).to_dicts()
+            used = [names[index] for index in header.used]
+            values = (_values(columns[index]) for index in header.used)
+            records = (dict(zip(used, row, strict=True)) for row in zip(*values, strict=True))
             yield from record_batches(enumerate(records, first_row), file, chosen)
         else:
-            cells = pl.DataFrame({str(i): column_text(frame.to_series(i)) for i in header.used})
+            cells = pl.DataFrame({str(index): _text(columns[index]) for index in header.used})
             yield from header.batches(file, cells.with_row_index("line", first_row))
-        first_row += frame.height
+        first_row += len(columns[0])
 
 
-def parquet_frames(path: Path) -> Iterator[pl.DataFrame]:
-    try:
-        yield from pl.scan_parquet(path, glob=False).collect_batches(chunk_size=BATCH_ROWS)
-    except pl.exceptions.PolarsError as error:
-        raise UsageError(
-            f"{path} is not a whole Parquet file ({error}). Export it again."
-        ) from None
-
-
-def _header(frame: pl.DataFrame, file: str, chosen: Mapping[str, str]) -> Header:
-    sample = [[str(value or "") for value in row] for row in frame.head(SAMPLE_ROWS).rows()]
-    header = Header.read(frame.columns, sample, chosen, can_nest=True)
+def named_header(
+    names: Sequence[str], columns: Sequence[Column], file: str, chosen: Mapping[str, str]
+) -> Header:
+    firsts = ([str(value or "") for value in _values(column[:SAMPLE_ROWS])] for column in columns)
+    header = Header.read(names, list(zip(*firsts, strict=True)), chosen, can_nest=True)
     if header is None:
-        raise no_header(file, [frame.columns])
+        raise no_header(file, [names])
     header.verify(file, chosen)
     return header
+
+
+def parquet_batches(path: Path, chosen: Mapping[str, str]) -> Iterator[Batch]:
+    try:
+        table = pl.scan_parquet(path, glob=False)
+        chunks = (frame.get_columns() for frame in table.collect_batches(chunk_size=BATCH_ROWS))
+        yield from column_batches(table.collect_schema().names(), chunks, str(path), chosen)
+    except pl.exceptions.PolarsError as error:
+        cause = str(error).partition("\n")[0]
+        raise UsageError(f"{path} cannot be read as Parquet ({cause}). Export it again.") from None
+
+
+def _values(column: Column) -> Sequence[object]:
+    return column.to_list() if isinstance(column, pl.Series) else column
+
+
+def _text(column: Column) -> pl.Series:
+    return column_text(column) if isinstance(column, pl.Series) else text_series(column)

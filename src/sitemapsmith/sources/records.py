@@ -120,7 +120,13 @@ def _by_row(rows: list[int], **columns: list[object]) -> pl.DataFrame:
     return pl.DataFrame({"row": pl.Series(rows, dtype=pl.UInt32), **texts})
 
 
+def _parsed(value: Any) -> Any:
+    """SQLite and some exports hold JSON as text."""
+    return orjson.loads(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
+
+
 def _listed(value: Any) -> Iterable[Any]:
+    value = _parsed(value)
     return [value] if isinstance(value, str | Mapping | Video) else value
 
 
@@ -129,6 +135,7 @@ def _first(record: Mapping[str, Any], *keys: str) -> Any:
 
 
 def _codes_and_hrefs(alternates: Any) -> tuple[list[object], list[object]]:
+    alternates = _parsed(alternates)
     if isinstance(alternates, dict | Mapping):
         return list(alternates), list(alternates.values())
     pairs = [
@@ -147,6 +154,7 @@ def _image_loc(image: Any) -> object:
 def _medium(kind: type[Medium], value: Any) -> Medium:
     if isinstance(value, kind):
         return value
+    value = _parsed(value)
     # The XML nests a news article's name and language, and names each tag singly.
     flat = {**value, **(value.get("publication") or {}), "tags": _first(value, "tags", "tag") or ()}
     return kind(**{field.name: flat[field.name] for field in fields(kind) if field.name in flat})

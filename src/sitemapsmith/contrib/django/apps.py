@@ -1,0 +1,6 @@
+from django.apps import AppConfig
+
+
+class SitemapsmithConfig(AppConfig):
+    name = "sitemapsmith.contrib.django"
+    label = "sitemapsmith"

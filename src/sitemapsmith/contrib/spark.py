@@ -1,0 +1,225 @@
+"""The pipeline on Spark. The stages are the same; only the shuffles between them are Spark's."""
+
+import pickle
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from sitemapsmith.api.destination import Destination
+from sitemapsmith.api.inputs import require_site
+from sitemapsmith.bulk import spool
+from sitemapsmith.bulk.batch import BATCH_ROWS
+from sitemapsmith.core.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
+from sitemapsmith.core.options import Options
+from sitemapsmith.core.result import BuildResult
+from sitemapsmith.core.site import SiteLike
+from sitemapsmith.pipeline.engine import Outcome, Stage
+from sitemapsmith.pipeline.journal import note_rows
+from sitemapsmith.pipeline.run import Pipeline
+from sitemapsmith.sources.frames import column_batches, named_header
+
+try:
+    import pyarrow
+    from py4j.protocol import Py4JJavaError
+    from pyspark import StorageLevel, TaskContext
+    from pyspark.errors import PySparkException
+    from pyspark.sql import DataFrame
+except ImportError:
+    raise missing_extra("spark", "Spark") from None
+
+MAX_FACTS_BYTES = 16 << 20  # what one partition may tell the driver
+_FACTS = -1  # the key of a message for the driver; a bucket's key is its number
+_BUFFER_BYTES = 200 << 20
+_GROUPS_A_TASK = 6
+_NAME = "<DataFrame>"
+
+Messages = Iterator[tuple[int, bytes]]
+
+
+def build(frame: DataFrame, site: SiteLike, *, out: str, **options: Any) -> BuildResult:
+    """Like `sitemapsmith.build`, for a DataFrame with the columns of a table.
+
+    `out` is s3://bucket/prefix, or a folder that the driver and every executor share.
+    """
+    settings = Options.of("build", options)
+    _refuse_unsupported(frame, str(out), settings)
+    header = named_header(frame.columns, [], _NAME, settings.columns)
+    frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
+    source = _Source(frame, [header.names[index] for index in header.used], dict(settings.columns))
+    engine = SparkEngine()
+
+    def batches_for(pipeline: Pipeline) -> _Source:
+        pipeline.journal.number(_NAME)
+        pipeline.journal.hints.update(dict.fromkeys(header.hints(_NAME)))
+        return source
+
+    try:
+        with Destination(str(out), settings) as destination:
+            return destination.build(require_site(site), engine, batches_for)
+    except (Py4JJavaError, PySparkException) as error:
+        cause = next((line for line in str(error).splitlines() if "Error: " in line), str(error))
+        raise IncompleteError(f"A Spark job failed: {cause.strip()[:500]}") from error
+    finally:
+        engine.release()
+
+
+def _refuse_unsupported(frame: DataFrame, out: str, options: Options) -> None:
+    if options.report:
+        raise UsageError("report would send rows through the driver. Use the result's notes.")
+    if frame.isStreaming or "connect" in type(frame).__module__:
+        raise UsageError("Spark builds need a batch DataFrame of a classic session, not Connect.")
+    context = frame.sparkSession.sparkContext
+    is_shared = "://" in out or str(context.master).split("[")[0] == "local" or Path(out).is_dir()
+    folder = str(Path(out).absolute()) if "://" not in out and Path(out).is_dir() else None
+    places = context.parallelize(range(context.defaultParallelism), context.defaultParallelism)
+    answers = places.map(lambda _: (_hash_probe(), not folder or Path(folder).is_dir())).collect()
+    if not is_shared or not all(sees_folder for _, sees_folder in answers):
+        raise UsageError(
+            f"{out} has to exist on a disk that every executor shares, or be a bucket."
+        )
+    if any(probe != _hash_probe() for probe, _ in answers):
+        raise UsageError("Executors and the driver need the same Polars, on one kind of processor.")
+
+
+def _hash_probe() -> list[int]:
+    """Rows meet by their hashes, which Polars keeps the same only within one build of itself."""
+    return pl.Series([pl.__version__, _NAME * 9]).hash().to_list()
+
+
+@dataclass(frozen=True)
+class _Source:
+    frame: DataFrame
+    names: list[str]
+    chosen: dict[str, str]
+
+    def messages(self, stage: Stage) -> Any:
+        names, chosen = self.names, self.chosen
+
+        def clean(arrow_batches: Iterable[Any]) -> Iterator[Any]:
+            for key, data in _messages(_cleaned(stage, arrow_batches, names, chosen)):
+                yield pyarrow.record_batch({"key": [key], "data": [data]})
+
+        return self.frame.mapInArrow(clean, "key long, data binary").rdd.map(tuple)
+
+
+def _cleaned(
+    stage: Stage, arrow_batches: Iterable[Any], names: list[str], chosen: dict[str, str]
+) -> Iterator[Outcome]:
+    def chunks() -> Iterator[list[pl.Series]]:
+        held: list[pl.DataFrame] = []
+        for arrow_batch in arrow_batches:
+            held.append(pl.DataFrame(arrow_batch))
+            if sum(map(len, held)) >= BATCH_ROWS:
+                yield pl.concat(held).get_columns()
+                held = []
+        if held:
+            yield pl.concat(held).get_columns()
+
+    # A table with a column per language makes its groups from this name and the row's number.
+    context = TaskContext.get()
+    for batch in column_batches(names, chunks(), f"{context and context.partitionId()}", chosen):
+        yield Outcome(notes=note_rows([replace(n, line=None) for n in batch.notes], lambda _: 0))
+        if batch.rows.height:
+            rows = batch.rows.with_columns(line=None)
+            yield stage((0, replace(batch, file=_NAME, rows=rows)))
+
+
+@dataclass
+class _Buckets:
+    messages_of_rows: Any
+    sizes: Counter[int]
+    schema: pl.Schema
+
+    def parts(self, groups: Sequence[Sequence[int]]) -> "_Parts":
+        numbers = {
+            bucket % (1 << 63): number for number, group in enumerate(groups) for bucket in group
+        }
+        return _Parts(self.messages_of_rows, numbers, len(groups), self.schema)
+
+
+@dataclass(frozen=True)
+class _Parts:
+    rows: Any
+    numbers: dict[int, int]
+    count: int
+    schema: pl.Schema
+
+    def messages(self, stage: Stage) -> Any:
+        numbers = self.rows.context.broadcast(self.numbers)
+        tasks = max(
+            min(self.count, self.rows.context.defaultParallelism), self.count // _GROUPS_A_TASK, 1
+        )
+        grouped = self.rows.map(lambda row: (numbers.value[row[0]], row[1])).partitionBy(tasks, int)
+        return grouped.mapPartitions(partial(_run_groups, stage, self.schema))
+
+
+def _run_groups(stage: Stage, schema: pl.Schema, rows: Iterable[tuple[int, bytes]]) -> Messages:
+    groups: defaultdict[int, list[bytes]] = defaultdict(list)
+    for number, data in rows:
+        groups[number].append(bytes(data))
+    frames = (spool.joined(map(pl.read_ipc_stream, groups.pop(n)), schema) for n in sorted(groups))
+    return _messages(map(stage, frames))
+
+
+def _messages(outcomes: Iterator[Outcome]) -> Messages:
+    """A task's only effect, apart from staging files, so that running it again does no harm."""
+    held: list[pl.DataFrame] = []
+
+    def flush() -> Messages:
+        if held:
+            buckets = spool.serialized_buckets(pl.concat(held, how="diagonal", rechunk=True))
+            yield from ((bucket % (1 << 63), data) for bucket, data in buckets)
+        held.clear()
+
+    try:
+        for outcome in outcomes:
+            rows, sizes = outcome.rows, Counter[int]()
+            if rows.height:
+                held.append(spool.without_empty_columns(rows))
+                sizes = spool.bucket_sizes(rows)
+            examples = [
+                replace(notes, rows=pl.DataFrame(notes.rows.head(1).to_dicts(), notes.rows.schema))
+                for notes in outcome.notes
+            ]
+            facts = pickle.dumps((Outcome(notes=examples, facts=outcome.facts), sizes, rows.schema))
+            if len(facts) > MAX_FACTS_BYTES:
+                raise UsageError(
+                    "Too many pages lie in several groups at once for the driver to join them. "
+                    "Give each page one group, or use locale patterns."
+                )
+            yield _FACTS, facts
+            if sum(frame.estimated_size() for frame in held) > _BUFFER_BYTES:
+                yield from flush()
+        yield from flush()
+    except SitemapsmithError as error:
+        yield _FACTS, pickle.dumps(error)  # no retry would help, and the user should see it plain
+
+
+class SparkEngine:
+    fanout = 1024
+
+    def __init__(self) -> None:
+        self._kept: list[Any] = []
+
+    def run(self, stage: Stage, parts: Any, receive: Callable[[Outcome], None]) -> _Buckets:
+        messages = parts.messages(stage).persist(StorageLevel.DISK_ONLY)
+        self._kept.append(messages)
+        buckets = _Buckets(messages.filter(lambda row: row[0] != _FACTS), Counter(), pl.Schema())
+        for _, data in messages.filter(lambda row: row[0] == _FACTS).collect():
+            told = pickle.loads(data)
+            if isinstance(told, SitemapsmithError):
+                raise told
+            outcome, sizes, schema = told
+            receive(outcome)
+            buckets.sizes.update(sizes)
+            buckets.schema = schema if sizes else buckets.schema
+        return buckets
+
+    def release(self) -> None:
+        for messages in self._kept:
+            messages.unpersist()

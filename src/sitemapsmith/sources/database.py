@@ -1,0 +1,95 @@
+"""The result of a query, streamed in one read-only pass."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
+from sitemapsmith.core.errors import IncompleteError, UsageError, missing_extra
+from sitemapsmith.core.options import Options
+from sitemapsmith.sources.frames import column_batches
+
+try:
+    import sqlalchemy
+    from sqlalchemy.engine import URL, Connection
+    from sqlalchemy.exc import NoSuchModuleError, SQLAlchemyError
+except ImportError:
+    raise missing_extra("sql", "A database as a source") from None
+
+FROM_ENVIRONMENT = "env:"
+_READ_ONLY = {
+    "postgresql": "set transaction read only",
+    "mysql": "start transaction read only",
+    "mariadb": "start transaction read only",
+    "oracle": "set transaction read only",
+    "sqlite": "pragma query_only = on",
+}
+
+
+def database_batches(location: str, options: Options) -> Iterator[Batch]:
+    url = _parse(location)
+    name = URL.create(url.get_backend_name(), host=url.host, port=url.port, database=url.database)
+    if not options.query:
+        raise UsageError(
+            f'{name} needs a query, as in --query "select url, updated_at from pages".'
+        )
+    try:
+        engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+    except (ImportError, NoSuchModuleError) as error:
+        if url.drivername == "postgresql+psycopg":
+            raise missing_extra("sql", "PostgreSQL") from None
+        raise UsageError(f"{name} has no driver ({error}). Install the one for it.") from None
+    has_begun = is_connected = False
+    try:
+        # Nothing is ever committed: leaving this block rolls the transaction back.
+        with engine.connect() as connection:
+            is_connected = True
+            for batch in _stream(connection, options.query, str(name), options):
+                has_begun = True
+                yield batch
+    except SQLAlchemyError as error:
+        cause = " ".join(str(getattr(error, "orig", None) or error).split())
+        for secret in (url.password, *url.normalized_query.get("password", ())):
+            cause = cause.replace(secret, "***") if secret else cause
+        if is_connected and not has_begun:
+            raise UsageError(f"--query failed in {name}: {cause}") from None
+        failure = "The query failed midway in" if has_begun else "Cannot connect to"
+        raise IncompleteError(f"{failure} {name}: {cause}. Nothing was published.") from None
+
+
+def _parse(location: str) -> URL:
+    if location.startswith(FROM_ENVIRONMENT):
+        variable = location.removeprefix(FROM_ENVIRONMENT)
+        if not (location := os.environ.get(variable, "")):
+            raise UsageError(f"The environment variable {variable} is not set.")
+    url = None
+    with suppress(SQLAlchemyError, ValueError):
+        url = sqlalchemy.make_url(location)
+    # The address is not shown: if it cannot be parsed, neither can its password be found.
+    if url is None or "@" in (url.host or "") or (url.password and "@" in (url.database or "")):
+        raise UsageError(
+            "The database's address is not of the form postgresql://USER:PASSWORD@HOST/NAME. "
+            "In a password, write @ as %40."
+        )
+    if url.drivername in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if (
+        url.get_backend_name() == "sqlite"
+        and "uri" not in url.query
+        and not Path(url.database or "").is_file()
+    ):
+        raise UsageError(
+            f"The SQLite file {url.database} does not exist."
+        )  # connecting would make it
+    return url
+
+
+def _stream(connection: Connection, query: str, name: str, options: Options) -> Iterator[Batch]:
+    if statement := _READ_ONLY.get(connection.dialect.name):
+        connection.exec_driver_sql(statement)
+    # With no_parameters, a % or a colon in the query means what it does in the database's shell.
+    streaming = connection.execution_options(yield_per=BATCH_ROWS // 2, no_parameters=True)
+    with streaming.exec_driver_sql(query) as result:
+        chunks = (list(zip(*rows, strict=True)) for rows in result.partitions(BATCH_ROWS // 2))
+        yield from column_batches(list(result.keys()), chunks, name, options.columns)

@@ -1,0 +1,11 @@
+SECRET_KEY = "test"
+ALLOWED_HOSTS = ["*"]
+ROOT_URLCONF = "shop.urls"
+INSTALLED_APPS = ["django.contrib.sitemaps", "sitemapsmith.contrib.django", "shop"]
+MIDDLEWARE = ["django.middleware.locale.LocaleMiddleware"]
+TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "shop.db"}}
+DEFAULT_AUTO_FIELD = "django.db.models.AutoField"
+LANGUAGE_CODE = "ko"
+LANGUAGES = [("ko", "Korean"), ("en", "English")]
+SITEMAPSMITH = {"base_url": "https://www.example.com"}

@@ -1,0 +1,76 @@
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import BASE, entries, found, write
+
+from sitemapsmith import check, diff
+
+FILL = """
+from shop.models import Product
+Product.objects.bulk_create(Product(slug=s, updated="2025-03-09") for s in ["머그컵", "korean-only", *map(str, range(2500))])
+"""
+FETCH = """
+import json
+from django.test import Client
+print(json.dumps([Client().get(url, secure=True, HTTP_HOST="www.example.com").content.decode() for url in {!r}]))
+"""
+
+
+def manage(*arguments):
+    environment = os.environ | {
+        "PYTHONPATH": str(Path(__file__).parent),
+        "DJANGO_SETTINGS_MODULE": "shop.settings",
+    }
+    return subprocess.run(
+        [sys.executable, "-m", "django", *arguments],
+        env=environment,
+        capture_output=True,
+        encoding="utf-8",
+    )
+
+
+def fetch(*urls):
+    return json.loads(manage("shell", "-v", "0", "-c", FETCH.format(urls)).stdout)
+
+
+@pytest.mark.parametrize("prefix", ["", "/ko"])
+def test_the_command_and_the_tag_agree_with_djangos_own_view(monkeypatch, prefix):
+    if prefix:
+        monkeypatch.setenv("PREFIX", "1")
+    manage("migrate", "--run-syncdb").check_returncode()
+    manage("shell", "-c", FILL).check_returncode()
+    done = manage("build_sitemap")
+    assert done.stderr.endswith(f"Submit {BASE}/sitemap.xml\n")
+
+    path = "/products/%EB%A8%B8%EA%B7%B8%EC%BB%B5/"
+    listed, expected = (
+        entries("public"),
+        {"en": f"/en{path}", "ko": prefix + path, "x-default": prefix + path},
+    )
+    assert listed[prefix + path].links == expected
+    assert listed[f"{prefix}/products/korean-only/"].links == {}
+    assert (listed["/specifications/1"].lastmod, listed["/terms"].file) == (
+        "2025-03-09",
+        "sitemap-other.xml.gz",
+    )
+    assert found(check("public")) == {"identical-lastmod"}
+
+    view, korean, english, terms = fetch(
+        "/sitemap-products.xml", prefix + path, f"/en{path}?utm_source=a", "/terms"
+    )
+    difference = diff(write("view.xml", view), "public/sitemap-products.xml.gz")
+    assert (difference.added, difference.removed) == ([], [])
+    # Django's x-default drops the prefix, which makes it a redirect.
+    assert len(difference.changed) == (5003 if prefix else 1)
+    assert dict(re.findall(rf'hreflang="(.*?)" href="{BASE}(.*?)"', korean)) == expected
+    assert (english, terms) == (korean, "")
+
+
+def test_a_mistake_is_a_command_error():
+    done = manage("build_sitemap", "--base-url", "example.com")
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)

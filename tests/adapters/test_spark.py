@@ -1,0 +1,149 @@
+import csv
+import os
+import random
+from pathlib import Path
+
+import pytest
+from support import BASE, entries, snapshot
+
+from sitemapsmith import IncompleteError, Site, UsageError, build
+from sitemapsmith.contrib import spark as on_spark
+
+SITE = Site(
+    BASE, locales={"ko": "/", "en": "/en/", "ja": "/ja/"}, x_default="en", timezone="Asia/Seoul"
+)
+
+
+def untidy_rows(count):
+    pick = random.Random(1).choice
+    for number in range(count):
+        item, code = number // 3 % 160_000, ("ko", "en", "ja")[number % 3]
+        start = pick(
+            ["", BASE, "http://example.com", "www.example.com"] * 30 + ["https://other.example"]
+        )
+        path = f"{'' if code == 'ko' else f'/{code}'}/{pick(['상품', '%EC%83%81%ED%92%88', '%ec%83%81%ed%92%88'])}/{item}"
+        end = pick(["", "#top", "?utm_source=a", ";jsessionid=ABC123"])
+        date = pick(
+            [
+                "",
+                "2025-03-09",
+                "2025. 3. 10.",
+                "2025-03-11 14:05:00",
+                "03/09/2025",
+                "03/25/2025",
+                "soon",
+            ]
+        )
+        grouped = item % 2
+        yield (
+            start + path + end,
+            date,
+            code if grouped else "",
+            (item if number % 997 else item + 2) if grouped else "",
+            "shop" * (item % 5 == 0),
+        )
+
+
+def test_csv_postgresql_and_spark_give_the_same_bytes(spark, database, bucket):
+    import psycopg
+
+    with Path("rows.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [("loc", "lastmod", "lang", "group", "section"), *untidy_rows(500_000)]
+        )
+    with psycopg.connect(database) as connection:
+        connection.execute(
+            'create table pages (loc text, lastmod text, lang text, "group" int, section text)'
+        )
+        with connection.cursor().copy("copy pages from stdin (format csv, header)") as copy:
+            copy.write(Path("rows.csv").read_bytes())
+    frame = spark.read.csv(str(Path("rows.csv").absolute()), header=True).repartition(3)
+    builders = {
+        "csv": lambda out: build("rows.csv", SITE, out=out),
+        "postgresql": lambda out: build(
+            database, SITE, out=out, query="select * from pages order by md5(loc)"
+        ),
+        "spark": lambda out: on_spark.build(frame, SITE, out=out),
+    }
+    counts = []
+    for name, builder in builders.items():
+        Path(name).mkdir()
+        counts.append(
+            {
+                (group.example.rule, group.example.action): group.count
+                for group in builder(name).notes
+            }
+        )
+        builder(bucket.out)
+        assert bucket.snapshot() == snapshot(name) == snapshot("csv"), name
+        bucket.s3.rm(bucket.path, recursive=True)
+    assert len(snapshot("csv")) > 8
+    assert counts[0] == counts[1] == counts[2]
+    assert {"hreflang-conflict", "duplicate-url", "bad-lastmod"} <= {rule for rule, _ in counts[0]}
+    parents = spark.sparkContext.parallelize(range(20), 20).map(lambda _: os.getppid()).collect()
+    assert len(set(parents)) >= 2
+
+
+def test_a_retried_task_does_no_harm(spark, monkeypatch, tmp_path):
+    real_run = on_spark.SparkEngine.run
+
+    def run(engine, stage, parts, receive):
+        def failing_once(part):
+            from pyspark import TaskContext
+
+            outcome = stage(part)
+            if TaskContext.get().attemptNumber() == 0:
+                (tmp_path / f"failed in {type(stage).__name__}").touch()
+                raise OSError("lost after the work was done")
+            return outcome
+
+        return real_run(engine, failing_once, parts, receive)
+
+    monkeypatch.setattr(on_spark.SparkEngine, "run", run)
+    rows = [
+        (f"/{code}/{number}", [f"/{number}.png"]) for number in range(50) for code in ("en", "ja")
+    ]
+    Path("site").mkdir()
+    result = on_spark.build(
+        spark.createDataFrame(rows, "url string, images array<string>"),
+        SITE,
+        out="site",
+        max_urls=20,
+    )
+    build(
+        [{"loc": loc, "images": images} for loc, images in rows], SITE, out="expected", max_urls=20
+    )
+    assert snapshot("site") == snapshot("expected")
+    assert result.rows == 100
+    assert (tmp_path / "failed in Render").exists()
+
+
+def test_a_column_per_language_across_partitions(spark):
+    Path("site").mkdir()
+    on_spark.build(
+        spark.createDataFrame(
+            [(f"/{n}", f"/x{n}") for n in range(9)], "ko string, en string"
+        ).repartition(3),
+        BASE,
+        out="site",
+    )
+    assert all(entries("site")[f"/{n}"].links == {"ko": f"/{n}", "en": f"/x{n}"} for n in range(9))
+
+
+def test_refusals(spark):
+    Path("site").mkdir()
+    frame = spark.createDataFrame([("/a", "03/09/2025")], "loc string, lastmod string")
+    cases = [
+        (frame, {"report": "r.jsonl"}, "through the driver"),
+        (frame, {"out": "no-such-folder"}, "every executor"),
+        (frame, {}, "--date-order"),
+        (frame.select("lastmod"), {}, "no column"),
+        (frame.select("loc"), {"max_bytes": 100}, "--max-bytes"),
+        (frame.limit(0), {}, "No URL"),
+    ]
+    for rows, options, words in cases:
+        with pytest.raises(UsageError, match=words):
+            on_spark.build(rows, BASE, **{"out": "site"} | options)
+    with pytest.raises(IncompleteError, match="Spark job failed"):
+        on_spark.build(frame.selectExpr("string(raise_error(loc)) as loc"), BASE, out="site")
+    assert snapshot("site") == {}
