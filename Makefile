@@ -29,3 +29,9 @@ lint: .venv/.installed-dev
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/.installed
+
+# Needs Node.js 22, nginx, PostgreSQL and Java; a job whose parts are missing is skipped.
+bench: .venv/.installed-dev
+	$(BIN)/python -m pip install --quiet --requirement benchmarks/requirements.txt
+	-npm install --silent --no-save --prefix benchmarks/.work sitemap@10
+	$(BIN)/python benchmarks/run.py $(ONLY)

@@ -62,7 +62,12 @@ def test_faulty_json_lines(built):
         write("p.jsonl", '{"loc": "/a"}\n{"loc": \n[1]\n{"x": 1}\n{"loc": "/b", "alternates": 3}')
     )
     assert done.urls == ["/a", "/b"]
-    assert sorted(note["line"] for note in done.notes("bad-row")) == [2, 3, 4, 5]
+    assert sorted(note["line"] for note in done.report if note["action"] != "changed") == [
+        2,
+        3,
+        4,
+        5,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,7 @@ def require_site(site: SiteLike) -> Site:
 
 
 def open_records(records: Iterable[object], options: Options) -> Opened:
-    return Opened(lambda _: record_batches(enumerate(records, 1), "<python>", options.columns))
+    return Opened(lambda _: record_batches(records, "<python>", options.columns))
 
 
 def open_rows(location: str, options: Options) -> Opened:

@@ -19,7 +19,7 @@ class Batch:
 
     file: str
     rows: pl.DataFrame = field(default_factory=pl.DataFrame)  # `line`, and flat fields as text
-    alternates: pl.DataFrame | None = None  # row, code, href
+    alternates: pl.DataFrame | None = None  # set, code, href; `rows` then has each page's `set`
     images: pl.DataFrame | None = None  # row, href
     media: list[tuple[int, Sequence[Video], News | None]] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)

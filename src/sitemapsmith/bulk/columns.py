@@ -1,37 +1,60 @@
 """The scalar cleaners of `core`, applied to whole columns but called only where needed."""
 
 from itertools import repeat
+from operator import itemgetter
 
 import polars as pl
 
-from sitemapsmith.core.encoding import KEY_DIFFERS, comparison_key
+from sitemapsmith.core.encoding import KEY_DIFFERS, comparison_key, percent_encode
 from sitemapsmith.core.limits import MAX_URL_LENGTH
 from sitemapsmith.core.text import XML_ENTITIES
-from sitemapsmith.core.urls import UNUSABLE, UrlCleaner
+from sitemapsmith.core.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
 
+_COMPOSED_LETTERS = "가-힣ぁ-ゖァ-ヺー一-鿿"
 _MINUTES = ":[0-5][0-9]:[0-5][0-9]"
 
 
 def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> pl.DataFrame:
     """`url`, `flags`, and the comparison `key` where it is not the URL itself."""
     start, suspect = cleaner.tidy_patterns(page=page)
-    urls, flags = texts, pl.zeros(len(texts), pl.UInt32, eager=True)
+
+    def untidy(texts: pl.Series, pattern: str = suspect) -> pl.Series:
+        is_long = texts.str.len_bytes() > MAX_URL_LENGTH
+        return ~texts.str.contains(start) | is_long | texts.str.contains(pattern)
+
+    # One scan settles most rows.
+    doubtful = untidy(texts, f"{suspect}|{KEY_DIFFERS}").arg_true()
+    flags = pl.zeros(len(texts), pl.UInt32, eager=True)
     keys = pl.Series(dtype=pl.String).extend_constant(None, len(texts))
-    misfits = ~texts.str.contains(start) | (texts.str.len_bytes() > MAX_URL_LENGTH)
-    # One scan settles most rows; only the others are asked which pattern they matched.
-    doubtful = (misfits | texts.str.contains(f"{suspect}|{KEY_DIFFERS}")).arg_true()
-    untidy = doubtful.filter(
-        misfits.gather(doubtful) | texts.gather(doubtful).str.contains(suspect)
-    )
-    if len(untidy):
-        results = list(map(cleaner.clean, texts.gather(untidy).to_list(), repeat(page)))
-        urls = texts.clone().scatter(untidy, [result[0] for result in results])
-        flags = flags.scatter(untidy, [result[1] for result in results])
-    is_usable = (flags.gather(doubtful) & UNUSABLE) == 0
-    respelled = doubtful.filter(urls.gather(doubtful).str.contains(KEY_DIFFERS) & is_usable)
-    if len(respelled):
-        keys = keys.scatter(respelled, list(map(comparison_key, urls.gather(respelled).to_list())))
+    if doubtful.is_empty():
+        return pl.DataFrame({"url": texts, "flags": flags, "key": keys})
+
+    given = texts.gather(doubtful)
+    urls, found = _plainly_mended(given, cleaner.origin)
+    if len(rest := untidy(urls).arg_true()):
+        results = list(map(cleaner.clean, given.gather(rest).to_list(), repeat(page)))
+        urls = urls.scatter(rest, list(map(itemgetter(0), results)))
+        found = found.scatter(rest, list(map(itemgetter(1), results)))
+    if len(respelled := (urls.str.contains(KEY_DIFFERS) & ((found & UNUSABLE) == 0)).arg_true()):
+        respellings = list(map(comparison_key, urls.gather(respelled).to_list()))
+        keys = keys.scatter(doubtful.gather(respelled), respellings)
+    urls, flags = texts.clone().scatter(doubtful, urls), flags.scatter(doubtful, found)
     return pl.DataFrame({"url": urls, "flags": flags, "key": keys})
+
+
+def _plainly_mended(texts: pl.Series, origin: str) -> tuple[pl.Series, pl.Series]:
+    """Two faults that whole exports have: no origin, and raw Korean, Japanese or Chinese.
+
+    The result counts only where it is then tidy; any other row goes to the cleaner as it came.
+    """
+    is_relative = texts.str.starts_with("/") & ~texts.str.starts_with("//")
+    urls = (origin + texts).zip_with(is_relative, texts) if is_relative.any() else texts.clone()
+    is_raw = urls.str.contains(f"[{_COMPOSED_LETTERS}]")
+    if is_raw.any():
+        letters = urls.filter(is_raw).str.replace_all(f"[^{_COMPOSED_LETTERS}]+", "").unique()
+        escapes = {letter: percent_encode(letter) for letter in set("".join(letters.to_list()))}
+        urls = urls.str.replace_many(escapes)
+    return urls, is_relative.cast(pl.UInt32) * RELATIVE + is_raw.cast(pl.UInt32) * UNESCAPED
 
 
 def key_of() -> pl.Expr:

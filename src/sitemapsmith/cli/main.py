@@ -1,5 +1,6 @@
 """The entry point: from a command's end, whatever it is, to a message and an exit status."""
 
+import gc
 import io
 import os
 import sys
@@ -19,6 +20,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper) and isinstance(sys.stderr, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="\n")
         sys.stderr.reconfigure(errors="backslashreplace")
+    # Jobs make millions of small objects and few cycles; frequent collections only cost time.
+    gc.set_threshold(200_000, 20, 20)
     sys.exit(_run())
 
 

@@ -7,7 +7,9 @@ from functools import lru_cache
 # What RFC 3986 section 3.3 allows in a path segment, besides escapes.
 SEGMENT_MARKS = "-._~!$&'()*+,;=:@"
 _ALLOWED = string.ascii_letters + string.digits + SEGMENT_MARKS + "/?%"
-_ALLOWED_BYTES = _ALLOWED.encode()
+# Hexadecimal digits become 0, other allowed characters -, and forbidden ones !.
+_KINDS = dict.fromkeys(_ALLOWED, "-") | dict.fromkeys(string.hexdigits, "0") | {"%": "%"}
+_KIND_OF_BYTE = "".join(_KINDS.get(chr(byte), "!") for byte in range(256)).encode()
 _FORBIDDEN_RUN = re.compile(f"([^{re.escape(_ALLOWED)}]+)")
 _STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f][0-9A-Fa-f])")
 NEEDS_ENCODING = f"[^{re.escape(_ALLOWED)}]|%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|$)"
@@ -26,10 +28,12 @@ def _escape(run: str) -> str:
 
 def percent_encode(text: str) -> str:
     """Encode what a path or query may not hold. Existing escapes stay: they may not be UTF-8."""
+    if text.isascii():
+        kinds = text.encode().translate(_KIND_OF_BYTE)
+        if ord("!") not in kinds and kinds.count(b"%") == kinds.count(b"%00"):
+            return text
     if "%" in text:
         text = _STRAY_PERCENT.sub("%25", text)
-    if text.isascii() and not text.encode().translate(None, _ALLOWED_BYTES):
-        return text
     parts = _FORBIDDEN_RUN.split(text)
     parts[1::2] = map(_escape, parts[1::2])
     return "".join(parts)

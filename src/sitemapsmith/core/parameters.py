@@ -13,7 +13,11 @@ TRACKING_NAMES = (
 )
 
 _JAVA_SESSION = r"(?:;|%3b)jsessionid(?:=|%3d)"
-PATH_SESSION = rf"(?i:{_JAVA_SESSION}[^/;?]*|/\((?:[asf]\([a-z0-9_-]{{16,}}\)|x\(1\))+\))"
+PATH_SESSIONS = (
+    ";(?i:jsessionid(?:=|%3d))[^/;?]*",
+    "%3(?i:bjsessionid(?:=|%3d))[^/;?]*",
+    r"/\((?i:[asf]\([a-z0-9_-]{16,}\)|x\(1\))+\)",
+)
 SESSION_VALUE = (
     rf"(?i)({_JAVA_SESSION}|/\(S\(|[?&](?:{SESSION_NAMES}|{DOUBTFUL_NAMES})=)[a-z0-9._,!-]{{8,}}"
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from unicodedata import is_normalized
 
 from ada_url import URL
@@ -54,7 +55,8 @@ _BARE_HOST = re.compile(
     r"(?i)www\..+|.+\.(?:com|net|org|io|co|dev|app|info|kr|jp|cn|tw|de|fr|uk|es|it|example)"
     r"|[\w.-]+:\d+|localhost|(?:\d+\.){3}\d+"
 )
-_PATH_SESSION = re.compile(parameters.PATH_SESSION)
+# A pattern that starts with a plain character is found many times sooner.
+_PATH_SESSIONS = list(map(re.compile, parameters.PATH_SESSIONS))
 _DOT_SEGMENT = r"/(?:\.|%2[Ee]){1,2}(?:[/?]|$)"
 _NEEDS_RANDOM_VALUE, _NEEDS_CFTOKEN = -1, -2
 _MAX_INPUT = 16_384
@@ -73,7 +75,8 @@ class UrlCleaner:
     ) -> None:
         self.roots = tuple(roots)
         self.base_url = roots[0]
-        self._origin = origin_of(self.base_url)
+        self.origin = origin_of(self.base_url)
+        self._scheme = self.origin.partition("//")[0]
         self._own = {site_name(origin_of(root)): origin_of(root) for root in reversed(roots)}
         self._trailing_slash = trailing_slash
         names = {
@@ -127,10 +130,11 @@ class UrlCleaner:
                 return text, INVALID  # two cells run together, or text already damaged
             path, mark, query = encoded.partition("?")
             flags |= UNESCAPED if is_normalized("NFC", rest) or not page else UNESCAPED | DECOMPOSED
-        if ";" in path or "(" in path or "%3" in path:
-            while session := _PATH_SESSION.search(path):
-                path = "/" + (path[: session.start()] + path[session.end() :]).removeprefix("/")
-                flags |= SESSION
+        if (";" in path or "(" in path or "%3" in path) and (
+            bare := _without_sessions(path)
+        ) != path:
+            path = bare
+            flags |= SESSION
         if ("/." in path or "/%2" in path) and re.search(_DOT_SEGMENT, path):
             path = URL("http://host" + path).pathname
             flags |= 0 if flags & RELATIVE else SPELLING
@@ -160,7 +164,7 @@ class UrlCleaner:
         names = "|".join(pattern.pattern for kind, pattern in self._names.items() if kind)
         suspects = [
             NEEDS_ENCODING,
-            parameters.PATH_SESSION,
+            *parameters.PATH_SESSIONS,
             _DOT_SEGMENT,
             rf"[?&](?i:{names})(?:[=&]|$)",
             r"\?$",
@@ -173,18 +177,14 @@ class UrlCleaner:
 
     def _absolute(self, address: str, has_query: bool) -> tuple[str, int]:
         if address.startswith("/"):
-            scheme = self._origin.partition("//")[0]
-            return (scheme if address.startswith("//") else self._origin) + address, RELATIVE
+            return (self._scheme if address.startswith("//") else self.origin) + address, RELATIVE
         first = address.partition("/")[0]
         if first.lower() in ("http:", "https:"):
             return f"{first.lower()}//{address[len(first) :].lstrip('/')}", SPELLING
         if "." in first or first.startswith("localhost"):
-            typed = parse_web_url(f"http://{first}")
-            if typed and (_BARE_HOST.fullmatch(first) or site_name(typed.origin) in self._own):
-                is_mail = "@" in first
-                return f"{self._origin.partition('//')[0]}//{address}", (
-                    INVALID if is_mail else RELATIVE
-                )
+            name = _typed_host(first)
+            if name and (name in self._own or _BARE_HOST.fullmatch(first)):
+                return f"{self._scheme}//{address}", INVALID if "@" in first else RELATIVE
         is_prose = " " in first or (address.lower() in _PLACEHOLDERS and not has_query)
         if is_prose or _SCHEME.match(address) or "://" in address or address[:1] in list('<="`{['):
             return address, INVALID
@@ -248,5 +248,15 @@ class UrlCleaner:
         return kind
 
 
-def remarks_for(flags: int) -> list[Remark]:
-    return [remark for flag, remark in REMARKS.items() if flags & flag]
+def _without_sessions(path: str) -> str:
+    for pattern in _PATH_SESSIONS:
+        while session := pattern.search(path):
+            path = "/" + (path[: session.start()] + path[session.end() :]).removeprefix("/")
+    return path
+
+
+@lru_cache(maxsize=1024)
+def _typed_host(text: str) -> str | None:
+    """The site's name, if the text could be a host that was typed with no scheme."""
+    url = parse_web_url(f"http://{text}")
+    return site_name(url.origin) if url else None

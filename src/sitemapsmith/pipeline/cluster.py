@@ -9,9 +9,9 @@ import polars as pl
 from sitemapsmith.core.languages import X_DEFAULT, link_order
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.site import Site
-from sitemapsmith.pipeline.claims import LOCALE_WINS, with_path_groups
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.journal import NoteRows, noted
+from sitemapsmith.pipeline.paths import LOCALE_WINS, with_path_groups
 from sitemapsmith.pipeline.rows import Kind, bucket_by
 
 CONFLICT = Remark("hreflang-conflict", Action.WARNING, "")

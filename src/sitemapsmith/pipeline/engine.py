@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import polars as pl
 
 from sitemapsmith.bulk.spool import FLUSH_BYTES, Spool
-from sitemapsmith.bulk.threads import map_in_threads
+from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.pipeline.journal import NoteRows
 
 

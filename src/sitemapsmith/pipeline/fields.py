@@ -1,7 +1,8 @@
 """Cleaning a row's URL and its plain values, with a note for each change."""
 
 from collections.abc import Callable, Collection
-from datetime import datetime
+from datetime import datetime, tzinfo
+from functools import lru_cache
 from unicodedata import normalize
 
 import polars as pl
@@ -89,16 +90,24 @@ class DateCleaner:
         return rows.drop("given")
 
     def _clean(self, text: str) -> tuple[str | None, Remark | None]:
-        readings = dates.readings(normalize("NFKC", text))
-        self.possible_orders &= set(readings or dates.DATE_ORDERS)
-        if self._order:
-            value = readings.get(self._order)
-        elif len(set(readings.values())) > 1:
+        orders, is_ambiguous, result = _read_date(text, self._order, self._zone, self._latest)
+        self.possible_orders.intersection_update(orders)
+        if is_ambiguous:
             self._ambiguous.append(text)
-            return None, None
-        else:
-            value = next(iter(readings.values()), None)
-        return dates.clean_lastmod(text.strip(), value, self._zone, self._latest)
+        return result
+
+
+@lru_cache(maxsize=1 << 16)  # seven years of hours, and each batch has the same ones
+def _read_date(
+    text: str, order: str | None, zone: tzinfo | None, latest: datetime
+) -> tuple[tuple[str, ...], bool, tuple[str | None, Remark | None]]:
+    """The orders that the text allows, whether they differ on it, and what to publish."""
+    readings = dates.readings(normalize("NFKC", text))
+    orders = tuple(readings) or dates.DATE_ORDERS
+    if not order and len(set(readings.values())) > 1:
+        return orders, True, (None, None)
+    value = readings.get(order) if order else next(iter(readings.values()), None)
+    return orders, False, dates.clean_lastmod(text.strip(), value, zone, latest)
 
 
 def stripped(clean: Cleaner) -> Cleaner:

@@ -42,3 +42,8 @@ def as_rows(frame: pl.DataFrame) -> pl.DataFrame:
 
 def bucket_by(*hashes: str, fanout: int) -> pl.Expr:
     return (pl.coalesce(hashes) % fanout).alias("bucket")
+
+
+def bare_claims(rows: pl.DataFrame, kind: Kind | pl.Expr) -> pl.DataFrame:
+    """Claims that carry none of a page's own fields."""
+    return rows.select("url", "key", "id", "place", "code", "group", "by_path", kind=kind)

@@ -136,9 +136,11 @@ def _xml_entries(
     namespaces = {prefix or "": name for prefix, name in element.nsmap.items()}
 
     def read(run: str) -> Entries | None:
-        if entry == "url" and (entries := plain_entries(run, line, document, namespaces)):
+        nonlocal line
+        lines = range(line, line := line + run.count("\n"))
+        if entry == "url" and (entries := plain_entries(run, lines, document, namespaces)):
             return entries
-        for parsed, first_line in fragments.roots(run, line):
+        for parsed, first_line in fragments.roots(run, lines.start):
             collector.add(parsed, first_line)
         return collector.take()
 
@@ -152,20 +154,19 @@ def _xml_entries(
             and (end := _last_entry_end(rest, entry_end))
         ):
             yield read(rest[:end])
-            line, rest = line + rest.count("\n", 0, end), rest[end:]
+            rest = rest[end:]
         _refuse_long_run(rest, line)
 
     ends = list(re.finditer(rf"</{re.escape(root['name'])}\s*>", rest))
     if not ends and not is_empty_tag:
+        last_line = line + rest.count("\n")
         yield read(rest[: _last_entry_end(rest, entry_end)])
-        raise StopReadingError(
-            "malformed-xml", f"the file is cut off before {closing}", line + rest.count("\n")
-        )
+        raise StopReadingError("malformed-xml", f"the file is cut off before {closing}", last_line)
     inside, after = (rest[: ends[-1].start()], rest[ends[-1].end() :]) if ends else ("", rest)
     yield read(inside)
     if not _MISCELLANY.fullmatch(after):
-        at, unread = line + inside.count("\n"), "loc>" in after
-        report(Fault("malformed-xml", f"text after {closing}", document.name, at, unread=unread))
+        unread = "loc>" in after
+        report(Fault("malformed-xml", f"text after {closing}", document.name, line, unread=unread))
 
 
 def _last_entry_end(text: str, entry_end: str) -> int:

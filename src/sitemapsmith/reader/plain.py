@@ -4,7 +4,7 @@ It accepts only what it can prove well-formed, and means by it what `elements` w
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import accumulate, permutations, repeat
 
@@ -17,12 +17,14 @@ _VALUES = "".join(
     f"(?:<{tag}>([^<]+)</{tag}>{_S})?+" for tag in ("lastmod", "changefreq", "priority")
 )
 _TAGS = r"((?:<(?:xhtml:|/?image:)[^>]*+>[^<]*+)++)?+"
-_ENTRY = re.compile(f"<url>{_S}<loc>([^<]+)</loc>{_S}{_TAGS}{_VALUES}{_TAGS}</url>{_S}")
+_ENTRY = re.compile(f"<url>{_S}<loc>([^<]+)</loc>{_S}{_TAGS}{_VALUES}{_TAGS}</url>({_S})")
 _COLUMNS = _ENTRY.groups + 1
 
-_ATTRIBUTES = ('rel="alternate"', r'hreflang="[\w-]++"', r'href="[^"<\s]++"')
+# No white space, and nothing that XML forbids.
+_URL = r'[^"<>\x00-\x20\x7f-\xa0\u1680\u2000-\u205f\u3000\ufffe\uffff]++'
+_ATTRIBUTES = ('rel="alternate"', 'hreflang="[A-Za-z0-9_-]++"', f'href="{_URL}"')
 _LINK = "|".join(r"[ \t\n]++".join(order) for order in permutations(_ATTRIBUTES))
-_IMAGE = rf"<image:image>{_S}<image:loc>[^<\s]++</image:loc>{_S}</image:image>"
+_IMAGE = rf"<image:image>{_S}<image:loc>{_URL}</image:loc>{_S}</image:image>"
 _EXTENSIONS = re.compile(rf"(?:<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>{_S}|{_IMAGE}{_S}|\x00)*+")
 _CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
 _HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
@@ -31,14 +33,15 @@ _OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
 
 
 def plain_entries(
-    text: str, line: int, document: Document, namespaces: Mapping[str, str]
+    text: str, lines: range, document: Document, namespaces: Mapping[str, str]
 ) -> Entries | None:
+    """The text starts on `lines.start` and ends on `lines.stop`."""
     if "&" in text and _OTHER_REFERENCE.search(text):
         return None
     parts = _ENTRY.split(text)
     if len(parts) == 1 or parts[0].strip(" \t\n") or any(parts[_COLUMNS::_COLUMNS]):
         return None
-    locs, before, lastmods, changefreqs, priorities, tags = (
+    locs, before, lastmods, changefreqs, priorities, tags, gaps = (
         parts[column::_COLUMNS] for column in range(1, _COLUMNS)
     )
     values = "".join(set(lastmods).union(changefreqs, priorities) - {None})
@@ -58,11 +61,10 @@ def plain_entries(
         for prefix in ("xhtml", "image"):
             if namespaces.get(prefix) != EXTENSION_NS[prefix] and f"<{prefix}:" in distinct:
                 return None
-        flat = distinct.replace("\n", "").replace("\t", "").replace("\0", "")
-        if "\0" in text or not _is_bare(flat) or not _EXTENSIONS.fullmatch(distinct):
+        if "\0" in text or not _EXTENSIONS.fullmatch(distinct):
             return None
         find_extensions = partial(_extensions, tags)
-    find_lines = partial(_lines, text, line)
+    find_lines = partial(_lines, text, lines, [parts[0], *gaps])
     return Entries(document, locs, lastmods, changefreqs, priorities, find_lines, find_extensions)
 
 
@@ -76,10 +78,12 @@ def _unescape(text: str) -> str:
     return text
 
 
-def _lines(text: str, line: int) -> list[int]:
-    return list(accumulate(map(str.count, text.split("<loc>")[:-1], repeat("\n")), initial=line))[
-        1:
-    ]
+def _lines(text: str, lines: range, gaps: list[str]) -> Sequence[int]:
+    """`gaps` is the white space before each entry, and after the last."""
+    breaks = list(map(str.count, gaps, repeat("\n")))
+    if sum(breaks) != len(lines):  # some lie inside entries
+        breaks = list(map(str.count, text.split("<loc>"), repeat("\n")))
+    return list(accumulate(breaks, initial=lines.start))[1:-1]
 
 
 def _extensions(tags: list[str]) -> list[Extensions]:

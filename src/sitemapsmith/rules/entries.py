@@ -15,7 +15,7 @@ from sitemapsmith.core.site import Site
 from sitemapsmith.core.values import clean_changefreq, clean_priority
 from sitemapsmith.reader.events import Extensions
 from sitemapsmith.rules.findings import FindingLog
-from sitemapsmith.sources.sitemap import images_frame
+from sitemapsmith.sources.nested import images_frame
 
 # A UTF-8 sequence or a space, encoded twice. A lone %252F may well be meant.
 _ENCODED_TWICE = "^[^?]*(?:%25[C-Fc-f][0-9A-Fa-f]%25[89ABab]|%2520)"

@@ -14,7 +14,7 @@ from sitemapsmith.core.site import Site
 from sitemapsmith.reader.events import Links
 from sitemapsmith.rules.entries import flagged, with_clean_urls
 from sitemapsmith.rules.findings import FindingLog
-from sitemapsmith.sources.sitemap import links_frame
+from sitemapsmith.sources.nested import links_frame
 
 # A lone file with this many pages, all in one language, is one of a set of files by language.
 _PAGES_OF_ONE_LANGUAGE = 5
@@ -44,7 +44,7 @@ class LinkGraph:
             }
             self._known_sets.update(new)
             if (links := links_frame(list(new.values()))) is not None:
-                self._add_sets(links.with_columns(set=pl.Series(list(new)).gather(links["row"])))
+                self._add_sets(links.with_columns(set=pl.Series(list(new)).gather(links["set"])))
         self._pages.append(pages.select("file", "line", "url", "id", set=labels))
 
     def check(self, *, is_whole: bool, is_lone_file: bool) -> None:

@@ -15,7 +15,7 @@ from sitemapsmith.reader.bytestream import inflated
 from sitemapsmith.reader.events import Document, StopReadingError
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.frames import parquet_batches
-from sitemapsmith.sources.records import json_lines, record_batches
+from sitemapsmith.sources.records import json_batches
 from sitemapsmith.sources.text import text_blocks
 
 STDIN = "-"
@@ -65,5 +65,5 @@ def _text_batches(file: IO[bytes], shown: str, name: str, options: Options) -> I
             f"{shown} holds markup. To use a sitemap as a source, give it as an .xml file."
         )
     if name.endswith((".jsonl", ".ndjson", ".json")) or start.startswith("{"):
-        return record_batches(json_lines(blocks, shown), shown, options.columns)
+        return json_batches(blocks, shown, options.columns)
     return delimited_batches(blocks, shown, name.endswith((".csv", ".tsv")), options)

@@ -9,7 +9,7 @@ from sitemapsmith.bulk.batch import BATCH_ROWS, NESTED_FIELDS, Batch
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.sources.cells import column_text, text_series
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
-from sitemapsmith.sources.records import record_batches
+from sitemapsmith.sources.records import columns_batch
 
 Column = Sequence[object] | pl.Series
 
@@ -24,10 +24,8 @@ def column_batches(
             header = named_header(names, columns, file, chosen)
             yield Batch(file, hints=header.hints(file))
         if header.fields.keys() & set(NESTED_FIELDS):
-            used = [names[index] for index in header.used]
-            values = (_values(columns[index]) for index in header.used)
-            records = (dict(zip(used, row, strict=True)) for row in zip(*values, strict=True))
-            yield from record_batches(enumerate(records, first_row), file, chosen)
+            values = {name: _values(columns[index]) for name, index in header.fields.items()}
+            yield columns_batch(file, values, range(first_row, first_row + len(columns[0])))
         else:
             cells = pl.DataFrame({str(index): _text(columns[index]) for index in header.used})
             yield from header.batches(file, cells.with_row_index("line", first_row))

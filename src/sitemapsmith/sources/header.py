@@ -90,6 +90,8 @@ class Header:
                 cells = [row[index].strip() for row in below if index < len(row)]
                 if code := _language_of(name, [cell for cell in cells if cell not in NO_VALUE]):
                     languages[index] = code
+        if languages:  # each language's cell is a page, and they cannot share one's images
+            fields = {key: index for key, index in fields.items() if key not in NESTED_FIELDS}
         is_header = "loc" in fields or len(languages) > 1 or (languages and chosen)
         return cls(names, fields, languages) if is_header else None
 

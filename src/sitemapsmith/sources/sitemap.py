@@ -1,14 +1,15 @@
 """A sitemap as a source: building from it mends it."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 import polars as pl
 
-from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
+from sitemapsmith.bulk.batch import BATCH_ROWS, NESTED_FIELDS, Batch
 from sitemapsmith.core.notes import Action, Fault, Note
-from sitemapsmith.reader.events import Document, Entries, Event, Links
+from sitemapsmith.reader.events import Document, Entries, Event
 from sitemapsmith.reader.walk import incomplete, is_pages
+from sitemapsmith.sources.nested import add_nested
 
 
 def gathered(events: Iterable[Event], rows: int = BATCH_ROWS) -> Iterator[list[Entries] | Event]:
@@ -64,37 +65,5 @@ def _batch(runs: list[Entries], notes: list[Note]) -> Batch:
     batch = Batch(document.name, rows, notes=notes)
     if any(run.find_extensions for run in runs):
         extensions = [found for run in runs for found in run.extensions]
-        batch.alternates = links_frame([found.links for found in extensions])
-        batch.images = images_frame([found.images for found in extensions])
-        batch.media = [
-            (row, e.videos, e.news) for row, e in enumerate(extensions) if e.videos or e.news
-        ]
+        add_nested(batch, dict(zip(NESTED_FIELDS, zip(*extensions, strict=True), strict=True)))
     return batch
-
-
-def links_frame(link_sets: Sequence[Links]) -> pl.DataFrame | None:
-    """The `row`, `code` and `href` of every link."""
-    pairs = list(chain.from_iterable(link_sets))
-    if not pairs:
-        return None
-    return pl.DataFrame(
-        {
-            "row": _rows_of(link_sets),
-            "code": [pair[0] for pair in pairs],
-            "href": [pair[1] for pair in pairs],
-        }
-    )
-
-
-def images_frame(image_sets: Sequence[Sequence[str]]) -> pl.DataFrame | None:
-    hrefs = list(chain.from_iterable(image_sets))
-    return pl.DataFrame({"row": _rows_of(image_sets), "href": hrefs}) if hrefs else None
-
-
-def _rows_of(sets: Sequence[Sized]) -> pl.Series:
-    sizes = (
-        pl.DataFrame({"size": list(map(len, sets))})
-        .with_row_index("row")
-        .filter(pl.col("size") > 0)
-    )
-    return sizes.select(pl.col("row").repeat_by("size").explode()).to_series()

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
-from sitemapsmith.bulk.threads import map_in_threads
+from sitemapsmith.bulk.workers import map_in_processes
 from sitemapsmith.core.encoding import SEGMENT_MARKS
 from sitemapsmith.core.errors import IncompleteError
 from sitemapsmith.core.options import Options
@@ -29,7 +29,7 @@ _VERIFICATION_NAME = re.compile(
     r"(?:google|naver|yandex_)[0-9a-f]{12,}\.html|baidu_verify_.+|pinterest-[0-9a-f]{5}\.html"
 )
 _VERIFICATION_TEXT = re.compile(rb"\W*(?:google|naver)-site-verification:")
-_FILES_A_TASK = 100
+_FILES_A_TASK = 200
 
 
 class _File(NamedTuple):
@@ -66,18 +66,21 @@ class SiteFolder:
             self._files(root, folder) for root, folder in self._folders.items()
         )
         tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
+        read = partial(_read_files, wanted, self._options.drop_html)
         count = 0
         try:
-            for pages in map_in_threads(partial(self._read_all, wanted), tasks):
+            for pages in map_in_processes(read, tasks):
                 count += len(pages)
                 self._options.progress("Reading", count, None, "pages")
-                yield from pages
+                for facts in pages:
+                    facts.is_blocked = not self._robots[self._root_of(facts.url)].allows(facts.url)
+                    yield facts
         except OSError as error:
             raise IncompleteError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
     def other_file(self, url: str) -> PageFacts:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""
-        root = next(root for root in self._folders if url.startswith(root))
+        root = self._root_of(url)
         name = unquote(url.removeprefix(root).partition("?")[0], errors="surrogateescape")
         paths = [
             self._folders[root].joinpath(*f"{name}{end}".split("/"))
@@ -86,6 +89,9 @@ class SiteFolder:
         if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
             return PageFacts(url, broken=f"no such file in {self.path}")
         return PageFacts(url, not_a_page="not HTML", is_blocked=not self._robots[root].allows(url))
+
+    def _root_of(self, url: str) -> str:
+        return next(root for root in self._folders if url.startswith(root))
 
     def _files(self, root: str, top: Path) -> Iterator[_File]:
         real_top = top.resolve()
@@ -120,23 +126,22 @@ class SiteFolder:
 
         return walk(str(top), "", False) if top.is_dir() else iter(())
 
-    def _read_all(self, wanted: Wanted, files: list[_File]) -> list[PageFacts]:
-        return [self._read(wanted, file) for file in files]
 
-    def _read(self, wanted: Wanted, file: _File) -> PageFacts:
-        name = re.sub(r"(^|/)index\.html?$", r"\1", file.name)
-        if self._options.drop_html:
-            name = name.removesuffix(".html")
-        url = file.root + quote(os.fsencode(name), safe=SEGMENT_MARKS + "/")
-        if file.is_second_name:
-            return PageFacts(url, file.path, not_a_page="a symbolic link to another page")
-        with open(file.path, "rb", buffering=0) as stream:  # noqa: PTH123
-            data = stream.readall()[:MAX_PAGE_BYTES]
-        facts = read_page(data, url, wanted)
-        facts.file = file.path
-        facts.is_blocked = not self._robots[file.root].allows(url)
-        facts.not_a_page = _other_purpose(file.name, facts.title, data)
-        return facts
+def _read_files(wanted: Wanted, drop_html: bool, files: list[_File]) -> list[PageFacts]:
+    return [_read_file(wanted, drop_html, file) for file in files]
+
+
+def _read_file(wanted: Wanted, drop_html: bool, file: _File) -> PageFacts:
+    name = re.sub(r"(^|/)index\.html?$", r"\1", file.name)
+    name = name.removesuffix(".html") if drop_html else name
+    url = file.root + quote(os.fsencode(name), safe=SEGMENT_MARKS + "/")
+    if file.is_second_name:
+        return PageFacts(url, file.path, not_a_page="a symbolic link to another page")
+    with open(file.path, "rb") as stream:  # noqa: PTH123
+        data = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_PAGE_BYTES))
+    facts = read_page(data, url, wanted)
+    facts.file, facts.not_a_page = file.path, _other_purpose(file.name, facts.title, data)
+    return facts
 
 
 def _other_purpose(name: str, title: str, data: bytes) -> str | None:

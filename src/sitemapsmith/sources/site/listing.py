@@ -15,7 +15,7 @@ from sitemapsmith.core.notes import Action, Note, Remark
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.page import Page
 from sitemapsmith.core.site import Site
-from sitemapsmith.sources.records import page_batch
+from sitemapsmith.sources.records import columns_batch, page_columns
 from sitemapsmith.sources.site.facts import PageFacts
 from sitemapsmith.sources.site.languages import LanguageFolders
 
@@ -90,7 +90,7 @@ class Listing:
             self.add_pages(listed, notes)
 
     def add_pages(self, pages: list[Page], notes: list[Note]) -> None:
-        batch = page_batch(self._name, pages, [None] * len(pages))
+        batch = columns_batch(self._name, page_columns(pages), [None] * len(pages))
         batch.notes, batch.has_every_page, batch.date_column = notes, True, "modified time"
         self.count += len(pages)
         self._batches.append(batch)

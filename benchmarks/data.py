@@ -1,0 +1,215 @@
+"""Generated inputs: a shop with Korean slugs, in many shapes. `python data.py NAME SIZE PATH`."""
+
+import csv
+import json
+import random
+import sqlite3
+import sys
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+BASE = "https://www.example.com"
+WORDS = (
+    "여름 원피스 남성 셔츠 운동화 가방 면 린넨 청바지 코트 니트 모자 양말 지갑 시계 의자".split()
+)
+SLUGS = [quote(f"{first}-{second}") for first in WORDS for second in WORDS]
+LANGUAGES = (
+    "ko en ja zh de fr es it pt ru ar th vi id tr nl pl sv da fi "
+    "no cs el he hi hu ro sk uk bg hr lt lv et sl ms fa bn ta ur"
+).split()
+pick = random.Random(1)
+
+
+def products(count):
+    for number in range(count):
+        day = f"{pick.randint(2021, 2025)}-{pick.randint(1, 12):02}-{pick.randint(1, 28):02}"
+        yield number, f"/products/{pick.choice(SLUGS)}-{number}", day
+
+
+def flat(size):
+    yield "loc", "lastmod"
+    yield from ((BASE + path, day) for _, path, day in products(size))
+
+
+def clusters(size, languages=5):
+    yield "loc", "lastmod", "lang", "group"
+    for number, path, day in products(max(size // languages, 1)):
+        yield from ((f"{BASE}/{code}{path}", day, code, number) for code in LANGUAGES[:languages])
+
+
+def untidy(size):
+    """Every row has a fault, and many have two or three."""
+    yield "loc", "lastmod"
+    faults = [
+        lambda path: path,
+        lambda path: f"http://example.com{path}",
+        lambda path: f"{BASE}{path}?utm_source=mail&page=2",
+        lambda path: f"{BASE}{path};jsessionid={pick.getrandbits(128):032X}",
+        lambda path: f"{BASE}{unquote(path)}#reviews",
+        lambda path: f"www.example.com{unquote(path)}?gclid={pick.getrandbits(64):x}",
+    ]
+    for _, path, day in products(size):
+        yield pick.choice(faults)(path), pick.choice([day, day.replace("-", ". ") + "."])
+
+
+def shuffled(size):
+    header, *rows = clusters(size)
+    pick.shuffle(rows)
+    return [header, *rows]
+
+
+def raw_korean(size):
+    return ((unquote(loc), day) for loc, day in flat(size))
+
+
+def timestamps(size):
+    yield "loc", "lastmod"
+    for _, path, day in products(size):
+        yield (
+            BASE + path,
+            f"{day} {pick.randrange(24):02}:{pick.randrange(60):02}:{pick.randrange(60):02}",
+        )
+
+
+def duplicates(size):
+    header, *rows = flat(size // 2)
+    return [header, *rows, *rows]
+
+
+def one_section(size):
+    yield "loc", "lastmod", "section"
+    for number, path, day in products(size):
+        yield BASE + path, day, "products" if number % 1000 else f"other {number % 7}"
+
+
+def sheet(size):
+    yield LANGUAGES[:5]
+    for _, path, _ in products(size // 5):
+        yield [f"{BASE}/{code}{path}" for code in LANGUAGES[:5]]
+
+
+def declared(size):
+    for _, path, day in products(size // 5):
+        links = {code: f"{BASE}/{code}{path}" for code in LANGUAGES[:5]}
+        yield from ({"loc": url, "lastmod": day, "alternates": links} for url in links.values())
+
+
+def images(size):
+    for number, path, day in products(size):
+        pictures = [f"https://cdn.example.com/{number}/{view}.jpg" for view in range(3)]
+        yield {"loc": BASE + path, "lastmod": day, "images": pictures}
+
+
+def records(size):
+    return ({"loc": BASE + path, "lastmod": day} for _, path, day in products(size))
+
+
+def page_path(number):
+    return f"/{('ko', 'en')[number % 2]}/item-{number // 2}/"
+
+
+def html_page(number, size):
+    """About 25 KB, with 40 links that every page has and 12 of its own."""
+    words = random.Random(number)
+    links = "".join(
+        f'<link rel="alternate" hreflang="{code}" href="{BASE}{page_path(number // 2 * 2 + side)}">\n'
+        for side, code in enumerate(("ko", "en"))
+    )
+    own = [*range(number * 4 + 1, number * 4 + 5), *(words.randrange(size) for _ in range(8))]
+    menu, related = (
+        "".join(
+            f'<li class="item"><a href="{page_path(n % size)}">Item {n}</a></li>\n' for n in numbers
+        )
+        for numbers in (range(40), own)
+    )
+    paragraphs = "".join(
+        f'<div class="row"><p>{" ".join(words.choices(WORDS, k=12))} <b>Soft linen</b>, woven in '
+        f'<span class="place">Damyang</span> and washed twice before it is cut.</p></div>\n'
+        for _ in range(92)
+    )
+    return (
+        f'<!doctype html>\n<html lang="{page_path(number)[1:3]}"><head><meta charset="utf-8">\n'
+        f'<title>Item {number}</title><meta name="viewport" content="width=device-width">\n'
+        f'<link rel="stylesheet" href="/site.css"><link rel="canonical" href="{BASE}{page_path(number)}">\n'
+        f'{links}<meta property="article:modified_time" content="2025-03-{number % 28 + 1:02}"></head>\n'
+        f'<body><nav><ul>{menu}</ul></nav><main><img src="/{number}.jpg">{paragraphs}'
+        f"<ul>{related}</ul></main><footer>Example shop</footer></body></html>"
+    )
+
+
+def write_site(size, folder):
+    for number in range(size):
+        path = folder / page_path(number).strip("/") / "index.html"
+        path.parent.mkdir(parents=True)
+        path.write_text(html_page(number, size), "utf-8")
+
+
+def write_faulty_sitemap(size, folder):
+    """Every entry is relative, has a session ID and a bad date, and lacks its return links."""
+    folder.mkdir()
+    namespace = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
+    rows = [
+        f"<url><loc>{path};jsessionid=A1B2</loc><lastmod>{day.replace('-', '/')}</lastmod>"
+        f'<xhtml:link rel="alternate" hreflang="en" href="{BASE}/en{path}"/></url>\n'
+        for _, path, day in products(size)
+    ]
+    children = ""
+    for start in range(0, size, 50_000):
+        (folder / f"{start}.xml").write_text(
+            f'<urlset {namespace} xmlns:xhtml="http://www.w3.org/1999/xhtml">\n'
+            f"{''.join(rows[start : start + 50_000])}</urlset>"
+        )
+        children += f"<sitemap><loc>{BASE}/{start}.xml</loc></sitemap>\n"
+    (folder / "sitemap.xml").write_text(f"<sitemapindex {namespace}>{children}</sitemapindex>")
+
+
+def write(name, size, path):
+    shape, _, form = name.partition(".")
+    if not form:
+        return {"site": write_site, "faulty": write_faulty_sitemap}[shape](size, path)
+    rows = clusters(size, 40) if shape == "forty" else globals()[shape](size)
+    if form == "sitemap":
+        from sitemapsmith import build
+
+        header, *rows = rows
+        build(
+            (dict(zip(header, row, strict=True)) for row in rows),
+            BASE,
+            out=path,
+            max_urls=max(min(size // 2, 50_000), 1),
+        )
+    elif form == "parquet":
+        import polars
+
+        polars.DataFrame(list(rows)[1:], ["loc", "lastmod"], orient="row").write_parquet(path)
+    elif form == "xlsx":
+        import openpyxl
+
+        book = openpyxl.Workbook(write_only=True)
+        table = book.create_sheet()
+        for row in rows:
+            table.append(row)
+        book.save(path)
+    elif form == "db":
+        with sqlite3.connect(path) as database:
+            database.execute("create table pages (loc, lastmod)")
+            database.executemany("insert into pages values (?, ?)", list(rows)[1:])
+    else:
+        with path.open("w", encoding="utf-8", newline="") as file:
+            if form == "jsonl":
+                file.writelines(json.dumps(row) + "\n" for row in rows)
+            elif form == "txt":
+                file.writelines(row[0] + "\n" for row in rows)
+            else:
+                quoting = csv.QUOTE_ALL if form == "tsv" else csv.QUOTE_MINIMAL
+                csv.writer(
+                    file,
+                    delimiter="\t" if form == "tsv" else ",",
+                    lineterminator="\n",
+                    quoting=quoting,
+                ).writerows(rows)
+    return None
+
+
+if __name__ == "__main__":
+    write(sys.argv[1], int(sys.argv[2]), Path(sys.argv[3]))

@@ -1,0 +1,36 @@
+"""One job through the library. Its argument is the job as JSON: name, arguments and options."""
+
+import csv
+import json
+import sys
+from collections import deque
+from datetime import date
+from pathlib import Path
+
+import sitemapsmith
+
+
+def objects(path):
+    with Path(path).open(encoding="utf-8", newline="") as file:
+        rows = csv.reader(file)
+        next(rows)
+        yield from (sitemapsmith.Page(loc, date.fromisoformat(day)) for loc, day in rows)
+
+
+name, arguments, options = json.loads(sys.argv[1])
+options.pop("format", None)
+site = sitemapsmith.Site(options.pop("base_url"), locales=options.pop("locale", None))
+if name == "objects":
+    sitemapsmith.build(objects(*arguments), site, **options)
+elif name == "spark":
+    from pyspark.sql import SparkSession
+
+    from sitemapsmith.contrib.spark import build
+
+    settings = {"spark.ui.enabled": "false", "spark.driver.memory": "4g"}
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    build(session.read.csv(*arguments, header=True), site, **options)
+elif name == "read":
+    deque(sitemapsmith.read(*arguments, site, **options), maxlen=0)
+else:
+    getattr(sitemapsmith, name)(*arguments, site, **options)

@@ -1,0 +1,43 @@
+"""The locale that each URL fits, and the group that its path puts it in."""
+
+import polars as pl
+
+from sitemapsmith.bulk.columns import key_of
+from sitemapsmith.core.notes import Action, Remark
+from sitemapsmith.core.site import Site
+from sitemapsmith.pipeline.rows import Kind, bare_claims
+
+LOCALE_WINS = Remark("hreflang-locale-mismatch", Action.WARNING, "")
+_PATH_SEED = 1
+
+
+def with_path_groups(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
+    """Adds the number of the `locale` that each URL fits, and its `path_group`."""
+    rows = rows.with_columns(locale=pl.lit(None, pl.UInt16), path_group=pl.lit(None, pl.UInt64))
+    if not site.locales:
+        return rows
+    locales, groups = rows["locale"], rows["path_group"]
+    left = rows.select(key=key_of()).with_row_index()
+    for number, locale in enumerate(site.locales):
+        fits = left["key"].str.contains(locale.matcher)
+        if not fits.any():
+            continue
+        found, left = left.filter(fits), left.filter(~fits)
+        shared = found["key"]
+        for pattern, replacement in locale.cuts:
+            shared = shared.str.replace(pattern, replacement)
+        locales = locales.scatter(found["index"], number)
+        groups = groups.scatter(found["index"], shared.hash(_PATH_SEED))
+    return rows.with_columns(locales, groups)
+
+
+def locale_code(site: Site, index: int = 0) -> pl.Expr:
+    codes = [(*locale.codes[index:], None)[0] for locale in site.locales]
+    return pl.lit(pl.Series(codes or [None], dtype=pl.String)).gather(pl.col("locale"))
+
+
+def further_codes(rows: pl.DataFrame, site: Site) -> list[pl.DataFrame]:
+    """Several codes may share a pattern, such as en and en-GB."""
+    most = max((len(locale.codes) for locale in site.locales), default=1)
+    coded = (rows.with_columns(code=locale_code(site, index)) for index in range(1, most))
+    return [bare_claims(part.drop_nulls("code"), Kind.LINK) for part in coded]
