@@ -34,7 +34,7 @@ def _as_json(report: Report) -> Iterator[str]:
     separator = "\n"
     for group in report.groups:
         names = {"rule": pl.lit(group.rule.name), "severity": pl.lit(group.severity.value)}
-        for rows in group.rows.iter_slices(20_000):
+        for rows in group.slices():
             lines = rows.select(
                 *(value.alias(key) for key, value in names.items()), pl.all()
             ).write_ndjson()

@@ -23,14 +23,18 @@ class Group:
 
     rule: Rule
     severity: Severity
-    rows: pl.DataFrame
+    _rows: pl.DataFrame
 
     def __len__(self) -> int:
-        return self.rows.height
+        return self._rows.height
+
+    def slices(self, count: int | None = None) -> Iterator[pl.DataFrame]:
+        """The first rows, or all, a few thousand at a time and fit to be shown."""
+        return map(_without_secrets, self._rows.slice(0, count).iter_slices(20_000))
 
     def first(self, count: int | None = None) -> Iterator[Finding]:
-        rows = self.rows if count is None else self.rows.head(count)
-        return (Finding(self.rule.name, self.severity, *row) for row in rows.iter_rows())
+        rows = (row for part in self.slices(count) for row in part.iter_rows())
+        return (Finding(self.rule.name, self.severity, *row) for row in rows)
 
 
 class FindingLog:
@@ -60,7 +64,7 @@ class FindingLog:
         """The most serious first, then the most frequent."""
         self._file_faults()
         groups = [
-            Group(all_rules()[rule], severity, _without_secrets(pl.concat(frames)))
+            Group(all_rules()[rule], severity, pl.concat(frames))
             for (rule, severity), frames in self._frames.items()
         ]
         return sorted(

@@ -16,7 +16,7 @@ class ForbiddenAddressError(Exception):
     pass
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class StandIn:
     """Staging, as it answers for the real site. Callers only ever see the real site's URLs."""
 

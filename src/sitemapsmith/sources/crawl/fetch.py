@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from sitemapsmith.core import urls
@@ -33,6 +34,8 @@ class Fetcher:
         self.render: Render | None = None
         self.last_seen: Callable[[str], PageFacts | None] | None = None
         self._client, self._site, self._obeys_robots = client, site, obeys_robots
+        self._inward: Callable[[str], str] = client.stand_in.inward if client.stand_in else str
+        self._parsers = ThreadPoolExecutor(1)
         self._robots: dict[str, asyncio.Task[Robots]] = {}
 
     async def fetch(self, url: str, wanted: Wanted) -> PageFacts:
@@ -98,7 +101,10 @@ class Fetcher:
         else:
             data = response.body.read()
         label = "utf-8" if self.render else charset and charset[1]
-        facts = html.read_page(data, address, wanted, label, self._client.inward)
+        # The parser releases the interpreter's lock, so requests go on while it works.
+        facts = await asyncio.get_running_loop().run_in_executor(
+            self._parsers, html.read_page, data, address, wanted, label, self._inward
+        )
         facts.url, facts.wanted = url, list(wanted)
         if wanted.content:
             facts.validators = {
@@ -115,7 +121,7 @@ class Fetcher:
                 html.read_robots_directives(facts, addressed[2] if addressed else value)
         if "Link" not in response.headers:
             return
-        resolver = html.Resolver(self._client.outward(response.url), "utf-8", self._client.inward)
+        resolver = html.Resolver(self._client.outward(response.url), "utf-8", self._inward)
         links = []
         text = (
             ", ".join(response.headers.getall("Link"))

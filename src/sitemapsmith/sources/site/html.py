@@ -27,6 +27,7 @@ _TAG_END = re.compile(TAG_END.encode())
 _CHARSET = re.compile(rb"""(?is)<!--.*?-->|<meta\s[^>]*?charset\s*=\s*["']?\s*([\w:.-]+)""")
 _REFRESH = re.compile(r"""(?is)\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?(.+?)["']?\s*$""")
 _ABSOLUTE = ("https://", "http://")
+_ROOTED = ("/", *_ABSOLUTE)
 
 
 def page_encoding(data: bytes, charset: str | None = None) -> Any:
@@ -54,8 +55,9 @@ def read_page(
         (node, node.attributes) for node in tree.css("html, title, base, meta, link, script[type]")
     ]
     href = next((a["href"] for node, a in nodes if node.tag == "base" and a.get("href")), None)
-    base = href and resolve(url, href, encoding.name)
-    resolver = Resolver(base if base and base.startswith(_ABSOLUTE) else url, encoding.name, inward)
+    resolver = Resolver(
+        (href and _resolve(url, href, encoding.name, str)) or url, encoding.name, inward
+    )
 
     facts = PageFacts(inward(url))
     structured_date = None
@@ -78,7 +80,7 @@ def read_page(
 
 
 @lru_cache(maxsize=1 << 15)
-def resolve(base: str, href: str, encoding: str) -> str | None:
+def _resolve(base: str, href: str, encoding: str, inward: Callable[[str], str]) -> str | None:
     """The URL that a browser requests: its query in the page's encoding, its path in UTF-8."""
     href = href.partition("#")[0]
     if not href.isascii() and not encoding.startswith("utf"):
@@ -86,9 +88,10 @@ def resolve(base: str, href: str, encoding: str) -> str | None:
         data = webencodings.lookup(encoding).codec_info.encode(query, "xmlcharrefreplace")[0]
         href = path + mark + quote(data, safe="%&=+/?:@!$'()*,;[] \t\r\n")
     try:
-        return join_url(base, href)
+        url = join_url(base, href)
     except ValueError:
         return None
+    return inward(url) if url.startswith(_ABSOLUTE) else None
 
 
 class Resolver:
@@ -99,9 +102,8 @@ class Resolver:
     def __call__(self, href: str) -> str | None:
         """A web address, or None."""
         # Most links do not depend on the page that they are on, so one answer serves all pages.
-        is_rooted = href.startswith(("/", *_ABSOLUTE))
-        url = resolve(self._root if is_rooted else self._base, href, self._encoding)
-        return self._inward(url) if url and url.startswith(_ABSOLUTE) else None
+        base = self._root if href.startswith(_ROOTED) else self._base
+        return _resolve(base, href, self._encoding, self._inward)
 
 
 def is_hreflang_link(attributes: Mapping[str, str | None]) -> bool:
