@@ -185,3 +185,16 @@ def test_a_clashing_alternate_with_no_locale_is_the_one_dropped(built, name):
     pages = [Page(f"/ko/{name}", alternates={"en": "/"}), f"/en/{name}"]
     done = built(pages, locales={"en": "/en/", "ko": "/ko/"})
     assert done.links == cluster(en=f"/en/{name}", ko=f"/ko/{name}") | {"/": {}}
+
+
+def test_locale_overrules_a_lang_that_has_no_group(built):
+    done = built(
+        [Page("/a", lang="ko"), Page("/en/a", lang="ko")], locales={"ko": "/", "en": "/en/"}
+    )
+    assert done.links == cluster(ko="/a", en="/en/a")
+    assert [note["line"] for note in done.notes("hreflang-locale-mismatch")] == [2]
+
+
+def test_options_that_did_nothing_are_pointed_out(built):
+    hints = built([Page("/a", lang="ko")], x_default="fr", lastmod="git").result.hints
+    assert [hint.split()[0] for hint in hints] == ["--lastmod", "--x-default"]

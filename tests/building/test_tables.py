@@ -86,7 +86,7 @@ def test_unclear_headers(built, content, options, message):
 
 def test_columns_can_be_named(built):
     table = write("p.csv", "url,Target,When,Memo\n/x,/a,2025-01-01,\n")
-    done = built(table, columns={"loc": "target", "lastmod": "When"})
+    done = built(table, columns={"url": "target", "lastmod": "When"})
     assert done.dates == {"/a": "2025-01-01"}
     assert "url, Memo" in done.result.hints[0]
 

@@ -1,4 +1,5 @@
 import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
@@ -227,3 +228,12 @@ def test_another_locale_host_is_linked_to_but_gets_no_folder(built):
     site_folder({"a.html": page(hreflang(en="/a.html", de="https://example.de/a.html"))})
     done = built("dist", locales={"en": "/", "de": "https://example.de/"})
     assert list(done.links["/a.html"]) == ["de", "en"]
+
+
+def test_a_large_folder_is_read_by_worker_processes_of_an_unguarded_script():
+    site_folder([f"{number}/index.html" for number in range(1000, 3500)])
+    script = write(
+        "script.py", f"import sitemapsmith; print(sitemapsmith.build('dist', '{BASE}').urls)"
+    )
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
+    assert (done.stdout, done.stderr) == ("2500\n", "")

@@ -358,3 +358,13 @@ def test_a_finished_crawl_is_not_reused_after_a_refusal(serve, built):
         built(server.url, strict=True)
     server.routes["/"] = page()
     assert built(server.url, strict=True).urls == ["/"]
+
+
+def test_one_broken_section_does_not_stop_the_crawl(serve, built):
+    server = serve(flat_site(400) | {f"/p{n}": Reply(status=500) for n in range(100, 130)})
+    assert len(built(server.url).urls) == 371
+
+
+def test_a_page_nested_without_end_is_not_parsed(serve, built):
+    done = built(serve({"/": links("/a"), "/a": "<div>" * 1_000_000}).url)
+    assert "never closed" in done.notes("page-broken")[0]["message"]

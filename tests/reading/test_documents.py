@@ -188,3 +188,12 @@ def test_an_oversized_sitemap_is_read_and_reported():
         True,
         {"too-large", "too-many-urls"},
     )
+
+
+@pytest.mark.parametrize("name", ["unicode_escape", "idna", "rot13", "iso-2022-kr"])
+def test_a_declared_encoding_that_is_none(name):
+    assert found(check(write("s.xml", urlset(r"/\ud800").replace("UTF-8", name)))) == {"not-utf8"}
+
+
+def test_a_table_is_not_taken_for_a_text_sitemap():
+    assert found(check(write("p.csv", f"url,date\n{BASE}/a,2025-03-09"))) == {"not-a-sitemap"}

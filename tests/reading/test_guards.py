@@ -23,6 +23,9 @@ BOMBS = {
         gzip.compress(b"https://www.example.com/") + gzip.compress(b"a" * (1 << 24)) * 300
     ),
     "blank lines": lambda: gzip.compress(b"/a\n") + gzip.compress(b" " * (1 << 24) + b"\n") * 300,
+    "an open comment": lambda: (
+        gzip.compress(START + b"<!--") + gzip.compress(b"<url><loc>/a</loc></url>" * 500_000) * 30
+    ),
     "layers": lambda: gzip.compress(gzip.compress(gzip.compress(gzip.compress(START)))),
     "entities": lambda: urlset("/&e9;").replace(
         "?>", f'?><!DOCTYPE urlset [<!ENTITY e0 "ha">{LAUGHS}]>'

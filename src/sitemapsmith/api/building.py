@@ -17,6 +17,7 @@ from sitemapsmith.api.inputs import (
     require_site,
     split_source,
 )
+from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.result import BuildResult
@@ -68,6 +69,12 @@ def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
             site = opened.site or site
         found = require_site(site)
         sources.append(open_records(records, settings))
+        hints = _idle_options(
+            settings,
+            has_pages=bool(sites),
+            has_database=any(is_remote(w) and not is_web(w) for w in locations),
+        )
+        sources.append(Opened(lambda _: iter([Batch("", hints=hints)])))
         batches = chain.from_iterable(opened.batches(found) for opened in sources)
         result = destination.build(
             found, LocalEngine(), lambda pipeline: pipeline.numbered(batches)
@@ -75,6 +82,18 @@ def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
         if sites and result.published:
             sites.published()
         return result
+
+
+def _idle_options(options: Options, *, has_pages: bool, has_database: bool) -> list[str]:
+    needs = dict.fromkeys(
+        ("lastmod", "images", "render", "drop_html") * (not has_pages), "a folder or a crawl"
+    )
+    needs |= {} if has_database else {"query": "a database"}
+    return [
+        f"--{name.replace('_', '-')} had no effect: it is for {source}."
+        for name, source in needs.items()
+        if getattr(options, name) != getattr(Options(), name)
+    ]
 
 
 def _site_sources(options: Options, destination: Destination, stack: ExitStack) -> "SiteSources":

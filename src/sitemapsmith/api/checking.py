@@ -57,7 +57,7 @@ def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
         complete=log.is_complete,
         missing_returns=graph.missing_returns,
         languages=graph.languages,
-        pages=len(audit.pages.pages) if audit else None,
+        pages=audit.pages.count if audit else None,
         remarks=tuple(audit.remarks) if audit else (),
     )
 

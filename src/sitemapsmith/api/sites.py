@@ -1,5 +1,6 @@
 """Opening a folder or a live site as a source of `build`, with the state that it keeps."""
 
+import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -36,6 +37,10 @@ class SiteSources:
         def batches(site: Site) -> Iterator[Batch]:
             listing = Listing(str(path), site, self._options, file_identity)
             listing.add(folder.pages(self._wanted), self._dating(site, path))
+            if not folder.files_read:
+                raise UsageError(
+                    f"{path} holds no HTML file. To build from a sitemap, name its file."
+                )
             return listing.batches()
 
         return Opened(batches, site=folder.site)
@@ -63,7 +68,8 @@ class SiteSources:
         wanted = self._wanted._replace(links=True)
         policy = (site.roots, site.exclude, site.cleaner.tidy_patterns(page=True), wanted)
         access = (options.render, options.ignore_robots, bool(options.auth), len(options.headers))
-        settings = repr((client.outward(client.target), policy, access))
+        described = repr((client.outward(client.target), policy, access))
+        settings = hashlib.sha256(described.encode()).hexdigest()  # the address may hold a token
         progress = self._stack.enter_context(open_progress(path, settings))
         crawler = Crawler(client, site, options, progress, wanted)
         crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None

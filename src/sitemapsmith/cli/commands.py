@@ -109,7 +109,10 @@ def read(target: str, form: str, **arguments: Any) -> None:
 @click.argument("new")
 @_format("text", "json")
 def diff(old: str, new: str, form: str, **arguments: Any) -> None:
-    """List the pages added (+), removed (-) and changed (~) between two sitemaps."""
+    """List the pages that differ between two sitemaps.
+
+    + is added, - removed and ~ changed.
+    """
     site, options = split_arguments(arguments)
     found = sitemapsmith.diff(old, new, site_from(site), **options)
     if form == "json":
@@ -134,7 +137,10 @@ def diff(old: str, new: str, form: str, **arguments: Any) -> None:
 @click.option("--write", is_flag=True, help="Put the links into the files.")
 @click.option("--check", "verify", is_flag=True, help="Exit 1 if any file's links are out of date.")
 def tags(folder: str, write: bool, verify: bool, **arguments: Any) -> int:
-    """Print, write or verify the hreflang links in the head of each page of a built site."""
+    """Print, write or verify the hreflang links in each page's head.
+
+    FOLDER is a built site.
+    """
     from sitemapsmith.core.links import link_tag
 
     if write and verify:

@@ -22,6 +22,8 @@ def main() -> None:
         sys.stderr.reconfigure(errors="backslashreplace")
     # Jobs make millions of small objects and few cycles; frequent collections only cost time.
     gc.set_threshold(200_000, 20, 20)
+    # With one arena, Polars' threads reuse each other's freed memory: a tenth less at the peak.
+    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
     sys.exit(_run())
 
 

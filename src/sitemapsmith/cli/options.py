@@ -60,6 +60,13 @@ _FROM_ENVIRONMENT = ("auth", "key")
 _SITE_KEYWORDS = [keyword for _, keyword in _SITE_OPTIONS]
 
 
+class _Switch(click.Option):
+    """Off by default, so its --no- form is left out of the help."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        return self.opts[0], self.help or ""
+
+
 def with_options(*, site: str = "all") -> Callable[[click.Command], click.Command]:
     """Add a command's options. `site` is how much of `Site` it takes: all, base or none."""
 
@@ -82,10 +89,11 @@ def _option(name: str, default: Any, about: Mapping[str, Any]) -> click.Option:
         details["envvar"] = f"SITEMAPSMITH_{name.upper()}"
     if value is bool:
         # A setting that is on can be turned off again for one run.
-        return click.Option([f"{flag}/--no-{flag[2:]}", name], **details)
+        kind = click.Option if default is None else _Switch
+        return kind([f"{flag}/--no-{flag[2:]}", name], **details)
     if isinstance(default, Mapping | tuple):
         details |= {"multiple": True, "default": ()}
-    elif default is not None:
+    elif default not in (None, "default"):
         details["help"] += f" Default: {default}."
     if isinstance(value, str):
         return click.Option([flag, name], metavar=value, **details)

@@ -35,7 +35,7 @@ class Options:
         "The folder or s3://bucket/prefix to publish to. Default: a folder source itself, "
         "else public.")
     profile: str = _option("default", "build check", tuple(PROFILES),
-        "Whose limits apply. naver: 49,999 URLs, under 10 MB, no gzip.")
+        "Whose limits apply. naver: 49,999 URLs a file, under 10 MB, no gzip.")
     max_urls: int | None = _option(None, "build check", int, "Lower the limit of URLs a file.")
     max_bytes: int | None = _option(None, "build check", int, "Lower the limit of bytes a file.")
     gzip: bool | None = _option(None, "build", bool,

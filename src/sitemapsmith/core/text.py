@@ -12,7 +12,9 @@ _NOT_PRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud80
 # The patterns suit Python and the bulk engine alike. Group 1 is kept; the rest is the secret.
 USER_INFO = r"(//)[^/?#\s]+@"
 BARE_USER_INFO = r"^()[^/?#\s@]*:[^/?#\s]*@"
-SECRET_PARAMETER = r"(?i)([?&;](?:password|passwd|pwd|secret|access_token|api_?key)=)[^&#\s]+"
+SECRET_PARAMETER = (
+    r"(?i)([?&;](?:password|passwd|pwd|secret|(?:access_)?token|api_?key|[\w-]*signature)=)[^&#\s]+"
+)
 SECRETS = {USER_INFO: "***@", BARE_USER_INFO: "***@", SECRET_PARAMETER: "***"}
 SECRETS_AND_SESSIONS = {**SECRETS, SESSION_VALUE: "***"}
 

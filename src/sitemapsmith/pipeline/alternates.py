@@ -11,7 +11,13 @@ from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.site import Site
 from sitemapsmith.pipeline.fields import clean_values, drop_flagged, stripped, with_clean_urls
 from sitemapsmith.pipeline.journal import NoteRows, noted
-from sitemapsmith.pipeline.paths import LOCALE_WINS, further_codes, locale_code, with_path_groups
+from sitemapsmith.pipeline.paths import (
+    further_codes,
+    is_overruled,
+    locale_code,
+    overruled_notes,
+    with_path_groups,
+)
 from sitemapsmith.pipeline.rows import Kind, bare_claims
 
 NOT_ITSELF = Remark(
@@ -90,12 +96,9 @@ def _usable_links(links: pl.DataFrame, site: Site, notes: list[NoteRows]) -> pl.
     links = links.with_columns(given="code")
     if not site.locales:
         return links
-    allowed = pl.lit(pl.Series([locale.codes for locale in site.locales])).gather("locale")
-    overruled = _IS_LANGUAGE & ~allowed.list.contains(pl.col("code"))
-    links = links.with_columns(code=pl.when(overruled).then(locale_code(site)).otherwise("code"))
-    message = pl.format("declared as {}, but --locale makes it {}", "given", "code")
-    notes += noted(LOCALE_WINS, links.filter(pl.col("given") != pl.col("code")), message=message)
-    return links
+    overruled = is_overruled("code", site)
+    notes += overruled_notes(links.filter(overruled), "code", site)
+    return links.with_columns(code=pl.when(overruled).then(locale_code(site)).otherwise("code"))
 
 
 def _for_each_row(set_notes: list[NoteRows], rows: pl.DataFrame) -> list[NoteRows]:

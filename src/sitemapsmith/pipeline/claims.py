@@ -11,7 +11,13 @@ from sitemapsmith.core.site import Site
 from sitemapsmith.core.values import NO_VALUE
 from sitemapsmith.pipeline.alternates import declared_claims
 from sitemapsmith.pipeline.journal import NoteRows
-from sitemapsmith.pipeline.paths import further_codes, locale_code, with_path_groups
+from sitemapsmith.pipeline.paths import (
+    further_codes,
+    is_overruled,
+    locale_code,
+    overruled_notes,
+    with_path_groups,
+)
 from sitemapsmith.pipeline.rows import Kind, as_rows
 
 _GROUP_SEED = 2
@@ -24,6 +30,11 @@ def claims_of(rows: pl.DataFrame, batch: Batch, site: Site, notes: list[NoteRows
         given_group=pl.when(~given.is_in(NO_VALUE)).then(given.hash(_GROUP_SEED)),
         lang=pl.col("lang") if "lang" in rows else pl.lit(None, pl.String),
     )
+    if site.locales and rows["lang"].count():
+        # A crawler's export has the pages' html lang, which is often a template's fixed one.
+        overruled = is_overruled("lang", site) & pl.col("given_group").is_null()
+        notes += overruled_notes(rows.filter(overruled), "lang", site)
+        rows = rows.with_columns(lang=pl.when(~overruled).then("lang"))
     rows = rows.with_columns(
         kind=Kind.OWN,
         code=pl.coalesce("lang", locale_code(site)),

@@ -35,6 +35,7 @@ class BatchFacts(NamedTuple):
     file_number: int
     rows: int
     has_languages: bool
+    has_default: bool  # some page is in the language of --x-default
     date_orders: set[str]  # those that every date of the batch allows
     ambiguous_date: str | None  # where the first one is, and what
 
@@ -71,7 +72,12 @@ class Clean:
             claims.with_columns(bucket_by("id", fanout=self.fanout)),
             notes,
             BatchFacts(
-                file_number, len(batch.rows), has_languages, dates.possible_orders, ambiguous
+                file_number,
+                len(batch.rows),
+                has_languages,
+                (claims["code"] == self.site.x_default).any() if self.site.x_default else False,
+                dates.possible_orders,
+                ambiguous,
             ),
         )
 

@@ -3,8 +3,10 @@
 import polars as pl
 
 from sitemapsmith.bulk.columns import key_of
+from sitemapsmith.core.languages import X_DEFAULT
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.site import Site
+from sitemapsmith.pipeline.journal import NoteRows, noted
 from sitemapsmith.pipeline.rows import Kind, bare_claims
 
 LOCALE_WINS = Remark("hreflang-locale-mismatch", Action.WARNING, "")
@@ -41,3 +43,15 @@ def further_codes(rows: pl.DataFrame, site: Site) -> list[pl.DataFrame]:
     most = max((len(locale.codes) for locale in site.locales), default=1)
     coded = (rows.with_columns(code=locale_code(site, index)) for index in range(1, most))
     return [bare_claims(part.drop_nulls("code"), Kind.LINK) for part in coded]
+
+
+def is_overruled(column: str, site: Site) -> pl.Expr:
+    """Whether the code in `column` is a language that the URL's locale does not stand for."""
+    allowed = pl.lit(pl.Series([(*locale.codes, X_DEFAULT) for locale in site.locales]))
+    is_allowed = allowed.gather("locale").list.contains(pl.col(column))
+    return (pl.col(column).is_not_null() & ~is_allowed).fill_null(False)
+
+
+def overruled_notes(rows: pl.DataFrame, column: str, site: Site) -> list[NoteRows]:
+    message = pl.format("declared as {}, but --locale makes it {}", column, locale_code(site))
+    return noted(LOCALE_WINS, rows, message=message)

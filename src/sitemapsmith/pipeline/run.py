@@ -71,6 +71,10 @@ class Pipeline:
         clean = Clean(self._site, latest, self._options.date_order, fanout)
         rows, facts = self._run(clean, batches)
         self.rows_read = sum(batch.rows for batch in facts)
+        if self._site.x_default and facts and not any(batch.has_default for batch in facts):
+            self.journal.hints[
+                f"--x-default {self._site.x_default}: no page is in that language."
+            ] = None
         dedupe = Dedupe(self._site, latest, _settled_orders(facts), fanout)
         if not any(batch.has_languages for batch in facts):
             return self._run_on(_Then(dedupe, stage_for(_count(rows))), rows, "Merging")

@@ -73,12 +73,16 @@ def _encoding(start: bytes, document: Document, report: Callable[[Fault], None])
     report(Fault("not-utf8", f"encoded as {name.upper()}", document.name, 1))
     if declared and name.startswith("utf-"):
         return "utf-8-sig"  # the declaration could be read as ASCII, so it is wrong
-    try:
-        b"<".decode(name, "ignore")
-    except (LookupError, UnicodeError):
-        raise StopReadingError("not-utf8", f"the encoding {name} is unknown", 1) from None
-    # What is labelled EUC-KR is nearly always Windows' larger set.
-    return "cp949" if codecs.lookup(name).name == "euc_kr" else name
+    if not declared:
+        return name
+    import webencodings  # the labels as browsers read them: EUC-KR is Windows' larger set
+
+    known = webencodings.lookup(name)
+    if known is None or known.name in ("replacement", "x-user-defined"):
+        known = webencodings.lookup("euc-kr") if name in ("cp949", "ms949") else None
+    if known is None:
+        raise StopReadingError("not-utf8", f"the encoding {name} is unknown", 1)
+    return str(known.codec_info.name)
 
 
 def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -72,7 +72,7 @@ def _entries(texts: Iterator[str], document: Document, report: Report) -> Iterat
         document.kind = root["kind"]
         _check_prolog(prolog, document, report)
         return _xml_entries(root, chain([start[root.end() :]], texts), document, report)
-    if re.search(r"(?im)^\s*(?:https?://|/|www\.)\S", start) and not start.lstrip().startswith("<"):
+    if re.match(r"(?i)(?:\s|#.*\n)*+(?:https?://|/|www\.)", start):
         document.kind = "text"
         return _text_entries(chain([start], texts), document)
     what = f"it starts with {start.strip()[:60]!r}" if start.strip() else "the file is empty"

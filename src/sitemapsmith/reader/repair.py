@@ -12,7 +12,7 @@ from lxml import etree
 from sitemapsmith.core.limits import EXTENSION_NS
 from sitemapsmith.core.notes import Fault
 
-HIDDEN = r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
+HIDDEN = r"<!\[CDATA\[(?:[^]]++|\](?!\]>))*+(?:\]\]>|\Z)|<!--(?:[^-]++|-(?!->))*+(?:-->|\Z)"
 _RAW_AMPERSAND = "&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9A-Fa-f]+);)"
 _MENDABLE = re.compile(f"{HIDDEN}|{_RAW_AMPERSAND}", re.DOTALL)
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")

@@ -32,6 +32,7 @@ class PageCheck:
     def __init__(self, site: Site, log: FindingLog, identity: Identity, by_canonical: bool) -> None:
         self.listed: dict[str, Listed] = {}  # by identity, as are the pages
         self.pages: dict[str, tuple[PageFacts, Verdict]] = {}
+        self.count = 0
         self.linked: set[str] = set()
         self._site, self._log, self._identity, self._by_canonical = (
             site,
@@ -54,6 +55,7 @@ class PageCheck:
 
     def add_pages(self, pages: Iterable[PageFacts]) -> None:
         for facts in pages:
+            self.count += 1
             key = self._identity(facts.url)
             verdict = judge(facts, self._site, self._identity, by_canonical=self._by_canonical)
             # a.html may be a stub beside a/index.html; the page that can be listed stands for both.

@@ -54,7 +54,9 @@ def field_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     """The column of each field that the names, or the user's choice, point to."""
     plain = list(map(_plain, names))
     picked = {
-        key: plain.index(_plain(name)) for key, name in chosen.items() if _plain(name) in plain
+        _FIELDS.get(_plain(key), (key, 0))[0]: plain.index(_plain(name))
+        for key, name in chosen.items()
+        if _plain(name) in plain
     }
     known = [(*_FIELDS[name], i) for i, name in enumerate(plain) if name in _FIELDS]
     unclaimed = (found for found in sorted(known, reverse=True) if found[2] not in picked.values())
@@ -81,7 +83,9 @@ class Header:
         fields = field_columns(names, chosen)
         fields = {key: i for key, i in fields.items() if can_nest or key not in NESTED_FIELDS}
         languages = {
-            fields.pop(key): require_language(key, f"--column {key} is no field, and")
+            fields.pop(key): require_language(
+                key, f"--column takes {', '.join(FLAT_FIELDS)} or a language"
+            )
             for key in list(fields)
             if key not in _NAMES
         }

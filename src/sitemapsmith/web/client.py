@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import io
+import os
 import re
 import tempfile
 import threading
@@ -205,14 +206,8 @@ class Client:
         except aiohttp.ClientHttpProxyError as error:
             return Response(url, error=f"the proxy answered HTTP {error.status}")
         except (aiohttp.ClientError, OSError, ValueError) as error:
-            cause = (
-                getattr(error, "message", None)
-                if isinstance(error, aiohttp.ClientResponseError)
-                else error
-            )
             is_final = isinstance(error, aiohttp.ClientSSLError | ValueError)
-            text = " ".join(str(cause or type(error).__name__).split())[:200]
-            return Response(url, error=f"no answer: {text}", is_final=is_final)
+            return Response(url, error=f"no answer: {_cause(error)}", is_final=is_final)
 
     async def _receive(
         self, url: str, address: str, answer: aiohttp.ClientResponse, body: Body
@@ -259,6 +254,14 @@ class Client:
     async def _close(self) -> None:
         await _cancel_others()
         await self._session.close()
+
+
+def _cause(error: Exception) -> str:
+    inner = getattr(error, "os_error", error)
+    if isinstance(inner, ConnectionError) and inner.errno:
+        return os.strerror(inner.errno)
+    text = getattr(inner, "strerror", None) or getattr(inner, "message", None) or inner
+    return " ".join(str(text).split())[:200] or type(error).__name__
 
 
 async def _cancel_others() -> None:

@@ -7,7 +7,7 @@ from email.utils import parsedate_to_datetime
 
 MAX_WAIT_SECONDS = 120
 FIRST_BACKOFF_SECONDS = 0.5
-_MAX_SLOWDOWN_SECONDS = 4
+_MAX_SLOWDOWN_SECONDS = 0.5
 
 
 class Pace:

@@ -18,8 +18,8 @@ from sitemapsmith.sources.crawl.traps import KEPT_RUN, WATCHED_RUN, Traps, shape
 from sitemapsmith.sources.site.facts import PageFacts, Wanted
 from sitemapsmith.web.client import MAX_REDIRECTS, Client
 
-# After this many failures in a row the site is down, and asking on would only add to its load.
-MAX_FAILURES_IN_A_ROW = 50
+# Asking on would only add to the load of a site that is down, or that fails more than it answers.
+_FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _REMEMBERED_LINKS = 200_000
 _NOT_A_PAGE = re.compile(
     r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|css|m?js|json|xml|txt|csv|pdf|hwpx?|docx?|xlsx?"
@@ -51,6 +51,7 @@ class Crawler:
         self.progress, self._wanted = progress, wanted
         self._seen: set[str] = set()
         self._links: set[str] = set()  # as they were written; most are met again and again
+        self._last_answered = site.base_url
         self._busy = self._failures_in_a_row = 0
         self.traps.found = progress.traps()
         for url, run, is_done in progress.known():
@@ -108,7 +109,10 @@ class Crawler:
         self.fetched += 1
         self.failures += bool(facts.outage)
         self._failures_in_a_row = self._failures_in_a_row + 1 if facts.outage else 0
-        self.is_down |= self._failures_in_a_row >= MAX_FAILURES_IN_A_ROW
+        if facts.outage:
+            self.is_down = await self._seems_down() or self.is_down
+        else:
+            self._last_answered = visit.url
         self._follow(facts, visit)
         self.on_page(facts)
         if not facts.validators:
@@ -117,6 +121,16 @@ class Crawler:
         rate = (self.fetched - self._started[1]) / max(time.monotonic() - self._started[0], 0.001)
         detail = f"pages, {len(self.queue):,} queued, {rate:.0f} a second, {self.failures:,} errors"
         self._options.progress("Crawling", self.fetched, self.fetched + len(self.queue), detail)
+
+    async def _seems_down(self) -> bool:
+        is_mostly_failing = self.failures >= _MANY_FAILURES and self.failures * 2 > self.fetched
+        if is_mostly_failing and not (self._options.allow_partial or self._options.pages):
+            return True
+        # One broken section also fails in a row, so a page that did answer is asked again.
+        if self._failures_in_a_row < _FAILURES_IN_A_ROW:
+            return False
+        self._failures_in_a_row = 0
+        return bool((await self.fetcher.fetch(self._last_answered, Wanted())).outage)
 
     def _follow(self, facts: PageFacts, visit: Visit) -> None:
         if (

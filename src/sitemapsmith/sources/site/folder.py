@@ -50,6 +50,7 @@ class SiteFolder:
 
     def __init__(self, path: Path, site: Site, options: Options) -> None:
         self.path, self._options = path, options
+        self.files_read = 0
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
         self.site = site if by_host else site.with_base_only()
         self._folders = {
@@ -67,11 +68,10 @@ class SiteFolder:
         )
         tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
         read = partial(_read_files, wanted, self._options.drop_html)
-        count = 0
         try:
             for pages in map_in_processes(read, tasks):
-                count += len(pages)
-                self._options.progress("Reading", count, None, "pages")
+                self.files_read += len(pages)
+                self._options.progress("Reading", self.files_read, None, "pages")
                 for facts in pages:
                     facts.is_blocked = not self._robots[self._root_of(facts.url)].allows(facts.url)
                     yield facts

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any
 from urllib.parse import quote
 
@@ -18,11 +19,16 @@ from sitemapsmith.sources.site.content import content_hash, main_part, wording_h
 from sitemapsmith.sources.site.facts import PageFacts, Wanted
 
 MAX_PAGE_BYTES = 15 << 20  # what Google reads of a page
+MAX_OPEN_ELEMENTS = 10_000
 ROBOT_NAMES = ("robots", "googlebot", AGENT)
 TAG_END = r"""(?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+>"""
 
 _LONGEST_REDIRECT_DELAY = 30  # a longer refresh is a session's time-out
 _SHELL_CHARACTERS = 200
+_SMALL_PAGE_BYTES = 150_000
+_CONTAINER = re.compile(
+    rb"(?i)<(/?)(?:div|span|section|article|ul|ol|dl|table|blockquote|font|b|i|em|strong|center)[\s>]"
+)
 _TAG_END = re.compile(TAG_END.encode())
 _CHARSET = re.compile(rb"""(?is)<!--.*?-->|<meta\s[^>]*?charset\s*=\s*["']?\s*([\w:.-]+)""")
 _REFRESH = re.compile(r"""(?is)\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?(.+?)["']?\s*$""")
@@ -50,7 +56,12 @@ def read_page(
     encoding = page_encoding(data, charset)
     if encoding.name != "utf-8" or data.startswith(b"\xef\xbb\xbf"):
         data = webencodings.decode(data, encoding)[0].encode()
-    tree = LexborHTMLParser(data if any(wanted) else _declaring_part(data), scripting=True)
+    data = data if any(wanted) else _declaring_part(data)
+    if _is_too_deep(data):
+        return PageFacts(
+            inward(url), broken=f"over {MAX_OPEN_ELEMENTS:,} elements are never closed"
+        )
+    tree = LexborHTMLParser(data, scripting=True)
     nodes = [
         (node, node.attributes) for node in tree.css("html, title, base, meta, link, script[type]")
     ]
@@ -135,6 +146,17 @@ def hreflang_link(facts: PageFacts, code: str, href: str, resolver: Resolver) ->
     if not href.lower().startswith(_ABSOLUTE):
         facts.relative_links = [*facts.relative_links, href]
     return code.strip(), resolver(href) or href
+
+
+def _is_too_deep(data: bytes) -> bool:
+    """Parsing takes time by the square of the depth."""
+    if len(data) < _SMALL_PAGE_BYTES:
+        return False
+    marks = (-1 if slash else 1 for slash in _CONTAINER.findall(data))
+    return (
+        max(accumulate(marks, lambda depth, mark: max(depth + mark, 0), initial=0))
+        > MAX_OPEN_ELEMENTS
+    )
 
 
 def _declaring_part(data: bytes) -> bytes:
