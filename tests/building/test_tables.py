@@ -153,3 +153,17 @@ def test_file_names_in_a_list_are_not_taken_for_urls(built):
 def test_standard_input(content):
     assert run("build", "-", "--base-url", BASE, stdin=content).returncode == 0
     assert list(entries("public")) == ["/a"]
+
+
+@pytest.mark.parametrize("content", ["about\nlinks\nteam\n", "/about\nlinks\n/team\n"])
+def test_a_page_named_like_a_header_is_a_page(built, content):
+    assert built(write("list.txt", content)).urls == ["/about", "/links", "/team"]
+
+
+def test_empty_cells_beside_a_list(built):
+    assert built(write("list.csv", "/a,,\n/b,,\n")).urls == ["/a", "/b"]
+
+
+def test_a_data_frame_is_not_taken_for_its_column_names(built):
+    with pytest.raises(UsageError, match="as its rows"):
+        built(pl.DataFrame({"loc": ["/a"]}))

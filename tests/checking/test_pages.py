@@ -81,3 +81,13 @@ def test_a_sample_says_so(serve):
     done = run("check", f"{server.url}/sitemap.xml", "--base-url", BASE, "--pages", "--sample", "7")
     assert (done.returncode, len(server.requests)) == (0, 7 + 3)
     assert "a sample of 7 of the 100" in done.stdout
+
+
+def test_translations_that_link_only_each_other_are_orphans():
+    files = {
+        "index.html": page(),
+        "en.html": page(hreflang(**PAIR)),
+        "ko.html": page(hreflang(**PAIR)),
+    }
+    site_folder(files | {"sitemap.xml": urlset("/", "/en.html", "/ko.html")})
+    assert found(check("dist", pages=True), "page-orphan") == ["/en.html", "/ko.html"]

@@ -38,7 +38,8 @@ def without_links(data):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_writing_keeps_every_other_byte_and_satisfies_chromium(browser, built, name):
-    path = site_folder({"a.html": page(), "ko/a.html": PAGES[name]}) / "ko/a.html"
+    files = {"index.html": page("", "", "/a.html"), "a.html": page(), "ko/a.html": PAGES[name]}
+    path = site_folder(files) / "ko/a.html"
     assert len(tags("dist", SITE, write=True).outdated) == 2
     written = path.read_bytes()
     assert without_links(written) == without_links(PAGES[name])
@@ -114,3 +115,19 @@ def test_a_server_renders_the_same_set(built):
         == link_header({"en": "/a", "ko": "/x\r\nSet-Cookie: a"}, SITE)
         == ""
     )
+
+
+@pytest.mark.parametrize(
+    "paths",
+    [
+        ("/a.html", "/a.ja.html", "/a.html?lang=fr"),
+        ("/b/", "/b/index.ja.html", "/b/?lang=fr"),
+        ("/?x=1", "/index.ja.html?x=1", "/?x=1&lang=fr"),
+    ],
+)
+def test_translations_under_each_kind_of_pattern(paths):
+    patterns = {"en": "/", "ja": "/{path}.ja.html", "fr": "/{path}?lang=fr"}
+    expected = {code: BASE + path for code, path in zip(patterns, paths, strict=True)}
+    assert [translations(path, patterns, Site(BASE, locales=patterns)) for path in paths] == [
+        expected
+    ] * 3

@@ -368,3 +368,17 @@ def test_one_broken_section_does_not_stop_the_crawl(serve, built):
 def test_a_page_nested_without_end_is_not_parsed(serve, built):
     done = built(serve({"/": links("/a"), "/a": "<div>" * 1_000_000}).url)
     assert "never closed" in done.notes("page-broken")[0]["message"]
+
+
+def test_tokens_in_addresses_stay_out_of_the_report(serve, built):
+    server = serve(
+        {
+            "/?token=hunter2": links("/tags/vue.js", "/a"),
+            "/a": redirect("/gone?token=hunter2"),
+            "/tags/vue.js": page(),
+        }
+    )
+    done = built(f"{server.url}/?token=hunter2")
+    assert "/tags/vue.js" in done.urls
+    assert {"page-redirects", "page-broken"} <= done.rules
+    assert "hunter2" not in str(done.report)

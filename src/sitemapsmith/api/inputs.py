@@ -32,6 +32,8 @@ def split_source(source: Any) -> tuple[list[str], Iterable[object]]:
         return [], [source]
     if not isinstance(source, Iterable):
         raise UsageError(f"A source is a path, an address or an iterable of pages, not {source!r}.")
+    if hasattr(source, "columns"):  # iterating a data frame gives its columns, not its rows
+        raise UsageError('Pass a data frame as its rows, such as frame.to_dict("records").')
     if not isinstance(source, list | tuple) or not source:
         return [], source
     if all(isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source):

@@ -26,6 +26,7 @@ class Locale:
     parameter: str
     matcher: str
     cuts: tuple[tuple[str, str], ...]
+    names_files: bool  # some locale of the site has its code in the file's name
 
     def shared_part(self, key: str) -> str:
         for pattern, replacement in self.cuts:
@@ -34,6 +35,10 @@ class Locale:
 
     def url_for(self, shared_part: str) -> str:
         path, _, query = shared_part.partition("?")
+        if self.names_files and not path.rpartition("/")[2]:
+            path += "index" * bool(self.suffix)
+        elif self.names_files and not self.suffix:
+            path += ".html"
         query = "&".join(filter(None, [query, self.parameter]))
         return self.prefix + path + self.suffix + (f"?{query}" if query else "")
 
@@ -44,11 +49,9 @@ def parse_locales(patterns: Mapping[str, str], base_url: str) -> list[Locale]:
     for code, pattern in patterns.items():
         what = f"--locale {code}={pattern}"
         places.setdefault(_split(pattern, base_url, what), []).append(require_language(code, what))
-    # Beside `/{path}.ja.html`, `/about.html` is the page `about` and `/` is the page `index`.
-    has_extension = any(suffix.endswith(".html") for _, suffix, _ in places)
-    extra_cuts = ((r"\.html$", ""), ("^index$", ""), ("/index$", "/")) if has_extension else ()
+    names_files = any(suffix.endswith(".html") for _, suffix, _ in places)
     return [
-        _locale(tuple(sorted(set(places[place]))), *place, extra_cuts)
+        _locale(tuple(sorted(set(places[place]))), *place, names_files)
         for place in sorted(places, key=lambda place: (-len("".join(place)), place))
     ]
 
@@ -81,14 +84,13 @@ def _locale(
     prefix: str,
     suffix: str,
     parameter: str,
-    extra_cuts: tuple[tuple[str, str], ...],
+    names_files: bool,
 ) -> Locale:
     start = "^" + re.escape(prefix)
     matcher, cuts = start, [(start, "")]
     if suffix:
-        ending = re.escape(suffix)
-        matcher += f"[^?]*{ending}"
-        cuts += [(f"{ending}$", ""), (rf"{ending}\?", "?")]
+        matcher += f"[^?]*{re.escape(suffix)}"
+        cuts += _ending_cuts(re.escape(suffix))
     elif prefix.endswith("/"):
         # A language's home page may lack the final slash.
         matcher, cuts = (
@@ -102,4 +104,12 @@ def _locale(
         cuts[1:1] = [(rf"\?{pair}&", "?"), (f"&{pair}&", "&"), (f"[?&]{pair}$", "")]
     elif suffix:
         matcher += r"(?:\?|$)"
-    return Locale(codes, prefix, suffix, parameter, matcher, (*cuts, *extra_cuts))
+    if names_files:
+        # Beside `/{path}.ja.html`, `/about.html` is the page `about` and `/` is the page `index`.
+        cuts += [*_ending_cuts(r"\.html"), *_ending_cuts("^index"), *_ending_cuts("/index", "/")]
+    return Locale(codes, prefix, suffix, parameter, matcher, tuple(cuts), names_files)
+
+
+def _ending_cuts(ending: str, replacement: str = "") -> list[tuple[str, str]]:
+    """Two patterns, as Python and the bulk engine spell a reference to a group differently."""
+    return [(f"{ending}$", replacement), (rf"{ending}\?", f"{replacement}?")]

@@ -106,14 +106,15 @@ class Journal:
 
     def _spelled_out(self, rule: str, action: Action, rows: pl.DataFrame) -> pl.DataFrame:
         line = pl.col("place") % LINES_A_FILE
-        texts = pl.col("input", "result")
+        texts = pl.col("message", "input", "result")
         for pattern, mask in SECRETS_AND_SESSIONS.items():
             texts = texts.str.replace_all(pattern, "${1}" + mask)
-        return rows.select(
+        return rows.with_columns(texts).select(
             pl.lit(rule).alias("rule"),
             pl.lit(action.value).alias("action"),
             "message",
             pl.Series("file", list(self.files)).gather(rows["place"] // LINES_A_FILE),
             pl.when(line > 0).then(line).alias("line"),
-            texts,
+            "input",
+            "result",
         )

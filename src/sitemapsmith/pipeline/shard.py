@@ -61,18 +61,17 @@ def split(
     positions = rows["position"]
     totals = [rows[name].cum_sum() for name in _SIZES]
 
-    def parts(prefix: str, start: int, end: int) -> Iterator[tuple[str, pl.DataFrame]]:
+    waiting = [(prefix, 0, rows.height)]
+    while waiting:
+        prefix, start, end = waiting.pop()
         if start == end:
-            return
+            continue
         sizes = [sums[end - 1] - (sums[start - 1] if start else 0) for sums in totals]
         if len(prefix) >= depth or fits(sizes, limits):
             yield prefix, rows.slice(start, end - start)
-            return
+            continue
         middle = bisect_left(positions, int(f"{prefix}1".ljust(POSITION_BITS, "0"), 2), start, end)
-        yield from parts(prefix + "0", start, middle)
-        yield from parts(prefix + "1", middle, end)
-
-    yield from parts(prefix, 0, rows.height)
+        waiting += [(prefix + "1", middle, end), (prefix + "0", start, middle)]
 
 
 def plan_lots(tally: pl.DataFrame, limits: Limits, depth: int) -> list[Lot]:

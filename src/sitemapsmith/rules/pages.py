@@ -65,9 +65,9 @@ class PageCheck:
             facts.links = ()
 
     def add_links(self, facts: PageFacts) -> None:
-        ways = {*facts.links, *(url for _, url in facts.alternates), facts.redirect or facts.url}
         own = self._identity(facts.url)
-        self.linked.update(key for key in map(self._identify, ways) if key and key != own)
+        ways = map(self._identify, {*facts.links, facts.redirect or facts.url})
+        self.linked.update(key for key in ways if key and key != own)
 
     def check(
         self, graph: LinkGraph, unseen: Callable[[str], PageFacts | None], is_whole: bool
@@ -83,6 +83,7 @@ class PageCheck:
                 and (facts := unseen(self._site.cleaner.clean(href)[0]))
             ):
                 self.pages[key] = facts, judge(facts, self._site, self._identity)
+        self._follow_alternates()
         for key, entry in self.listed.items():
             if objection := self._objection(key, entry.url):
                 message = objection.message
@@ -103,6 +104,13 @@ class PageCheck:
         seen = {self._identity(entry.url) for entry in entries}
         entries += [entry for key, entry in self.listed.items() if key not in seen and entry.links]
         self._feed(graph, entries)
+
+    def _follow_alternates(self) -> None:
+        """A language menu is often a script, so a linked page's translations count as linked."""
+        for key, (facts, _) in self.pages.items():
+            if key in self.linked or self._is_home(key):
+                links = (*facts.alternates, *(self.listed[key].links if key in self.listed else ()))
+                self.linked.update(filter(None, (self._identify(url) for _, url in links)))
 
     def _identify(self, href: str) -> str | None:
         if href not in self._identities:

@@ -56,7 +56,7 @@ def delimited_batches(
             text = text.replace(title[1], "", 1)
         blocks = chain([(1, text)], blocks)
     for first_line, text in blocks:
-        yield Batch(file, _list_rows(first_line, text))
+        yield Batch(file, _list_rows(first_line, text, is_table))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -76,8 +76,10 @@ def _lines(text: str) -> pl.Series:
     return pl.Series([text[:-1]]).str.split("\n").explode()
 
 
-def _list_rows(first_line: int, text: str) -> pl.DataFrame:
+def _list_rows(first_line: int, text: str, is_table: bool) -> pl.DataFrame:
     rows = pl.DataFrame({"loc": _lines(text)}).with_row_index("line", first_line)
+    if is_table:  # a spreadsheet saves the empty cells beside the URLs too
+        rows = rows.with_columns(pl.col("loc").str.strip_chars_end(",;"))
     if '"' in text:
         quoted = pl.col("loc").str.extract(r'^\s*"(.*)"[\s,;]*$').str.replace_all('""', '"')
         rows = rows.with_columns(pl.coalesce(quoted, "loc"))

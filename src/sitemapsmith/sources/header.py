@@ -166,6 +166,8 @@ def find_header(
             break
         # A title such as "Pages" reads as a header too, so a fuller one below it wins.
         header = Header.read(cells, rows[index + 1 :], chosen)
+        if header and len(cells) == 1 and not _may_head_a_list(rows, index):
+            continue
         if header and (not found or len(header.used) >= len(found[1].used)):
             found = index, header
         elif all(any(map(looks_like_url, row)) for row in rows[index : index + 2]):
@@ -184,6 +186,15 @@ def no_header(file: str, rows: Sequence[Sequence[str]]) -> UsageError:
         f"{file}: no column is known to hold the URLs. Say which with --column loc=HEADER. "
         f"The columns: {', '.join(cell[:40] for cell in widest[:20])}."
     )
+
+
+def _may_head_a_list(rows: Sequence[Sequence[str]], index: int) -> bool:
+    """In a list of pages, `links` below the first line is a page like the others."""
+    above, below = (
+        [cell for row in part for cell in row if cell.strip()]
+        for part in (rows[:index], rows[index + 1 :])
+    )
+    return not above or (not any(map(_may_be_data, above)) and any(map(_may_be_data, below[:1])))
 
 
 def _may_be_data(cell: str) -> bool:

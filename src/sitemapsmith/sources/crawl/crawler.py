@@ -21,8 +21,9 @@ from sitemapsmith.web.client import MAX_REDIRECTS, Client
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _REMEMBERED_LINKS = 200_000
+# Not .js: /tags/vue.js is a page. Whatever is not named here is told by its content type.
 _NOT_A_PAGE = re.compile(
-    r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|css|m?js|json|xml|txt|csv|pdf|hwpx?|docx?|xlsx?"
+    r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|css|json|xml|txt|csv|pdf|hwpx?|docx?|xlsx?"
     r"|pptx?|zip|gz|tar|7z|rar|exe|dmg|apk|mp[34]|webm|mov|avi|wav|woff2?|ttf)$"
 )
 

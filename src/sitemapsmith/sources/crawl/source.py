@@ -11,7 +11,7 @@ from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import origin_of
 from sitemapsmith.core.page import Page
 from sitemapsmith.core.site import Site
-from sitemapsmith.core.text import plural
+from sitemapsmith.core.text import hide_secrets, plural
 from sitemapsmith.sources.crawl.crawler import Crawler
 from sitemapsmith.sources.site.facts import PageFacts
 from sitemapsmith.sources.site.lastmod import Dating
@@ -38,7 +38,7 @@ def landing_base(client: Client) -> str:
 class CrawlSource:
     def __init__(self, crawler: Crawler, start: str, site: Site, options: Options) -> None:
         self._crawler, self._start, self._site, self._options = crawler, start, site, options
-        self._listing = Listing(start, site, options, comparison_key)
+        self._listing = Listing(hide_secrets(start), site, options, comparison_key)
         self._unanswered: dict[str, str] = {}
         self._redirects: dict[str, str] = {}
         self._hints: list[str] = []
@@ -84,7 +84,7 @@ class CrawlSource:
 
     def _keep_unanswered(self, live: dict[str, Page]) -> Batch:
         """Lists those that were listed before. The batch holds all that there is to say."""
-        crawler, start = self._crawler, self._start
+        crawler, start = self._crawler, hide_secrets(self._start)
         self._unanswered |= {visit.url: "the crawl stopped before it" for visit in crawler.queue}
         kept, notes = [], []
         for url, why in self._unanswered.items():
