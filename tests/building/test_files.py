@@ -1,3 +1,6 @@
+import gc
+
+import polars as pl
 import pytest
 from lxml import etree
 from strategies import RICH
@@ -117,6 +120,20 @@ def test_spilling_to_disk_changes_no_byte(built, monkeypatch):
         monkeypatch.setattr(module, name, 700)
     monkeypatch.setattr("sitemapsmith.pipeline.shard._CELL_ROWS", 100)
     assert snapshot(built(pages + RICH, max_urls=500).out) == in_memory
+
+
+def test_no_rows_wait_for_the_garbage_collector(built):
+    """The command collects seldom, so a frame in a reference cycle would stay for the whole build."""
+    pages = [Page(f"/{n}", lang=["ko", "en"][n % 2], group=n // 2) for n in range(100)]
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        built(pages, max_urls=10)
+        gc.collect()
+        assert [item for item in gc.garbage if type(item) in (pl.DataFrame, pl.Series)] == []
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
 
 
 def test_too_many_files_make_several_indexes(built, monkeypatch):

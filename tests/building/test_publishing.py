@@ -3,12 +3,13 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from support import BASE, COMMAND, entries, posix_only, run, snapshot, write
 
-from sitemapsmith import Page, RefusedError, UsageError, build
+from sitemapsmith import IncompleteError, Page, RefusedError, UsageError, build
 
 OPTIONS = ["--base-url", BASE, "--max-urls", "40"]
 
@@ -82,6 +83,16 @@ def test_a_full_disk_changes_nothing():
     done = run("build", new, *OPTIONS, "--out", "site", preexec_fn=allow_small_files)
     assert done.returncode == 3
     assert "Cannot write to site" in done.stderr
+    assert snapshot("site") == before
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_temporary_folder_changes_nothing(built, monkeypatch):
+    before = snapshot(built(["/a"], out="site").out)
+    monkeypatch.setattr("sitemapsmith.bulk.spool.MEMORY_BYTES", 1)
+    monkeypatch.setattr("tempfile.TemporaryFile", partial(Path("/dev/full").open, "r+b"))
+    with pytest.raises(IncompleteError, match=r"No space left.*TMPDIR"):
+        built(["/b"], out="site")
     assert snapshot("site") == before
 
 

@@ -1,12 +1,10 @@
 """Rows sorted into buckets: in memory while they are few, then in a temporary file."""
 
-import io
 import tempfile
 import threading
 import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import IO
 
@@ -32,11 +30,12 @@ def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     )
 
 
-def serialized_buckets(frame: pl.DataFrame) -> Iterator[tuple[int, bytes]]:
-    for part in frame.partition_by("bucket"):
-        buffer = io.BytesIO()
-        part.write_ipc_stream(buffer, compat_level=pl.CompatLevel.oldest())
-        yield part["bucket"][0], buffer.getvalue()
+def write_buckets(frames: list[pl.DataFrame], file: IO[bytes]) -> Iterator[tuple[int, int, int]]:
+    """Each bucket's rows as an Arrow stream. Yields the bucket, and its start and end in `file`."""
+    for part in pl.concat(frames, how="diagonal", rechunk=True).partition_by("bucket"):
+        start = file.tell()
+        part.write_ipc_stream(file, compat_level=pl.CompatLevel.oldest())
+        yield part["bucket"][0], start, file.tell()
 
 
 def bucket_sizes(frame: pl.DataFrame) -> Counter[int]:
@@ -71,8 +70,8 @@ class Spool:
         self._schema = pl.Schema()
         self._frames: list[pl.DataFrame] = []
         self._held_bytes = 0
-        self._file: IO[bytes] | None = None
-        self._extents: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._files: dict[int, IO[bytes]] = {}  # by thread, so that no writer waits for another
+        self._extents: defaultdict[int, list[tuple[IO[bytes], int, int]]] = defaultdict(list)
 
     def add(self, frame: pl.DataFrame) -> None:
         if frame.is_empty():
@@ -108,39 +107,34 @@ class Spool:
             yield partial(joined, pieces.pop(index, frames), self._schema)
 
     def _read(self, group: Sequence[int]) -> pl.DataFrame:
-        assert self._file
         frames = []
-        for start, length in (extent for bucket in group for extent in self._extents[bucket]):
+        for file, start, end in (extent for bucket in group for extent in self._extents[bucket]):
             with self._lock:
-                self._file.seek(start)
-                data = self._file.read(length)
+                file.seek(start)
+                data = file.read(end - start)
             frames.append(pl.read_ipc_stream(data))
         return joined(frames, self._schema)
 
     def _write(self, frames: list[pl.DataFrame]) -> None:
-        while frames:
-            # A few at a time, since sorting them into buckets copies them.
-            some = [frames.pop() for _ in range(min(len(frames), _FRAMES_A_WRITE))]
-            self._write_buckets(pl.concat(some, how="diagonal", rechunk=True))
-
-    def _write_buckets(self, rows: pl.DataFrame) -> None:
         try:
-            for bucket, data in serialized_buckets(rows):
+            file = self._own_file()
+            while frames:
+                # A few at a time, since sorting them into buckets copies them.
+                some = [frames.pop() for _ in range(min(len(frames), _FRAMES_A_WRITE))]
+                extents = list(write_buckets(some, file))
                 with self._lock:
-                    if self._file is None:
-                        # It has no name, so nothing is left behind even after kill -9.
-                        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-                        weakref.finalize(self, _discard, self._file)
-                    self._extents[bucket].append((self._file.tell(), len(data)))
-                    self._file.write(data)
-                    self._file.flush()
+                    for bucket, start, end in extents:
+                        self._extents[bucket].append((file, start, end))
         except OSError as error:
             raise IncompleteError(
-                f"Cannot write working data in {tempfile.gettempdir()}: {error.strerror}. "
+                f"Cannot write working data in {tempfile.gettempdir()}: {error.strerror or error}. "
                 "Free some space there, or set TMPDIR to another folder."
             ) from error
 
-
-def _discard(file: IO[bytes]) -> None:
-    with suppress(OSError):
-        file.close()
+    def _own_file(self) -> IO[bytes]:
+        thread = threading.get_ident()
+        if thread not in self._files:
+            # It has no name, so nothing is left behind even after kill -9.
+            self._files[thread] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            weakref.finalize(self, self._files[thread].close)
+        return self._files[thread]

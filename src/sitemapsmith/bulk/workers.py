@@ -13,6 +13,7 @@ Result = TypeVar("Result")
 
 # Each worker holds a partition in memory, and past four the interpreter's lock is the limit.
 WORKERS = min(os.cpu_count() or 1, 4)
+_ITEMS_AHEAD = 4 * WORKERS  # so that one slow item, such as a spill to disk, idles no other worker
 _ITEMS_WORTH_PROCESSES = 12
 _IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
 
@@ -21,7 +22,7 @@ def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Ite
     """Like `map`, for work in Polars or zlib, which release the interpreter's lock."""
     pool = ThreadPoolExecutor(WORKERS)
     try:
-        yield from _map_ahead(pool, work, items, WORKERS)
+        yield from _map_ahead(pool, work, items)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -40,19 +41,19 @@ def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> I
 
     pool = ProcessPoolExecutor(WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts)
     try:
-        yield from _map_ahead(pool, work, chain(first, remaining), 4 * WORKERS)
+        yield from _map_ahead(pool, work, chain(first, remaining))
     finally:
         pool.shutdown()
 
 
 def _map_ahead(
-    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]
 ) -> Iterator[Result]:
     """Items are drawn in the caller's thread, and only so many ahead."""
     pending: deque[Future[Result]] = deque()
     for item in items:
         pending.append(pool.submit(work, item))
-        if len(pending) > ahead:
+        if len(pending) > _ITEMS_AHEAD:
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()

@@ -1,5 +1,6 @@
 """The pipeline on Spark. The stages are the same; only the shuffles between them are Spark's."""
 
+import io
 import pickle
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -172,8 +173,8 @@ def _messages(outcomes: Iterator[Outcome]) -> Messages:
 
     def flush() -> Messages:
         if held:
-            buckets = spool.serialized_buckets(pl.concat(held, how="diagonal", rechunk=True))
-            yield from ((bucket % (1 << 63), data) for bucket, data in buckets)
+            for bucket, start, end in spool.write_buckets(held, buffer := io.BytesIO()):
+                yield bucket % (1 << 63), bytes(buffer.getbuffer()[start:end])
         held.clear()
 
     try:
