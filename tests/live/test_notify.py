@@ -46,6 +46,15 @@ def test_changes_go_by_host(serve, sitemaps):
     ]
 
 
+def test_urls_are_sent_as_a_crawler_asks_for_them():
+    listed = ["HTTPS://WWW.Example.com:443/소개#top", BASE, "https://kim:hunter2@www.example.com/a"]
+    new = write("new.txt", "\n".join(listed))
+    done = run("notify", write("old.xml", urlset()), new, "--key", KEY, "--dry-run")
+    assert {f"{BASE}/", f"{BASE}/%EC%86%8C%EA%B0%9C"} < set(done.stdout.split())
+    assert "1 URL: not sent: not absolute, or with credentials" in done.stderr
+    assert "hunter2" not in done.stdout + done.stderr
+
+
 def test_batches_of_10000(serve):
     engine = serve({"*": ""})
     new = write("new.xml", urlset(*(f"/{number}" for number in range(10_001))))

@@ -22,7 +22,7 @@ def notify(
     client = Client(settings.endpoint or indexnow.ENDPOINT, None, Options(timeout=settings.timeout))
     found = compare(old, new, site, settings)
     batches = list(indexnow.submissions([*found.added, *found.changed, *found.removed]))
-    results, refused = [], {"(no host)"}
+    results, refused = [], {indexnow.NO_HOST}
     with client:
         for batch in batches:
             if not settings.dry_run and batch.host not in refused:

@@ -82,7 +82,7 @@ def check(target: str, form: str, **arguments: Any) -> int:
     return report.exit_status
 
 
-@with_options(site="base")
+@with_options(base_url_only=True)
 @cli.command()
 @click.argument("target")
 @_format("text", "jsonl", "csv")
@@ -103,7 +103,7 @@ def read(target: str, form: str, **arguments: Any) -> None:
     say([f"Read {plural(urls, 'URL')} from {plural(len(reading.files), 'file')}."])
 
 
-@with_options(site="base")
+@with_options(base_url_only=True)
 @cli.command()
 @click.argument("old")
 @click.argument("new")
@@ -119,16 +119,8 @@ def diff(old: str, new: str, form: str, **arguments: Any) -> None:
         print(json.dumps(vars(found)))
     else:
         show(difference_lines(found.added, found.removed, found.changed))
-    counts = {name: len(getattr(found, name)) for name in ("added", "removed", "changed")}
-    say(
-        [
-            ", ".join(
-                f"{count:,} {name}"
-                for name, count in (counts | {"unchanged": found.unchanged}).items()
-            )
-            + "."
-        ]
-    )
+    counts = (f"{len(getattr(found, name)):,} {name}" for name in ("added", "removed", "changed"))
+    say([f"{', '.join(counts)}, {found.unchanged:,} unchanged."])
 
 
 @with_options()
@@ -162,7 +154,7 @@ def tags(folder: str, write: bool, verify: bool, **arguments: Any) -> int:
     return int(verify and bool(found.outdated))
 
 
-@with_options(site="base")
+@with_options(base_url_only=True)
 @cli.command()
 @click.argument("old", required=False)
 @click.argument("new", required=False)

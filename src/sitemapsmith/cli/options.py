@@ -67,11 +67,11 @@ class _Switch(click.Option):
         return self.opts[0], self.help or ""
 
 
-def with_options(*, site: str = "all") -> Callable[[click.Command], click.Command]:
-    """Add a command's options. `site` is how much of `Site` it takes: all, base or none."""
+def with_options(*, base_url_only: bool = False) -> Callable[[click.Command], click.Command]:
+    """Add a command's options, and those that describe the site."""
 
     def add(command: click.Command) -> click.Command:
-        wanted = list(_SITE_OPTIONS)[: {"all": None, "base": 1, "none": 0}[site]]
+        wanted = list(_SITE_OPTIONS)[: 1 if base_url_only else None]
         command.params += [click.Option(names, **_SITE_OPTIONS[names]) for names in wanted]
         for option in fields(Options):
             if command.name in option.metadata.get("commands", ()):

@@ -90,9 +90,8 @@ def indexes(
 
 
 def _prefixes(blocks: pl.DataFrame) -> list[str]:
-    extended = blocks["body"].filter(blocks["extended"])
     used = ["xhtml"] if blocks["links"].count() else []
-    return used + [p for p in ("image", "video", "news") if extended.str.contains(f"<{p}:").any()]
+    return used + [prefix for prefix in ("image", "video", "news") if blocks[prefix].sum()]
 
 
 def _pieces(start: bytes, blocks: pl.DataFrame, end: bytes) -> Iterator[bytes]:

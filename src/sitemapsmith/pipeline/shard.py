@@ -118,7 +118,8 @@ class Shard:
             newest=recency(entries["lastmod"]),
             urls=pl.lit(1, pl.Int64),
             news=pl.col("news").is_not_null().cast(pl.Int64),
-            extended=pl.any_horizontal(pl.col("images", "videos", "news").is_not_null()),
+            image=pl.col("images").is_not_null(),
+            video=pl.col("videos").is_not_null(),
         )
         blocks = _sized(entries.filter(pl.col("group").is_null()), None)
         if links.height:
@@ -160,7 +161,7 @@ class Shard:
         is_one_file_set = all(entries[key].min() == entries[key].max() for key in keys[1:])
         blocks = entries.group_by("group" if is_one_file_set else keys).agg(
             *([pl.col("root", "label").first()] if is_one_file_set else []),
-            pl.col("named", "extended").any(),
+            pl.col("named", "image", "video").any(),
             pl.col("urls", "news").sum(),
             pl.col("lead").min(),
             pl.col("newest").max(),

@@ -1,17 +1,23 @@
 """The IndexNow protocol."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import orjson
 
+from sitemapsmith.core.encoding import percent_encode
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.origins import parse_web_url
+from sitemapsmith.core.text import hide_secrets
 from sitemapsmith.web.client import NO_BODY, Client
 
 ENDPOINT = "https://api.indexnow.org/indexnow"
 MAX_URLS = 10_000
+NO_HOST = "(no host)"
+_PARTS = re.compile(r"^((?:\w+://[^/?#]*)?)([^#]*)")
 _MEANINGS = {
     200: "accepted",
     202: "accepted; the key has yet to be verified",
@@ -46,18 +52,22 @@ def require_key(key: str | None) -> str:
 
 
 def submissions(urls: Iterable[str]) -> Iterator[Submission]:
-    by_host: dict[str, list[str]] = {}
-    for text in urls:
-        url = parse_web_url(text)
-        is_public = url and not url.username and not url.password
-        by_host.setdefault(url.host if url and is_public else "", []).append(
-            url.href if url else text
-        )
-    if faulty := by_host.pop("", None):
-        yield Submission("(no host)", faulty, message="not sent: not absolute, or with credentials")
+    by_host: defaultdict[str, list[str]] = defaultdict(list)
+    origin_and_host = cache(_origin_and_host)
+    for url in urls:
+        start, rest = _PARTS.split(url)[1:3]
+        origin, host = origin_and_host(start)
+        by_host[host].append(origin + percent_encode(rest or "/") if origin else hide_secrets(url))
+    if faulty := by_host.pop(NO_HOST, None):
+        yield Submission(NO_HOST, faulty, message="not sent: not absolute, or with credentials")
     for host, listed in by_host.items():
         for start in range(0, len(listed), MAX_URLS):
             yield Submission(host, listed[start : start + MAX_URLS])
+
+
+def _origin_and_host(start: str) -> tuple[str, str]:
+    url = parse_web_url(start)
+    return (url.origin, url.host) if url and not (url.username or url.password) else ("", NO_HOST)
 
 
 async def submit(
