@@ -72,7 +72,7 @@ def test_codes_are_respelled(built):
 
 
 @pytest.mark.parametrize(
-    ("code", "meant"), [("en-UK", "en-GB"), ("jp", "ja"), ("english", "en"), ("kor", "ko")]
+    ("code", "meant"), [("en-UK", "en-GB"), ("jp", "ja"), ("eng", "en"), ("kor", "ko")]
 )
 def test_bad_codes(built, code, meant):
     done = built(

@@ -109,6 +109,33 @@ def test_workbook(built):
     assert built(Path("p.xlsx"), sheet="more").urls == ["/c"]
 
 
+def test_a_link_in_a_workbook_stands_for_its_target(built):
+    book = openpyxl.Workbook()
+    sheet = book.active
+    sheet["C2"], sheet["D2"] = "주소", "section"
+    cells = {"C3": "머그컵", "C4": "/typed-over", "D4": "Shop"}
+    for place, label in cells.items():
+        sheet[place], sheet[place].hyperlink = label, f"{BASE}/{place}"
+    book.save("p.xlsx")
+    done = built(Path("p.xlsx"))
+    assert done.urls == ["/C3", "/typed-over"]
+    assert (done.out / "sitemap-shop.xml.gz").exists()
+
+
+@pytest.mark.parametrize("damaged", [b"PK\x01\x02", b"PK\x05\x06"], ids=["directory", "end"])
+def test_a_damaged_workbook(built, damaged):
+    openpyxl.Workbook().save("p.xlsx")
+    with pytest.raises(UsageError, match="Save it again"):
+        built(write("p.xlsx", Path("p.xlsx").read_bytes().replace(damaged, b"XXXX")))
+
+
+def test_a_language_may_be_given_by_its_name(built):
+    done = built(write("p.csv", "주소,언어,그룹\n/a,한국어,1\n/b,ENGLISH,1\n/c,Klingon?,1\n"))
+    assert done.links["/a"] == {"ko": "/a", "en": "/b"}
+    actions = {note["input"]: note["action"] for note in done.notes("hreflang-bad-code")}
+    assert actions == {"한국어": "changed", "ENGLISH": "changed", "Klingon?": "warning"}
+
+
 def test_parquet(built):
     flat = {
         "URL": ["/a", "/b"],

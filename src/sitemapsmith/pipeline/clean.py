@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.core import urls
-from sitemapsmith.core.languages import clean_language
+from sitemapsmith.core.languages import clean_language, language_named
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.site import Site
 from sitemapsmith.core.values import clean_changefreq, clean_priority
@@ -87,13 +87,21 @@ def _first_ambiguous(rows: pl.DataFrame, batch: Batch) -> str:
     return f"{batch.file}{f':{line}' if line else ''}: '{text}' in the column '{batch.date_column}'"
 
 
+def _page_language(text: str) -> tuple[str | None, Remark | None]:
+    """People fill a language column with names too."""
+    found = clean_language(text)
+    if found.code is None and (code := language_named(text.lower())):
+        return code, Remark("hreflang-bad-code", Action.CHANGED, f"'{text}' should be {code}")
+    return found
+
+
 def _section_label(text: str) -> tuple[str | None, None]:
     """File names are plain ASCII, which every server and upload tool leaves alone."""
     return re.sub("[^a-z0-9]+", "-", anyascii(text).lower())[:80].strip("-") or None, None
 
 
 _VALUE_CLEANERS: dict[str, Cleaner] = {
-    "lang": clean_language,
+    "lang": _page_language,
     "changefreq": clean_changefreq,
     "priority": clean_priority,
     "section": _section_label,
