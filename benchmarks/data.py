@@ -1,6 +1,7 @@
 """Generated inputs: a shop with Korean slugs, in many shapes. `python data.py NAME SIZE PATH`."""
 
 import csv
+import gzip
 import json
 import random
 import sqlite3
@@ -100,6 +101,18 @@ def images(size):
         yield {"loc": BASE + path, "lastmod": day, "images": pictures}
 
 
+def videos(size):
+    for number, path, day in products(size):
+        video = {
+            "thumbnail_loc": f"https://cdn.example.com/{number}.jpg",
+            "title": f"{pick.choice(WORDS)} {number}",
+            "description": "Soft linen, woven in Damyang & washed twice.",
+            "content_loc": f"https://cdn.example.com/{number}.mp4",
+            "duration": number % 600 + 1,
+        }
+        yield {"loc": BASE + path, "lastmod": day, "videos": [video]}
+
+
 def records(size):
     return ({"loc": BASE + path, "lastmod": day} for _, path, day in products(size))
 
@@ -144,36 +157,66 @@ def write_site(size, folder):
         path.write_text(html_page(number, size), "utf-8")
 
 
-def write_faulty_sitemap(size, folder):
-    """Every entry is relative, has a session ID and a bad date, and lacks its return links."""
+def write_sitemap(entries, folder, most=50_000):
     folder.mkdir()
     namespace = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
-    rows = [
+    children = ""
+    for start in range(0, len(entries), most):
+        with gzip.open(folder / f"{start}.xml.gz", "wt", 1, "utf-8") as file:
+            file.write(f'<urlset {namespace} xmlns:xhtml="http://www.w3.org/1999/xhtml">\n')
+            file.write(f"{''.join(entries[start : start + most])}</urlset>")
+        children += f"<sitemap><loc>{BASE}/{start}.xml.gz</loc></sitemap>\n"
+    (folder / "sitemap.xml").write_text(f"<sitemapindex {namespace}>{children}</sitemapindex>")
+
+
+def write_faulty_sitemap(size, folder):
+    """Every entry is relative, has a session ID and a bad date, and lacks its return links."""
+    entries = [
         f"<url><loc>{path};jsessionid=A1B2</loc><lastmod>{day.replace('-', '/')}</lastmod>"
         f'<xhtml:link rel="alternate" hreflang="en" href="{BASE}/en{path}"/></url>\n'
         for _, path, day in products(size)
     ]
-    children = ""
-    for start in range(0, size, 50_000):
-        (folder / f"{start}.xml").write_text(
-            f'<urlset {namespace} xmlns:xhtml="http://www.w3.org/1999/xhtml">\n'
-            f"{''.join(rows[start : start + 50_000])}</urlset>"
-        )
-        children += f"<sitemap><loc>{BASE}/{start}.xml</loc></sitemap>\n"
-    (folder / "sitemap.xml").write_text(f"<sitemapindex {namespace}>{children}</sitemapindex>")
+    write_sitemap(entries, folder)
+
+
+def write_daily_sitemap(size, folder):
+    """Many small files, as a newspaper with one for each day has."""
+    entries = [
+        f"<url><loc>{BASE}{path}</loc><lastmod>{day}</lastmod></url>\n"
+        for _, path, day in products(size)
+    ]
+    write_sitemap(entries, folder, 100)
+
+
+def write_cdata_sitemap(size, folder):
+    """Indented, with each value in a CDATA section."""
+    entries = [
+        f"\t<url>\n\t\t<loc><![CDATA[{BASE}{path}]]></loc>\n"
+        f"\t\t<lastmod><![CDATA[{day}]]></lastmod>\n\t</url>\n"
+        for _, path, day in products(size)
+    ]
+    write_sitemap(entries, folder)
+
+
+FOLDERS = {
+    "site": write_site,
+    "faulty": write_faulty_sitemap,
+    "daily": write_daily_sitemap,
+    "cdata": write_cdata_sitemap,
+}
 
 
 def write(name, size, path):
     shape, _, form = name.partition(".")
     if not form:
-        return {"site": write_site, "faulty": write_faulty_sitemap}[shape](size, path)
+        return FOLDERS[shape](size, path)
     rows = clusters(size, 40) if shape == "forty" else globals()[shape](size)
     if form == "sitemap":
         from sitemapsmith import build
 
-        header, *rows = rows
+        header = () if shape == "videos" else next(rows)
         build(
-            (dict(zip(header, row, strict=True)) for row in rows),
+            (dict(zip(header, row, strict=True)) for row in rows) if header else rows,
             BASE,
             out=path,
             max_urls=max(min(size // 2, 50_000), 1),

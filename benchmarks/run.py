@@ -156,6 +156,12 @@ GOALS = [
     ("Read 1M, hreflang", "Scrapy's parser", "faster 2.5", lambda: reading("read", "clusters.sitemap", "scrapy_read")),
     ("Check 1M, flat", "ultimate-sitemap-parser's read", "faster 4", lambda: reading("check", "flat.sitemap", "usp_read")),
     ("Check 1M, hreflang", "ultimate-sitemap-parser's read", "faster 4", lambda: reading("check", "clusters.sitemap", "usp_read")),
+    ("Read 1M, files of 100 URLs", "Scrapy's parser", "faster", lambda: reading("read", "daily", "scrapy_read")),
+    ("Check 1M, files of 100 URLs", "ultimate-sitemap-parser's read", "faster", lambda: reading("check", "daily", "usp_read")),
+    ("Read 1M, CDATA", "Scrapy's parser", "faster", lambda: reading("read", "cdata", "scrapy_read")),
+    ("Check 1M, CDATA", "ultimate-sitemap-parser's read", "faster", lambda: reading("check", "cdata", "usp_read")),
+    ("Read 1M, videos", "Scrapy's parser", "faster", lambda: reading("read", "videos.sitemap", "scrapy_read")),
+    ("Check 1M, videos", "ultimate-sitemap-parser's read", "faster", lambda: reading("check", "videos.sitemap", "usp_read")),
     ("Folder of 20,000 pages", "an lxml.html loop", "faster 2", lambda: (Job("build", data("site", 20_000)).command(3), peer("lxml_loop", data("site", 20_000)))),
     ("Crawl 5,000 pages from nginx", "Scrapy", "faster 4", lambda: (crawl(served(5000)).command(3), peer("scrapy_crawl", served(5000) + START, 5000))),
     ("Crawl 5,000 pages, 50 ms each", "what 16 connections allow", "faster 0.85", crawl_with_delay),
@@ -169,6 +175,10 @@ def of(command, name, **options):
     return lambda size: Job(command, data(name, size), **options)
 
 
+def repairing(name):
+    return lambda size: Job("build", f"{data(name, size)}/sitemap.xml")
+
+
 def comparing(command, **options):
     return lambda size: Job(
         command, data("flat.sitemap", size), data("timestamps.sitemap", size), **options
@@ -179,14 +189,14 @@ PATHS = [
     *((f"build {name}", ROWS, of("build", name)) for name in (
         "flat.csv", "flat.txt", "flat.tsv", "flat.parquet", "flat.xlsx", "records.jsonl", "clusters.csv", "untidy.csv",
         "shuffled.csv", "raw_korean.csv", "duplicates.csv", "forty.csv", "sheet.csv", "one_section.csv",
-        "declared.jsonl", "images.jsonl",
+        "timestamps.csv", "declared.jsonl", "images.jsonl", "videos.jsonl",
     )),
-    ("build timestamps.csv", ROWS, of("build", "timestamps.csv")),
     ("build untidy.csv --report", ROWS, of("build", "untidy.csv", report=str(WORK / "report.jsonl"))),
     ("build by --locale", ROWS, of("build", "clusters.txt", locale=LOCALES)),
     ("build SQLite", ROWS, lambda size: Job("build", f"sqlite:///{data('flat.db', size)}", query="select * from pages")),
     ("build PostgreSQL", ROWS, postgresql),
-    ("build from a sitemap", ROWS, lambda size: Job("build", f"{data('clusters.sitemap', size)}/sitemap.xml")),
+    ("build from a sitemap", ROWS, repairing("clusters.sitemap")),
+    ("build from files of 100 URLs", ROWS, repairing("daily")),
     *((f"read {form}", ROWS, of("read", "clusters.sitemap", format=form)) for form in ("text", "jsonl", "csv")),
     ("check hreflang", ROWS, of("check", "clusters.sitemap")),
     *((f"check faulty, {form}", ROWS, of("check", "faulty", format=form)) for form in ("text", "json", "junit", "github", "html")),

@@ -1,6 +1,8 @@
 """`build`, `read`, `check` and `diff` together."""
 
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -101,3 +103,35 @@ def test_diff_however_each_is_split(built):
 def test_diff_says_nothing_of_a_partly_read_sitemap():
     done = run("diff", write("old.xml", urlset("/a")), write("new.xml", index("/gone.xml")))
     assert (done.returncode, done.stdout) == (3, "")
+
+
+def test_rows_of_many_files_keep_their_own_file(built):
+    write("old/sitemap.xml", index("/a.xml", "/sub/b.xml"))
+    write("old/a.xml", urlset(entry("/1", "<lastmod>25/03/2025</lastmod>")))
+    write("old/sub/b.xml", urlset("/sub/2", entry("/3#top", "<lastmod>04/03/2025</lastmod>")))
+    places = {(f.rule, Path(f.file).name, short(f.url)) for f in check("old").findings}
+    assert places == {
+        ("bad-lastmod", "a.xml", "/1"),
+        *((rule, "b.xml", "/3#top") for rule in ("bad-lastmod", "fragment", "out-of-scope")),
+    }
+    done = built(Path("old/sitemap.xml"))
+    assert done.dates == {"/1": "2025-03-25", "/3": "2025-03-04", "/sub/2": None}
+    assert [(Path(note["file"]).name, note["line"]) for note in done.notes("fragment")] == [
+        ("b.xml", 4)
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_folder_whose_name_is_not_utf8():
+    folder = os.fsdecode("사이트".encode("cp949"))
+    sitemap = write(f"{folder}/sitemap.xml", index("/a.xml"))
+    write(f"{folder}/a.xml", urlset("/a#top"))
+    commands = [["check", folder, "--format", form] for form in ("json", "junit", "html")]
+    commands += [
+        ["read", folder, "--format", "jsonl"],
+        ["build", sitemap],
+        ["diff", folder, "public"],
+    ]
+    for command in commands:
+        done = run(*command)
+        assert (done.returncode, f"{BASE}/a#top" in done.stdout + done.stderr) == (0, True)

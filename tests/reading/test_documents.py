@@ -160,6 +160,7 @@ def events_of(data):
 SEED = urlset(
     entry("/a?x&amp;y", "<lastmod>2025-03-09</lastmod><priority>0.5</priority>", ko="/a", en="/b"),
     entry("/b", "\n <image:image>\n<image:loc>/i.png</image:loc></image:image>", ko="/a"),
+    "<url><loc><![CDATA[/c?x&y&amp;z]]></loc><lastmod><![CDATA[2025-03-09]]></lastmod></url>",
 ).encode()
 JUNK = [*(bytes([byte]) for byte in b"<>&\"'/ \n\t\0\x0b\xff:="), b"]]>", b"<!--", b"-->", b"<![CDATA[", b"&#0;", b"&#65;", b"</url>", b"<url>", b"<?x?>", b"\xef\xbf\xbe", b"\xc2\xa0", b""]  # fmt: skip
 edits = st.lists(

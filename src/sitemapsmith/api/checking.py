@@ -10,7 +10,7 @@ from sitemapsmith.api.inputs import require_site
 from sitemapsmith.core.options import Options, StrPath
 from sitemapsmith.core.origins import commonest_origin
 from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
-from sitemapsmith.core.text import hide_secrets
+from sitemapsmith.core.text import shown_name
 from sitemapsmith.reader.disk import Disk
 from sitemapsmith.reader.events import Events
 from sitemapsmith.reader.places import Place
@@ -49,7 +49,7 @@ def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
                 is_lone_file=len(sitemap.files) == 1 and not place.is_whole_site,
             )
     return Report(
-        target=hide_secrets(os.fspath(target)),
+        target=shown_name(os.fspath(target)),
         site=None if found.base_url == _UNKNOWN_SITE else found.base_url,
         groups=log.groups(),
         files=sitemap.files,

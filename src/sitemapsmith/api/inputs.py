@@ -12,6 +12,7 @@ from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import commonest_origin
 from sitemapsmith.core.page import Page, Source
 from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.core.text import shown_name
 from sitemapsmith.reader.disk import require_path
 from sitemapsmith.sources.files import ROW_SUFFIXES, file_batches
 from sitemapsmith.sources.records import record_batches
@@ -88,7 +89,7 @@ def open_sitemap(location: str, site: SiteLike, options: Options, stack: ExitSta
         urls, events = first_urls(events)
         origin = place.origin or commonest_origin(urls)
         found = site_at(origin, site) if origin else None
-    return Opened(lambda _: sitemap_batches(events), found)
+    return Opened(lambda _: sitemap_batches(events, shown_name(location)), found)
 
 
 def _location(source: str | os.PathLike[str] | Source) -> str:

@@ -15,7 +15,10 @@ BATCH_ROWS = 60_000
 
 @dataclass
 class Batch:
-    """Some rows of one file, as they were written. `row` below is an index into `rows`."""
+    """Some rows of one source, as they were written. `row` below is an index into `rows`.
+
+    A source of many files names each row's own in a `file` column.
+    """
 
     file: str
     rows: pl.DataFrame = field(default_factory=pl.DataFrame)  # `line`, and flat fields as text

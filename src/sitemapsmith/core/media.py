@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import fields, replace
+from dataclasses import fields
 from functools import partial
+from typing import Any
 
 from sitemapsmith.core import dates, urls
 from sitemapsmith.core.encoding import comparison_key
 from sitemapsmith.core.languages import clean_language
 from sitemapsmith.core.notes import Action, Remark
+from sitemapsmith.core.origins import origin_of
 from sitemapsmith.core.page import News, Video
 from sitemapsmith.core.site import Site
 
 MAX_TAGS = 32
 _MAX_LENGTHS = {"title": 100, "description": 2048}
+_SINGLE_FIELDS = [field.name for field in fields(Video) if field.name != "tags"]
 _REQUIRED = ("thumbnail_loc", "title", "description")
 _LOCATIONS = ("content_loc", "player_loc")
 
@@ -21,22 +24,23 @@ _LOCATIONS = ("content_loc", "player_loc")
 def clean_video(video: Video, page_url: str, site: Site) -> tuple[Video | None, list[Remark]]:
     """The video with every value as valid text, or None if a required one is missing."""
     remarks = []
-    values: dict[str, str | None] = {}
-    for name in (field.name for field in fields(Video) if field.name != "tags"):
-        given = _text(getattr(video, name))
-        value = _VIDEO_VALUES.get(name, _any_text)(given, site) if given else None
-        if value and name in _LOCATIONS and comparison_key(value) == comparison_key(page_url):
+    values: dict[str, Any] = {}
+    for name in _SINGLE_FIELDS:
+        if (given := getattr(video, name)) is None or not (given := _text(given)):
+            continue
+        value = _VIDEO_VALUES[name](given, site) if name in _VIDEO_VALUES else given
+        if value and name in _LOCATIONS and _is_same_page(value, page_url):
             remarks.append(_video_remark(f"{name} is the page itself"))
             value = None
-        elif given and value is None:
+        elif value is None:
             remarks.append(_video_remark(f"{name} '{given[:60]}' is not valid"))
-        elif value and len(value) > _MAX_LENGTHS.get(name, len(value)):
+        elif name in _MAX_LENGTHS and len(value) > _MAX_LENGTHS[name]:
             message = f"the video's {name} is over {_MAX_LENGTHS[name]:,} characters"
             remarks.append(Remark("video-text-too-long", Action.WARNING, message))
             value = value[: _MAX_LENGTHS[name]].rstrip()
         values[name] = value
-    missing = [name for name in _REQUIRED if not values[name]]
-    if not any(values[name] for name in _LOCATIONS):
+    missing = [name for name in _REQUIRED if not values.get(name)]
+    if not any(map(values.get, _LOCATIONS)):
         missing.append("content_loc or player_loc")
     if missing:
         return None, [*remarks, _video_remark(f"{' and '.join(missing)} is missing")]
@@ -44,7 +48,7 @@ def clean_video(video: Video, page_url: str, site: Site) -> tuple[Video | None, 
     tags = list(filter(None, map(_text, given_tags)))
     if len(tags) > MAX_TAGS:
         remarks.append(_video_remark(f"tags number over {MAX_TAGS}"))
-    return replace(video, **values, tags=tags[:MAX_TAGS]), remarks  # type: ignore[arg-type]
+    return Video(**values, tags=tags[:MAX_TAGS]), remarks
 
 
 def clean_news(news: News, site: Site) -> tuple[News | None, list[Remark]]:
@@ -61,16 +65,17 @@ def clean_news(news: News, site: Site) -> tuple[News | None, list[Remark]]:
     return News(**values), []
 
 
+def _is_same_page(url: str, other: str) -> bool:
+    return other.startswith(origin_of(url)) and comparison_key(url) == comparison_key(other)
+
+
 def _video_remark(problem: str) -> Remark:
     return Remark("bad-video", Action.WARNING, f"the video's {problem}")
 
 
 def _text(value: object) -> str:
-    return "" if value is None else " ".join(re.sub(r"[\x00-\x1f]", " ", str(value)).split())
-
-
-def _any_text(text: str, _: Site) -> str:
-    return text
+    text = "" if value is None else str(value)
+    return " ".join((text if text.isprintable() else re.sub(r"[\x00-\x1f]", " ", text)).split())
 
 
 def _url(text: str, site: Site) -> str | None:

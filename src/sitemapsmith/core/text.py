@@ -33,10 +33,20 @@ def printable(text: str) -> str:
     return _NOT_PRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def encodable(text: str) -> str:
+    """A file name that is not UTF-8 holds characters that Polars and JSON writers refuse."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def hide_secrets(text: str) -> str:
     for pattern, mask in SECRETS.items():
         text = re.sub(pattern, rf"\g<1>{mask}", text)
     return text
+
+
+def shown_name(location: str) -> str:
+    """A path or an address, as reports give it."""
+    return encodable(hide_secrets(location))
 
 
 def plural(count: int, noun: str) -> str:

@@ -13,6 +13,7 @@ from sitemapsmith.core import urls
 from sitemapsmith.core.languages import clean_language, language_named
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.site import Site
+from sitemapsmith.core.text import place
 from sitemapsmith.core.values import clean_changefreq, clean_priority
 from sitemapsmith.pipeline.claims import claims_of
 from sitemapsmith.pipeline.engine import Outcome
@@ -25,7 +26,7 @@ from sitemapsmith.pipeline.fields import (
     stripped,
     with_clean_urls,
 )
-from sitemapsmith.pipeline.journal import NoteRows, noted, places
+from sitemapsmith.pipeline.journal import NoteRows, noted, with_places
 from sitemapsmith.pipeline.rows import bucket_by
 
 EXCLUDED = Remark("excluded", Action.SKIPPED, "--include or --exclude rules it out")
@@ -50,7 +51,7 @@ class Clean:
     def __call__(self, numbered: tuple[int, Batch]) -> Outcome:
         file_number, batch = numbered
         notes: list[NoteRows] = []
-        rows = batch.rows.with_row_index("row").with_columns(places(file_number))
+        rows = with_places(batch.rows.with_row_index("row"), file_number)
         rows = with_clean_urls(rows, "loc", self.site)
         wanted = pl.col("wanted") | (pl.col("flags") & urls.UNUSABLE != 0)
         if self.site.include or self.site.exclude:
@@ -61,6 +62,9 @@ class Clean:
         dates = DateCleaner(self.site, self.latest, self.date_order)
         if "lastmod" in rows:
             rows = dates.clean_column(rows, notes)
+        if "undated" in rows:
+            waits = pl.col("undated").is_not_null()
+            rows = rows.with_columns(undated_in=pl.when(waits).then(file_number))
         for column, clean in _VALUE_CLEANERS.items():
             rows = clean_values(rows, column, stripped(clean), notes)
         rows = with_extensions(rows, batch, self.site, notes)
@@ -83,8 +87,9 @@ class Clean:
 
 
 def _first_ambiguous(rows: pl.DataFrame, batch: Batch) -> str:
-    line, text = rows.drop_nulls("undated").select("line", "undated").row(0)
-    return f"{batch.file}{f':{line}' if line else ''}: '{text}' in the column '{batch.date_column}'"
+    row = rows.drop_nulls("undated").row(0, named=True)
+    where = place(row.get("file", batch.file), row["line"])
+    return f"{where}: '{row['undated']}' in the column '{batch.date_column}'"
 
 
 def _page_language(text: str) -> tuple[str | None, Remark | None]:

@@ -16,7 +16,7 @@ from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.site import Site
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.fields import DateCleaner
-from sitemapsmith.pipeline.journal import LINES_A_FILE, NoteRows, noted
+from sitemapsmith.pipeline.journal import NoteRows, noted
 from sitemapsmith.pipeline.rows import PAGE_FIELDS, Kind, as_rows, bucket_by
 
 DUPLICATE = Remark("duplicate-url", Action.CHANGED, "the same page as an earlier row")
@@ -58,13 +58,11 @@ class Dedupe:
 
     def _settle_dates(self, rows: pl.DataFrame, notes: list[NoteRows]) -> pl.DataFrame:
         for file_number, order in self.date_orders.items():
-            waits = pl.col("undated").is_not_null() & (
-                pl.col("place") // LINES_A_FILE == file_number
-            )
+            waits = pl.col("undated_in").eq_missing(file_number)
             waiting = rows.filter(waits).with_columns(lastmod="undated")
             dated = DateCleaner(self.site, self.latest, order).clean_column(waiting, notes)
             rows = pl.concat([rows.filter(~waits), dated])
-        return rows.with_columns(undated=pl.lit(None, pl.String))
+        return as_rows(rows.drop("undated", "undated_in")) if self.date_orders else rows
 
 
 def _settle(entries: pl.DataFrame, notes: list[NoteRows]) -> pl.DataFrame:

@@ -1,13 +1,14 @@
 """What a build changed or left out: counted for the summary, and listed in the report."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO
 
 import polars as pl
 
+from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.core.notes import Action, Note, NoteGroup, Remark
-from sitemapsmith.core.text import SECRETS_AND_SESSIONS
+from sitemapsmith.core.text import SECRETS_AND_SESSIONS, encodable
 
 LINES_A_FILE = 1 << 32
 
@@ -22,10 +23,12 @@ class NoteRows:
     rows: pl.DataFrame
 
 
-def places(file_number: int) -> pl.Expr:
-    """A row's file and line as one number, which also orders the rows."""
-    line = pl.col("line").fill_null(0).cast(pl.UInt64)
-    return (line + pl.lit(file_number * LINES_A_FILE, pl.UInt64)).alias("place")
+def with_places(rows: pl.DataFrame, file_number: int) -> pl.DataFrame:
+    """Adds each row's file and line as one number, which also orders the rows."""
+    file = pl.col("file_number") if "file_number" in rows else pl.lit(file_number, pl.UInt64)
+    return rows.with_columns(
+        place=file * LINES_A_FILE + pl.col("line").fill_null(0).cast(pl.UInt64)
+    )
 
 
 def noted(
@@ -55,7 +58,7 @@ def note_rows(notes: list[Note], number_of: Callable[[str], int]) -> list[NoteRo
         by_kind.setdefault((note.rule, note.action), []).append(
             (
                 number_of(note.file) * LINES_A_FILE + (note.line or 0),
-                *(t and _encodable(t) for t in texts),
+                *(t and encodable(t) for t in texts),
             )
         )
     schema = {"place": pl.UInt64, **dict.fromkeys(("message", "input", "result"), pl.String)}
@@ -63,11 +66,6 @@ def note_rows(notes: list[Note], number_of: Callable[[str], int]) -> list[NoteRo
         NoteRows(*kind, len(rows), pl.DataFrame(rows, schema, orient="row"))
         for kind, rows in by_kind.items()
     ]
-
-
-def _encodable(text: str) -> str:
-    """A file name that is not UTF-8 holds characters that Polars refuses."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
 
 
 class Journal:
@@ -79,7 +77,15 @@ class Journal:
         self._examples: dict[tuple[str, Action], pl.DataFrame] = {}
 
     def number(self, file: str) -> int:
-        return self.files.setdefault(_encodable(file), len(self.files))
+        return self.files.setdefault(encodable(file), len(self.files))
+
+    def with_file_numbers(self, batch: Batch) -> Batch:
+        if "file" not in batch.rows:
+            return batch
+        files = batch.rows["file"]
+        numbers = {file: self.number(file) for file in files.unique(maintain_order=True)}
+        column = files.replace_strict(numbers, return_dtype=pl.UInt64)
+        return replace(batch, rows=batch.rows.with_columns(file_number=column))
 
     def add(self, notes: NoteRows) -> None:
         kind = notes.rule, notes.action

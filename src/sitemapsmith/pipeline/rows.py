@@ -28,6 +28,7 @@ SCHEMA = pl.Schema(
         "by_path": pl.Boolean,  # the group comes from a locale pattern
         "home": pl.UInt64,  # for an x-default claim, the group that the URL belongs to
         "undated": pl.String,  # a date that waits for its column's order to be settled
+        "undated_in": pl.UInt32,  # the number of the source whose order that is
         **dict.fromkeys(PAGE_FIELDS, pl.String),  # images, videos and news are XML already
     }
 )

@@ -61,7 +61,7 @@ class Pipeline:
             if batch.rows.height:
                 rows += batch.rows.height
                 self._options.progress("Reading", rows, None, "")
-                yield self.journal.number(batch.file), batch
+                yield self.journal.number(batch.file), self.journal.with_file_numbers(batch)
 
     def _over_clusters(
         self, batches: Any, stage_for: Callable[[int], Stage]

@@ -172,7 +172,8 @@ def _xml_entries(
 def _last_entry_end(text: str, entry_end: str) -> int:
     """Where the last whole entry ends, outside any comment or CDATA section; else 0."""
     end = start = 0
-    if "!" in text:
+    last = text.rfind(entry_end)
+    if "!" in text and ("<!--" in text or text.rfind("<![", 0, last) > text.rfind("]]>", 0, last)):
         for hidden in re.finditer(HIDDEN, text, re.DOTALL):
             end = max(end, text.rfind(entry_end, start, hidden.start()) + 1)
             start = hidden.end()

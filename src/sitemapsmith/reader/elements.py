@@ -15,7 +15,7 @@ from sitemapsmith.reader.events import NO_EXTENSIONS, Document, Entries, Extensi
 
 _VALUES = ("lastmod", "changefreq", "priority")
 _EXTENSION_PREFIXES = {"link": "xhtml", "image": "image", "video": "video", "news": "news"}
-_VIDEO_FIELDS = {field.name for field in fields(Video)} - {"tags", "uploader_info"}
+_VIDEO_TAGS = {"tag", *(field.name for field in fields(Video))} - {"tags", "uploader_info"}
 _RETIRED = {
     "image": {"caption", "title", "geo_location", "license"},
     "video": {"category", "gallery_loc", "price", "tvshow", "id", "content_segment_loc"},
@@ -126,14 +126,14 @@ class EntryCollector:
         return _text(loc)
 
     def _video(self, video: _Element) -> Video:
-        children = self._children(video, "video", {*_VIDEO_FIELDS, "tag"})
+        children = self._children(video, "video", _VIDEO_TAGS)
         values: dict[str, Any] = {name: _text(child) for name, child in children.items()}
-        values.pop("tag", None)
+        tags = video.iterchildren("{*}tag") if values.pop("tag", None) is not None else ()
         for name in children.keys() & {"restriction", "platform"}:
             values[name] = f"{children[name].get('relationship', '')} {values[name]}".strip()
         if "uploader" in children:
             values["uploader_info"] = children["uploader"].get("info")
-        return Video(**values, tags=[_text(tag) for tag in video.iterchildren("{*}tag")])
+        return Video(**values, tags=list(map(_text, tags)))
 
     def _news(self, news: _Element) -> News:
         children = self._children(news, "news", {"publication", "publication_date", "title"})

@@ -29,6 +29,7 @@ _EXTENSIONS = re.compile(rf"(?:<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>{_S}|{_IMAGE
 _CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
 _HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
 _IMAGES = re.compile("<image:loc>([^<]*)")
+_WHOLE_CDATA = re.compile(r"><!\[CDATA\[([^<>\]]*+)\]\]>(?=</)")
 _OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
 
 
@@ -36,6 +37,8 @@ def plain_entries(
     text: str, lines: range, document: Document, namespaces: Mapping[str, str]
 ) -> Entries | None:
     """The text starts on `lines.start` and ends on `lines.stop`."""
+    if "<![CDATA[" in text:
+        text = _without_cdata(text)
     if "&" in text and _OTHER_REFERENCE.search(text):
         return None
     parts = _ENTRY.split(text)
@@ -66,6 +69,13 @@ def plain_entries(
         find_extensions = partial(_extensions, tags)
     find_lines = partial(_lines, text, lines, [parts[0], *gaps])
     return Entries(document, locs, lastmods, changefreqs, priorities, find_lines, find_extensions)
+
+
+def _without_cdata(text: str) -> str:
+    """Unwraps each section that is an element's whole value. Any other stays, and is refused."""
+    parts = _WHOLE_CDATA.split(text)
+    parts[1::2] = [">" + value.replace("&", "&amp;") for value in parts[1::2]]
+    return "".join(parts)
 
 
 def _is_bare(text: str) -> bool:

@@ -13,7 +13,7 @@ from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.page import Page
 from sitemapsmith.core.site import Site
-from sitemapsmith.core.text import hide_secrets, place, plural
+from sitemapsmith.core.text import place, plural, shown_name
 from sitemapsmith.reader.disk import Disk
 from sitemapsmith.reader.document import read_document
 from sitemapsmith.reader.events import Document, Entries, Event, Events
@@ -59,7 +59,7 @@ class Walk:
         ancestors: tuple[str, ...],
         named_at: tuple[str, int] | None,
     ) -> Events:
-        document = Document(hide_secrets(spot.name), spot.address, len(ancestors))
+        document = Document(shown_name(spot.name), spot.address, len(ancestors))
         try:
             file = self._place.open(spot, upcoming)
         except UnavailableError as error:
@@ -109,7 +109,7 @@ class Walk:
             elif (earlier := self._seen.get(spot.name)) and path_names(earlier) != path_names(
                 spot.address or loc
             ):
-                message = f"has no file of its own: {spot.name} is {earlier}"
+                message = f"has no file of its own: {shown_name(spot.name)} is {earlier}"
                 yield Fault("missing-child", message, document.name, line, loc, unread=True)
             elif spot.name in self._seen:
                 yield Fault(

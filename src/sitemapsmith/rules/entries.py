@@ -69,25 +69,27 @@ def check_extensions(
             log,
             "image: ",
         )
-    for row, found in enumerate(extensions):
-        if found.videos or found.news or len(found.images) > MAX_IMAGES:
-            file, line, url, clean = (rows[name][row] for name in ("file", "line", "url", "clean"))
-            for rule, message in _media_faults(found, clean, site):
-                log.add(Fault(rule, message, file, line, url))
+    with_media = {
+        row: found
+        for row, found in enumerate(extensions)
+        if found.videos or found.news or len(found.images) > MAX_IMAGES
+    }
+    pages = rows.select("file", "line", "url", "clean")[list(with_media)].iter_rows()
+    for (file, line, url, clean), found in zip(pages, with_media.values(), strict=True):
+        for rule, message in _media_faults(found, clean, site):
+            log.add(Fault(rule, message, file, line, url))
 
 
 def _media_faults(found: Extensions, page_url: str, site: Site) -> Iterator[tuple[str, str]]:
     if len(found.images) > MAX_IMAGES:
         yield "too-many-images", f"{len(found.images):,} images"
     for video in found.videos:
-        yield from (
-            (remark.rule, remark.message) for remark in clean_video(video, page_url, site)[1]
-        )
+        cleaned, remarks = clean_video(video, page_url, site)
+        yield from ((remark.rule, remark.message) for remark in remarks)
         for name in ("thumbnail_loc", "content_loc", "player_loc"):
-            if (
-                getattr(video, name)
-                and site.cleaner.clean(getattr(video, name), False)[1] & urls.RELATIVE
-            ):
+            given = getattr(video, name)
+            is_changed = given and given != getattr(cleaned, name, None)
+            if is_changed and site.cleaner.clean(given, False)[1] & urls.RELATIVE:
                 yield "relative-url", f"the video's {name} is not an absolute URL"
     if found.news:
         news, remarks = clean_news(found.news, site)

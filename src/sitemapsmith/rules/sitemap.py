@@ -1,5 +1,6 @@
 """Checking a whole sitemap: the File and Index rules, and what spans files."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
@@ -13,7 +14,7 @@ from sitemapsmith.core.site import Site
 from sitemapsmith.reader.events import Document, Entries, Event, Links
 from sitemapsmith.rules.entries import check_extensions, check_urls, check_values, with_clean_urls
 from sitemapsmith.rules.findings import FindingLog
-from sitemapsmith.sources.sitemap import entries_frame, gathered
+from sitemapsmith.sources.sitemap import by_document, entries_frame, gathered
 
 # Takes some listed pages (file, line, url, clean, flags, id) and the links of each, if any has.
 PageSink = Callable[[pl.DataFrame, Sequence[Links] | None], None]
@@ -26,7 +27,8 @@ class SitemapCheck:
         self._site, self._options, self._log, self._sink = site, options, log, sink
         self._listed: list[pl.DataFrame] = []
         self._lastmods: set[str] = set()  # two are enough to know that they differ
-        self._dated = self._news = 0
+        self._dated = 0
+        self._news: Counter[str] = Counter()  # by file
 
     def read(self, events: Iterable[Event]) -> None:
         for event in gathered(events):
@@ -39,6 +41,9 @@ class SitemapCheck:
             else:
                 self._check_pages(event)
         self._check_duplicates()
+        for file, articles in self._news.items():
+            if articles > MAX_NEWS:
+                self._log.add(Fault("too-many-news", f"{articles:,} articles", file))
         if len(self._lastmods) == 1 and self._dated >= _MANY_DATES:
             message = f"all {self._dated:,} dates are {self._lastmods.pop()[:60]}"
             self._log.add(Fault("identical-lastmod", message, self.files[0].name))
@@ -75,28 +80,25 @@ class SitemapCheck:
         return url[: url.partition("?")[0].rindex("/") + 1]
 
     def _rows(self, runs: list[Entries]) -> pl.DataFrame:
-        rows = entries_frame(runs).rename({"loc": "url"})
-        rows = with_clean_urls(rows.with_columns(file=pl.lit(runs[0].document.name)), self._site)
+        rows = with_clean_urls(entries_frame(runs).rename({"loc": "url"}), self._site)
         check_values(rows, self._log)
         return rows
 
-    def _outside(self, rows: pl.DataFrame, file: Document, spared: int) -> pl.DataFrame:
-        folder = self._folder(file)
-        if folder is None or folder in self._site.roots:
-            return rows.clear()
+    def _outside(self, rows: pl.DataFrame, runs: list[Entries], spared: int) -> pl.DataFrame:
+        folder = pl.lit(by_document(runs, self._folder).replace(self._site.roots, None))
         return rows.filter(pl.col("flags") & spared == 0, ~pl.col("clean").str.starts_with(folder))
 
     def _check_children(self, entries: Entries) -> None:
         rows, strays = self._rows([entries]), urls.ELSEWHERE | urls.ALIAS
         check_urls(rows, self._log, "child: ", spared=strays | urls.SLASH)
-        outside = self._outside(rows, entries.document, strays | urls.UNUSABLE)
+        outside = self._outside(rows, [entries], strays | urls.UNUSABLE)
         elsewhere = pl.concat([rows.filter(pl.col("flags") & strays != 0), outside])
         self._log.add_rows("child-out-of-scope", elsewhere, "not in the index's folder or below")
 
     def _check_pages(self, runs: list[Entries]) -> None:
         rows = self._rows(runs)
         check_urls(rows, self._log)
-        outside = self._outside(rows, runs[0].document, urls.ELSEWHERE | urls.UNUSABLE)
+        outside = self._outside(rows, runs, urls.ELSEWHERE | urls.UNUSABLE)
         self._log.add_rows("out-of-scope", outside, urls.REMARKS[urls.OUT_OF_SCOPE].message)
         self._listed.append(rows.select("file", "line", "url", "id"))
         self._dated += rows["lastmod"].count()
@@ -106,7 +108,8 @@ class SitemapCheck:
         if any(run.find_extensions for run in runs):
             extensions = [found for run in runs for found in run.extensions]
             check_extensions(rows, extensions, self._site, self._log)
-            self._news += sum(found.news is not None for found in extensions)
+            for run in runs:
+                self._news[run.document.name] += sum(bool(found.news) for found in run.extensions)
             link_sets = [found.links for found in extensions]
         self._sink(rows, link_sets)
 
@@ -125,7 +128,6 @@ class SitemapCheck:
                 file.bytes > limits.bytes,
                 f"{file.bytes:,} bytes; the limit is {limits.bytes:,}",
             ),
-            "too-many-news": (self._news > MAX_NEWS, f"{self._news:,} articles"),
             "not-at-root": (
                 file.kind
                 and not file.depth
@@ -134,7 +136,6 @@ class SitemapCheck:
                 f"served from {folder}, not as {self._site.base_url}{ENTRY_POINT}",
             ),
         }
-        self._news = 0
         for rule, (is_broken, message) in faults.items():
             if is_broken:
                 self._log.add(Fault(rule, message, file.name))

@@ -56,17 +56,16 @@ def links_frame(link_sets: Sequence[Pairs]) -> pl.DataFrame | None:
     if not pairs:
         return None
     codes, hrefs = (text_series(list(map(itemgetter(side), pairs))) for side in (0, 1))
-    return pl.DataFrame({"set": _owners(link_sets), "code": codes, "href": hrefs}).drop_nulls(
-        "href"
-    )
+    return pl.DataFrame({"set": owners(link_sets), "code": codes, "href": hrefs}).drop_nulls("href")
 
 
 def images_frame(image_sets: Sequence[Sequence[Any]]) -> pl.DataFrame | None:
     hrefs = list(chain.from_iterable(image_sets))
-    return pl.DataFrame({"row": _owners(image_sets), "href": text_series(hrefs)}) if hrefs else None
+    return pl.DataFrame({"row": owners(image_sets), "href": text_series(hrefs)}) if hrefs else None
 
 
-def _owners(sets: Sequence[Sized]) -> pl.Series:
+def owners(sets: Sequence[Sized]) -> pl.Series:
+    """For each member of each set, the set's index."""
     sizes = pl.DataFrame({"size": list(map(len, sets))}).with_row_index().filter(pl.col("size") > 0)
     return sizes.select(pl.col("index").repeat_by("size").explode()).to_series()
 

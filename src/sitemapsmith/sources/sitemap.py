@@ -1,7 +1,8 @@
 """A sitemap as a source: building from it mends it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from operator import attrgetter
 
 import polars as pl
 
@@ -9,24 +10,33 @@ from sitemapsmith.bulk.batch import BATCH_ROWS, NESTED_FIELDS, Batch
 from sitemapsmith.core.notes import Action, Fault, Note
 from sitemapsmith.reader.events import Document, Entries, Event
 from sitemapsmith.reader.walk import incomplete, is_pages
-from sitemapsmith.sources.nested import add_nested
+from sitemapsmith.sources.nested import add_nested, owners
 
 
-def gathered(events: Iterable[Event], rows: int = BATCH_ROWS) -> Iterator[list[Entries] | Event]:
-    """The events, with a file's runs of pages gathered into lists worth a frame."""
+def gathered(events: Iterable[Event]) -> Iterator[list[Entries] | Event]:
+    """The events, with the runs of pages held back until they are worth a frame.
+
+    A list spans files, because a frame for each of thousands of small ones would cost too much.
+    """
     runs: list[Entries] = []
     held = 0
     for event in events:
-        if is_pages(event):
-            runs.append(event)
-            held += len(event.locs) * (4 if event.find_extensions else 1)
-        if runs and (held >= rows or isinstance(event, Document)):
-            yield runs
-            runs, held = [], 0
         if not is_pages(event):
             yield event
+            continue
+        runs.append(event)
+        held += len(event.locs) * (4 if event.find_extensions else 1)
+        if held >= BATCH_ROWS:
+            yield runs
+            runs, held = [], 0
     if runs:
         yield runs
+
+
+def by_document(runs: list[Entries], value_of: Callable[[Document], str | None]) -> pl.Series:
+    """For each entry, a fact about its file."""
+    values = pl.Series([value_of(run.document) for run in runs], dtype=pl.String)
+    return values.gather(owners([run.locs for run in runs]))
 
 
 def entries_frame(runs: list[Entries]) -> pl.DataFrame:
@@ -35,6 +45,7 @@ def entries_frame(runs: list[Entries]) -> pl.DataFrame:
 
     return pl.DataFrame(
         {
+            "file": by_document(runs, attrgetter("name")),
             "line": column("lines", pl.UInt32),
             "loc": column("locs"),
             "lastmod": column("lastmods"),
@@ -44,7 +55,7 @@ def entries_frame(runs: list[Entries]) -> pl.DataFrame:
     )
 
 
-def sitemap_batches(events: Iterable[Event]) -> Iterator[Batch]:
+def sitemap_batches(events: Iterable[Event], name: str) -> Iterator[Batch]:
     notes: list[Note] = []
     for event in gathered(events):
         if isinstance(event, Fault):
@@ -54,15 +65,14 @@ def sitemap_batches(events: Iterable[Event]) -> Iterator[Batch]:
             action = Action.WARNING if is_loss else Action.CHANGED
             notes.append(Note(event.rule, action, event.message, event.file, event.line, event.url))
         elif isinstance(event, list):
-            yield _batch(event, notes)
+            yield _batch(name, event, notes)
             notes = []
     yield Batch("", notes=notes)
 
 
-def _batch(runs: list[Entries], notes: list[Note]) -> Batch:
-    document = runs[0].document
-    rows = entries_frame(runs).with_columns(section=pl.lit(document.section, pl.String))
-    batch = Batch(document.name, rows, notes=notes)
+def _batch(name: str, runs: list[Entries], notes: list[Note]) -> Batch:
+    rows = entries_frame(runs).with_columns(section=by_document(runs, attrgetter("section")))
+    batch = Batch(name, rows, notes=notes)
     if any(run.find_extensions for run in runs):
         extensions = [found for run in runs for found in run.extensions]
         add_nested(batch, dict(zip(NESTED_FIELDS, zip(*extensions, strict=True), strict=True)))
