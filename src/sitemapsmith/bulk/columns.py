@@ -12,6 +12,7 @@ from sitemapsmith.core.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
 
 _COMPOSED_LETTERS = "가-힣ぁ-ゖァ-ヺー一-鿿"
 _MINUTES = ":[0-5][0-9]:[0-5][0-9]"
+_NO_SECONDS = "^([^:]*[T ][0-9]{1,2})(:[0-5][0-9])([^:0-9]|$)"  # as Excel saves a time
 
 
 def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> pl.DataFrame:
@@ -65,7 +66,12 @@ def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     """Timestamps without their minutes, and the minutes. Few distinct values are left to parse."""
     if not times.str.contains(":", literal=True).any():
         return times, None
-    return times.str.replace(rf"{_MINUTES}(?:\.[0-9]+)?", ":00:00"), times.str.extract(_MINUTES, 0)
+    hours = times.str.replace(rf"{_MINUTES}(?:\.[0-9]+)?", ":00:00")
+    minutes = times.str.extract(_MINUTES, 0)
+    if minutes.count() < times.count():
+        hours = hours.str.replace(_NO_SECONDS, "${1}:00${3}")
+        minutes = minutes.fill_null(times.str.extract(_NO_SECONDS, 2) + ":00")
+    return hours, minutes
 
 
 def escape_urls(urls: pl.Series) -> pl.Series:
