@@ -35,3 +35,6 @@ bench: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet --requirement benchmarks/requirements.txt
 	-npm install --silent --no-save --prefix benchmarks/.work sitemap@10
 	$(BIN)/python benchmarks/run.py $(ONLY)
+
+docs: .venv/.installed
+	$(BIN)/python docs/generate.py
