@@ -157,15 +157,33 @@ def events_of(data):
     return rows, faults
 
 
+VIDEO = (
+    "<video:video>\n<video:title> 린넨 &amp;lt; </video:title><video:tag>a</video:tag>"
+    '<video:description>A hreflang="ja" href="/c"</video:description><video:tag></video:tag>'
+    '<video:player_loc allow_embed="yes">/p</video:player_loc><video:title>Second</video:title>'
+    '<video:uploader info="/u?a&amp;b">Shop</video:uploader>'
+    '<video:restriction relationship="deny">US</video:restriction></video:video>'
+)
 SEED = urlset(
     entry("/a?x&amp;y", "<lastmod>2025-03-09</lastmod><priority>0.5</priority>", ko="/a", en="/b"),
     entry("/b", "\n <image:image>\n<image:loc>/i.png</image:loc></image:image>", ko="/a"),
+    entry("/v", VIDEO + "<video:video></video:video>", ko="/v"),
     "<url><loc><![CDATA[/c?x&y&amp;z]]></loc><lastmod><![CDATA[2025-03-09]]></lastmod></url>",
 ).encode()
 JUNK = [*(bytes([byte]) for byte in b"<>&\"'/ \n\t\0\x0b\xff:="), b"]]>", b"<!--", b"-->", b"<![CDATA[", b"&#0;", b"&#65;", b"</url>", b"<url>", b"<?x?>", b"\xef\xbf\xbe", b"\xc2\xa0", b""]  # fmt: skip
 edits = st.lists(
     st.tuples(st.integers(0, len(SEED)), st.integers(0, 3), st.sampled_from(JUNK)), max_size=3
 )
+
+
+def test_the_seed_takes_the_quick_way(monkeypatch):
+    monkeypatch.setattr(document.EntryCollector, "add", lambda _, root, __: slow.extend(root))
+    slow = []
+    rows, faults = events_of(SEED)
+    links, _, (video, _), _ = rows[2][4]
+    assert (slow, faults, links) == ([], [], (("ko", f"{BASE}/v"),))
+    assert (video.title, video.tags) == ("린넨 &lt;", ["a", ""])
+    assert (video.uploader_info, video.restriction) == ("/u?a&b", "deny US")
 
 
 @settings(max_examples=1500)

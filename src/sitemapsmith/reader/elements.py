@@ -1,7 +1,6 @@
 """Parsed elements to entries: any spelling, order or namespace, with a fault for what is wrong."""
 
-from collections.abc import Callable
-from dataclasses import fields
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -12,10 +11,10 @@ from sitemapsmith.core.limits import EXTENSION_NS
 from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.page import News, Video
 from sitemapsmith.reader.events import NO_EXTENSIONS, Document, Entries, Extensions
+from sitemapsmith.reader.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 _VALUES = ("lastmod", "changefreq", "priority")
 _EXTENSION_PREFIXES = {"link": "xhtml", "image": "image", "video": "video", "news": "news"}
-_VIDEO_TAGS = {"tag", *(field.name for field in fields(Video))} - {"tags", "uploader_info"}
 _RETIRED = {
     "image": {"caption", "title", "geo_location", "license"},
     "video": {"category", "gallery_loc", "price", "tvshow", "id", "content_segment_loc"},
@@ -126,14 +125,14 @@ class EntryCollector:
         return _text(loc)
 
     def _video(self, video: _Element) -> Video:
-        children = self._children(video, "video", _VIDEO_TAGS)
-        values: dict[str, Any] = {name: _text(child) for name, child in children.items()}
-        tags = video.iterchildren("{*}tag") if values.pop("tag", None) is not None else ()
-        for name in children.keys() & {"restriction", "platform"}:
-            values[name] = f"{children[name].get('relationship', '')} {values[name]}".strip()
-        if "uploader" in children:
-            values["uploader_info"] = children["uploader"].get("info")
-        return Video(**values, tags=list(map(_text, tags)))
+        return video_of(
+            (
+                name,
+                child.get(VIDEO_ATTRIBUTES[name]) if name in VIDEO_ATTRIBUTES else None,
+                _text(child),
+            )
+            for name, child in self._known(video, "video", VIDEO_TAGS)
+        )
 
     def _news(self, news: _Element) -> News:
         children = self._children(news, "news", {"publication", "publication_date", "title"})
@@ -142,16 +141,20 @@ class EntryCollector:
         return News(**{name: _text(child) for name, child in children.items()})
 
     def _children(self, parent: _Element, prefix: str, known: set[str]) -> dict[str, _Element]:
-        children = {}
-        for child in reversed(parent):
+        """The first of each name."""
+        return dict(reversed(list(self._known(parent, prefix, known))))
+
+    def _known(
+        self, parent: _Element, prefix: str, known: set[str]
+    ) -> Iterator[tuple[str, _Element]]:
+        for child in parent:
             name = split_tag(child.tag)[1]
             if name in known:
-                children[name] = child
+                yield name, child
             elif name in _RETIRED[prefix]:
                 self._once("retired-tag", f"Google no longer reads <{prefix}:{name}>", child)
             else:
                 self._fault("unknown-tag", f"<{prefix}:{name}> is not known", child)
-        return children
 
     def _add_feed_item(self, item: _Element) -> None:
         urls = [

@@ -9,14 +9,16 @@ from functools import partial
 from itertools import accumulate, permutations, repeat
 
 from sitemapsmith.core.limits import EXTENSION_NS
+from sitemapsmith.core.page import Video
 from sitemapsmith.core.text import XML_ENTITIES
 from sitemapsmith.reader.events import NO_EXTENSIONS, Document, Entries, Extensions
+from sitemapsmith.reader.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 _S = r"[ \t\n]*+"
 _VALUES = "".join(
     f"(?:<{tag}>([^<]+)</{tag}>{_S})?+" for tag in ("lastmod", "changefreq", "priority")
 )
-_TAGS = r"((?:<(?:xhtml:|/?image:)[^>]*+>[^<]*+)++)?+"
+_TAGS = r"((?:<(?:xhtml:|/?image:|/?video:)[^>]*+>[^<]*+)++)?+"
 _ENTRY = re.compile(f"<url>{_S}<loc>([^<]+)</loc>{_S}{_TAGS}{_VALUES}{_TAGS}</url>({_S})")
 _COLUMNS = _ENTRY.groups + 1
 
@@ -25,10 +27,20 @@ _URL = r'[^"<>\x00-\x20\x7f-\xa0\u1680\u2000-\u205f\u3000\ufffe\uffff]++'
 _ATTRIBUTES = ('rel="alternate"', 'hreflang="[A-Za-z0-9_-]++"', f'href="{_URL}"')
 _LINK = "|".join(r"[ \t\n]++".join(order) for order in permutations(_ATTRIBUTES))
 _IMAGE = rf"<image:image>{_S}<image:loc>{_URL}</image:loc>{_S}</image:image>"
-_EXTENSIONS = re.compile(rf"(?:<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>{_S}|{_IMAGE}{_S}|\x00)*+")
+_TEXT = r"[^<>\x00-\x08\x0b-\x1f\ufffe\uffff]*+"
+_VIDEO_CHILD = "|".join(
+    rf'{name}(?: {VIDEO_ATTRIBUTES.get(name, "allow_embed")}="{_URL}")?+>{_TEXT}</video:{name}>'
+    for name in sorted(VIDEO_TAGS)
+)
+_VIDEO = rf"<video:video>{_S}(?:<video:(?:{_VIDEO_CHILD}){_S})*+</video:video>"
+_EXTENSIONS = re.compile(
+    rf"(?:(?:<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>|{_IMAGE}|{_VIDEO}){_S}|\x00)*+"
+)
 _CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
 _HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
 _IMAGES = re.compile("<image:loc>([^<]*)")
+_VIDEO_EDGE = re.compile("</?video:video>")
+_VIDEO_CHILDREN = re.compile(r'<video:(\w++)(?: \w++="([^"]*+)")?+>([^<]*+)')
 _WHOLE_CDATA = re.compile(r"><!\[CDATA\[([^<>\]]*+)\]\]>(?=</)")
 _OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
 
@@ -61,7 +73,7 @@ def plain_entries(
         tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
     if any(tags):
         distinct = "\0".join(set(tags) - {None, ""})
-        for prefix in ("xhtml", "image"):
+        for prefix in ("xhtml", "image", "video"):
             if namespaces.get(prefix) != EXTENSION_NS[prefix] and f"<{prefix}:" in distinct:
                 return None
         if "\0" in text or not _EXTENSIONS.fullmatch(distinct):
@@ -83,6 +95,8 @@ def _is_bare(text: str) -> bool:
 
 
 def _unescape(text: str) -> str:
+    if "&" not in text:
+        return text
     for character, entity in reversed(XML_ENTITIES.items()):
         text = text.replace(entity, character)
     return text
@@ -99,9 +113,22 @@ def _lines(text: str, lines: range, gaps: list[str]) -> Sequence[int]:
 def _extensions(tags: list[str]) -> list[Extensions]:
     parsed = dict.fromkeys(tags, NO_EXTENSIONS)
     for text in filter(None, parsed):
-        hrefs, images = _HREFS.findall(text), _IMAGES.findall(text)
-        if "&" in text:
+        rest, videos = _without_videos(text) if "<video:" in text else (text, ())
+        hrefs, images = _HREFS.findall(rest), _IMAGES.findall(rest)
+        if "&" in rest:
             hrefs, images = list(map(_unescape, hrefs)), list(map(_unescape, images))
-        links = tuple(zip(_CODES.findall(text), hrefs, strict=True))
-        parsed[text] = Extensions(links, tuple(images))
+        links = tuple(zip(_CODES.findall(rest), hrefs, strict=True))
+        parsed[text] = Extensions(links, tuple(images), videos)
     return list(map(parsed.__getitem__, tags))
+
+
+def _without_videos(text: str) -> tuple[str, tuple[Video, ...]]:
+    """A description may hold what looks like a link's attribute, so videos come out first."""
+    parts = _VIDEO_EDGE.split(text)
+    videos = []
+    for part in parts[1::2]:
+        children = _VIDEO_CHILDREN.findall(part)
+        if "&" in part:
+            children = [(name, _unescape(value), _unescape(text)) for name, value, text in children]
+        videos.append(video_of(children))
+    return "".join(parts[::2]), tuple(videos)
