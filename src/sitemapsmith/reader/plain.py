@@ -33,9 +33,11 @@ _VIDEO_CHILD = "|".join(
     for name in sorted(VIDEO_TAGS)
 )
 _VIDEO = rf"<video:video>{_S}(?:<video:(?:{_VIDEO_CHILD}){_S})*+</video:video>"
-_EXTENSIONS = re.compile(
-    rf"(?:(?:<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>|{_IMAGE}|{_VIDEO}){_S}|\x00)*+"
-)
+_EXTENSION_OF = {
+    "xhtml": rf"<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>",
+    "image": _IMAGE,
+    "video": _VIDEO,
+}
 _CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
 _HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
 _IMAGES = re.compile("<image:loc>([^<]*)")
@@ -73,10 +75,13 @@ def plain_entries(
         tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
     if any(tags):
         distinct = "\0".join(set(tags) - {None, ""})
-        for prefix in ("xhtml", "image", "video"):
-            if namespaces.get(prefix) != EXTENSION_NS[prefix] and f"<{prefix}:" in distinct:
-                return None
-        if "\0" in text or not _EXTENSIONS.fullmatch(distinct):
+        # Only what the file declares: the rest is not well-formed, and is slow to compile.
+        allowed = "".join(
+            f"{pattern}{_S}|"
+            for prefix, pattern in _EXTENSION_OF.items()
+            if namespaces.get(prefix) == EXTENSION_NS[prefix]
+        )
+        if "\0" in text or not re.fullmatch(rf"(?:{allowed}\x00)*+", distinct):
             return None
         find_extensions = partial(_extensions, tags)
     find_lines = partial(_lines, text, lines, [parts[0], *gaps])

@@ -16,6 +16,7 @@ from sitemapsmith.sources.cells import text_series
 
 Medium = TypeVar("Medium", Video, News)
 Pairs = tuple[tuple[Any, Any], ...]
+_FIELD_NAMES = {kind: {field.name for field in fields(kind)} for kind in (Video, News)}
 
 
 def add_nested(batch: Batch, columns: Mapping[str, Sequence[Any]]) -> None:
@@ -116,10 +117,10 @@ def _medium(kind: type[Medium], value: Any) -> Medium:
     if isinstance(value, kind):
         return value
     # The XML nests a news article's name and language, and names each tag singly.
-    tags = _first(value, "tags", "tag") or ()
+    tags = value.get("tags") or value.get("tag") or ()
     flat = {
         **value,
         **(value.get("publication") or {}),
         "tags": [tags] if isinstance(tags, str) else list(tags),
     }
-    return kind(**{field.name: flat[field.name] for field in fields(kind) if field.name in flat})
+    return kind(**{name: flat[name] for name in flat.keys() & _FIELD_NAMES[kind]})
