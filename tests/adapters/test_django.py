@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import BASE, entries, found, write
 
-from sitemapsmith import check, diff
+from sitemapsmith import check, diff, read
 
 FILL = """
 from shop.models import Product
@@ -74,3 +74,15 @@ def test_the_command_and_the_tag_agree_with_djangos_own_view(monkeypatch, prefix
 def test_a_mistake_is_a_command_error():
     done = manage("build_sitemap", "--base-url", "example.com")
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+
+
+def test_every_class_is_listed_at_its_own_domain():
+    write(
+        "settings.py",
+        "from shop.settings import *\nROOT_URLCONF = 'shop.two_views'\n"
+        "SITEMAPSMITH['locales'] = {'en': '/', 'ko': 'https://example.kr/'}",
+    )
+    done = manage("build_sitemap", "--settings", "settings")
+    assert "3 URLs from 3 rows" in done.stderr
+    listed = {page.loc for page in read("public")}
+    assert listed == {f"{BASE}/a", f"{BASE}/b", "https://example.kr/c"}

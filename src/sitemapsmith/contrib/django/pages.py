@@ -1,6 +1,6 @@
 """`django.contrib.sitemaps` classes as pages."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from types import SimpleNamespace
 from typing import Any
@@ -17,17 +17,28 @@ from sitemapsmith.core.site import Site
 
 _ITEMS_A_CHUNK = 2000
 _VALUES = ("lastmod", "changefreq", "priority")
-_MAKING_URLS = ("get_urls", "_urls", "_items", "_location", "_get", "paginator")
+_MAKING_URLS = (
+    "get_urls",
+    "_urls",
+    "_items",
+    "_location",
+    "_get",
+    "paginator",
+    "get_domain",
+    "get_protocol",
+)
 
 
-def sitemap_pages(sitemaps: Mapping[str, Any], site: Site) -> Iterator[Page]:
-    for section, given in sitemaps.items():
+def sitemap_pages(sitemaps: Iterable[tuple[str, Any]], site: Site) -> Iterator[Page]:
+    for place, (section, given) in enumerate(sitemaps):
         sitemap = given() if callable(given) else given
         is_usual = all(getattr(type(sitemap), n, None) is getattr(Sitemap, n) for n in _MAKING_URLS)
-        yield from _from_items(section, sitemap) if is_usual else _from_urls(section, sitemap, site)
+        yield from (
+            _from_items(section, sitemap, place) if is_usual else _from_urls(section, sitemap, site)
+        )
 
 
-def _from_items(section: str, sitemap: Any) -> Iterator[Page]:
+def _from_items(section: str, sitemap: Any, place: int) -> Iterator[Page]:
     items = sitemap.items()
     # Django's own paging would hold every item, once for each language.
     numbered = enumerate(items.iterator(_ITEMS_A_CHUNK) if isinstance(items, QuerySet) else items)
@@ -50,7 +61,7 @@ def _from_items(section: str, sitemap: Any) -> Iterator[Page]:
             ):
                 page = Page(loc, lastmod, section=section, changefreq=changefreq, priority=priority)
                 if is_linked:
-                    page.lang, page.group = code, f"{section}:{number}"
+                    page.lang, page.group = code, f"{place}:{number}"
                     page.alternates = {X_DEFAULT: loc} if code == default else {}
                 yield page
 

@@ -25,8 +25,8 @@ def default_language() -> str:
 
 
 @cache
-def routed_sitemaps(urlconf: str) -> dict[str, Any]:
-    """Every sitemap that the URLconf passes to a view, by its section."""
+def routed_sitemaps(urlconf: str) -> list[tuple[str, Any]]:
+    """Every sitemap that the URLconf passes to a view, and its section, which others may share."""
 
     def dictionaries(patterns: Any) -> Iterator[Mapping[str, Any]]:
         for pattern in patterns:
@@ -34,4 +34,6 @@ def routed_sitemaps(urlconf: str) -> dict[str, Any]:
             yield getattr(pattern, "default_args", {}).get("sitemaps") or {}
 
     found = dictionaries(get_resolver(urlconf).url_patterns)
-    return {section: sitemap for sitemaps in found for section, sitemap in sitemaps.items()}
+    # An index view and a section view are given the very same ones.
+    pairs = (pair for sitemaps in found for pair in sitemaps.items())
+    return list({(section, id(sitemap)): (section, sitemap) for section, sitemap in pairs}.values())

@@ -31,8 +31,8 @@ def hreflang_links(context: Any, *languages: str) -> str:
 def _site(origin: str, configured: str) -> Site:
     """`configured` only keeps the cache true when settings are overridden."""
     # The head has to agree with the sitemap, so it has an x-default if that does.
-    sitemaps = routed_sitemaps(settings.ROOT_URLCONF).values()
-    has_default = any(getattr(sitemap, "x_default", False) for sitemap in sitemaps)
+    sitemaps = routed_sitemaps(settings.ROOT_URLCONF)
+    has_default = any(getattr(sitemap, "x_default", False) for _, sitemap in sitemaps)
     defaults: dict[str, Any] = {
         "base_url": origin,
         "x_default": default_language() if has_default else None,

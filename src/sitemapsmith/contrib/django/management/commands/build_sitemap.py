@@ -52,13 +52,15 @@ def _current_site() -> str:
     raise UsageError('Add --base-url https://www.example.com, or set SITEMAPSMITH["base_url"].')
 
 
-def _sitemaps(path: str | None) -> dict[str, Any]:
+def _sitemaps(path: str | None) -> list[tuple[str, Any]]:
     try:
-        sitemaps = import_string(path) if path else routed_sitemaps(settings.ROOT_URLCONF)
+        sitemaps = (
+            dict(import_string(path)).items() if path else routed_sitemaps(settings.ROOT_URLCONF)
+        )
     except ImportError as error:
         raise UsageError(f"--sitemaps {path}: {error}.") from None
     if not sitemaps:
         raise UsageError(
             "The URLconf has no sitemaps. Name the dict: --sitemaps shop.urls.sitemaps"
         )
-    return dict(sitemaps)
+    return list(sitemaps)
