@@ -168,3 +168,17 @@ def postgresql(initdb, password):
 
 
 POSTGRESQL_FOLDERS = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
+
+
+@contextmanager
+def mariadb(server, installer):
+    """A new server with an empty database, `shop`. Yields its address, less the driver."""
+    port = free_port()
+    with tempfile.TemporaryDirectory() as folder:
+        options = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=4M"]
+        options += ["--user=root"] * (os.geteuid() == 0)
+        subprocess.run([installer, *options], check=True, capture_output=True)
+        Path(folder, "data/shop").mkdir()
+        options += ["--bind-address=127.0.0.1", f"--port={port}", f"--socket={folder}/socket"]
+        with running([server, *options, "--skip-grant-tables"], port, stderr=subprocess.DEVNULL):
+            yield f"root@127.0.0.1:{port}/shop"

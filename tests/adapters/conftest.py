@@ -4,13 +4,19 @@ import sys
 import uuid
 
 import pytest
-from servers import POSTGRESQL_FOLDERS, free_port, postgresql, running
+from servers import POSTGRESQL_FOLDERS, free_port, mariadb, postgresql, running
 from support import program
 
 
 @pytest.fixture(scope="session")
 def database():
     with postgresql(program("initdb", *POSTGRESQL_FOLDERS), "hunter2") as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def mysql():
+    with mariadb(program("mariadbd"), program("mariadb-install-db")) as address:
         yield address
 
 

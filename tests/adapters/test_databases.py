@@ -117,3 +117,13 @@ def test_a_missing_extra_gives_the_install_command(module, arguments, extra):
     )
     assert done.returncode == 2
     assert done.stderr.endswith(f'pip install ".[{extra}]"\n')
+
+
+def test_pymysql_streams_and_a_driver_that_buffers_is_named(mysql, built):
+    query = "select concat('/', if(seq < 99999, seq, exp(seq))) as loc from seq_1_to_{}"
+    # Rows came before the error did, which they do not through a buffer.
+    with pytest.raises(IncompleteError, match="midway"):
+        built(f"mysql+pymysql://{mysql}", query=query.format(99999))
+    assert built(f"mysql+pymysql://{mysql}", query=query.format(3)).result.hints == []
+    done = built(f"mysql+mysqlconnector://{mysql}", query=query.format(3))
+    assert (len(done.urls), "whole result in memory" in done.result.hints[0]) == (3, True)

@@ -45,6 +45,9 @@ def database_batches(location: str, options: Options) -> Iterator[Batch]:
         # Nothing is ever committed: leaving this block rolls the transaction back.
         with engine.connect() as connection:
             is_connected = True
+            if _buffers_the_result(connection):
+                hint = f"{url.drivername} holds the whole result in memory; mysql+pymysql does not."
+                yield Batch(str(name), hints=[hint])
             for batch in _stream(connection, options.query, str(name), options):
                 has_begun = True
                 yield batch
@@ -83,6 +86,11 @@ def _parse(location: str) -> URL:
             f"The SQLite file {url.database} does not exist."
         )  # connecting would make it
     return url
+
+
+def _buffers_the_result(connection: Connection) -> bool:
+    dialect = connection.dialect
+    return dialect.name in ("mysql", "mariadb") and not dialect.supports_server_side_cursors
 
 
 def _stream(connection: Connection, query: str, name: str, options: Options) -> Iterator[Batch]:
