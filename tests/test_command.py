@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from support import BASE, COMMAND, PROJECT, entries, posix_only, run, write
+from support import BASE, COMMAND, PROJECT, entries, posix_only, run, urlset, write
 
 
 def test_the_summary_counts_by_rule_and_ends_with_the_address():
@@ -88,3 +88,30 @@ def test_light_uses_load_nothing_heavy(code):
         subprocess.run([sys.executable, "-c", f"{code}\n{check}"], capture_output=True).returncode
         == 0
     )
+
+
+@posix_only
+def test_reading_a_site_into_a_pipe_that_closes_ends(serve):
+    server = serve({"/sitemap.xml": urlset(*(f"/{number}" for number in range(50_000)))})
+    command = [*COMMAND, "read", f"{server.url}/sitemap.xml"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        try:
+            assert process.stdout.readline() == f"{BASE}/0\n".encode()
+            process.stdout.close()
+            assert process.wait(30) == 141
+        finally:
+            process.kill()
+
+
+def test_a_program_that_leaves_a_reading_unfinished_ends(serve):
+    server = serve({"/sitemap.xml": urlset("/a", "/b")})
+    code = f"import sitemapsmith; pages = sitemapsmith.read('{server.url}'); next(pages)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=30)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["build", "read"])
+def test_standard_input_that_is_closed(command):
+    done = run(command, "-", "--base-url", BASE, preexec_fn=lambda: os.close(0))
+    assert (done.returncode, "Standard input is closed" in done.stderr) == (2, True)

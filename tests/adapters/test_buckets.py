@@ -1,8 +1,10 @@
+import gzip
+
 import pytest
 from servers import free_port
-from support import BASE, snapshot
+from support import BASE, entries, snapshot, urlset, write
 
-from sitemapsmith import IncompleteError, RefusedError, Site, build
+from sitemapsmith import IncompleteError, Page, RefusedError, Site, build
 from sitemapsmith.publish.bucket import BucketStore
 
 
@@ -77,3 +79,56 @@ def test_a_missing_bucket_or_server(s3, monkeypatch):
     monkeypatch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{free_port()}")
     with pytest.raises(IncompleteError, match="Could not connect"):
         build(["/a"], BASE, out="s3://bucket")
+
+
+def is_public(bucket, name):
+    grants = bucket.s3.call_s3("get_object_acl", Bucket=bucket.name, Key=f"www/{name}")["Grants"]
+    return any(grant["Grantee"].get("URI", "").endswith("/AllUsers") for grant in grants)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+def test_robots_txt_keeps_its_access_headers_and_content(bucket, pack):
+    headers = {"CacheControl": "max-age=60", "ContentType": "text/plain", "Metadata": {"by": "ops"}}
+    headers |= {} if pack is bytes else {"ContentEncoding": "gzip"}
+    place = {"Bucket": bucket.name, "Key": "www/robots.txt"}
+    bucket.s3.call_s3("put_object", **place, Body=pack(b"# ours\n"), ACL="public-read", **headers)
+    build(["/a"], BASE, out=bucket.out, robots=True)
+    stored = bucket.snapshot()["robots.txt"]
+    text = stored if pack is bytes else gzip.decompress(stored)
+    assert text == f"# ours\nSitemap: {BASE}/sitemap.xml\n".encode()
+    assert headers.items() <= bucket.s3.call_s3("head_object", **place).items()
+    assert (is_public(bucket, "robots.txt"), is_public(bucket, "sitemap.xml")) == (True, False)
+
+
+def sections(first, second):
+    return [
+        Page("/a", section="a"),
+        Page("/b", section="b"),
+        Page("/1", section=first),
+        Page("/2", section=second),
+    ]
+
+
+def test_a_public_sitemap_stays_public_and_whole_after_every_step(bucket, monkeypatch):
+    theirs = {"Bucket": bucket.name, "Key": "www/sitemap.xml", "Body": urlset("/a").encode()}
+    bucket.s3.call_s3("put_object", **theirs, ACL="public-read")
+    build(sections("a", "b"), BASE, out=bucket.out)
+    real_call, steps = BucketStore._call, []
+
+    def watched(store, method, *arguments, **keywords):
+        answer = real_call(store, method, *arguments, **keywords)
+        if method in ("put_object", "copy_object", "delete_object"):
+            steps.append(folder := f"step{len(steps)}")
+            for name, data in bucket.snapshot().items():
+                write(f"{folder}/{name}", data)
+            listed = entries(folder)
+            assert len(listed) == 4
+            assert all(
+                is_public(bucket, n) for n in ("sitemap.xml", *(e.file for e in listed.values()))
+            )
+        return answer
+
+    monkeypatch.setattr(BucketStore, "_call", watched)
+    build(sections("b", "a"), BASE, out=bucket.out)
+    build(sections("b", "a"), BASE, out="folder")
+    assert (len(steps) > 8, bucket.snapshot()) == (True, snapshot("folder"))

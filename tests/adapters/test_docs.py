@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from servers import Reply
-from support import BASE, PROJECT, page, posix_only, program, site_folder, urlset, write
+from support import BASE, PROJECT, index, page, posix_only, program, site_folder, urlset, write
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"(?ms)^```(\w+)([^\n]*)\n(.*?)^```$")
@@ -54,7 +54,8 @@ def prepare(name, text, request, environment):
 def test_examples(path, serve, request):
     routes = {f"/{name}".removesuffix("index.html"): body for name, body in SITE.items()}
     live, engine, elsewhere = serve(dict(routes)), serve({"*": Reply()}), serve()
-    live.routes["/sitemap.xml"] = urlset(f"{live.url}/", f"{live.url}/en/")
+    live.routes["/sitemap.xml"] = index(f"{live.url}/products.xml")
+    live.routes["/products.xml"] = urlset(f"{live.url}/", f"{live.url}/en/")
     staging = serve(routes | {"/sitemap.xml": urlset("/", "/en/")})
     site_folder(SITE), write("old.xml", urlset("/old", "<url><loc>/relative</loc></url>"))
     write("examples/shop.csv", (PROJECT / "examples/shop.csv").read_bytes())

@@ -155,7 +155,7 @@ def test_limits_can_only_be_lowered_and_must_hold_an_entry(built):
 
 def test_faulty_extensions_cost_no_page(built):
     long = Video(
-        "/t.jpg", "t" * 101, "d", player_loc="/p", duration=0, tags=list(map(str, range(40)))
+        "/t.jpg", "t", "d" * 2049, player_loc="/p", duration=0, tags=list(map(str, range(40)))
     )
     images = ["data:image/png;base64,AA", *(f"/{number}.png" for number in range(1001))]
     done = built(

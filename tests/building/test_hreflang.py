@@ -148,7 +148,7 @@ def test_a_language_selector_as_x_default(built):
 def test_a_shared_x_default_merges_nothing(built):
     sets = [{"en": f"/en/{name}", "ko": f"/ko/{name}", "x-default": "/"} for name in "ab"]
     done = built([Page(links["en"], alternates=links) for links in sets])
-    expected = cluster(en="/en/a", ko="/ko/a") | cluster(en="/en/b", ko="/ko/b")
+    expected = {links[code]: links for links in sets for code in ("en", "ko")}
     assert done.links == expected | {"/": {}}
     assert "hreflang-no-return" in done.rules
 
@@ -195,6 +195,6 @@ def test_locale_overrules_a_lang_that_has_no_group(built):
     assert [note["line"] for note in done.notes("hreflang-locale-mismatch")] == [2]
 
 
-def test_options_that_did_nothing_are_pointed_out(built):
-    hints = built([Page("/a", lang="ko")], x_default="fr", lastmod="git").result.hints
-    assert [hint.split()[0] for hint in hints] == ["--lastmod", "--x-default"]
+def test_an_x_default_that_no_page_has_is_pointed_out(built):
+    hints = built([Page("/a", lang="ko")], x_default="fr").result.hints
+    assert [hint.split()[0] for hint in hints] == ["--x-default"]

@@ -1,7 +1,7 @@
 import strategies
 from hypothesis import given
 from hypothesis import strategies as st
-from support import snapshot, urlset_files, xml_bytes
+from support import BASE, snapshot, urlset_files, xml_bytes
 
 
 @given(strategies.pages, strategies.options)
@@ -10,7 +10,10 @@ def test_every_link_returns_and_no_file_passes_a_limit(built, pages, options):
     links = done.links
     for url, own in links.items():
         assert not own or url in own.values()
-        assert all(links[other] == own for other in own.values())
+        assert all(links[other] == own for code, other in own.items() if code != "x-default")
+        if links.get(own.get("x-default"), own) != own:
+            warned = [n for n in done.notes("hreflang-no-return") if n["action"] == "warning"]
+            assert BASE + own["x-default"] in [note["input"] for note in warned]
     for data in map(xml_bytes, urlset_files(done.out)):
         assert len(data) <= options.get("max_bytes", 52_428_800)
         assert 1 <= data.count(b"<url>") <= options.get("max_urls", 50_000)

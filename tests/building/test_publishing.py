@@ -1,5 +1,6 @@
 import itertools
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -33,6 +34,11 @@ def listing(name, numbers):
     return write(name, "".join(f"{BASE}/p/{number}\n" for number in numbers))
 
 
+def kill_at(step, *arguments):
+    command = [sys.executable, "-c", KILLER, str(step), "build", *arguments, *OPTIONS]
+    return subprocess.run([*command, "--out", "site"], capture_output=True).returncode
+
+
 def fresh(source, *options):
     shutil.rmtree("fresh", ignore_errors=True)
     assert run("build", source, *OPTIONS, *options, "--out", "fresh").returncode == 0
@@ -49,18 +55,7 @@ def test_kill_at_every_step(old, new):
     for step in itertools.count(1):
         shutil.rmtree("site", ignore_errors=True)
         build("old.txt", BASE, out="site", max_urls=40)
-        command = [
-            sys.executable,
-            "-c",
-            KILLER,
-            str(step),
-            "build",
-            "new.txt",
-            *OPTIONS,
-            "--out",
-            "site",
-        ]
-        status = subprocess.run(command, capture_output=True).returncode
+        status = kill_at(step, "new.txt")
         assert {f"/p/{number}" for number in set(old) & set(new)} <= entries("site").keys()
         build("new.txt", BASE, out="site", max_urls=40)
         assert snapshot("site") == expected
@@ -123,7 +118,7 @@ def test_stale_files_go_and_other_peoples_stay(built):
     }
     for name, data in theirs.items():
         write(f"site/{name}", data)
-    built(["/a"], out="site")
+    built(["/a"], out="site", allow_shrink=True)
     assert snapshot("site") == snapshot(built(["/a"]).out) | theirs
 
 
@@ -206,3 +201,48 @@ def test_robots_keeps_every_other_byte(built, before, added):
 def test_a_report_is_not_served_and_overwrites_no_source(report):
     assert run("build", write("p.txt", "/a"), *OPTIONS, "--report", report).returncode == 2
     assert Path("p.txt").read_text() == "/a"
+
+
+@posix_only
+def test_a_page_that_changes_section_is_listed_wherever_the_kill_falls():
+    rows = "loc,section\n/a,a\n/b,b\n/c,c\n/one,{}\n/two,{}\n"
+    write("old.csv", rows.format(*"ab")), write("new.csv", rows.format(*"ba"))
+    expected = fresh("new.csv")
+    for step in itertools.count(1):
+        shutil.rmtree("site", ignore_errors=True)
+        build("old.csv", BASE, out="site")
+        status = kill_at(step, "new.csv")
+        assert len(entries("site")) == 5
+        kill_at(step, "new.csv")  # a second kill meets what the first one left
+        assert len(entries("site")) == 5
+        assert build("new.csv", BASE, out="site").urls_before == 5
+        assert snapshot("site") == expected
+        if status == 0:
+            break
+    assert step > 6
+
+
+@posix_only
+def test_a_build_that_waits_for_the_lock_says_so():
+    import fcntl
+
+    Path("site").mkdir()
+    handle = os.open("site", os.O_RDONLY)
+    fcntl.flock(handle, fcntl.LOCK_EX)
+    command = [*COMMAND, "build", listing("p.txt", [1]), *OPTIONS, "--out", "site"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            assert select.select([process.stderr], [], [], 60)[0]
+            assert "Waiting for another build" in process.stderr.readline()
+        finally:
+            os.close(handle)
+        process.communicate()
+    assert (process.returncode, list(entries("site"))) == (0, ["/p/1"])
+
+
+def test_a_robots_txt_that_is_no_plain_text_is_left_alone(built):
+    robots = write("site/robots.txt", "User-agent: *", "utf-16")
+    before = robots.read_bytes()
+    with pytest.raises(UsageError, match="would damage it"):
+        built(["/a"], out="site", robots=True)
+    assert snapshot("site") == {"robots.txt": before}

@@ -33,21 +33,21 @@ def files_of(example):
 
 
 def rules_broken(example, serve, capsys):
-    routes, options, source = {}, [], None
+    routes, options, sources = {}, [], set()
     for name, how, body in files_of(example):
         for _ in range(how.count("gzip")):
             body = gzip.compress(body)
         if name == "options":
             options = shlex.split(body.decode())
         elif name.startswith(("pages.", "site/")):
-            source = write(name, body).parts[0]
+            sources.add(write(name, body).parts[0])
         else:
             status = int(how[0]) if how and how[0].isdigit() else 200
             headers = {"Location": how[1]} if status == 301 else {}
             routes["/" + name.removesuffix("index.html")] = Reply(body, status, headers)
-    if source:
+    if sources:
         cli(
-            ["build", source, "--base-url", BASE, "--report", "r.jsonl", *options],
+            ["build", *sorted(sources), "--base-url", BASE, "--report", "r.jsonl", *options],
             standalone_mode=False,
         )
         return re.findall(r'"rule":"(.*?)"', Path("r.jsonl").read_text("utf-8"))

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 import tarfile
@@ -21,7 +22,7 @@ from support import (
     write,
 )  # fmt: skip
 
-from sitemapsmith import UsageError, check, read, tags
+from sitemapsmith import Page, UsageError, check, read, tags
 
 
 def test_files_map_to_urls_and_the_sitemap_goes_into_the_folder():
@@ -82,8 +83,10 @@ NOINDEX = '<meta content="follow, NOINDEX" name=Robots>'
     ids=lambda value: "page" if isinstance(value, bytes) or len(value or "") > 30 else value,
 )
 def test_what_a_page_declares(built, content, listed_as, rule, images):
-    done = built(site_folder({"index.html": page(), "a.html": content}), images=images)
-    assert done.urls == ["/", *filter(None, [listed_as])]
+    done = built(
+        site_folder({"index.html": page(), "a.html": content, "b.html": page()}), images=images
+    )
+    assert done.urls == ["/", *filter(None, [listed_as]), "/b.html"]
     assert done.rules == set(filter(None, [rule]))
 
 
@@ -237,3 +240,26 @@ def test_a_large_folder_is_read_by_worker_processes_of_an_unguarded_script():
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
     assert (done.stdout, done.stderr) == ("2500\n", "")
+
+
+@pytest.mark.parametrize("listed", ["/draft.html", "/draft", f"{BASE}/draft/"])
+def test_what_a_page_says_wins_over_a_list(built, listed):
+    site_folder({"index.html": page(), "draft.html": page(NOINDEX), "a.pdf": "%PDF"})
+    linking = Page("/ko/", alternates={"ko": "/ko/", "en": listed})
+    done = built([write("list.txt", f"{listed}\n/a.pdf"), Path("dist"), linking])
+    assert done.links == {"/": {}, "/a.pdf": {}, "/ko/": {}}
+    assert [(note["file"], note["line"]) for note in done.notes("overruled")] == [("list.txt", 1)]
+
+
+def test_a_folder_whose_name_is_percent_encoded(built):
+    done = built(site_folder({"%ec%86%8c/index.html": page(canonical(f"{BASE}/%ec%86%8c/"))}))
+    (note,) = done.report
+    assert (note["rule"], note["action"]) == ("bad-canonical", "warning")
+    assert re.search("percent-encoded.*소/index.html", note["message"])
+
+
+def test_a_page_whose_canonical_is_not_listed_either_is_a_fault(built):
+    copies = {"a.html": page(canonical("/gone.html")), "b.html": page(canonical("/"))}
+    done = built(site_folder({"index.html": page(), **copies}))
+    faults = [note["input"] for note in done.report if note["action"] == "left out"]
+    assert faults == [f"{BASE}/a.html"]

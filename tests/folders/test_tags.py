@@ -131,3 +131,46 @@ def test_translations_under_each_kind_of_pattern(paths):
     assert [translations(path, patterns, Site(BASE, locales=patterns)) for path in paths] == [
         expected
     ] * 3
+
+
+def linked(*link_sets):
+    """A file for each page of each set, with that set in its head."""
+    return {
+        url.removeprefix("/") + "index.html" * url.endswith("/"): page(
+            hreflang(**{name: BASE + href for name, href in links.items()})
+        )
+        for links in link_sets
+        for code, url in links.items()
+        if code != "x_default"
+    }
+
+
+RIGHT_LINKS = {
+    "a file beside a folder of its name": linked(
+        {"ko": "/docs.html", "en": "/en/guide.html"}, {"ko": "/docs/", "en": "/en/manual/"}
+    ),
+    "one language selector": {"index.html": page()}
+    | linked(*({"en": f"/en/{n}.html", "ko": f"/ko/{n}.html", "x_default": "/"} for n in "ab")),
+    "two pages claim one code": linked(
+        {"en": "/b.html", "ko": "/ko.html"}, {"en": "/a.html", "ko": "/ko.html"}
+    ),
+    "a translation that is a PDF": {
+        "a.html": page(hreflang(en=f"{BASE}/a.html", ko=f"{BASE}/a.pdf")),
+        "a.pdf": "%PDF",
+    },
+}
+
+
+@pytest.mark.parametrize("name", RIGHT_LINKS)
+def test_no_link_that_may_be_right_is_deleted(name):
+    before = snapshot(site_folder(RIGHT_LINKS[name]))
+    result = tags("dist", BASE, write=True)
+    assert (result.outdated, snapshot("dist")) == ([], before)
+    is_warned = any(group.example.action == "warning" for group in result.notes)
+    assert is_warned == (name != "a file beside a folder of its name")
+
+
+def test_a_link_to_an_excluded_page_is_not_deleted():
+    before = snapshot(site_folder(linked({"en": "/a.html", "ko": "/ko/a.html"})))
+    tags("dist", Site(BASE, exclude=["/ko/**"]), write=True)
+    assert snapshot("dist") == before

@@ -78,6 +78,7 @@ def test_session_ids_do_not_multiply_pages(serve, built):
         "/a",
         "/b",
         "/robots.txt",
+        "/sitemap.xml",
     ]
 
 
@@ -250,7 +251,7 @@ def test_an_outage_is_not_a_deletion(serve, built, failure):
     assert snapshot("site") == before
     assert done.notes("page-unreachable")[0]["message"].endswith("its entry is kept")
     routes["/p1"] = Reply(status=404)
-    assert not {"/p1", "/deep"} & set(built(server.url, out="site").urls)
+    assert {"/p1", "/deep"} & set(built(server.url, out="site").urls) == {"/deep"}
 
 
 def test_with_no_earlier_output_the_served_sitemap_is_the_past(serve, built):

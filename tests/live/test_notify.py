@@ -1,11 +1,12 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 from servers import Reply
-from support import BASE, entry, index, run, urlset, write
+from support import BASE, entry, index, run, short, urlset, write
 
-from sitemapsmith import notify
+from sitemapsmith import UsageError, build, notify
 
 KEY = "0123456789abcdef"
 
@@ -99,3 +100,42 @@ def test_making_a_key():
     key = run("notify", "--make-key", ".").stdout.strip()
     assert Path(f"{key}.txt").read_text() == key
     assert len(bytes.fromhex(key)) == 16
+
+
+@pytest.mark.parametrize("command", [["diff"], ["notify", "--key", KEY, "--dry-run"]])
+@pytest.mark.parametrize("writer", ["ours", "theirs"])
+def test_a_copy_of_an_index_is_not_taken_for_the_old_sitemap(command, writer):
+    if writer == "ours":
+        build(["/a", "/b"], BASE, out=".", max_urls=1)
+    else:
+        write("sitemap.xml", index("/pages.xml")), write("pages.xml", urlset("/a"))
+    shutil.copy("sitemap.xml", "old.xml")
+    done = run(*command, "old.xml", "sitemap.xml")
+    assert (done.returncode, "copy the whole folder" in done.stderr) == (2, True)
+    assert run(*command, ".", "sitemap.xml").returncode == 0
+
+
+def test_a_copied_index_is_told_by_its_stamp_beside_a_live_site(serve):
+    build(["/a", "/b"], BASE, out=".", max_urls=1)
+    shutil.copy("sitemap.xml", "old.xml")
+    with pytest.raises(UsageError, match="copy the whole folder"):
+        notify("old.xml", serve({"/sitemap.xml": urlset("/a")}).url, key=KEY, dry_run=True)
+
+
+@pytest.mark.parametrize(
+    ("location", "site", "key_url", "sent"),
+    [
+        ("k.txt", None, f"{BASE}/k.txt", ["/blog/a", "/shop/a", "https://example.kr/a"]),
+        ("k.txt", f"{BASE}/shop/", f"{BASE}/shop/k.txt", ["/shop/a", "https://example.kr/a"]),
+        (f"{BASE}/shop/k.txt", None, f"{BASE}/shop/k.txt", ["/shop/a"]),
+    ],
+)
+def test_a_key_covers_only_its_own_folder_and_host(serve, location, site, key_url, sent):
+    engine, urls = serve({"*": ""}), ["/blog/a", "/shop/a", "https://example.kr/a"]
+    old, new = write("old.xml", urlset()), write("new.xml", urlset(*urls, "/a?password=hunter2"))
+    results = notify(old, new, site, key=KEY, endpoint=engine.url, key_location=location)
+    messages = {(message := json.loads(body))["host"]: message for _, _, body in engine.requests}
+    assert messages["www.example.com"]["keyLocation"] == key_url
+    assert sorted(short(url) for message in messages.values() for url in message["urlList"]) == sent
+    unsent = [short(url) for result in results if not result.accepted for url in result.urls]
+    assert sorted(unsent) == sorted({*urls, "/a?password=***"} - set(sent))

@@ -158,11 +158,12 @@ def events_of(data):
 
 
 VIDEO = (
-    "<video:video>\n<video:title> 린넨 &amp;lt; </video:title><video:tag>a</video:tag>"
-    '<video:description>A hreflang="ja" href="/c"</video:description><video:tag></video:tag>'
-    '<video:player_loc allow_embed="yes">/p</video:player_loc><video:title>Second</video:title>'
-    '<video:uploader info="/u?a&amp;b">Shop</video:uploader>'
-    '<video:restriction relationship="deny">US</video:restriction></video:video>'
+    "<video:video>\n<video:title> 린넨 &amp;lt; </video:title>"
+    '<video:description>A hreflang="ja" href="/c"</video:description>'
+    '<video:player_loc allow_embed="yes">/p</video:player_loc>'
+    "<video:tag>a</video:tag><video:tag></video:tag>"
+    '<video:restriction relationship="deny">US</video:restriction>'
+    '<video:uploader info="/u?a&amp;b">Shop</video:uploader></video:video>'
 )
 SEED = urlset(
     entry("/a?x&amp;y", "<lastmod>2025-03-09</lastmod><priority>0.5</priority>", ko="/a", en="/b"),
@@ -170,7 +171,7 @@ SEED = urlset(
     entry("/v", VIDEO + "<video:video></video:video>", ko="/v"),
     "<url><loc><![CDATA[/c?x&y&amp;z]]></loc><lastmod><![CDATA[2025-03-09]]></lastmod></url>",
 ).encode()
-JUNK = [*(bytes([byte]) for byte in b"<>&\"'/ \n\t\0\x0b\xff:="), b"]]>", b"<!--", b"-->", b"<![CDATA[", b"&#0;", b"&#65;", b"</url>", b"<url>", b"<?x?>", b"\xef\xbf\xbe", b"\xc2\xa0", b""]  # fmt: skip
+JUNK = [*(bytes([byte]) for byte in b"<>&\"'/ \n\t\0\x0b\xff:="), b"]]>", b"<!--", b"-->", b"<![CDATA[", b"&#0;", b"&#65;", b"</url>", b"<url>", b"<?x?>", b"<priority>1</priority>", b"<video:title>2</video:title>", b"\xef\xbf\xbe", b"\xc2\xa0", b""]  # fmt: skip
 edits = st.lists(
     st.tuples(st.integers(0, len(SEED)), st.integers(0, 3), st.sampled_from(JUNK)), max_size=3
 )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
+from sitemapsmith.api.idle import check_hints
 from sitemapsmith.api.inputs import require_site
 from sitemapsmith.core.options import Options, StrPath
 from sitemapsmith.core.origins import commonest_origin
@@ -13,7 +14,7 @@ from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.core.text import shown_name
 from sitemapsmith.reader.disk import Disk
 from sitemapsmith.reader.events import Events
-from sitemapsmith.reader.places import Place
+from sitemapsmith.reader.places import Place, is_web
 from sitemapsmith.reader.walk import Walk, first_urls, is_pages, open_place
 from sitemapsmith.rules.findings import FindingLog, Report
 from sitemapsmith.rules.hreflang import LinkGraph
@@ -27,6 +28,7 @@ def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
     """Check a file, a folder, a sitemap's address or a site's address."""
     settings = Options.of("check", options)
     log = FindingLog(settings.ignore)
+    hints = check_hints(settings, is_live=is_web(os.fspath(target)))
     with open_place(os.fspath(target), known_site(site), settings) as place:
         walk = Walk(place, settings.children)
         found, events = _site_and_events(site, place, walk, settings.pages)
@@ -38,27 +40,26 @@ def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
             audit = Audit(place, found, settings, log)
         sitemap = SitemapCheck(found, settings, log, audit.pages.add_listed if audit else graph.add)
         sitemap.read(_with_progress(events, settings))
+        has_every_entry = log.is_complete and not settings.children
         if not settings.ignore_robots and (robots := place.robots()):
             sitemap.check_robots(robots)
         if audit:
-            audit.run(graph)
-            graph.check(is_whole=audit.is_whole, is_lone_file=False)
-        else:
-            graph.check(
-                is_whole=log.is_complete and not settings.children,
-                is_lone_file=len(sitemap.files) == 1 and not place.is_whole_site,
-            )
+            audit.run(graph, has_every_entry)
+        is_lone_file = len(sitemap.files) == 1 and not place.is_whole_site
+        graph.check(is_whole=has_every_entry, is_lone_file=is_lone_file)
     return Report(
         target=shown_name(os.fspath(target)),
         site=None if found.base_url == _UNKNOWN_SITE else found.base_url,
         groups=log.groups(),
-        files=sitemap.files,
-        options=settings,
+        files=[file.shown() for file in sitemap.files],
+        limits=settings.limits,
+        index_limits=settings.index_limits,
+        strict=settings.strict,
         complete=log.is_complete,
         missing_returns=graph.missing_returns,
         languages=graph.languages,
         pages=audit.pages.count if audit else None,
-        remarks=tuple(audit.remarks) if audit else (),
+        remarks=(*hints, *(audit.remarks if audit else ())),
     )
 
 

@@ -1,6 +1,8 @@
 """`diff`: what differs between two sitemaps, however each is split."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -8,9 +10,11 @@ import polars as pl
 from sitemapsmith.api.reading import Reading
 from sitemapsmith.bulk.columns import recency
 from sitemapsmith.core.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
+from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options, StrPath
 from sitemapsmith.core.site import SiteLike, known_site
-from sitemapsmith.reader.events import Entries
+from sitemapsmith.reader.events import Document, Entries
+from sitemapsmith.reader.places import is_web
 from sitemapsmith.sources.sitemap import entries_frame, gathered
 
 _EXTENSIONS = ("alternates", "images", "videos", "news")
@@ -36,7 +40,9 @@ def diff(old: StrPath, new: StrPath, site: SiteLike = None, **options: Any) -> D
 
 
 def compare(old: StrPath, new: StrPath, site: SiteLike, options: Options) -> Difference:
-    before, after = (_pages(Reading(target, known_site(site), options)) for target in (old, new))
+    readings = [Reading(target, known_site(site), options) for target in (old, new)]
+    before, after = map(_pages, readings)
+    _refuse_copied_index(readings[0].files, readings[1].files)
     both = after.join(before, "key", suffix="_old")
     differs = {name: pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _FIELDS}
     changed = both.filter(pl.any_horizontal(differs.values())).sort("loc")
@@ -47,6 +53,30 @@ def compare(old: StrPath, new: StrPath, site: SiteLike, options: Options) -> Dif
         changed=dict(changed.select("loc", names.list.drop_nulls().alias("fields")).rows()),
         unchanged=both.height - changed.height,
     )
+
+
+def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:
+    """A copy of an index still names the live children, so it remembers nothing."""
+
+    def places(files: list[Document], are_children: bool) -> set[str]:
+        names = (file.name for file in files if bool(file.depth) == are_children)
+        return {name if is_web(name) else os.path.realpath(name) for name in names}
+
+    shares_children = places(old, True) & places(new, True)
+    if any(map(_lies_beside_its_original, old)) or (
+        shares_children and places(old, False) != places(new, False)
+    ):
+        raise UsageError(
+            f"{old[0].name} is an index whose children are the current files, so it cannot show "
+            "what has changed. Before a build, copy the whole folder, and give that as the old one."
+        )
+
+
+def _lies_beside_its_original(file: Document) -> bool:
+    if not (file.is_index and file.stamped_name) or is_web(file.name):
+        return False
+    original = Path(file.name).parent / file.stamped_name.rpartition("/")[2]
+    return original.is_file() and original.resolve() != Path(file.name).resolve()
 
 
 def _pages(reading: Reading) -> pl.DataFrame:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any, Self
 
@@ -10,15 +11,18 @@ from sitemapsmith.core.limits import ENTRY_POINT
 from sitemapsmith.core.notes import Note
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import origin_of
-from sitemapsmith.core.page import Page
+from sitemapsmith.core.parts import LANGUAGE
 from sitemapsmith.core.result import BuildResult
 from sitemapsmith.core.site import Site
+from sitemapsmith.core.stamp import label_in
 from sitemapsmith.core.text import plural
 from sitemapsmith.pipeline.engine import Engine
 from sitemapsmith.pipeline.journal import Journal
 from sitemapsmith.pipeline.render import folder_of
 from sitemapsmith.pipeline.run import Pipeline, Plan
 from sitemapsmith.publish.folder import FolderStore
+from sitemapsmith.publish.guard import Guard, Sources
+from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.publication import Publication
 from sitemapsmith.publish.store import Store
 
@@ -28,6 +32,7 @@ class Destination:
 
     def __init__(self, out: str, options: Options) -> None:
         self._store, self._options = _open_store(out), options
+        self.sources = Sources()
         self._stack = ExitStack()
         self._is_locked = False
 
@@ -44,13 +49,10 @@ class Destination:
             self._stack.callback(self._store.tidy)
         self._is_locked = True
 
-    def live_pages(self, site: Site) -> list[Page]:
-        """The pages that are published now, as far as they can be read."""
-        from sitemapsmith.reader.stored import Stored
-        from sitemapsmith.reader.walk import pages_in
-
-        names = (folder_of(site, root) + ENTRY_POINT for root in range(len(site.roots)))
-        return [page for name in names for page in pages_in(Stored(self._store.read, name))]
+    def live(self, site: Site) -> LiveSitemap:
+        folders = [folder_of(site, root) for root in range(len(site.roots))]
+        with _writing(self._store):
+            return LiveSitemap(self._store, folders)
 
     def build(
         self, site: Site, engine: Engine, batches_for: Callable[[Pipeline], Any]
@@ -69,7 +71,8 @@ class Destination:
             _refuse_faulty(plan, pipeline.rows_read, journal, options)
             self.lock()
             with _writing(self._store):
-                return _publish(pipeline, plan, self._store, journal, options)
+                live = self.live(site)
+                return _publish(pipeline, plan, live, Guard(live, site, self.sources), options)
         except SitemapsmithError as error:
             error.notes = journal.groups()
             raise
@@ -87,11 +90,14 @@ def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: Options) ->
 
 
 def _publish(
-    pipeline: Pipeline, plan: Plan, store: Store, journal: Journal, options: Options
+    pipeline: Pipeline, plan: Plan, live: LiveSitemap, guard: Guard, options: Options
 ) -> BuildResult:
-    publication = Publication(store, options.dry_run)
+    journal, urls_before = pipeline.journal, guard.urls_before
     if not options.allow_shrink:
-        publication.refuse_shrinking(plan.urls, lambda name: _count_urls(store, name))
+        guard.refuse_losses(plan.parts, partial(pipeline.marks, plan))
+    for folder in sorted(set(live.own_folders) - plan.urls.keys()):
+        journal.hints[f"{folder}{ENTRY_POINT} goes: this build has no page for it."] = None
+    publication = Publication(live, options.dry_run)
     styles = pipeline.stylesheets(plan)
     changed = [name for name, data in styles.items() if publication.write(name, data)]
     files = pipeline.write(plan, publication.write)
@@ -103,9 +109,11 @@ def _publish(
     for folder in plan.urls if options.robots else ():
         addresses = [file.url for file in entry_points if file.name.startswith(folder)]
         changed += publication.stage_robots(folder, addresses)
-    removed = publication.finish(changed, [*styles, *(file.name for file in files)])
+    kept = [*styles, *(file.name for file in files)]
+    removed = publication.finish(changed, kept, _may_move_pages(live, plan))
     return BuildResult(
-        out=store.location,
+        out=live.store.location,
+        urls_before=urls_before,
         rows=pipeline.rows_read,
         files=files,
         removed=removed,
@@ -116,12 +124,11 @@ def _publish(
     )
 
 
-def _count_urls(store: Store, name: str) -> int:
-    """The URLs of a sitemap that another tool wrote, as far as its files can be read."""
-    from sitemapsmith.reader.stored import Stored
-    from sitemapsmith.reader.walk import Walk, is_pages
-
-    return sum(len(event.locs) for event in Walk(Stored(store.read, name)) if is_pages(event))
+def _may_move_pages(live: LiveSitemap, plan: Plan) -> bool:
+    """Within one section, a page with no translation has a file that its URL alone decides."""
+    labels = {lot.label for lot in plan.lots} | set(map(label_in, live.urlsets))
+    has_links = any(file.has_links for file in live.urlsets.values())
+    return len(labels) > 1 or has_links or any(part.kind == LANGUAGE for part in plan.parts)
 
 
 def _open_store(out: str) -> Store:

@@ -17,6 +17,8 @@ from sitemapsmith.reader.disk import require_path
 from sitemapsmith.sources.files import ROW_SUFFIXES, file_batches
 from sitemapsmith.sources.records import record_batches
 
+PYTHON = "<python>"
+
 
 class Opened(NamedTuple):
     """A source that is ready to read. It may know the `site` better than the caller did."""
@@ -25,10 +27,10 @@ class Opened(NamedTuple):
     site: Site | None = None
 
 
-def split_source(source: Any) -> tuple[list[str], Iterable[object]]:
+def split_source(source: Any) -> tuple[list[str], Iterable[object] | None]:
     """The locations, and the pages. A string alone is a location; in an iterable it is a URL."""
     if isinstance(source, str | os.PathLike | Source):
-        return [_location(source)], ()
+        return [_location(source)], None
     if isinstance(source, Page | Mapping):
         return [], [source]
     if not isinstance(source, Iterable):
@@ -45,7 +47,7 @@ def split_source(source: Any) -> tuple[list[str], Iterable[object]]:
     if not kinds:
         return [], source
     locations = [_location(item) for item in source if isinstance(item, kinds)]
-    return locations, [item for item in source if not isinstance(item, kinds)]
+    return locations, [item for item in source if not isinstance(item, kinds)] or None
 
 
 def require_site(site: SiteLike) -> Site:
@@ -59,7 +61,7 @@ def require_site(site: SiteLike) -> Site:
 
 
 def open_records(records: Iterable[object], options: Options) -> Opened:
-    return Opened(lambda _: record_batches(records, "<python>", options.columns))
+    return Opened(lambda _: record_batches(records, PYTHON, options.columns))
 
 
 def open_rows(location: str, options: Options) -> Opened:

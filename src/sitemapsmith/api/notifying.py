@@ -7,7 +7,7 @@ from typing import Any
 from sitemapsmith.api.comparing import compare
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options, StrPath
-from sitemapsmith.core.site import SiteLike
+from sitemapsmith.core.site import SiteLike, known_site
 from sitemapsmith.web import indexnow
 from sitemapsmith.web.client import Client
 
@@ -21,12 +21,13 @@ def notify(
     # Credentials are for the sitemaps' own site, so this client has none.
     client = Client(settings.endpoint or indexnow.ENDPOINT, None, Options(timeout=settings.timeout))
     found = compare(old, new, site, settings)
-    batches = list(indexnow.submissions([*found.added, *found.changed, *found.removed]))
-    results, refused = [], {indexnow.NO_HOST}
+    changes = [*found.added, *found.changed, *found.removed]
+    batches, results = indexnow.submissions(changes, settings.key_location, known_site(site))
+    refused: set[str] = set()
     with client:
-        for batch in batches:
+        for batch, key_url in batches:
             if not settings.dry_run and batch.host not in refused:
-                batch = client.run(indexnow.submit(client, batch, key, settings.key_location))
+                batch = client.run(indexnow.submit(client, batch, key, key_url))
                 refused |= set() if batch.accepted else {batch.host}
             results.append(batch)
     return results

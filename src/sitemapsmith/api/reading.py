@@ -2,11 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from itertools import chain
 from typing import Any
 
-from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.options import Options, StrPath
 from sitemapsmith.core.page import Page
@@ -37,24 +36,24 @@ class Reading:
     def __next__(self) -> Page:
         return next(self._pages)
 
-    def _entries(self, target: str, site: Site | None, options: Options) -> Iterator[Entries]:
+    def _entries(
+        self, target: str, site: Site | None, options: Options
+    ) -> Generator[Entries, None, None]:
         unread: list[Fault] = []
         with open_place(target, site, options) as place:
             for event in Walk(place, options.children):
                 if is_pages(event):
                     yield event
                 elif isinstance(event, Document):
-                    self.files.append(event)
+                    self.files.append(event.shown())
                 elif isinstance(event, Fault):
                     self.fault_counts[event.rule] += 1
                     if self.fault_counts[event.rule] <= KEPT_FAULTS:
-                        self.faults.append(event)
+                        self.faults.append(event.shown())
                     if event.unread:
                         unread.append(unread[0] if unread else event)
         if unread:
             raise incomplete(unread, "The sitemap was not read whole.")
-        if options.children and len(self.files) == 1 and self.files[0].is_index:
-            raise UsageError(f"No child of {self.files[0].name} matches --children.")
 
 
 def read(target: StrPath, site: SiteLike = None, **options: Any) -> Reading:

@@ -4,6 +4,7 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 from sitemapsmith.api.destination import Destination
@@ -13,15 +14,17 @@ from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.page import Page
 from sitemapsmith.core.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.pipeline.render import folder_of
 from sitemapsmith.sources.site import lastmod
 from sitemapsmith.sources.site.facts import Wanted
-from sitemapsmith.sources.site.folder import SiteFolder, file_identity
+from sitemapsmith.sources.site.folder import SiteFolder
 from sitemapsmith.sources.site.listing import Listing
 from sitemapsmith.sources.site.state import open_state, state_path
 
 
 class SiteSources:
     def __init__(self, options: Options, destination: Destination, stack: ExitStack) -> None:
+        self.unfit_urls: list[str] = []  # of the pages that were read so far
         self._options, self._destination, self._stack = options, destination, stack
         self._wanted = Wanted(images=options.images, content=options.lastmod == "content")
         self._content: tuple[sqlite3.Connection, lastmod.ContentDates] | None = None
@@ -35,21 +38,21 @@ class SiteSources:
         folder = SiteFolder(path, site, self._options)
 
         def batches(site: Site) -> Iterator[Batch]:
-            listing = Listing(str(path), site, self._options, file_identity)
+            listing = Listing(str(path), site, self._options, folder.identity)
             listing.add(folder.pages(self._wanted), self._dating(site, path))
             if not folder.files_read:
                 raise UsageError(
                     f"{path} holds no HTML file. To build from a sitemap, name its file."
                 )
+            self.unfit_urls += chain.from_iterable(map(folder.spellings, listing.unfit_urls()))
             return listing.batches()
 
         return Opened(batches, site=folder.site)
 
     def open_crawl(self, start: str, given: SiteLike) -> Opened:
-        from sitemapsmith.reader.remote import Web
-        from sitemapsmith.reader.walk import pages_in
         from sitemapsmith.sources.crawl import source
         from sitemapsmith.sources.crawl.crawler import Crawler
+        from sitemapsmith.sources.crawl.live import own_pages, served_pages
         from sitemapsmith.sources.crawl.progress import open_progress
         from sitemapsmith.web.client import Client
 
@@ -66,20 +69,30 @@ class SiteSources:
 
         path = None if options.dry_run else state_path(site, options, ".crawl")
         wanted = self._wanted._replace(links=True)
-        policy = (site.roots, site.exclude, site.cleaner.tidy_patterns(page=True), wanted)
+        policy = (site.roots, site.exclude, site.cleaner.spelling_patterns(page=True), wanted)
         access = (options.render, options.ignore_robots, bool(options.auth), len(options.headers))
         described = repr((client.outward(client.target), policy, access))
-        settings = hashlib.sha256(described.encode()).hexdigest()  # the address may hold a token
+        settings = f"{hashlib.sha256(described.encode()).hexdigest()} {options.engine}"
         progress = self._stack.enter_context(open_progress(path, settings))
         crawler = Crawler(client, site, options, progress, wanted)
         crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
+        crawl = source.CrawlSource(crawler, client.target, site, options)
 
         def live_pages() -> list[Page]:
+            if pages := own_pages(self._destination.live(site).pages(), site):
+                return pages
             # A new checkout has no earlier output, but the site may serve it.
-            return self._destination.live_pages(site) or pages_in(Web(client))
+            pages, served = served_pages(client, crawler.fetcher, site, options), {}
+            for number, root in enumerate(site.roots):
+                served[folder_of(site, number)] = [p for p in pages if p.loc.startswith(root)]
+            self._destination.sources.served |= served if pages else {}
+            return pages
 
-        crawl = source.CrawlSource(crawler, client.target, site, options)
-        return Opened(lambda _: crawl.batches(dating, live_pages), site)
+        def batches(_: Site) -> Iterator[Batch]:
+            yield from crawl.batches(dating, live_pages)
+            self.unfit_urls += crawl.listing.unfit_urls()
+
+        return Opened(batches, site)
 
     def _dating(self, site: Site, folder: Path | None) -> lastmod.Dating:
         mode = self._options.lastmod

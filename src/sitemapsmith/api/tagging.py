@@ -8,15 +8,15 @@ from sitemapsmith.api.inputs import require_site
 from sitemapsmith.core import urls
 from sitemapsmith.core.errors import IncompleteError, UsageError
 from sitemapsmith.core.languages import clean_language
-from sitemapsmith.core.notes import NoteGroup
+from sitemapsmith.core.notes import Action, Note, NoteGroup
 from sitemapsmith.core.options import Options, StrPath
-from sitemapsmith.core.site import Site, SiteLike
+from sitemapsmith.core.site import SiteLike
 from sitemapsmith.pipeline.engine import LocalEngine
 from sitemapsmith.pipeline.journal import Journal
 from sitemapsmith.pipeline.run import Pipeline
 from sitemapsmith.publish.folder import replace_file
 from sitemapsmith.sources.site.facts import LinkList, PageFacts, Wanted
-from sitemapsmith.sources.site.folder import SiteFolder, file_identity
+from sitemapsmith.sources.site.folder import SiteFolder
 from sitemapsmith.sources.site.head import with_head_links
 from sitemapsmith.sources.site.html import read_page
 from sitemapsmith.sources.site.listing import Listing
@@ -38,7 +38,7 @@ def tags(folder: StrPath, site: SiteLike = None, *, write: bool = False, **optio
     if not Path(folder).is_dir():
         raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
     source = SiteFolder(Path(folder), require_site(site), settings)
-    listing = Listing(str(folder), source.site, settings, file_identity)
+    listing = Listing(str(folder), source.site, settings, source.identity)
     pages: list[tuple[PageFacts, str]] = []
     listing.add(source.pages(Wanted()), lambda facts, url: pages.append((facts, url)))
     if not pages:
@@ -53,26 +53,49 @@ def tags(folder: StrPath, site: SiteLike = None, *, write: bool = False, **optio
         file, wanted = str(facts.file), clusters.get(source.site.cleaner.clean(url)[0], [])
         if wanted:
             links[file] = dict(wanted)
-        if _is_outdated(facts, url, wanted, source.site) and _update(facts, wanted, write):
+        if not _is_outdated(facts, url, wanted, source):
+            continue
+        if doubtful := _doubtful_link(facts, url, wanted, source, listing):
+            message = f"its link to {doubtful} may be right, so the file is left as it is"
+            journal.add_notes(
+                [Note("hreflang-not-verified", Action.WARNING, message, file, None, url)]
+            )
+        elif _update(facts, wanted, write):
             outdated.append(file)
     return Tags(links, outdated, journal.groups(), list(journal.hints))
 
 
-def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, site: Site) -> bool:
+def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder) -> bool:
     if wanted:
-        return bool(facts.stray_links or facts.relative_links) or sorted(
-            facts.head_links
-        ) != sorted(wanted)
-    # An untranslated page loses only links that are known to be wrong; those off the site stay.
-    targets = [site.cleaner.clean(href) for _, href in facts.head_links]
+        is_misplaced = bool(facts.stray_links or facts.relative_links)
+        return is_misplaced or sorted(facts.head_links) != sorted(wanted)
+    # An untranslated page may name itself, and pages off the site.
+    targets = [source.site.cleaner.clean(href) for _, href in facts.head_links]
     if any(flags & urls.ELSEWHERE for _, flags in targets):
         return False
-    has_bad_code = any(clean_language(code).code is None for code, _ in facts.head_links)
     return (
-        has_bad_code
+        any(clean_language(code).code is None for code, _ in facts.head_links)
         or bool(facts.relative_links)
-        or any(file_identity(target) != file_identity(url) for target, _ in targets)
+        or any(source.identity(target) != source.identity(url) for target, _ in targets)
     )
+
+
+def _doubtful_link(
+    facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder, listing: Listing
+) -> str | None:
+    """A link that writing would take away, though nothing replaces it and it is not known wrong."""
+    codes, targets = dict(wanted), {url, *(target for _, target in wanted)}
+    for text, href in facts.head_links:
+        code = clean_language(text).code
+        clean, flags = source.site.cleaner.clean(href)
+        if code is None or code in codes or flags & urls.UNUSABLE:
+            continue
+        target = clean if flags & urls.ELSEWHERE else listing.listed_as(clean)
+        if target is None and source.is_other_kind(clean):
+            target = clean
+        if target and target not in targets:
+            return href
+    return None
 
 
 def _update(facts: PageFacts, wanted: LinkList, write: bool) -> bool:
@@ -81,7 +104,7 @@ def _update(facts: PageFacts, wanted: LinkList, write: bool) -> bool:
         before = path.read_bytes()
         after = with_head_links(before, wanted)
         if write and after != before:
-            if len(read_page(after, facts.url, Wanted()).head_links) != len(wanted):
+            if len(read_page(after, facts.url, Wanted(), facts.engine).head_links) != len(wanted):
                 raise IncompleteError(
                     f"{path}: no place in its head would hold the links. Mend its markup."
                 )

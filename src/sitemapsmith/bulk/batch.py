@@ -30,3 +30,6 @@ class Batch:
     date_column: str = "lastmod"
     # A folder or a crawl has seen every page, so an alternate that is no row does not exist.
     has_every_page: bool = False
+    rows_left_out: int = 0  # those that only `notes` tell of
+    unfit: pl.Series | None = None  # the keys of pages that a folder or a crawl has ruled out
+    chosen_columns: set[str] = field(default_factory=set)  # the keys of --column that it has

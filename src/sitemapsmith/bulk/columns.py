@@ -1,5 +1,7 @@
 """The scalar cleaners of `core`, applied to whole columns but called only where needed."""
 
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from itertools import repeat
 from operator import itemgetter
 
@@ -7,6 +9,7 @@ import polars as pl
 
 from sitemapsmith.core.encoding import KEY_DIFFERS, comparison_key, percent_encode
 from sitemapsmith.core.limits import MAX_URL_LENGTH
+from sitemapsmith.core.parts import TOP_FOLDER, Part
 from sitemapsmith.core.text import XML_ENTITIES
 from sitemapsmith.core.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
 
@@ -58,8 +61,29 @@ def _plainly_mended(texts: pl.Series, origin: str) -> tuple[pl.Series, pl.Series
     return urls, is_relative.cast(pl.UInt32) * RELATIVE + is_raw.cast(pl.UInt32) * UNESCAPED
 
 
+def masked(texts: pl.Series, masks: Mapping[str, str]) -> pl.Series:
+    """`masks` are those of `core.secrets`."""
+    if texts.str.contains("|".join(f"(?:{pattern})" for pattern in masks)).any():
+        for pattern, mask in masks.items():
+            texts = texts.str.replace_all(pattern, "${1}" + mask)
+    return texts
+
+
 def key_of() -> pl.Expr:
     return pl.coalesce("key", "url")
+
+
+def page_marks(urls: pl.Expr) -> dict[str, pl.Expr]:
+    """A number that a page keeps when its host or its ending is respelled, and its top folder."""
+    path = urls.str.replace("^[^/]*//[^/]*", "")
+    stem = path.str.replace(r"(?:/index)?(?:\.x?html?)?/?$", "").str.to_lowercase()
+    return {"mark": stem.hash(), TOP_FOLDER: path.str.extract("^/[^/?]*/", 0).fill_null("/")}
+
+
+def count_parts(pages: pl.DataFrame, kinds: Iterable[str]) -> Counter[Part]:
+    """`pages` has a column for each kind."""
+    counts = ((kind, pages[kind].drop_nulls().value_counts().rows()) for kind in kinds)
+    return Counter({Part(kind, name): count for kind, rows in counts for name, count in rows})
 
 
 def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:

@@ -106,6 +106,11 @@ class Spool:
         for index in range(len(groups)):
             yield partial(joined, pieces.pop(index, frames), self._schema)
 
+    def preview(self) -> Iterator[pl.DataFrame | Callable[[], pl.DataFrame]]:
+        """Every row once, in no order, without spending the spool."""
+        yield from self._frames
+        yield from (partial(self._read, [bucket]) for bucket in list(self._extents))
+
     def _read(self, group: Sequence[int]) -> pl.DataFrame:
         frames = []
         for file, start, end in (extent for bucket in group for extent in self._extents[bucket]):

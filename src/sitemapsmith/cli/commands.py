@@ -98,6 +98,7 @@ def read(target: str, form: str, **arguments: Any) -> None:
     try:
         sys.stdout.buffer.writelines(PAGE_FORMATS[form](reading.entries))
     finally:
+        reading.entries.close()
         say(repair_lines(reading.faults, reading.fault_counts))
     urls = sum(file.entries for file in reading.files if not file.is_index)
     say([f"Read {plural(urls, 'URL')} from {plural(len(reading.files), 'file')}."])

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.options import Options
+from sitemapsmith.core.options import Options, flag_of
 from sitemapsmith.core.site import TRAILING_SLASH_POLICIES, Site, SiteLike
 
 # Each option's flag, and then its keyword in `Site`.
@@ -83,7 +83,7 @@ def with_options(*, base_url_only: bool = False) -> Callable[[click.Command], cl
 
 
 def _option(name: str, default: Any, about: Mapping[str, Any]) -> click.Option:
-    flag, value = "--" + (about["flag"] or name).replace("_", "-"), about["value"]
+    flag, value = flag_of(name), about["value"]
     details: dict[str, Any] = {"help": about["help"], "default": None}
     if name in _FROM_ENVIRONMENT:
         details["envvar"] = f"SITEMAPSMITH_{name.upper()}"
@@ -109,7 +109,9 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[
         if name in given:
             given[name] = _pairs(given[name], flag)
     site = {name: given.pop(name) for name in _SITE_KEYWORDS if name in given}
-    return site, given
+    source_of = click.get_current_context().get_parameter_source
+    standing = frozenset(n for n in given if source_of(n) != click.ParameterSource.COMMANDLINE)
+    return site, given | {"standing": standing}
 
 
 def site_from(keywords: dict[str, Any]) -> SiteLike:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sitemapsmith.core.options import Options, Progress
-from sitemapsmith.core.text import hide_secrets, printable
+from sitemapsmith.core.secrets import hide_secrets
+from sitemapsmith.core.text import printable
 
 
 def show(lines: Iterable[str]) -> None:

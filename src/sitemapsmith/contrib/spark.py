@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from sitemapsmith.api.destination import Destination
+from sitemapsmith.api.idle import build_hints
 from sitemapsmith.api.inputs import require_site
 from sitemapsmith.bulk import spool
 from sitemapsmith.bulk.batch import BATCH_ROWS
@@ -49,6 +50,7 @@ def build(frame: DataFrame, site: SiteLike, *, out: str, **options: Any) -> Buil
     """
     settings = Options.of("build", options)
     _refuse_unsupported(frame, str(out), settings)
+    build_hints(settings, sources=())
     header = named_header(frame.columns, [], _NAME, settings.columns)
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
     source = _Source(frame, [header.names[index] for index in header.used], dict(settings.columns))
@@ -56,7 +58,7 @@ def build(frame: DataFrame, site: SiteLike, *, out: str, **options: Any) -> Buil
 
     def batches_for(pipeline: Pipeline) -> _Source:
         pipeline.journal.number(_NAME)
-        pipeline.journal.hints.update(dict.fromkeys(header.hints(_NAME)))
+        pipeline.journal.hints.update(dict.fromkeys(header.opening(_NAME, [], {}).hints))
         return source
 
     try:
@@ -141,6 +143,9 @@ class _Buckets:
             bucket % (1 << 63): number for number, group in enumerate(groups) for bucket in group
         }
         return _Parts(self.messages_of_rows, numbers, len(groups), self.schema)
+
+    def preview(self) -> "_Parts":
+        return self.parts(spool.pack(self.sizes))
 
 
 @dataclass(frozen=True)

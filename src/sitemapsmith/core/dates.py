@@ -10,24 +10,38 @@ DATE_ORDERS = ("dmy", "mdy", "ymd")
 W3C_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 W3C_TIME = "T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]"
 W3C_ZONE = "(?:Z|[+-](?:(?:0[0-9]|1[0-3]):[0-5][0-9]|14:00))"
-_W3C = re.compile(rf"{W3C_DATE}(?:{W3C_TIME}(?:\.[0-9]+)?{W3C_ZONE})?")
+W3C_FORMS = rf"{W3C_DATE}(?:{W3C_TIME}(?:\.[0-9]+)?{W3C_ZONE})?"
+W3C_NO_DAY = "[12][0-9]{3}(?:-0[1-9]|-1[0-2])?"
+_W3C = re.compile(W3C_FORMS)
+_ZONED_DAY = re.compile(rf"({W3C_DATE})(?:Z|[+-][0-9]{{2}}:?[0-9]{{2}})")
 
 # The epoch and anything before it is a program's empty value, not a date.
 EARLIEST = "1970-01-02"
 
 NOT_A_DATE = Remark("bad-lastmod", Action.WARNING, "not a date")
 IN_THE_FUTURE = Remark("future-lastmod", Action.WARNING, "a date in the future")
-RESPELLED = Remark("bad-lastmod", Action.CHANGED, "not in W3C Datetime form")
+RESPELLED = Remark("bad-lastmod", Action.CHANGED, "not in the form that sitemaps need")
+NO_DAY = Remark("bad-lastmod", Action.WARNING, "names no day, which the schema wants")
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
-_WEEKDAY = re.compile(r"(?i)\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\b[.,]?|\(.\)|.요일")
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
+)
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for length in range(3, len(name) + 1)
+}
+_WEEKDAY = re.compile(
+    r"(?i)\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\b[.,]?|\(.\)|.요일"
+)
 _TIME = re.compile(
     r"(?i)(?:T|\s|at )*(?P<before>오전|오후|午前|午後|[ap]m)?\s*"
     r"(?P<hour>\d{1,2})(?::|시 ?)(?P<minute>\d\d?)"
     r"(?:(?::|분 ?)(?P<second>\d\d?)(?:[.,]\d+)?)?[분초]?"
-    r"\s*(?P<after>[ap]\.?m\.?)?\s*(?P<name>Z|UTC?|GMT|KST|JST|[ECMP][SD]T)?"
+    r"\s*(?P<after>[ap]\.?m\.?)?\s*(?P<name>Z|UTC|[A-Z]{1,4}T)?"
     r"(?:(?P<sign>[+-])(?P<hours>\d\d?):?(?P<minutes>\d\d)?)?$"
 )
+# Not CST, which is China's and America's, nor any other name with two meanings.
 _ZONE_HOURS = {
     "Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "KST": 9, "JST": 9,
     "EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7,
@@ -53,6 +67,8 @@ def parse_w3c(text: str) -> date | None:
 def readings(text: str) -> dict[str, date]:
     """What the text means under each order of day, month and year that makes it a date."""
     text = text.strip().lstrip("'")
+    if zoned := _ZONED_DAY.fullmatch(text):
+        text = zoned[1]
     try:
         if text[4:5] == "-" and text[7:8] == "-" and (len(text) == 10 or ":" in text):
             with suppress(ValueError):
@@ -63,7 +79,7 @@ def readings(text: str) -> dict[str, date]:
         text = _WEEKDAY.sub("", text).strip()
         clock = _TIME.search(text) if len(text) < 80 else None
         days = _days(text[: clock.start()] if clock else text[:80])
-        if clock is None:
+        if clock is None or not _is_zone_known(clock):
             return days
         return {order: datetime.combine(day, _time(clock)) for order, day in days.items()}
     except (ValueError, OverflowError, OSError):
@@ -88,7 +104,7 @@ def clean_lastmod(
     """What to publish for `text`, which was read as `value`."""
     written = format_date(value, zone) if value else ""
     if written < EARLIEST:
-        return None, NOT_A_DATE
+        return None, NO_DAY if re.fullmatch(W3C_NO_DAY, text) else NOT_A_DATE
     if len(written) == 10:
         is_future = written > latest.date().isoformat()
     else:
@@ -124,13 +140,18 @@ def _days(text: str) -> dict[str, date]:
     days: dict[str, date] = {}
     for order in DATE_ORDERS:
         year, month, day = (parts[(fixed or order).index(letter)] for letter in "ymd")
-        with suppress(ValueError):
-            number = _MONTHS.index(month[:3].lower()) + 1 if month.isalpha() else int(month)
+        with suppress(ValueError, KeyError):
+            number = _MONTHS[month.lower()] if month.isalpha() else int(month)
             if len(year) == 4:
                 days[order] = date(int(year), number, int(day))
             elif len(year) == 2 and (fixed or 2000 + int(year) <= latest_plausible().year):
                 days[order] = date(2000 + int(year), number, int(day))
     return days
+
+
+def _is_zone_known(clock: re.Match[str]) -> bool:
+    """A time in a zone that is named but not known is in no zone that we could write."""
+    return bool(clock["sign"]) or (clock["name"] or "Z").upper() in _ZONE_HOURS
 
 
 def _time(clock: re.Match[str]) -> time:

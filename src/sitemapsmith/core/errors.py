@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from sitemapsmith.core.notes import NoteGroup
+from sitemapsmith.core.secrets import hide_secrets
 
 
 class SitemapsmithError(Exception):
@@ -11,6 +12,9 @@ class SitemapsmithError(Exception):
 
     exit_status = 3
     notes: Sequence[NoteGroup] = ()
+
+    def __init__(self, message: str) -> None:
+        super().__init__(hide_secrets(message))
 
 
 class RefusedError(SitemapsmithError):

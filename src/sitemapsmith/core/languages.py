@@ -14,6 +14,9 @@ _COUNTRY_FOR_LANGUAGE = {
     "jp": "ja", "cn": "zh", "us": "en-US", "gb": "en-GB", "dk": "da", "cz": "cs", "gr": "el",
     "ua": "uk", "vn": "vi", "iw": "he", "in": "id", "kr": "ko",
 }  # fmt: skip
+_CHINESE = dict.fromkeys(("hant", "tw", "hk", "mo"), "zh-tw") | dict.fromkeys(
+    ("hans", "cn", "sg"), "zh-cn"
+)
 _NATIVE_NAMES = {
     "한국어": "ko", "국문": "ko", "영어": "en", "영문": "en", "일본어": "ja", "일문": "ja",
     "日本語": "ja", "중국어": "zh", "중문": "zh", "中文": "zh", "deutsch": "de",
@@ -75,6 +78,21 @@ def language_named(name: str) -> str | None:
     if name in _NATIVE_NAMES:
         return _NATIVE_NAMES[name]
     return getattr(pycountry.languages.get(name=name), "alpha_2", None)
+
+
+@lru_cache(maxsize=256)
+def news_language(text: str) -> str:
+    """What Google News takes: an ISO 639 code, zh-cn or zh-tw. Empty if the text is none."""
+    import pycountry
+
+    language, *rest = text.lower().replace("_", "-").split("-")
+    if language == "zh" and (variants := [part for part in rest if part in _CHINESE]):
+        return _CHINESE[variants[0]]
+    known = pycountry.languages
+    is_long_code = len(language) == 3 and (
+        known.get(alpha_3=language) or known.get(bibliographic=language)
+    )
+    return language if language in _language_codes() or is_long_code else ""
 
 
 def link_order(code: str) -> tuple[bool, str]:

@@ -11,6 +11,14 @@ EXTENSION_NS = {
 }
 
 ENTRY_POINT = "sitemap.xml"
+# What other tools call theirs.
+USUAL_NAMES = (
+    ENTRY_POINT,
+    "sitemap_index.xml",
+    "sitemap-index.xml",
+    "sitemap.xml.gz",
+    "sitemap.txt",
+)
 MAX_URL_LENGTH = 2047
 MAX_NEWS = 1000
 MAX_IMAGES = 1000

@@ -7,43 +7,47 @@ from functools import partial
 from typing import Any
 
 from sitemapsmith.core import dates, urls
-from sitemapsmith.core.encoding import comparison_key
-from sitemapsmith.core.languages import clean_language
+from sitemapsmith.core.encoding import comparison_key, percent_encode
+from sitemapsmith.core.languages import news_language
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.origins import origin_of
 from sitemapsmith.core.page import News, Video
+from sitemapsmith.core.secrets import hide_secrets
 from sitemapsmith.core.site import Site
 
 MAX_TAGS = 32
-_MAX_LENGTHS = {"title": 100, "description": 2048}
+MAX_DESCRIPTION = 2048
 _SINGLE_FIELDS = [field.name for field in fields(Video) if field.name != "tags"]
 _REQUIRED = ("thumbnail_loc", "title", "description")
 _LOCATIONS = ("content_loc", "player_loc")
 
 
 def clean_video(video: Video, page_url: str, site: Site) -> tuple[Video | None, list[Remark]]:
-    """The video with every value as valid text, or None if a required one is missing."""
+    """The video with every value as valid text, or None and the one remark that says why."""
     remarks = []
+    faults: dict[str, str] = {}  # by field
     values: dict[str, Any] = {}
     for name in _SINGLE_FIELDS:
         if (given := getattr(video, name)) is None or not (given := _text(given)):
             continue
         value = _VIDEO_VALUES[name](given, site) if name in _VIDEO_VALUES else given
         if value and name in _LOCATIONS and _is_same_page(value, page_url):
-            remarks.append(_video_remark(f"{name} is the page itself"))
+            faults[name] = f"{name} is the page itself"
             value = None
         elif value is None:
-            remarks.append(_video_remark(f"{name} '{given[:60]}' is not valid"))
-        elif name in _MAX_LENGTHS and len(value) > _MAX_LENGTHS[name]:
-            message = f"the video's {name} is over {_MAX_LENGTHS[name]:,} characters"
+            faults[name] = f"{name} '{hide_secrets(given)[:60]}' is not valid"
+        elif name == "description" and len(value) > MAX_DESCRIPTION:
+            message = f"the video's description is over {MAX_DESCRIPTION:,} characters"
             remarks.append(Remark("video-text-too-long", Action.WARNING, message))
-            value = value[: _MAX_LENGTHS[name]].rstrip()
+            value = value[:MAX_DESCRIPTION].rstrip()
         values[name] = value
-    missing = [name for name in _REQUIRED if not values.get(name)]
+    lacks = [faults.get(name, f"{name} is missing") for name in _REQUIRED if not values.get(name)]
     if not any(map(values.get, _LOCATIONS)):
-        missing.append("content_loc or player_loc")
-    if missing:
-        return None, [*remarks, _video_remark(f"{' and '.join(missing)} is missing")]
+        causes = [faults[name] for name in _LOCATIONS if name in faults]
+        lacks += causes or ["content_loc or player_loc is missing"]
+    if lacks:
+        return None, [_video_remark(", and its ".join(lacks))]
+    remarks += map(_video_remark, faults.values())
     given_tags = [video.tags] if isinstance(video.tags, str) else video.tags or ()
     tags = list(filter(None, map(_text, given_tags)))
     if len(tags) > MAX_TAGS:
@@ -55,7 +59,7 @@ def clean_news(news: News, site: Site) -> tuple[News | None, list[Remark]]:
     """The article with every value as valid text, or None: all four are required."""
     values = {
         "name": _text(news.name),
-        "language": _news_language(_text(news.language)),
+        "language": news_language(_text(news.language)),
         "publication_date": _date(_text(news.publication_date), site) or "",
         "title": _text(news.title),
     }
@@ -83,6 +87,15 @@ def _url(text: str, site: Site) -> str | None:
     return None if flags & urls.UNUSABLE else url
 
 
+def _player_url(text: str, site: Site) -> str | None:
+    """A player's script reads the fragment, to know which video to play."""
+    url, fragment = _url(text, site), text.partition("#")[2]
+    if not (url and fragment):
+        return url
+    url = f"{url}#{percent_encode(fragment)}"
+    return url if site.cleaner.without_secrets(url) == url else None
+
+
 def _date(text: str, site: Site) -> str | None:
     if dates.parse_w3c(text):
         return text
@@ -104,17 +117,9 @@ def _allow_or_deny(item: str, text: str, _: Site) -> str | None:
     return text if re.fullmatch(f"(allow|deny)( ({item}))+", text) else None
 
 
-def _news_language(text: str) -> str:
-    code = text.lower().replace("_", "-")
-    if code in ("zh-cn", "zh-tw"):
-        return code
-    language = code.partition("-")[0]
-    is_code = re.fullmatch("[a-z]{3}", language) or (language and clean_language(language).code)
-    return language if is_code else ""
-
-
 _VIDEO_VALUES: dict[str, Callable[[str, Site], str | None]] = {
-    **dict.fromkeys(("thumbnail_loc", "uploader_info", *_LOCATIONS), _url),
+    **dict.fromkeys(("thumbnail_loc", "uploader_info", "content_loc"), _url),
+    "player_loc": _player_url,
     **dict.fromkeys(("expiration_date", "publication_date"), _date),
     **dict.fromkeys(("family_friendly", "requires_subscription", "live"), _yes_or_no),
     "duration": partial(_number, 1, 28_800, 0),

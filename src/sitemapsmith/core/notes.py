@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from sitemapsmith.core.secrets import hide_secrets
+
 
 class Action(StrEnum):
     """What a build did, most serious first."""
@@ -64,6 +66,11 @@ class Fault(NamedTuple):
     url: str | None = None
     mild: bool = False  # engines accept this case, so it is a warning at most
     unread: bool = False  # something was lost or could not be looked at
+
+    def shown(self) -> "Fault":
+        """A copy that holds no secret."""
+        url = self.url and hide_secrets(self.url)
+        return self._replace(message=hide_secrets(self.message), url=url)
 
 
 @dataclass(frozen=True, slots=True)

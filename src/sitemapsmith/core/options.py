@@ -9,6 +9,7 @@ from typing import Any, Self
 from sitemapsmith.core.dates import DATE_ORDERS
 from sitemapsmith.core.errors import UsageError, did_you_mean
 from sitemapsmith.core.limits import PROFILES, Limits
+from sitemapsmith.core.robots import SEARCH_ENGINES
 
 StrPath = str | PathLike[str]
 # Called with a stage's name, the work done, the work in all if known, and a few words more.
@@ -34,8 +35,9 @@ class Options:
     out: StrPath | None = _option(None, "build", "DIR",
         "The folder or s3://bucket/prefix to publish to. Default: a folder source itself, "
         "else public.")
-    profile: str = _option("default", "build check", tuple(PROFILES),
-        "Whose limits apply. naver: 49,999 URLs a file, under 10 MB, no gzip.")
+    profile: str = _option("default", _PAGES, tuple(PROFILES),
+        "Whose limits and robot count. naver: 49,999 URLs a file, under 10 MB, no gzip, and "
+        "Yeti in place of Googlebot.")
     max_urls: int | None = _option(None, "build check", int, "Lower the limit of URLs a file.")
     max_bytes: int | None = _option(None, "build check", int, "Lower the limit of bytes a file.")
     gzip: bool | None = _option(None, "build", bool,
@@ -44,7 +46,7 @@ class Options:
     robots: bool = _option(False, "build", bool, "Add the Sitemap line to robots.txt.")
     stylesheet: bool = _option(False, "build", bool, "Add CSS for reading in a browser.")
     allow_shrink: bool = _option(False, "build", bool,
-        "Publish even if over half of the live URLs go.")
+        "Publish even if many of the live URLs go.")
     dry_run: bool = _option(False, "build notify", bool, "Say what would be done; do nothing.")
     strict: bool = _option(False, "build check", bool,
         "Exit 1 on warnings and faulty rows; build then publishes nothing.")
@@ -96,11 +98,12 @@ class Options:
     key: str | None = _option(None, "notify", "KEY",
         "The site's IndexNow key. Also read from SITEMAPSMITH_KEY.")
     key_location: str | None = _option(None, "notify", "URL",
-        "Where the key's file is served, if not at /KEY.txt.")
+        "Where the key's file is served, if not at /KEY.txt. A path is from the site's root.")
     endpoint: str | None = _option(None, "notify", "URL",
         "The search engine's address. Default: IndexNow's own, which tells them all.")
     # fmt: on
     progress: Progress = _no_progress
+    standing: frozenset[str] = frozenset()  # the options that settings give to every run
 
     @classmethod
     def of(cls, command: str, given: Mapping[str, Any]) -> Self:
@@ -118,7 +121,7 @@ class Options:
     def __post_init__(self) -> None:
         for option in fields(self):
             value, kind = getattr(self, option.name), option.metadata.get("value")
-            flag = "--" + option.name.replace("_", "-")
+            flag = flag_of(option.name)
             if value is None:
                 continue
             if isinstance(value, str) and option.type == Sequence[str]:
@@ -145,6 +148,16 @@ class Options:
         return Limits(self.max_urls or profile.urls, self.max_bytes or profile.bytes, gzip)
 
     @property
+    def engine(self) -> str:
+        """The robot whose view of the pages counts."""
+        return SEARCH_ENGINES[self.profile]
+
+    @property
     def index_limits(self) -> Limits:
         """--max-urls and --max-bytes are for urlsets: a small one must not split the index."""
         return PROFILES[self.profile]
+
+
+def flag_of(name: str) -> str:
+    about = Options.__dataclass_fields__[name].metadata
+    return "--" + str(about.get("flag") or name).replace("_", "-")

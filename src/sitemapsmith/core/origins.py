@@ -4,11 +4,16 @@ import ipaddress
 import re
 from collections import Counter
 from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
 
 from ada_url import URL
 
 from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.text import hide_secrets
+from sitemapsmith.core.secrets import hide_secrets
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 _VALID_HOST = re.compile(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]")
 
@@ -56,6 +61,18 @@ def is_private_host(host: str) -> bool:
         return not ipaddress.ip_address(host.strip("[]")).is_global
     except ValueError:
         return host.rstrip(".").rpartition(".")[2] in ("localhost", "local")
+
+
+def is_domain_name(name: str) -> bool:
+    """Whether the name ends in a top-level domain that exists."""
+    return "." in name and _public_suffixes().publicsuffix(name) is not None
+
+
+@cache
+def _public_suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList  # few inputs need it
+
+    return PublicSuffixList(accept_unknown=False, only_icann=True)
 
 
 def folder_name(url: str) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable
 
+from sitemapsmith.core.encoding import percent_encode
+
 SESSION_NAMES = "jsessionid|phpsessid|aspsessionid[a-z]*|cftoken|oscsid|zenid"
 # `sid=101` is a news section and `s=desk` a search, so these need a random value too.
 DOUBTFUL_NAMES = "sid|s|session|sessionid|session_id"
@@ -38,4 +40,4 @@ def looks_random(value: str) -> bool:
 
 def names_pattern(names: Iterable[str]) -> str:
     """A pattern for parameter names as users give them, where `*` stands for any text."""
-    return "|".join(re.escape(name).replace(r"\*", "[^=&]*") for name in names)
+    return "|".join(re.escape(percent_encode(name)).replace(r"\*", "[^=&]*") for name in names)

@@ -20,6 +20,7 @@ class SitemapFile:
 @dataclass(frozen=True)
 class BuildResult:
     out: str
+    urls_before: int  # in the sitemap that was live
     rows: int
     files: Sequence[SitemapFile]
     removed: Sequence[str]

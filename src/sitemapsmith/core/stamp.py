@@ -7,6 +7,7 @@ import re
 
 STAMP_VERSION = 1
 DEFAULT_SECTION = "pages"
+_HELD = "sitemap_held-"
 _STAMP = re.compile(rb"(?:<!--|/\*) sitemapsmith 1 file=(\S+) urls=([0-9]+) ")
 _CHILD_NAME = re.compile(r"(?:.*/)?sitemap-([a-z0-9-]+)(?:\.[01]+)?\.xml(?:\.gz)?")
 
@@ -27,6 +28,18 @@ def child_name(label: str, prefix: str, gzip: bool) -> str:
     return f"sitemap-{label}{'.' if prefix else ''}{prefix}.xml{'.gz' if gzip else ''}"
 
 
+def held_name(child: str) -> str:
+    """The name of the copy that stands in for a child while it is replaced."""
+    folder, slash, name = child.rpartition("/")
+    return f"{folder}{slash}{_HELD}{name.removeprefix('sitemap-')}"
+
+
+def real_name(name: str) -> str:
+    """Undoes `held_name`."""
+    folder, slash, last = name.rpartition("/")
+    return f"{folder}{slash}sitemap-{last.removeprefix(_HELD)}" if last.startswith(_HELD) else name
+
+
 def label_in(name: str) -> str | None:
-    found = _CHILD_NAME.fullmatch(name)
+    found = _CHILD_NAME.fullmatch(real_name(name))
     return found[1] if found else None

@@ -1,22 +1,13 @@
-"""Keeping users' text as text, and secrets out of sight."""
+"""Keeping users' text as text."""
 
 import re
 
-from sitemapsmith.core.parameters import SESSION_VALUE
+from sitemapsmith.core.secrets import hide_secrets
 
 XML_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NOT_PRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-
-# The patterns suit Python and the bulk engine alike. Group 1 is kept; the rest is the secret.
-USER_INFO = r"(//)[^/?#\s]+@"
-BARE_USER_INFO = r"^()[^/?#\s@]*:[^/?#\s]*@"
-SECRET_PARAMETER = (
-    r"(?i)([?&;](?:password|passwd|pwd|secret|(?:access_)?token|api_?key|[\w-]*signature)=)[^&#\s]+"
-)
-SECRETS = {USER_INFO: "***@", BARE_USER_INFO: "***@", SECRET_PARAMETER: "***"}
-SECRETS_AND_SESSIONS = {**SECRETS, SESSION_VALUE: "***"}
 
 
 def escape_xml(text: str) -> str:
@@ -36,12 +27,6 @@ def printable(text: str) -> str:
 def encodable(text: str) -> str:
     """A file name that is not UTF-8 holds characters that Polars and JSON writers refuse."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()
-
-
-def hide_secrets(text: str) -> str:
-    for pattern, mask in SECRETS.items():
-        text = re.sub(pattern, rf"\g<1>{mask}", text)
-    return text
 
 
 def shown_name(location: str) -> str:

@@ -7,11 +7,17 @@ from unicodedata import is_normalized
 
 from ada_url import URL
 
-from sitemapsmith.core import parameters
+from sitemapsmith.core import parameters, secrets
 from sitemapsmith.core.encoding import NEEDS_ENCODING, percent_encode
 from sitemapsmith.core.limits import MAX_URL_LENGTH
 from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.origins import is_private_host, origin_of, parse_web_url, site_name
+from sitemapsmith.core.origins import (
+    is_domain_name,
+    is_private_host,
+    origin_of,
+    parse_web_url,
+    site_name,
+)
 
 # What happened to a URL is a set of bits, which costs little a million times over.
 REMARKS: dict[int, Remark] = {}
@@ -38,23 +44,32 @@ DECOMPOSED = _flag(
     Action.WARNING,
     "has decomposed (NFD) letters, as macOS writes them; servers tell these from typed ones",
 )
+HOST_OR_PATH = _flag(
+    "relative-url",
+    Action.WARNING,
+    "taken for a path, though it could be a host; start it with / or with https://",
+)
 INVALID = _flag("invalid-url", Action.LEFT_OUT, "not the address of a web page")
 CREDENTIALS = _flag("credentials", Action.LEFT_OUT, "has a user name or password")
 TOO_LONG = _flag("url-too-long", Action.LEFT_OUT, "2,048 characters or more once encoded")
 LOCALHOST = _flag("localhost", Action.LEFT_OUT, "on a host that search engines cannot reach")
 OTHER_HOST = _flag("host-mismatch", Action.LEFT_OUT, "on a host that is not this site's")
 OUT_OF_SCOPE = _flag("out-of-scope", Action.LEFT_OUT, "outside the sitemap's folder")
+SECRET = _flag(
+    "credentials",
+    Action.LEFT_OUT,
+    "has a password or token in its query; if that is no secret, name it in --keep-param",
+)
 
-UNUSABLE = INVALID | CREDENTIALS | TOO_LONG | LOCALHOST
+UNUSABLE = INVALID | CREDENTIALS | SECRET | TOO_LONG | LOCALHOST
 ELSEWHERE = OTHER_HOST | OUT_OF_SCOPE
 
 _BLANKS = "".join(map(chr, range(33))) + "\xa0\u200b\u3000\ufeff"
 _PLACEHOLDERS = {"", "-", "n/a", "na", "null", "none", "nan", "undefined", "total", "합계", "총계"}
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
-_BARE_HOST = re.compile(
-    r"(?i)www\..+|.+\.(?:com|net|org|io|co|dev|app|info|kr|jp|cn|tw|de|fr|uk|es|it|example)"
-    r"|[\w.-]+:\d+|localhost|(?:\d+\.){3}\d+"
-)
+_BARE_HOST = re.compile(r"(?i)www\..+|.+\.example|[\w.-]+:\d+|localhost|(?:\d+\.){3}\d+")
+# Top-level domains that end the names of files as well. On Korean sites, .do nearly always does.
+_FILE_ENDINGS = {".ai", ".java", ".md", ".mov", ".pl", ".ps", ".py", ".rs", ".sh", ".zip", ".do"}
 # A pattern that starts with a plain character is found many times sooner.
 _PATH_SESSIONS = list(map(re.compile, parameters.PATH_SESSIONS))
 _DOT_SEGMENT = r"/(?:\.|%2[Ee]){1,2}(?:[/?]|$)"
@@ -147,6 +162,8 @@ class UrlCleaner:
             flags |= found
             if query:
                 url = f"{url}?{query}"
+        if (query or ";" in path) and secrets.holds_secret(f"{path}?{query}", self._is_kept):
+            flags |= SECRET
 
         if len(url) > MAX_URL_LENGTH:
             flags |= TOO_LONG
@@ -156,8 +173,17 @@ class UrlCleaner:
             flags |= OUT_OF_SCOPE
         return url, flags
 
+    def without_secrets(self, url: str) -> str:
+        """A URL that is safe to store. If that changed it, `clean` still refuses it."""
+        return secrets.without_secrets(url, self._is_kept) if "=" in url or "@" in url else url
+
     def tidy_patterns(self, *, page: bool) -> tuple[str, str]:
         """A URL is clean already if it matches the first pattern and not the second."""
+        start, respelled = self.spelling_patterns(page=page)
+        return start, f"{respelled}|{secrets.SUSPECT}"
+
+    def spelling_patterns(self, *, page: bool) -> tuple[str, str]:
+        """Two cleaners with the same patterns spell every URL alike."""
         roots = "|".join(map(re.escape, self.roots))
         if not page:
             roots += r"|https://(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)+(?:com|net|org|io|kr|jp|de)/"
@@ -181,14 +207,17 @@ class UrlCleaner:
         first = address.partition("/")[0]
         if first.lower() in ("http:", "https:"):
             return f"{first.lower()}//{address[len(first) :].lstrip('/')}", SPELLING
-        if "." in first or first.startswith("localhost"):
-            name = _typed_host(first)
-            if name and (name in self._own or _BARE_HOST.fullmatch(first)):
+        flags = RELATIVE
+        if ("." in first or first.startswith("localhost")) and (name := _typed_host(first)):
+            ending, is_domain = name[name.rfind(".") :], is_domain_name(name)
+            is_plain_host = name in self._own or _BARE_HOST.fullmatch(first)
+            if is_plain_host or (is_domain and ending not in _FILE_ENDINGS):
                 return f"{self._scheme}//{address}", INVALID if "@" in first else RELATIVE
+            flags |= HOST_OR_PATH if is_domain and ending != ".do" else 0
         is_prose = " " in first or (address.lower() in _PLACEHOLDERS and not has_query)
         if is_prose or _SCHEME.match(address) or "://" in address or address[:1] in list('<="`{['):
             return address, INVALID
-        return self.base_url + address, RELATIVE
+        return self.base_url + address, flags
 
     def _learn_head(self, head: str) -> tuple[str, int]:
         parsed = parse_web_url(head)
@@ -208,6 +237,9 @@ class UrlCleaner:
         if len(self._heads) < _MAX_REMEMBERED:
             self._heads[head] = origin, flags
         return origin, flags
+
+    def _is_kept(self, name: str) -> bool:
+        return 0 in self._names and self._names[0].fullmatch(name) is not None
 
     def _is_private(self) -> bool:
         return is_private_host(URL(self.base_url).hostname)

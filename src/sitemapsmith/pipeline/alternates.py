@@ -9,7 +9,14 @@ from sitemapsmith.core import urls
 from sitemapsmith.core.languages import X_DEFAULT, clean_language
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.core.site import Site
-from sitemapsmith.pipeline.fields import clean_values, drop_flagged, stripped, with_clean_urls
+from sitemapsmith.pipeline.dedupe import NO_SUCH_PAGE
+from sitemapsmith.pipeline.fields import (
+    clean_values,
+    drop_flagged,
+    drop_unfit,
+    stripped,
+    with_clean_urls,
+)
 from sitemapsmith.pipeline.journal import NoteRows, noted
 from sitemapsmith.pipeline.paths import (
     further_codes,
@@ -42,6 +49,7 @@ def declared_claims(
     assert batch.alternates is not None
     set_notes: list[NoteRows] = []
     links = _usable_links(batch.alternates, site, set_notes)
+    links = drop_unfit(links, batch, NO_SUCH_PAGE, set_notes)
     notes += _for_each_row(set_notes, rows)
 
     selfless = rows.join(links, ["set", "id"], "anti")

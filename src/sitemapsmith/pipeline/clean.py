@@ -23,6 +23,7 @@ from sitemapsmith.pipeline.fields import (
     DateCleaner,
     clean_values,
     drop_flagged,
+    drop_unfit,
     stripped,
     with_clean_urls,
 )
@@ -30,6 +31,7 @@ from sitemapsmith.pipeline.journal import NoteRows, noted, with_places
 from sitemapsmith.pipeline.rows import bucket_by
 
 EXCLUDED = Remark("excluded", Action.SKIPPED, "--include or --exclude rules it out")
+UNFIT = Remark("overruled", Action.SKIPPED, "the page itself was read, and cannot be indexed")
 
 
 class BatchFacts(NamedTuple):
@@ -58,6 +60,7 @@ class Clean:
             notes += noted(EXCLUDED, rows.filter(~wanted), "loc")
             rows = rows.filter(wanted)
         rows = drop_flagged(rows, "loc", urls.UNUSABLE | urls.ELSEWHERE, notes)
+        rows = drop_unfit(rows, batch, UNFIT, notes)
 
         dates = DateCleaner(self.site, self.latest, self.date_order)
         if "lastmod" in rows:

@@ -18,7 +18,7 @@ CONFLICT = Remark("hreflang-conflict", Action.WARNING, "")
 SHARED_DEFAULT = Remark(
     "hreflang-no-return",
     Action.WARNING,
-    "the x-default of pages that it is no version of; it cannot link back, so the link was dropped",
+    "the x-default of pages that it is no version of; the link is kept, but it cannot link back",
 )
 REGROUPED = LOCALE_WINS._replace(message="its declared alternates clash, so --locale decides")
 
@@ -69,7 +69,8 @@ def cluster(rows: pl.DataFrame, site: Site, notes: list[NoteRows]) -> Clusters:
     if rows["home"].count():
         stray = (pl.col("home") != _GROUP).fill_null(False)
         notes += noted(SHARED_DEFAULT, rows.filter(stray))
-        rows = rows.filter(~stray)
+        # The page's own path says nothing of the cluster that only borrows it.
+        rows = rows.with_columns(by_path=pl.col("by_path") & ~stray)
 
     rows = _in_link_order(rows)
     links = _links(rows, site)
@@ -90,8 +91,8 @@ def cluster(rows: pl.DataFrame, site: Site, notes: list[NoteRows]) -> Clusters:
     entries = rows.filter(pl.col("kind") < Kind.EXTERNAL)
     if links.height - links["derived"].sum() < rows["group"].count():
         # Some links went, so an entry may have lost its first code, or its cluster.
-        kept = links.unique("id", keep="first").select("id", kept="code")
-        entries = entries.join(kept, "id", "left").with_columns(
+        kept = links.unique(["id", "group"], keep="first").select("id", "group", kept="code")
+        entries = entries.join(kept, ["id", "group"], "left").with_columns(
             code=pl.coalesce("kept", "code"),
             group=pl.when(pl.col("kept").is_not_null()).then(_GROUP),
         )

@@ -32,6 +32,9 @@ class Buckets(Protocol):
     def parts(self, groups: Sequence[Sequence[int]]) -> Any:
         """Input for the next stage: one partition for each group of buckets."""
 
+    def preview(self) -> Any:
+        """Input for a stage that only looks, in any partitions. `parts` can still follow."""
+
 
 class Engine(Protocol):
     fanout: int  # how many buckets a hash is spread over

@@ -57,13 +57,17 @@ def _media(rows: pl.DataFrame, batch: Batch, site: Site, notes: list[NoteRows]) 
         if row not in page_urls:
             continue
         cleaned = [clean_video(video, page_urls[row], site) for video in videos]
-        article, remarks = clean_news(news, site) if news else (None, [])
-        for remark in remarks + [remark for _, found in cleaned for remark in found]:
-            remarked[remark].append(row)
+        article, news_remarks = clean_news(news, site) if news else (None, [])
+        for kept, remarks in [*cleaned, (article, news_remarks)]:
+            for remark in remarks:
+                outcome = "" if kept else ", so it was dropped"
+                remarked[remark._replace(message=remark.message + outcome)].append(row)
         videos_xml = "".join(dict.fromkeys(_video_xml(video) for video, _ in cleaned if video))
         written.append((row, videos_xml or None, _news_xml(article) if article else None))
     for remark, numbers in remarked.items():
-        notes += noted(remark, rows.filter(pl.col("row").is_in(numbers)))
+        # A page with several such videos is in `numbers` once for each.
+        owners = pl.DataFrame({"row": numbers}, {"row": pl.UInt32})
+        notes += noted(remark, owners.join(rows, "row", maintain_order="left"))
     schema = {"row": pl.UInt32, "videos": pl.String, "news": pl.String}
     return pl.DataFrame(written, schema, orient="row")
 

@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 import polars as pl
 
+from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.bulk.columns import clean_urls, key_of, to_the_hour
 from sitemapsmith.core import dates, urls
 from sitemapsmith.core.notes import Action, Remark
@@ -50,6 +51,16 @@ def drop_flagged(
         if flag & fatal:
             rows = rows.filter(~has_flag)
     return rows
+
+
+def drop_unfit(
+    rows: pl.DataFrame, batch: Batch, remark: Remark, notes: list[NoteRows]
+) -> pl.DataFrame:
+    if batch.unfit is None:
+        return rows
+    is_unfit = key_of().is_in(batch.unfit.implode())
+    notes += noted(remark, rows.filter(is_unfit))
+    return rows.filter(~is_unfit)
 
 
 def clean_values(

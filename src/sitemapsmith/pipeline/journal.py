@@ -7,8 +7,10 @@ from typing import IO
 import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.bulk.columns import masked
 from sitemapsmith.core.notes import Action, Note, NoteGroup, Remark
-from sitemapsmith.core.text import SECRETS_AND_SESSIONS, encodable
+from sitemapsmith.core.secrets import MASKS_WITH_SESSIONS
+from sitemapsmith.core.text import encodable
 
 LINES_A_FILE = 1 << 32
 
@@ -112,9 +114,7 @@ class Journal:
 
     def _spelled_out(self, rule: str, action: Action, rows: pl.DataFrame) -> pl.DataFrame:
         line = pl.col("place") % LINES_A_FILE
-        texts = pl.col("message", "input", "result")
-        for pattern, mask in SECRETS_AND_SESSIONS.items():
-            texts = texts.str.replace_all(pattern, "${1}" + mask)
+        texts = [masked(rows[name], MASKS_WITH_SESSIONS) for name in ("message", "input", "result")]
         return rows.with_columns(texts).select(
             pl.lit(rule).alias("rule"),
             pl.lit(action.value).alias("action"),

@@ -29,6 +29,12 @@ def entries(rows: pl.DataFrame) -> pl.Series:
     return rows.select(pl.concat_str(*parts, pl.lit("</url>\n"), ignore_nulls=True)).to_series()
 
 
+def locs_in(bodies: pl.Expr) -> pl.Expr:
+    """The URL of each entry, one a row, still escaped."""
+    tagged = bodies.str.extract_all("<url><loc>[^<]*").explode()
+    return tagged.str.strip_prefix("<url><loc>")
+
+
 def link_sets(links: pl.DataFrame) -> pl.DataFrame:
     """Each group's `links` as one text."""
     link = pl.concat_str(

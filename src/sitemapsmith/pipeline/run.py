@@ -1,17 +1,21 @@
 """The stages in order. This is all that the driver does; no row passes through it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.bulk.columns import page_marks
 from sitemapsmith.bulk.spool import pack
 from sitemapsmith.core.dates import latest_plausible
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.limits import ENTRY_POINT
 from sitemapsmith.core.options import Options
+from sitemapsmith.core.parts import SECTION, WHOLE, Part
 from sitemapsmith.core.result import SitemapFile
 from sitemapsmith.core.site import Site
 from sitemapsmith.pipeline import markup
@@ -32,6 +36,7 @@ class Plan:
     lots: list[Lot]
     urls: dict[str, int]  # by output folder
     weights: dict[int, int]  # each bucket's bytes, as a number of plain rows
+    parts: Counter[Part]  # the URLs of each whole, section and language
 
 
 @dataclass(frozen=True)
@@ -58,6 +63,7 @@ class Pipeline:
         for batch in batches:
             self.journal.hints.update(dict.fromkeys(batch.hints))
             self.journal.add_notes(batch.notes)
+            self.rows_read += batch.rows_left_out
             if batch.rows.height:
                 rows += batch.rows.height
                 self._options.progress("Reading", rows, None, "")
@@ -70,7 +76,7 @@ class Pipeline:
         latest, fanout = latest_plausible(), self._engine.fanout
         clean = Clean(self._site, latest, self._options.date_order, fanout)
         rows, facts = self._run(clean, batches)
-        self.rows_read = sum(batch.rows for batch in facts)
+        self.rows_read += sum(batch.rows for batch in facts)
         if self._site.x_default and facts and not any(batch.has_default for batch in facts):
             self.journal.hints[
                 f"--x-default {self._site.x_default}: no page is in that language."
@@ -97,14 +103,24 @@ class Pipeline:
             depth = cell_depth(rows)
             return Shard(self._site, limits, self._options.split_by_language, depth)
 
-        blocks, tallies = self._over_clusters(batches, shard_for)
-        if not tallies:
-            return Plan(blocks, [], {}, {})
-        cells = tally(pl.concat(tallies))
+        blocks, facts = self._over_clusters(batches, shard_for)
+        if not facts:
+            return Plan(blocks, [], {}, {}, Counter())
+        cells = tally(pl.concat(cells for cells, _ in facts))
         totals = cells.group_by("root").agg(pl.col("urls").sum()).sort("root").rows()
         urls = {folder_of(self._site, root): count for root, count in totals}
         weights = dict(cells.select("bucket", pl.col("bytes") // _PLAIN_ROW_BYTES).rows())
-        return Plan(blocks, plan_lots(cells, limits, depth), urls, weights)
+        parts = Counter({Part(WHOLE, folder): count for folder, count in urls.items()})
+        for label, count in cells.select("label", "urls").rows():
+            parts[Part(SECTION, label)] += count
+        for _, languages in facts:
+            parts.update(languages)
+        return Plan(blocks, plan_lots(cells, limits, depth), urls, weights, parts)
+
+    def marks(self, plan: Plan, columns: Sequence[str]) -> pl.DataFrame:
+        """These of the `page_marks` of every page that the plan lists."""
+        frames: list[pl.DataFrame] = self._run(partial(_marks, columns), plan.blocks.preview())[1]
+        return pl.concat(frames)
 
     def write(self, plan: Plan, write: Writer) -> list[SitemapFile]:
         """Every file, each before any file that names it."""
@@ -153,6 +169,11 @@ class Pipeline:
                 self._options.progress(title, done, total, "")
 
         return self._engine.run(stage, parts, receive), facts
+
+
+def _marks(columns: Sequence[str], blocks: pl.DataFrame) -> Outcome:
+    pages = blocks.select(url=markup.locs_in(pl.col("body")))
+    return Outcome(facts=pages.select(**page_marks(pl.col("url"))).select(columns))
 
 
 def _count(rows: Buckets) -> int:

@@ -13,10 +13,11 @@ from typing import NamedTuple
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from sitemapsmith.bulk.columns import recency
+from sitemapsmith.bulk.columns import count_parts, recency
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.languages import X_DEFAULT
 from sitemapsmith.core.limits import MAX_NEWS, Limits
+from sitemapsmith.core.parts import LANGUAGE
 from sitemapsmith.core.site import Site
 from sitemapsmith.core.stamp import DEFAULT_SECTION
 from sitemapsmith.pipeline import markup
@@ -96,7 +97,9 @@ def tally(blocks: pl.DataFrame) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class Shard:
-    """Clusters a partition and turns it into blocks. Its facts are their tally."""
+    """Clusters a partition and turns it into blocks. Its facts are their tally, and
+    the pages of each language.
+    """
 
     site: Site
     limits: Limits
@@ -108,6 +111,9 @@ class Shard:
         entries, links = cluster(rows, self.site, notes)
         if entries.is_empty():
             return Outcome(notes=notes)
+        languages = count_parts(
+            entries.select(pl.col("code").str.to_lowercase().alias(LANGUAGE)), [LANGUAGE]
+        )
         entries = self._labelled(entries).select(
             "group",
             "root",
@@ -132,7 +138,8 @@ class Shard:
         cell = position // (1 << (POSITION_BITS - self.depth)) if self.depth else 0
         file_set = (pl.col("label").hash() ^ pl.col("root").hash()) // (1 << _MAX_DEPTH)
         blocks = blocks.with_columns(position=position, bucket=file_set * (1 << _MAX_DEPTH) + cell)
-        return Outcome(blocks.drop("group", "lead", "root", "label", "named"), notes, tally(blocks))
+        facts = tally(blocks), languages
+        return Outcome(blocks.drop("group", "lead", "root", "label", "named"), notes, facts)
 
     def _labelled(self, entries: pl.DataFrame) -> pl.DataFrame:
         root = pl.lit(0, pl.UInt16)

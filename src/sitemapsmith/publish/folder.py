@@ -1,20 +1,22 @@
 """A folder as a store: each file is written beside its place, then renamed into it."""
 
+import logging
 import os
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from sitemapsmith.publish.store import may_be_host
+from sitemapsmith.publish.store import STAGED, may_be_host
 
-_STAGED = ".sitemapsmith-"
+_log = logging.getLogger(__name__)
 
 
 def write_beside(path: Path, data: bytes, mode: int | None = None) -> Path:
     """Write a hidden file that can replace `path` in one rename. Without `mode`, as `path` is."""
-    temporary = path.with_name(f"{_STAGED}{uuid.uuid4().hex}")
+    temporary = path.with_name(f"{STAGED}{uuid.uuid4().hex}")
     try:
         with temporary.open("wb") as file:
             file.write(data)
@@ -48,21 +50,11 @@ class FolderStore:
     @contextmanager
     def lock(self) -> Iterator[None]:
         _make_folder(self._root)
-        if sys.platform == "win32":
-            from filelock import FileLock
-
-            # Windows cannot lock a folder; this file goes when the lock does.
-            with FileLock(self._root / ".sitemapsmith.lock"):
-                yield
-        else:
-            import fcntl
-
-            handle = os.open(self._root, os.O_RDONLY)
-            try:
-                fcntl.flock(handle, fcntl.LOCK_EX)
-                yield
-            finally:
-                os.close(handle)
+        with _lock_of(self._root) as take:
+            if not take(False):
+                _log.warning("Waiting for another build to finish with %s.", self.location)
+                take(True)
+            yield
 
     def names(self) -> list[str]:
         files = (path for path in self._find("sitemap*") if path.is_file())
@@ -87,13 +79,19 @@ class FolderStore:
         path = self._target(name)
         _staged(path).replace(path)
 
+    def put(self, name: str, data: bytes) -> None:
+        write_beside(self._root / name, data, 0o644).replace(self._root / name)
+
+    def copy(self, name: str, other: str) -> None:
+        self.put(other, (self._root / name).read_bytes())
+
     def remove(self, name: str) -> None:
         path = self._root / name
         path.unlink(missing_ok=True)
         self._remove_if_empty(path.parent)
 
     def tidy(self) -> None:
-        for path in self._find(f"{_STAGED}*"):
+        for path in self._find(f"{STAGED}*"):
             path.unlink(missing_ok=True)
             self._remove_if_empty(path.parent)
 
@@ -111,8 +109,41 @@ class FolderStore:
                 folder.rmdir()
 
 
+@contextmanager
+def _lock_of(folder: Path) -> Iterator[Callable[[bool], bool]]:
+    """A function that takes the lock, waiting for it or not, and says whether it has."""
+    if sys.platform == "win32":
+        from filelock import FileLock
+
+        # Windows cannot lock a folder; this file goes when the lock does.
+        lock = FileLock(folder / ".sitemapsmith.lock")
+        release = lock.release
+
+        def acquire(waits: bool) -> None:
+            lock.acquire(blocking=waits)
+    else:
+        import fcntl
+
+        handle = os.open(folder, os.O_RDONLY)
+        release = partial(os.close, handle)
+
+        def acquire(waits: bool) -> None:
+            fcntl.flock(handle, fcntl.LOCK_EX | (0 if waits else fcntl.LOCK_NB))
+
+    def take(waits: bool) -> bool:
+        with suppress(BlockingIOError, TimeoutError):
+            acquire(waits)
+            return True
+        return False
+
+    try:
+        yield take
+    finally:
+        release()
+
+
 def _staged(path: Path) -> Path:
-    return path.with_name(_STAGED + path.name)
+    return path.with_name(STAGED + path.name)
 
 
 def _make_folder(folder: Path) -> None:

@@ -1,18 +1,15 @@
-"""The order and the guards of publishing, the same for every store."""
+"""The order of publishing, the same for every store."""
 
-import zlib
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sitemapsmith.core.errors import RefusedError, UsageError
+from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.limits import ENTRY_POINT
-from sitemapsmith.core.stamp import label_in, read_stamp
+from sitemapsmith.core.stamp import held_name, label_in
+from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.robots import with_sitemap_lines
 from sitemapsmith.publish.store import Store
-
-GUARDED_URLS = 100
-_HEAD_BYTES = 2048
 
 
 @dataclass(frozen=True)
@@ -39,58 +36,58 @@ class Stager:
 class Publication:
     """One build's turn at a store. Make it while holding the store's lock."""
 
-    def __init__(self, store: Store, dry_run: bool) -> None:
-        self._store, self._dry_run = store, dry_run
-        names = store.names()
-        with ThreadPoolExecutor(8) as pool:  # each look into a bucket takes a round trip
-            heads = pool.map(lambda name: store.read(name, _HEAD_BYTES), names)
-            counts = {
-                name: _stamped_urls(name, head) for name, head in zip(names, heads, strict=True)
-            }
-        self._ours = {name: urls for name, urls in counts.items() if urls is not None}
-        self.write = Stager(store, frozenset(counts.keys() - self._ours.keys()), dry_run)
-
-    def refuse_shrinking(self, urls: Mapping[str, int], count: Callable[[str], int]) -> None:
-        """`urls` is the new count for each folder; `count` reads a sitemap that is not ours."""
-        live: dict[str, int] = {}
-        for name, listed in self._ours.items():
-            folder = name[: name.rfind("/") + 1]
-            if label_in(name) is None and folder + ENTRY_POINT in self._ours:
-                live[folder] = live.get(folder, 0) + listed
-        for folder in urls:
-            if folder + ENTRY_POINT in self.write.foreign:
-                live[folder] = count(folder + ENTRY_POINT)
-        for folder, before in live.items():
-            after = urls.get(folder, 0)
-            if before >= GUARDED_URLS and after * 2 < before:
-                raise RefusedError(
-                    f"{self._store.location}/{folder}{ENTRY_POINT} lists {before:,} URLs, and this "
-                    f"build would leave {after:,}. Nothing was published. Check that the source "
-                    "is whole; if so, add --allow-shrink."
-                )
+    def __init__(self, live: LiveSitemap, dry_run: bool) -> None:
+        self._live, self._store, self._dry_run = live, live.store, dry_run
+        self.write = Stager(live.store, live.foreign, dry_run)
 
     def stage_robots(self, folder: str, addresses: Iterable[str]) -> list[str]:
         name = folder + "robots.txt"
-        data = with_sitemap_lines(self._store.read(name) or b"", addresses)
+        where = f"{self._store.location}/{name}"
+        data = with_sitemap_lines(self._store.read(name) or b"", list(addresses), where)
         return [name] if self.write(name, data) else []
 
-    def finish(self, changed: Sequence[str], kept: Iterable[str]) -> list[str]:
-        """Make `changed` live in their order, then remove our files that are not `kept`."""
+    def finish(self, changed: Sequence[str], kept: Sequence[str], pages_move: bool) -> list[str]:
+        """Make `changed` live in their order, then remove our files that are not `kept`.
+
+        `pages_move` says that a page may have left one child for another.
+        """
         # Entry points go first, so that none is ever left naming a file that has gone.
-        stale = sorted(self._ours.keys() - set(kept), key=lambda name: (bool(label_in(name)), name))
-        if not self._dry_run:
-            for name in changed:
-                self._store.commit(name)
-            for name in stale:
-                self._store.remove(name)
+        stale = sorted(
+            self._live.ours.keys() - set(kept), key=lambda name: (bool(label_in(name)), name)
+        )
+        if self._dry_run:
+            return stale
+        replaced = [name for name in changed if name in self._live.children]
+        held: list[str] = []
+        if pages_move and sum(bool(label_in(name)) for name in changed) > 1:
+            held, indexes = self._hold(replaced)
+            restored = [name for name in indexes if name in kept and name not in changed]
+            for name in restored:
+                self._store.stage(name, self._live.indexes[name])
+            changed = [*changed, *restored]
+        for name in changed:
+            self._store.commit(name)
+        for name in dict.fromkeys([*stale, *held]):
+            self._store.remove(name)
         return stale
 
+    def _hold(self, children: list[str]) -> tuple[list[str], list[str]]:
+        """Point the live indexes at copies of these children, which no rename then disturbs.
 
-def _stamped_urls(name: str, head: bytes | None) -> int | None:
-    if head and head.startswith(b"\x1f\x8b"):
-        try:
-            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
-        except zlib.error:
-            return None
-    found = read_stamp(head or b"")
-    return found[1] if found and found[0] == name else None
+        Without this, a page would be in no file between losing its old one and gaining its new.
+        Returns the copies, and the indexes that now name them.
+        """
+        for name in children:
+            self._store.copy(name, held_name(name))
+        endings = {_ending(name): _ending(held_name(name)) for name in children}
+        indexes = []
+        for name, data in self._live.indexes.items():
+            bridge = re.sub(rb"/[^/<]*</loc>", lambda found: endings.get(found[0], found[0]), data)
+            if bridge != data:
+                self._store.put(name, bridge)
+                indexes.append(name)
+        return list(map(held_name, children)), indexes
+
+
+def _ending(child: str) -> bytes:
+    return f"/{child.rpartition('/')[2]}</loc>".encode()

@@ -3,6 +3,8 @@
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+STAGED = ".sitemapsmith-"  # the start of a name that is not live yet
+
 
 class Store(Protocol):
     """Names are relative and use `/`. A store is sent to Spark's executors, so it is picklable."""
@@ -25,6 +27,12 @@ class Store(Protocol):
 
     def commit(self, name: str) -> None:
         """Make a staged file live, whole."""
+
+    def put(self, name: str, data: bytes) -> None:
+        """Replace a live file at once, and leave alone what is staged for it."""
+
+    def copy(self, name: str, other: str) -> None:
+        """Give a live file's bytes a second name."""
 
     def remove(self, name: str) -> None: ...
 

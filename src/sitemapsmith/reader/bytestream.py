@@ -75,14 +75,13 @@ def _encoding(start: bytes, document: Document, report: Callable[[Fault], None])
         return "utf-8-sig"  # the declaration could be read as ASCII, so it is wrong
     if not declared:
         return name
-    import webencodings  # the labels as browsers read them: EUC-KR is Windows' larger set
+    # The labels as browsers read them: EUC-KR is Windows' larger set.
+    from w3lib.encoding import resolve_encoding
 
-    known = webencodings.lookup(name)
-    if known is None or known.name in ("replacement", "x-user-defined"):
-        known = webencodings.lookup("euc-kr") if name in ("cp949", "ms949") else None
-    if known is None:
-        raise StopReadingError("not-utf8", f"the encoding {name} is unknown", 1)
-    return str(known.codec_info.name)
+    try:
+        return codecs.lookup(resolve_encoding(name) or "").name
+    except LookupError:
+        raise StopReadingError("not-utf8", f"the encoding {name} is unknown", 1) from None
 
 
 def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -8,29 +8,24 @@ from pathlib import Path
 from typing import IO
 
 from sitemapsmith.core.errors import UsageError, did_you_mean
-from sitemapsmith.core.limits import ENTRY_POINT
+from sitemapsmith.core.limits import ENTRY_POINT, USUAL_NAMES
 from sitemapsmith.core.robots import MAX_ROBOTS_BYTES, Robots
 from sitemapsmith.core.site import Site
 from sitemapsmith.core.stamp import read_stamp
-from sitemapsmith.core.text import hide_secrets
 from sitemapsmith.reader.places import Spot, UnavailableError, path_names
-
-_USUAL_NAMES = (
-    ENTRY_POINT,
-    "sitemap_index.xml",
-    "sitemap-index.xml",
-    "sitemap.xml.gz",
-    "sitemap.txt",
-)
 
 
 def require_path(target: str) -> Path:
     path = Path(target)
+    if target == "-" and sys.stdin is None:
+        raise UsageError("Standard input is closed, so - has nothing to read. Name a file.")
     if target != "-" and not path.exists():
         hint = did_you_mean(target, map(str, path.parent.glob("*")))
         if not hint and re.match(r"www\.|[\w.-]+\.(com|net|org|kr|jp|io)(/|$)", target):
             hint = f" An address needs its scheme: https://{target}"
-        raise UsageError(hide_secrets(f"{target} does not exist.{hint}"))
+        elif re.search(r"(?i)\b(?:host|server|dbname)\s*=", target):
+            hint = " A database's address has the form postgresql://USER:PASSWORD@HOST/NAME."
+        raise UsageError(f"{target} does not exist.{hint}")
     return path
 
 
@@ -90,7 +85,7 @@ def robots_in(folder: Path) -> Robots | None:
 
 
 def _entry_files(folder: Path) -> list[Path]:
-    usual = [folder / name for name in _USUAL_NAMES if (folder / name).is_file()]
+    usual = [folder / name for name in USUAL_NAMES if (folder / name).is_file()]
     further = (path for path in folder.glob("sitemap_*.xml") if path.stem[8:].isdigit())
     return usual[:1] + sorted(path for path in further if usual and _is_our_index(path))
 

@@ -8,9 +8,9 @@ from typing import IO
 
 from lxml import etree
 
-from sitemapsmith.core.limits import SITEMAP_NS
+from sitemapsmith.core.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.core.notes import Fault
-from sitemapsmith.core.stamp import label_in, read_stamp
+from sitemapsmith.core.stamp import read_stamp
 from sitemapsmith.reader.bytestream import decoded, inflated
 from sitemapsmith.reader.elements import EntryCollector, split_tag
 from sitemapsmith.reader.events import Document, Entries, Events, StopReadingError
@@ -92,7 +92,7 @@ def _check_prolog(prolog: str, document: Document, report: Report) -> None:
     elif not _MISCELLANY.fullmatch(prolog):
         report(Fault("malformed-xml", "text before the root element", document.name, 1))
     if stamp := read_stamp(prolog[:1024].encode()):
-        document.section = label_in(stamp[0])
+        document.stamped_name = stamp[0]
 
 
 def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Entries]:
@@ -134,11 +134,13 @@ def _xml_entries(
     fragments = Fragments(opening, closing, (root["prefix"] or "") + entry, document.name, report)
     collector = EntryCollector(document, entry, report)
     namespaces = {prefix or "": name for prefix, name in element.nsmap.items()}
+    document.extensions = frozenset(p for p, n in EXTENSION_NS.items() if n in namespaces.values())
+    may_be_plain = fragments.entry_name == "url"
 
     def read(run: str) -> Entries | None:
         nonlocal line
         lines = range(line, line := line + run.count("\n"))
-        if entry == "url" and (entries := plain_entries(run, lines, document, namespaces)):
+        if may_be_plain and (entries := plain_entries(run, lines, document, namespaces)):
             return entries
         for parsed, first_line in fragments.roots(run, lines.start):
             collector.add(parsed, first_line)

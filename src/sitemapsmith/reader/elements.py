@@ -1,19 +1,20 @@
 """Parsed elements to entries: any spelling, order or namespace, with a fault for what is wrong."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from lxml.etree import _Element
 
-from sitemapsmith.core import dates
-from sitemapsmith.core.limits import EXTENSION_NS
+from sitemapsmith.core.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.page import News, Video
 from sitemapsmith.reader.events import NO_EXTENSIONS, Document, Entries, Extensions
+from sitemapsmith.reader.feeds import item_date, item_url
 from sitemapsmith.reader.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 _VALUES = ("lastmod", "changefreq", "priority")
+_ENTRY_TAGS = ("loc", *_VALUES)
 _EXTENSION_PREFIXES = {"link": "xhtml", "image": "image", "video": "video", "news": "news"}
 _RETIRED = {
     "image": {"caption", "title", "geo_location", "license"},
@@ -51,6 +52,7 @@ class EntryCollector:
             return
         for element in root:
             if split_tag(element.tag)[1] == self._entry_name:
+                self._check_namespace(element, root)
                 self._add_entry(element)
             else:
                 self._unknown(element, root)
@@ -72,6 +74,7 @@ class EntryCollector:
         locs = []
         values: dict[str, str] = {}
         found: dict[str, list[Any]] = {}
+        self._check_form(entry, _ENTRY_TAGS, has_extensions=True)
         for child in entry:
             namespace, name = split_tag(child.tag)
             if name == "loc":
@@ -84,6 +87,8 @@ class EntryCollector:
                 expected = EXTENSION_NS[_EXTENSION_PREFIXES[name]]
                 if namespace != expected:
                     self._once("wrong-namespace", f"<{name}> belongs in {expected}", child)
+                if name == "news" and name in found:
+                    self._fault("repeated-tag", "a second <news:news>", child)
                 if value := getattr(self, f"_{name}")(child):
                     found.setdefault(name, []).append(value)
             else:
@@ -118,7 +123,7 @@ class EntryCollector:
         return (code.strip(), href) if href else None
 
     def _image(self, image: _Element) -> str | None:
-        loc = self._children(image, "image", {"loc"}).get("loc")
+        loc = self._children(image, "image", ("loc",)).get("loc")
         if loc is None or not _text(loc):
             self._fault("missing-tag", "an image with no <image:loc>", image)
             return None
@@ -135,49 +140,62 @@ class EntryCollector:
         )
 
     def _news(self, news: _Element) -> News:
-        children = self._children(news, "news", {"publication", "publication_date", "title"})
+        children = self._children(news, "news", ("publication", "publication_date", "title"))
         if (publication := children.pop("publication", None)) is not None:
-            children |= self._children(publication, "news", {"name", "language"})
+            children |= self._children(publication, "news", ("name", "language"))
         return News(**{name: _text(child) for name, child in children.items()})
 
-    def _children(self, parent: _Element, prefix: str, known: set[str]) -> dict[str, _Element]:
+    def _children(self, parent: _Element, prefix: str, known: Sequence[str]) -> dict[str, _Element]:
         """The first of each name."""
         return dict(reversed(list(self._known(parent, prefix, known))))
 
     def _known(
-        self, parent: _Element, prefix: str, known: set[str]
+        self, parent: _Element, prefix: str, known: Sequence[str]
     ) -> Iterator[tuple[str, _Element]]:
+        self._check_form(parent, known)
+        seen = set()
         for child in parent:
             name = split_tag(child.tag)[1]
             if name in known:
+                if name in seen and name != "tag":
+                    self._fault("repeated-tag", f"a second <{prefix}:{name}>", child)
+                seen.add(name)
                 yield name, child
             elif name in _RETIRED[prefix]:
                 self._once("retired-tag", f"Google no longer reads <{prefix}:{name}>", child)
             else:
                 self._fault("unknown-tag", f"<{prefix}:{name}> is not known", child)
 
+    def _check_form(
+        self, parent: _Element, order: Sequence[str], has_extensions: bool = False
+    ) -> None:
+        """The schema wants these children in their parent's namespace, and in this order."""
+        latest, latest_name = 0, ""
+        for child in parent:
+            name = split_tag(child.tag)[1]
+            if name in order:
+                self._check_namespace(child, parent)
+            elif not (has_extensions and name in _EXTENSION_PREFIXES):
+                continue
+            rank = order.index(name) if name in order else len(order)
+            if rank >= latest:
+                latest, latest_name = rank, name
+            elif self._document.is_in_order:
+                self._document.is_in_order = False
+                self._fault("tag-order", f"<{name}> belongs before <{latest_name}>", child)
+
+    def _check_namespace(self, element: _Element, parent: _Element) -> None:
+        (namespace, name), expected = split_tag(element.tag), split_tag(parent.tag)[0]
+        if namespace != expected:
+            self._once("wrong-namespace", f"<{name}> belongs in {expected or SITEMAP_NS}", element)
+
     def _add_feed_item(self, item: _Element) -> None:
-        urls = [
-            (link.get("href") or _text(link), link)
-            for link in item.iterchildren("{*}link")
-            if link.get("rel", "alternate") == "alternate"
-        ]
-        urls += [
-            (_text(guid), guid)
-            for guid in item.iterchildren("{*}guid")
-            if guid.get("isPermaLink") != "false"
-        ]
-        url, element = next((found for found in urls if found[0]), (None, item))
-        if url is None:
+        found = item_url(item)
+        if found is None:
             self._fault("missing-tag", f"an <{self._entry_name}> with no link", item, mild=True)
             return
-        texts = (
-            item.findtext(f"{{*}}{name}") for name in ("updated", "modified", "pubDate", "date")
-        )
-        text = next(filter(None, texts), "").strip()
-        moment = next(iter(dates.readings(text).values()), None)
-        lastmod = dates.format_date(moment, None) if moment else text or None
-        self._rows.append((url, lastmod, None, None, self._line(element), NO_EXTENSIONS))
+        url, element = found
+        self._rows.append((url, item_date(item), None, None, self._line(element), NO_EXTENSIONS))
 
     def _unknown(self, element: _Element, parent: _Element) -> None:
         namespace, name = split_tag(element.tag)

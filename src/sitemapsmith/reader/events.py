@@ -1,12 +1,14 @@
 """What reading a sitemap yields: entries, faults, and a summary as each file ends."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.page import News, Video
+from sitemapsmith.core.secrets import hide_secrets
+from sitemapsmith.core.stamp import label_in
 
 Links = tuple[tuple[str, str], ...]  # code and href
 
@@ -31,12 +33,22 @@ class Document:
     kind: str = ""  # urlset, sitemapindex, text, rss or feed
     entries: int = 0
     bytes: int = 0
-    section: str | None = None  # of a file that we wrote
+    stamped_name: str | None = None  # of a file that we wrote
     is_whole: bool = True
+    extensions: frozenset[str] = frozenset()  # those that its root declares
+    is_in_order: bool = True  # no tag so far came before its turn
 
     @property
     def is_index(self) -> bool:
         return self.kind == "sitemapindex"
+
+    @property
+    def section(self) -> str | None:
+        return self.stamped_name and label_in(self.stamped_name)
+
+    def shown(self) -> "Document":
+        """A copy that holds no secret."""
+        return replace(self, address=self.address and hide_secrets(self.address))
 
 
 @dataclass

@@ -19,7 +19,11 @@ class Spot(NamedTuple):
 
 
 class UnavailableError(Exception):
-    pass
+    """A file cannot be opened. Either flag says that it may exist all the same."""
+
+    def __init__(self, cause: str, *, is_passing: bool = False, is_refusal: bool = False) -> None:
+        super().__init__(cause)
+        self.is_passing, self.is_refusal = is_passing, is_refusal
 
 
 class Place(Protocol):

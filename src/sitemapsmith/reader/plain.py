@@ -6,7 +6,7 @@ It accepts only what it can prove well-formed, and means by it what `elements` w
 import re
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import accumulate, permutations, repeat
+from itertools import accumulate, compress, permutations, repeat
 
 from sitemapsmith.core.limits import EXTENSION_NS
 from sitemapsmith.core.page import Video
@@ -28,11 +28,12 @@ _ATTRIBUTES = ('rel="alternate"', 'hreflang="[A-Za-z0-9_-]++"', f'href="{_URL}"'
 _LINK = "|".join(r"[ \t\n]++".join(order) for order in permutations(_ATTRIBUTES))
 _IMAGE = rf"<image:image>{_S}<image:loc>{_URL}</image:loc>{_S}</image:image>"
 _TEXT = r"[^<>\x00-\x08\x0b-\x1f\ufffe\uffff]*+"
-_VIDEO_CHILD = "|".join(
-    rf'{name}(?: {VIDEO_ATTRIBUTES.get(name, "allow_embed")}="{_URL}")?+>{_TEXT}</video:{name}>'
-    for name in sorted(VIDEO_TAGS)
+_VIDEO_BODY = "".join(
+    rf'(?:<video:{name}(?: {VIDEO_ATTRIBUTES.get(name, "allow_embed")}="{_URL}")?+>'
+    rf"{_TEXT}</video:{name}>{_S}){'*' if name == 'tag' else '?'}+"
+    for name in VIDEO_TAGS
 )
-_VIDEO = rf"<video:video>{_S}(?:<video:(?:{_VIDEO_CHILD}){_S})*+</video:video>"
+_VIDEO = rf"<video:video>{_S}{_VIDEO_BODY}</video:video>"
 _EXTENSION_OF = {
     "xhtml": rf"<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>",
     "image": _IMAGE,
@@ -72,6 +73,9 @@ def plain_entries(
 
     find_extensions = None
     if any(before):
+        valued = map(any, zip(lastmods, changefreqs, priorities, strict=True))
+        if document.is_in_order and any(compress(before, valued)):
+            return None  # the careful way reports that, once for the file
         tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
     if any(tags):
         distinct = "\0".join(set(tags) - {None, ""})

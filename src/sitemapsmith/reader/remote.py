@@ -10,7 +10,8 @@ from sitemapsmith.core.origins import origin_of, parse_web_url
 from sitemapsmith.core.robots import Robots
 from sitemapsmith.reader.bytestream import MAX_FILE_BYTES
 from sitemapsmith.reader.places import Spot, UnavailableError, names_a_sitemap
-from sitemapsmith.web.client import Body, Client, Response
+from sitemapsmith.web.body import Body
+from sitemapsmith.web.client import Client, Response
 from sitemapsmith.web.robots import fetch_robots
 
 
@@ -37,11 +38,12 @@ class Web:
         folder = (
             self.origin + (path.rpartition("/")[0] if "." in path[-6:] else path.rstrip("/")) + "/"
         )
+        return self.named_in_robots(folder) or [Spot(folder + ENTRY_POINT, folder + ENTRY_POINT)]
+
+    def named_in_robots(self, folder: str) -> list[Spot]:
         top = Spot(f"{self.origin}/robots.txt", None)
-        named = [self.child(loc, top) for loc in self.robots().sitemaps]
-        if folder != f"{self.origin}/":
-            named = [spot for spot in named if spot.name.startswith(folder)]
-        return list(dict.fromkeys(named)) or [Spot(folder + ENTRY_POINT, folder + ENTRY_POINT)]
+        named = dict.fromkeys(self.child(loc, top) for loc in self.robots().sitemaps)
+        return [s for s in named if folder == f"{self.origin}/" or s.name.startswith(folder)]
 
     def child(self, loc: str, parent: Spot) -> Spot:
         url = parse_web_url(loc, parent.address or parent.name)
@@ -57,7 +59,10 @@ class Web:
                 self._download(later.name)
         response = self._downloads.pop(spot.name).result()
         if response.status != 200:
-            raise UnavailableError(response.problem)
+            is_passing = response.is_success or (response.is_outage and not response.is_final)
+            raise UnavailableError(
+                response.problem, is_passing=is_passing, is_refusal=response.is_refusal
+            )
         return response.body
 
     def robots(self) -> Robots:

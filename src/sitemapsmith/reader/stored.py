@@ -13,8 +13,10 @@ class Stored:
     origin = None
     hosts = ()
 
-    def __init__(self, read: Callable[[str], bytes | None], name: str) -> None:
+    def __init__(self, read: Callable[[str], bytes | None], name: str, root: str = "") -> None:
+        """`root` is the folder that stands for the top of the site."""
         self._read, self._name = read, name
+        self._folders = list(dict.fromkeys([name[: name.rfind("/") + 1], root]))
 
     def entry_points(self) -> list[Spot]:
         return [Spot(self._name, None)]
@@ -23,8 +25,9 @@ class Stored:
         return Spot("/" + "/".join(path_names(loc)), loc)
 
     def open(self, spot: Spot, upcoming: Sequence[Spot]) -> IO[bytes]:
-        folder, names = self._name[: self._name.rfind("/") + 1], path_names(spot.name)
-        endings = (folder + "/".join(names[start:]) for start in range(len(names)))
+        names = path_names(spot.name)
+        tails = ("/".join(names[start:]) for start in range(len(names)))
+        endings = (folder + tail for tail in tails for folder in self._folders)
         for name in (
             (ending for ending in endings if ending != self._name) if spot.address else [spot.name]
         ):

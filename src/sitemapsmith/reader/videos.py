@@ -6,7 +6,12 @@ from typing import Any
 
 from sitemapsmith.core.page import Video
 
-VIDEO_TAGS = {"tag", *(field.name for field in fields(Video))} - {"tags", "uploader_info"}
+# In the schema's order. Only `tag` may repeat.
+VIDEO_TAGS = tuple(
+    "tag" if field.name == "tags" else field.name
+    for field in fields(Video)
+    if field.name != "uploader_info"
+)
 VIDEO_ATTRIBUTES = {"restriction": "relationship", "platform": "relationship", "uploader": "info"}
 
 

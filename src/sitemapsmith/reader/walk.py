@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from itertools import chain
 from typing import TypeGuard
 
-from sitemapsmith.core.errors import IncompleteError
+from sitemapsmith.core.errors import IncompleteError, UsageError
 from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.page import Page
@@ -45,12 +45,16 @@ class Walk:
         self._place, self._patterns = place, children
         self.entry_points = place.entry_points()
         self._seen: dict[str, str | None] = {}  # each file's name, and its address
+        self._has_read = False
 
     def __iter__(self) -> Events:
         for spot in self.entry_points:
             if spot.name not in self._seen:
                 self._seen[spot.name] = None
                 yield from self._read(spot, (), (), None)
+        if self._patterns and self._has_read and not any(self._seen.values()):
+            name = shown_name(self.entry_points[0].name)
+            raise UsageError(f"No child of {name} matches --children.")
 
     def _read(
         self,
@@ -81,6 +85,7 @@ class Walk:
                 elif isinstance(event, Fault) and event.unread:
                     document.is_whole = False
                 yield event
+        self._has_read |= document.is_whole
         yield document
         if named_at and document.is_index:
             yield Fault("nested-index", "an index inside an index", *named_at, spot.address)

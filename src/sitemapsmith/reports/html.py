@@ -93,7 +93,7 @@ def _files(report: Report) -> Iterator[str]:
     yield '<h2>Files and their limits</h2>\n<div class="wide"><table id="files">\n'
     yield "<tr><th>File<th>Entries<th>Size\n"
     for file in sorted(report.files, key=lambda file: (file.depth, -file.bytes))[:MAX_FILES]:
-        limits = report.options.index_limits if file.is_index else report.options.limits
+        limits = report.index_limits if file.is_index else report.limits
         yield (
             f"<tr><td>{_text(file.name)} <small>{file.kind or 'unread'}</small>"
             f"{_meter(f'{file.entries:,}', file.entries, limits.urls)}"

@@ -40,7 +40,7 @@ PAGE_FORMATS: dict[str, Callable[[Iterable[Entries]], Iterator[bytes]]] = {
 
 
 def _records(entries: Entries) -> Iterator[dict[str, Any]]:
-    document = entries.document
+    document, section = entries.document, entries.document.section
     columns = (entries.lastmods, entries.changefreqs, entries.priorities, entries.extensions)
     for loc, lastmod, changefreq, priority, more, line in zip(
         entries.locs, *columns, entries.lines, strict=True
@@ -62,8 +62,8 @@ def _records(entries: Entries) -> Iterator[dict[str, Any]]:
             ]
         if more.news:
             record["news"] = more.news
-        if document.section:
-            record["section"] = document.section
+        if section:
+            record["section"] = section
         record["file"], record["line"] = document.name, line
         yield record
 

@@ -38,6 +38,7 @@ def build_lines(result: BuildResult) -> Iterator[str]:
         f"{'' if result.published else 'Dry run: '}{plural(result.urls, 'URL')} from "
         f"{plural(result.rows, 'row')}. {result.out}: {plural(len(result.files), 'file')}, {done}."
     )
+    yield f"URLs listed: {result.urls_before:,} before, {result.urls:,} after."
     yield from (f"Submit {address}" for address in result.submit)
 
 

@@ -19,10 +19,14 @@ from sitemapsmith.sources.nested import images_frame
 
 # A UTF-8 sequence or a space, encoded twice. A lone %252F may well be meant.
 _ENCODED_TWICE = "^[^?]*(?:%25[C-Fc-f][0-9A-Fa-f]%25[89ABab]|%2520)"
+_NO_SECONDS = rf"{dates.W3C_DATE}T\d\d:\d\d{dates.W3C_ZONE}"
+_NEWS_DATE = re.compile(f"{dates.W3C_FORMS}|{_NO_SECONDS}")
 # Valid as W3C Datetime or by the schema, but not by both.
-_HALF_VALID = re.compile(
-    rf"\d{{4}}(-\d\d)?|{dates.W3C_DATE}(T\d\d:\d\d{dates.W3C_ZONE}|{dates.W3C_TIME}|{dates.W3C_ZONE})"
-)
+_HALF_VALID = {
+    f"{dates.W3C_NO_DAY}|{_NO_SECONDS}": "W3C Datetime, but the schema wants a day, and seconds",
+    f"{dates.W3C_DATE}{dates.W3C_TIME}": "a time with no zone",
+    f"{dates.W3C_DATE}{dates.W3C_ZONE}": "a zone with no time",
+}
 _NEWS_DAYS = 2
 
 
@@ -94,14 +98,10 @@ def _media_faults(found: Extensions, page_url: str, site: Site) -> Iterator[tupl
     if found.news:
         news, remarks = clean_news(found.news, site)
         yield from ((remark.rule, remark.message) for remark in remarks)
-        if news and (news.language, news.publication_date) != (
-            found.news.language,
-            found.news.publication_date,
-        ):
-            yield (
-                "bad-news",
-                f"write its language and date as {news.language}, {news.publication_date}",
-            )
+        if news and news.language != found.news.language:
+            yield "bad-news", f"write its language as {news.language}"
+        if news and not _NEWS_DATE.fullmatch(str(found.news.publication_date)):
+            yield "bad-news", f"write its date as {news.publication_date}"
         # A day's grace, for the zones between the publisher and us.
         oldest = dates.latest_plausible().date() - timedelta(days=_NEWS_DAYS + 1)
         if news and str(news.publication_date) < oldest.isoformat():
@@ -111,8 +111,9 @@ def _media_faults(found: Extensions, page_url: str, site: Site) -> Iterator[tupl
 def _lastmod_remark(text: str) -> Remark | None:
     if value := dates.parse_w3c(text):
         return dates.clean_lastmod(text, value, None, dates.latest_plausible())[1]
-    if _HALF_VALID.fullmatch(text) and (len(text) < 10 or dates.parse_w3c(text[:10])):
-        return dates.RESPELLED
+    for form, message in _HALF_VALID.items():
+        if re.fullmatch(form, text) and (len(text) < 10 or dates.parse_w3c(text[:10])):
+            return dates.RESPELLED._replace(message=message)
     return dates.RESPELLED._replace(action=Action.WARNING)
 
 

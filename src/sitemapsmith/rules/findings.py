@@ -7,9 +7,10 @@ from functools import cached_property
 
 import polars as pl
 
+from sitemapsmith.bulk.columns import masked
+from sitemapsmith.core.limits import Limits
 from sitemapsmith.core.notes import Fault, Finding, Severity
-from sitemapsmith.core.options import Options
-from sitemapsmith.core.text import SECRETS
+from sitemapsmith.core.secrets import MASKS
 from sitemapsmith.reader.events import Document
 from sitemapsmith.rules.catalog import Rule, all_rules, rule_named
 
@@ -29,8 +30,8 @@ class Group:
         return self._rows.height
 
     def slices(self, count: int | None = None) -> Iterator[pl.DataFrame]:
-        """The first rows, or all, a few thousand at a time and fit to be shown."""
-        return map(_without_secrets, self._rows.slice(0, count).iter_slices(20_000))
+        """The first rows, or all, a few thousand at a time."""
+        return self._rows.slice(0, count).iter_slices(20_000)
 
     def first(self, count: int | None = None) -> Iterator[Finding]:
         rows = (row for part in self.slices(count) for row in part.iter_rows())
@@ -87,15 +88,9 @@ class FindingLog:
         severity = all_rules()[rule].severity
         if mild and severity == Severity.ERROR:
             severity = Severity.WARNING
-        self._frames.setdefault((rule, severity), []).append(rows.cast(_SCHEMA))
-
-
-def _without_secrets(rows: pl.DataFrame) -> pl.DataFrame:
-    for name in ("message", "url"):
-        if rows[name].str.contains("|".join(SECRETS)).any():
-            for pattern, mask in SECRETS.items():
-                rows = rows.with_columns(pl.col(name).str.replace_all(pattern, "${1}" + mask))
-    return rows
+        rows = rows.cast(_SCHEMA)
+        rows = rows.with_columns(masked(rows[name], MASKS) for name in ("message", "file", "url"))
+        self._frames.setdefault((rule, severity), []).append(rows)
 
 
 @dataclass(frozen=True)
@@ -106,7 +101,9 @@ class Report:
     site: str | None
     groups: list[Group] = field(repr=False)
     files: list[Document] = field(repr=False)
-    options: Options = field(repr=False)
+    limits: Limits = field(repr=False)
+    index_limits: Limits = field(repr=False)
+    strict: bool
     complete: bool
     # How many links from one language to another have no return link.
     missing_returns: Counter[tuple[str, str]] = field(repr=False)
@@ -126,7 +123,7 @@ class Report:
         return sum(len(group) for group in self.groups if group.severity == severity)
 
     def fails(self, severity: Severity) -> bool:
-        return severity == Severity.ERROR or (self.options.strict and severity == Severity.WARNING)
+        return severity == Severity.ERROR or (self.strict and severity == Severity.WARNING)
 
     @property
     def exit_status(self) -> int:

@@ -18,6 +18,7 @@ from sitemapsmith.sources.site.facts import ERROR_PAGE, LinkList, PageFacts
 from sitemapsmith.sources.site.listing import Identity, Verdict, judge, page_remarks
 
 _NOT_OURS = urls.UNUSABLE | urls.ELSEWHERE
+_NOTHING_KNOWN = ("page-unreachable", "page-not-checked")
 _REMEMBERED_LINKS = 500_000
 
 
@@ -70,9 +71,14 @@ class PageCheck:
         self.linked.update(key for key in ways if key and key != own)
 
     def check(
-        self, graph: LinkGraph, unseen: Callable[[str], PageFacts | None], is_whole: bool
+        self,
+        graph: LinkGraph,
+        unseen: Callable[[str], PageFacts | None],
+        *,
+        has_every_entry: bool,
+        has_every_link: bool,
     ) -> None:
-        """`unseen` knows of URLs that were no page. `is_whole`: no page was passed over."""
+        """`unseen` knows of URLs that were no page."""
         alternates = (href for entry in self.listed.values() for _, href in entry.links)
         declared = (href for facts, _ in self.pages.values() for _, href in facts.alternates)
         for href in {*(entry.url for entry in self.listed.values()), *alternates, *declared}:
@@ -86,24 +92,25 @@ class PageCheck:
         self._follow_alternates()
         for key, entry in self.listed.items():
             if objection := self._objection(key, entry.url):
-                message = objection.message
-                is_unread = objection.rule == "page-unreachable"
-                self._log.add(
-                    Fault(
-                        objection.rule, message, entry.file, entry.line, entry.url, unread=is_unread
-                    )
-                )
-            elif is_whole and key not in self.linked and not self._is_home(key):
+                self._report(objection, entry)
+            elif has_every_link and key not in self.linked and not self._is_home(key):
                 self._log.add(
                     Fault("page-orphan", "no page links to it", entry.file, entry.line, entry.url)
                 )
-        entries = list(self._elsewhere)
-        for key, (facts, verdict) in self.pages.items():
-            if not verdict.objection and (key in self.listed or self._site.wants(verdict.url)):
-                entries.append(self._check_page(facts, verdict.url, self.listed.get(key), is_whole))
-        seen = {self._identity(entry.url) for entry in entries}
-        entries += [entry for key, entry in self.listed.items() if key not in seen and entry.links]
-        self._feed(graph, entries)
+        sound: dict[str, Listed] = {}
+        for key, (facts, (url, objection)) in self.pages.items():
+            if key not in self.listed and not self._site.wants(url):
+                continue
+            if not objection:
+                sound[key] = self._check_page(facts, url, self.listed.get(key), has_every_entry)
+            elif facts.outage and key not in self.listed:
+                self._report(objection, Listed(url, (), url, None))
+        self._feed(graph, sound)
+
+    def _report(self, objection: Remark, entry: Listed) -> None:
+        rule, _, message = objection
+        is_unread = rule == "page-unreachable"
+        self._log.add(Fault(rule, message, entry.file, entry.line, entry.url, unread=is_unread))
 
     def _follow_alternates(self) -> None:
         """A language menu is often a script, so a linked page's translations count as linked."""
@@ -156,14 +163,14 @@ class PageCheck:
         return ", then ".join([*steps, end] if end else steps)
 
     def _check_page(
-        self, facts: PageFacts, url: str, entry: Listed | None, is_whole: bool
+        self, facts: PageFacts, url: str, entry: Listed | None, has_every_entry: bool
     ) -> Listed:
         file = facts.file or url
 
         def report(rule: str, message: str, about: str = url) -> None:
             self._log.add(Fault(rule, message, file, None, about))
 
-        if entry is None and self._log.is_complete and is_whole:
+        if entry is None and has_every_entry:
             report("page-not-listed", "can be indexed, but is not in the sitemap")
         for remark in page_remarks(facts):
             report(remark.rule, remark.message)
@@ -200,34 +207,48 @@ class PageCheck:
             for code, href in links
         )
 
-    def _feed(self, graph: LinkGraph, entries: list[Listed]) -> None:
-        link_sets = [
-            tuple(filter(None, (self._sound_link(entry, *link) for link in entry.links)))
-            for entry in entries
-        ]
+    def _feed(self, graph: LinkGraph, sound: dict[str, Listed]) -> None:
+        """The sitemap's links count just as they do without the pages; the pages add theirs."""
+        entries = list(self._elsewhere)
+        declared = (href for key in sound for _, href in self.pages[key][0].alternates)
+        named = set(map(self._identify, declared))
+        for key, entry in (self.listed | sound).items():
+            self._check_targets(key, entry)
+            given = self.listed[key].links if key in self.listed else ()
+            links = (
+                link
+                for link in entry.links
+                if link in given or self._bears_on_returns(key, link[1], sound)
+            )
+            if key in self.listed or key in named or entry.links:
+                entries.append(entry._replace(links=tuple(links)))
         rows = pl.DataFrame(
             [(entry.file, entry.line, self._chosen(entry.url)) for entry in entries],
             {"file": pl.String, "line": pl.UInt32, "url": pl.String},
             orient="row",
         )
+        link_sets = [
+            tuple((code, self._chosen(href)) for code, href in entry.links) for entry in entries
+        ]
         graph.add(with_clean_urls(rows, self._site), link_sets)
 
-    def _sound_link(self, entry: Listed, code: str, href: str) -> tuple[str, str] | None:
-        """A link to a page that cannot be indexed is reported here, and needs no return link."""
-        key = self._identify(href)
-        objection = (
-            key
-            and key != self._identify(entry.url)
-            and self._objection(key, self._site.cleaner.clean(href)[0])
-        )
-        if not objection:
-            return code, self._chosen(href)
-        message = f"the {code} alternate of {entry.url}: {objection.message}"
-        is_unread = objection.rule == "page-unreachable"
-        self._log.add(
-            Fault("hreflang-bad-target", message, entry.file, entry.line, href, unread=is_unread)
-        )
-        return None
+    def _bears_on_returns(self, source: str, href: str, sound: dict[str, Listed]) -> bool:
+        """A page that is unfit or was not read owes no return link, though it may be given one."""
+        target = self._identify(href)
+        if target is None or target in sound:
+            return True
+        theirs = self.listed[target].links if target in self.listed else ()
+        return any(self._identify(back) == source for _, back in theirs)
+
+    def _check_targets(self, own: str, entry: Listed) -> None:
+        for code, href in entry.links:
+            key = self._identify(href)
+            if key is None or key == own:
+                continue
+            objection = self._objection(key, self._site.cleaner.clean(href)[0])
+            if objection and objection.rule not in _NOTHING_KNOWN:
+                message = f"the {code} alternate of {entry.url}: {objection.message}"
+                self._log.add(Fault("hreflang-bad-target", message, entry.file, entry.line, href))
 
     def _chosen(self, href: str) -> str:
         """One spelling for each file, but the link's own where only the cleaner would change it."""

@@ -7,8 +7,6 @@ import polars as pl
 from sitemapsmith.core.languages import X_DEFAULT
 from sitemapsmith.rules.findings import FindingLog
 
-# A lone file with this many pages, all in one language, is one of a set of files by language.
-_PAGES_OF_ONE_LANGUAGE = 5
 _PAIRS_AT_ONCE = 400_000
 _CODE = pl.col("code")
 
@@ -34,9 +32,8 @@ class ReturnLinks:
             pl.col("member").is_in(self._pages["member"].drop_nulls().implode())
         )
         self._own_codes = self._own.filter(_CODE != X_DEFAULT).select(id="target", own="code")
-        self.is_one_language = (
-            self._own_codes["own"].n_unique() == 1 and pages.height >= _PAGES_OF_ONE_LANGUAGE
-        )
+        # A lone file like this may be one of a set of files by language.
+        self.is_one_language = self._own_codes["own"].n_unique() == 1
         self._missing: Counter[tuple[str, str]] = Counter()
 
     def check(self, is_whole: bool) -> Counter[tuple[str, str]]:

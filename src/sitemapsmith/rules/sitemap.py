@@ -55,7 +55,9 @@ class SitemapCheck:
             if robots.failure and file in tops:
                 message = f"robots.txt cannot be had ({robots.failure}), which blocks every URL"
                 self._log.add(Fault("sitemap-blocked", message, file.name, unread=True))
-            elif address.startswith(self._site.base_url) and not robots.allows(address):
+            elif address.startswith(self._site.base_url) and not robots.allows(
+                address, self._options.engine
+            ):
                 self._log.add(
                     Fault("sitemap-blocked", "robots.txt disallows it", file.name, None, address)
                 )
@@ -93,6 +95,11 @@ class SitemapCheck:
         check_urls(rows, self._log, "child: ", spared=strays | urls.SLASH)
         outside = self._outside(rows, [entries], strays | urls.UNUSABLE)
         elsewhere = pl.concat([rows.filter(pl.col("flags") & strays != 0), outside])
+        address = entries.document.address
+        if address and self._site.cleaner.clean(address)[1] & urls.OTHER_HOST:
+            # The site's robots.txt may name an index that lies elsewhere, children and all.
+            folder = address[: address.partition("?")[0].rindex("/") + 1]
+            elsewhere = elsewhere.filter(~pl.col("clean").str.starts_with(folder))
         self._log.add_rows("child-out-of-scope", elsewhere, "not in the index's folder or below")
 
     def _check_pages(self, runs: list[Entries]) -> None:
@@ -119,7 +126,10 @@ class SitemapCheck:
         count_rule = "too-many-children" if file.is_index else "too-many-urls"
         folder = self._folder(file)
         faults = {
-            "empty-sitemap": (file.kind and file.is_whole and not file.entries, "no entries"),
+            "empty-sitemap": (
+                file.kind and file.is_whole and not file.entries and not _is_for_news(file),
+                "no entries",
+            ),
             count_rule: (
                 file.entries > limits.urls,
                 f"{file.entries:,} entries; the limit is {limits.urls:,}",
@@ -152,3 +162,10 @@ class SitemapCheck:
             first, "id", maintain_order="left"
         )
         self._log.add_rows("duplicate-url", later, "listed already at " + pl.col("at"))
+
+
+def _is_for_news(file: Document) -> bool:
+    """Such a file is empty after two days with no article, which Google accepts."""
+    is_named_so = "news" in file.name.replace("\\", "/").rpartition("/")[2].lower()
+    # Some generators declare every extension in every file.
+    return "news" in file.extensions and (is_named_so or file.extensions <= {"news", "image"})

@@ -16,7 +16,7 @@ from sitemapsmith.reader.events import Document, StopReadingError
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.frames import parquet_batches
 from sitemapsmith.sources.records import json_batches
-from sitemapsmith.sources.text import text_blocks
+from sitemapsmith.sources.text import Block, text_blocks
 
 STDIN = "-"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -57,9 +57,9 @@ def file_batches(path: Path, options: Options) -> Iterator[Batch]:
 
 def _text_batches(file: IO[bytes], shown: str, name: str, options: Options) -> Iterator[Batch]:
     blocks = text_blocks(file, shown, options.encoding)
-    first = next(blocks, (1, "\n"))
+    first = next(blocks, Block(1, "\n"))
     blocks = chain([first], blocks)
-    start = first[1][:1000].lstrip()
+    start = first.text[:1000].lstrip()
     if start.startswith("<"):
         raise UsageError(
             f"{shown} holds markup. To use a sitemap as a source, give it as an .xml file."

@@ -1,6 +1,7 @@
 """Tables with named, typed columns: Parquet files, query results and Spark partitions."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 import polars as pl
@@ -22,13 +23,14 @@ def column_batches(
     for columns in chunks:
         if header is None:
             header = named_header(names, columns, file, chosen)
-            yield Batch(file, hints=header.hints(file))
+            yield header.opening(file, [], chosen)
         if header.fields.keys() & set(NESTED_FIELDS):
             values = {name: _values(columns[index]) for name, index in header.fields.items()}
             yield columns_batch(file, values, range(first_row, first_row + len(columns[0])))
         else:
             cells = pl.DataFrame({str(index): _text(columns[index]) for index in header.used})
-            yield from header.batches(file, cells.with_row_index("line", first_row))
+            is_filled = partial(_is_filled, columns, first_row)
+            yield from header.batches(file, cells.with_row_index("line", first_row), is_filled)
         first_row += len(columns[0])
 
 
@@ -51,6 +53,11 @@ def parquet_batches(path: Path, chosen: Mapping[str, str]) -> Iterator[Batch]:
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"{path} cannot be read as Parquet ({cause}). Export it again.") from None
+
+
+def _is_filled(columns: Sequence[Column], first_row: int, row: int) -> bool:
+    values = (column[row - first_row] for column in columns)
+    return any(value is not None and str(value).strip() for value in values)
 
 
 def _values(column: Column) -> Sequence[object]:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -10,14 +10,17 @@ import polars as pl
 from sitemapsmith.bulk.batch import BATCH_ROWS, FLAT_FIELDS, NESTED_FIELDS, Batch
 from sitemapsmith.core.errors import UsageError, did_you_mean
 from sitemapsmith.core.languages import language_named, require_language
+from sitemapsmith.core.notes import Action, Note
 from sitemapsmith.core.values import NO_VALUE
+from sitemapsmith.sources.nested import add_nested
 
 SAMPLE_ROWS = 100
 
 # Where a table has several of these, the earlier name wins.
 _NAMES = {
     "loc": "loc url urls pageurl canonicalurl fullurl permalink address link links href uri "
-    "location path page pages toppages url주소 페이지url 페이지주소 "
+    "location path page pages toppages pagepath pagepathandscreenclass landingpage "
+    "페이지경로 url주소 페이지url 페이지주소 "
     "상품url 주소 링크 경로 アドレス",
     "lastmod": "lastmod lastmodified lastmodifieddate lastmodifiedat datemodified modifieddate "
     "modifiedat modified lastupdated lastupdate updatedat updatedon updated "
@@ -63,6 +66,12 @@ def field_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, 
     return {field: index for field, _, index in unclaimed} | picked
 
 
+def chosen_among(names: Iterable[str], chosen: Mapping[str, str]) -> set[str]:
+    """The keys of --column that are a field, and that name one of these columns."""
+    plain = set(map(_plain, names))
+    return {key for key, name in chosen.items() if _plain(key) in _FIELDS and _plain(name) in plain}
+
+
 @dataclass(frozen=True)
 class Header:
     names: Sequence[str]
@@ -81,10 +90,12 @@ class Header:
         if any(map(looks_like_url, names)):
             return None
         fields = field_columns(names, chosen)
-        fields = {key: i for key, i in fields.items() if can_nest or key not in NESTED_FIELDS}
+        # In a flat table, a column that merely has such a name is as likely to hold a count.
+        unasked = set() if can_nest else set(NESTED_FIELDS) - _chosen_fields(chosen)
+        fields = {key: index for key, index in fields.items() if key not in unasked}
         languages = {
             fields.pop(key): require_language(
-                key, f"--column takes {', '.join(FLAT_FIELDS)} or a language"
+                key, f"--column takes {', '.join(_NAMES)} or a language"
             )
             for key in list(fields)
             if key not in _NAMES
@@ -103,8 +114,17 @@ class Header:
     def used(self) -> list[int]:
         return sorted({*self.fields.values(), *self.languages})
 
+    @property
+    def url_columns(self) -> list[int]:
+        return [i for i in self.used if i in self.languages or i == self.fields.get("loc")]
+
     def verify(self, where: str, chosen: Mapping[str, str]) -> None:
         plain = list(map(_plain, self.names))
+        if self.languages and (nested := _chosen_fields(chosen) & set(NESTED_FIELDS)):
+            raise UsageError(
+                f"{where}: --column {nested.pop()} needs a row for each page, but this table has "
+                "a column for each language. Give them in a second table."
+            )
         for key, name in chosen.items():
             if _plain(name) not in plain:
                 raise UsageError(
@@ -117,20 +137,38 @@ class Header:
                     f"{where}: two columns are named '{self.names[index]}'. Rename or remove one."
                 )
 
-    def hints(self, file: str) -> list[str]:
+    def opening(
+        self, file: str, above: Sequence[Sequence[str]], chosen: Mapping[str, str]
+    ) -> Batch:
+        """What there is to say of the header itself, and of the rows `above` it."""
         unused = [name for i, name in enumerate(self.names) if name.strip() and i not in self.used]
         shown = ", ".join(unused[:8]) + (", …" if len(unused) > 8 else "")
-        return [f"{file}: columns not used: {shown}. --column names one."] if unused else []
+        hints = [f"{file}: columns not used: {shown}. --column names one."] if unused else []
+        notes = [
+            Note(
+                "bad-row", Action.SKIPPED, "above the header, so taken for a title", file, line, url
+            )
+            for line, row in enumerate(above, 1)
+            for url in list(filter(looks_like_url, row))[:1]
+        ]
+        return Batch(file, hints=hints, notes=notes, chosen_columns=set(chosen))
 
-    def batches(self, file: str, cells: pl.DataFrame) -> Iterator[Batch]:
-        """`cells` has `line`, and each used column as text under its index."""
+    def batches(
+        self, file: str, cells: pl.DataFrame, is_filled: Callable[[int], bool]
+    ) -> Iterator[Batch]:
+        """`cells` has `line`, and each used column as text under its index.
+
+        `is_filled` says whether any cell at all of a line holds something.
+        """
         first = self.fields.get("loc", self.used[0])
         blank = [~pl.col(str(i)).str.contains(r"\S").fill_null(False) for i in self.used]
-        if cells.select(blank[0].any()).item():
-            cells = cells.filter(~pl.all_horizontal(blank))
+        if cells.select(blank[self.used.index(first)].any()).item():
+            lines = cells.filter(pl.all_horizontal(blank))["line"]
+            cells = cells.filter(~pl.col("line").is_in([n for n in lines if not is_filled(n)]))
         # Exports that were joined end to end repeat their header.
-        cells = cells.filter(pl.col(str(first)).ne_missing(self.names[first]))
+        cells = cells.filter(pl.col(str(first)).ne_missing(self.names[first] or "\0"))
         values = {name: pl.col(str(i)) for name, i in self.fields.items() if name in FLAT_FIELDS}
+        nested = {name: str(i) for name, i in self.fields.items() if name in NESTED_FIELDS}
         date_column = self.names[self.fields.get("lastmod", first)]
         for part in cells.iter_slices(
             BATCH_ROWS // (len(self.languages) + 1) if self.languages else 2 * BATCH_ROWS
@@ -140,7 +178,10 @@ class Header:
                 if self.languages
                 else part.select("line", **values)
             )
-            yield Batch(file, rows, date_column=date_column)
+            batch = Batch(file, rows, date_column=date_column)
+            texts = {name: part[column].str.strip_chars() for name, column in nested.items()}
+            add_nested(batch, {n: t.replace(NO_VALUE, None).to_list() for n, t in texts.items()})
+            yield batch
 
     def _by_language(
         self, file: str, cells: pl.DataFrame, values: dict[str, pl.Expr]
@@ -153,7 +194,10 @@ class Header:
         rows = pl.concat(
             cells.select("line", **shared | {"loc": loc, "lang": lang}) for loc, lang in columns
         )
-        return rows.filter(~pl.col("loc").str.strip_chars().is_in(NO_VALUE))
+        pages = rows.filter(~pl.col("loc").str.strip_chars().is_in(NO_VALUE))
+        # A row with no page at all stays, to be counted and reported.
+        bare = rows.head(cells.height).filter(~pl.col("line").is_in(pages["line"].implode()))
+        return pl.concat([pages, bare.with_columns(loc=pl.lit(None, pl.String))])
 
 
 def find_header(
@@ -162,7 +206,7 @@ def find_header(
     """The header among a table's first rows, and its index. Titles and notes may lie above it."""
     found = None
     for index, cells in enumerate(rows):
-        if found and any(map(_may_be_data, cells)):
+        if found and any(map(may_be_url, cells)):
             break
         # A title such as "Pages" reads as a header too, so a fuller one below it wins.
         header = Header.read(cells, rows[index + 1 :], chosen)
@@ -180,12 +224,16 @@ def no_header(file: str, rows: Sequence[Sequence[str]]) -> UsageError:
     if any(map(looks_like_url, widest)):
         return UsageError(
             f"{file} has several columns but no header. Add a first row that names them, "
-            "such as loc,lastmod. A plain list of URLs can be named .txt instead."
+            "such as loc,lastmod. If each line is one whole URL, add a first row of only loc."
         )
     return UsageError(
         f"{file}: no column is known to hold the URLs. Say which with --column loc=HEADER. "
         f"The columns: {', '.join(cell[:40] for cell in widest[:20])}."
     )
+
+
+def _chosen_fields(chosen: Mapping[str, str]) -> set[str]:
+    return {_FIELDS[name][0] for name in map(_plain, chosen) if name in _FIELDS}
 
 
 def _may_head_a_list(rows: Sequence[Sequence[str]], index: int) -> bool:
@@ -194,10 +242,10 @@ def _may_head_a_list(rows: Sequence[Sequence[str]], index: int) -> bool:
         [cell for row in part for cell in row if cell.strip()]
         for part in (rows[:index], rows[index + 1 :])
     )
-    return not above or (not any(map(_may_be_data, above)) and any(map(_may_be_data, below[:1])))
+    return not above or (not any(map(may_be_url, above)) and any(map(may_be_url, below[:1])))
 
 
-def _may_be_data(cell: str) -> bool:
+def may_be_url(cell: str) -> bool:
     return looks_like_url(cell) or ("/" in cell and " " not in cell.strip())
 
 

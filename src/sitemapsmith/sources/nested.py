@@ -1,5 +1,6 @@
 """Alternates, images, videos and news, in the forms that programs and exports give them."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence, Sized
 from dataclasses import fields
 from itertools import chain
@@ -16,6 +17,7 @@ from sitemapsmith.sources.cells import text_series
 
 Medium = TypeVar("Medium", Video, News)
 Pairs = tuple[tuple[Any, Any], ...]
+_BETWEEN_URLS = re.compile(r"(?:[,;|]\s*|\s+)(?=https?://|/)")
 _FIELD_NAMES = {kind: {field.name for field in fields(kind)} for kind in (Video, News)}
 
 
@@ -101,7 +103,9 @@ def _pairs(alternates: Any) -> Pairs:
 def _image_locs(images: Any) -> Sequence[Any]:
     if type(images) in (list, tuple) and set(map(type, images)) == {str}:
         return images  # type: ignore[no-any-return]
-    listed = [images] if isinstance(images, str | Mapping) else images
+    if isinstance(images, str):
+        return _BETWEEN_URLS.split(images)
+    listed = [images] if isinstance(images, Mapping) else images
     return [
         _first(image, "loc", "url", "src") if isinstance(image, Mapping) else image
         for image in listed

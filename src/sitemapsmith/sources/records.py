@@ -14,8 +14,9 @@ from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.notes import Action, Note
 from sitemapsmith.core.page import Page
 from sitemapsmith.sources.cells import text_series
-from sitemapsmith.sources.header import field_columns
+from sitemapsmith.sources.header import chosen_among, field_columns
 from sitemapsmith.sources.nested import add_nested
+from sitemapsmith.sources.text import Block
 
 Columns = dict[str, Sequence[Any]]
 _FIELDS = (*FLAT_FIELDS, *NESTED_FIELDS)
@@ -35,10 +36,8 @@ def record_batches(
         line += len(chunk)
 
 
-def json_batches(
-    blocks: Iterable[tuple[int, str]], file: str, chosen: Mapping[str, str]
-) -> Iterator[Batch]:
-    for first_line, text in blocks:
+def json_batches(blocks: Iterable[Block], file: str, chosen: Mapping[str, str]) -> Iterator[Batch]:
+    for first_line, text, _ in blocks:
         if first_line == 1 and text[:1000].lstrip().startswith(("[", "{\n")):
             raise UsageError(
                 f"{file} is one JSON document. Write JSON Lines instead, one page a line: "
@@ -91,19 +90,23 @@ def _chunk_batches(
         elif issubclass(kind, Page):
             yield columns_batch(file, page_columns(alike), at)
         elif issubclass(kind, Mapping):
-            yield columns_batch(file, _mapping_columns(alike, chosen), at)
+            shapes = list(map(tuple, alike))
+            batch = columns_batch(file, _mapping_columns(alike, shapes, chosen), at)
+            names = {str(name) for shape in set(shapes) for name in shape}
+            batch.chosen_columns = chosen_among(names, chosen)
+            yield batch
         else:
             problem = (
                 "not JSON" if kind is Unreadable else f"a {kind.__name__}, not a URL or a page"
             )
-            yield Batch(
-                file, notes=[Note("bad-row", Action.LEFT_OUT, problem, file, n) for n in at]
-            )
+            notes = [Note("bad-row", Action.LEFT_OUT, problem, file, line) for line in at]
+            yield Batch(file, notes=notes, rows_left_out=len(notes))
 
 
-def _mapping_columns(records: list[Mapping[Any, Any]], chosen: Mapping[str, str]) -> Columns:
+def _mapping_columns(
+    records: list[Mapping[Any, Any]], shapes: list[tuple[Any, ...]], chosen: Mapping[str, str]
+) -> Columns:
     """Records may name one field differently, so each is read by its own keys."""
-    shapes = list(map(tuple, records))
     keys_of = {
         shape: {name: shape[i] for name, i in field_columns(list(map(str, shape)), chosen).items()}
         for shape in set(shapes)

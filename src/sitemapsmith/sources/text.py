@@ -3,7 +3,7 @@
 import codecs
 import io
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, NamedTuple
 
 from sitemapsmith.core.errors import UsageError
 
@@ -11,8 +11,13 @@ BLOCK_BYTES = 6 << 20
 MAX_LINE_CHARACTERS = 16 << 20
 
 
-def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[tuple[int, str]]:
-    """Each block's first line number and its text, in which every line ends with a line feed."""
+class Block(NamedTuple):
+    line: int  # the number of its first
+    text: str  # every line ends with a line feed
+    ends_abruptly: bool = False  # the last one was given its line feed here
+
+
+def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[Block]:
     data = file.read(BLOCK_BYTES)
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
@@ -27,12 +32,13 @@ def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[tu
             raise _wrong_encoding(name, line, encoding) from None
         if "\0" in text:
             raise _wrong_encoding(name, line + text.count("\n", 0, text.index("\0")), encoding)
-        if not following and not text.endswith("\n"):
+        ends_abruptly = not following and not text.endswith("\n")
+        if ends_abruptly:
             text += "\n"
         end = text.rfind("\n") + 1
         text, rest, data = text[:end], text[end:], following
         if text:
-            yield line, text.removeprefix("\ufeff") if line == 1 else text
+            yield Block(line, text.removeprefix("\ufeff") if line == 1 else text, ends_abruptly)
             line += text.count("\n")
         if len(rest) > MAX_LINE_CHARACTERS:
             raise UsageError(

@@ -2,21 +2,34 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import polars as pl
+from lxml.etree import XMLSyntaxError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
 from sitemapsmith.core.errors import UsageError, did_you_mean
+from sitemapsmith.core.notes import Action, Note
 from sitemapsmith.core.options import Options
+from sitemapsmith.core.values import NO_VALUE
 from sitemapsmith.sources.cells import cell_text, text_series
-from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, looks_like_url, no_header
+from sitemapsmith.sources.header import (
+    SAMPLE_ROWS,
+    Header,
+    find_header,
+    looks_like_url,
+    may_be_url,
+    no_header,
+)
+from sitemapsmith.sources.workbook_links import Links, links_in
 
 MAX_INFLATED_BYTES = 4 << 30
+_BINARY_SUFFIXES = (".xls", ".xlsb")
 # Loading links takes a second pass over a sheet, so it waits for a sign that there are any.
 _LINK_TARGETS = re.compile(r"/worksheets/_rels/.*\.xml\.rels$")
 
@@ -26,7 +39,7 @@ def workbook_batches(path: Path, options: Options) -> Iterator[Batch]:
         has_links = is_zipfile(path) and any(map(_LINK_TARGETS.search, _member_names(path)))
         with CalamineWorkbook.from_path(path) as book:
             yield from _sheets(book, path, has_links, options)
-    except (BadZipFile, CalamineError) as error:
+    except (BadZipFile, CalamineError, XMLSyntaxError) as error:
         raise UsageError(
             f"{path} cannot be opened as a workbook ({error}). Save it again, with no password."
         ) from None
@@ -63,16 +76,21 @@ def _sheets(
             continue
         index, header = found
         header.verify(f"{file}:{index + 1}", options.columns)
-        yield Batch(file, hints=header.hints(file))
+        yield header.opening(file, sample[: max(index, 0)], options.columns)
         rows, line = chain(first_rows[index + 1 :], rows), index + 2
-        if has_links:
-            rows = _with_link_targets(rows, line - 1, sheet, header)
+        if links := _links_of(sheet, path, has_links):
+            rows = _with_link_targets(rows, line - 1, links, header, file)
         while chunk := list(islice(rows, BATCH_ROWS)):
+            if path.suffix.lower() in _BINARY_SUFFIXES:
+                yield _without_labels(chunk, line, header, file)
             cells = pl.DataFrame(
                 {str(i): text_series([row[i] for row in chunk]) for i in header.used}
             )
-            yield from header.batches(file, cells.with_row_index("line", line))
+            is_filled = partial(_is_filled, chunk, line)
+            yield from header.batches(file, cells.with_row_index("line", line), is_filled)
             line += len(chunk)
+    if hidden := [name for name in book.sheet_names if name not in names and not options.sheet]:
+        yield Batch("", hints=[f"{path}: hidden sheets not read: {', '.join(hidden)}."])
     for file, sample in unread.items():
         # A sheet of URLs with no header would be lost; a sheet of notes is no loss.
         has_urls = sum(any(map(looks_like_url, row)) for row in sample) * 2 > len(sample)
@@ -82,19 +100,49 @@ def _sheets(
             yield Batch(file, hints=[f"{file}: not read, as it has no column of URLs."])
 
 
+def _is_filled(rows: list[list[Any]], first_line: int, line: int) -> bool:
+    return any(str(cell).strip() for cell in rows[line - first_line])
+
+
+def _links_of(sheet: CalamineSheet, path: Path, has_links: bool) -> Links:
+    links = links_in(path, sheet.name) if is_zipfile(path) else {}
+    if has_links:
+        links |= {link.range[0]: link.target for link in sheet.hyperlinks if link.target}
+    margin = sheet.start[1] if sheet.start else 0  # rows come without the empty columns before
+    return {(row, column - margin): target for (row, column), target in links.items()}
+
+
 def _with_link_targets(
-    rows: Iterator[list[Any]], first: int, sheet: CalamineSheet, header: Header
+    rows: Iterator[list[Any]], first: int, links: Links, header: Header, file: str
 ) -> Iterator[list[Any]]:
     """In a column of URLs, a link's label, such as the page's title, stands for its target."""
-    targets = {link.range[0]: link.target for link in sheet.hyperlinks if link.target}
-    columns = [i for i in header.used if i in header.languages or i == header.fields.get("loc")]
-    margin = sheet.start[1] if sheet.start else 0  # rows come without the empty columns before
-    for number, row in enumerate(rows, first):
+    columns, last = header.url_columns, max(row for row, _ in links)
+    # A formula that was never worked out has no value, so the sheet seems to end before it.
+    padded = zip_longest(rows, range(first, last + 1))
+    for number, (cells, _) in enumerate(padded, first):
+        row = cells or [""] * len(header.names)
         for index in columns:
-            target = targets.get((number, margin + index))
-            if target and row[index] and not looks_like_url(str(row[index])):
-                row[index] = target
+            if (number, index) not in links or looks_like_url(str(row[index])):
+                continue
+            row[index] = links[number, index]
+            if row[index] is None:
+                raise UsageError(
+                    f"{file}:{number + 1}: a HYPERLINK formula works out this row's URL, and only "
+                    "its label is saved. Put the URL itself in a column, and name it with --column."
+                )
         yield row
+
+
+def _without_labels(rows: list[list[Any]], first_line: int, header: Header, file: str) -> Batch:
+    """Empties the rows whose URL may be a link's label, as these formats' links cannot be read."""
+    message = "may be a link's label; start it with /, or save the workbook as .xlsx"
+    notes = []
+    for line, row in enumerate(rows, first_line):
+        texts = (str(row[index]).strip() for index in header.url_columns)
+        if labels := [text for text in texts if text not in NO_VALUE and not may_be_url(text)]:
+            notes.append(Note("bad-row", Action.LEFT_OUT, message, file, line, labels[0]))
+            row[:] = [""] * len(row)
+    return Batch(file, notes=notes, rows_left_out=len(notes))
 
 
 def _plain_list(sample: list[list[str]]) -> tuple[int, Header] | None:

@@ -1,16 +1,16 @@
 """One HTTP client for every job: retries, redirects, limits and who gets the credentials."""
 
 import asyncio
+import atexit
 import base64
 import io
 import os
 import re
-import tempfile
 import threading
-from collections.abc import Callable, Coroutine, Mapping, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from typing import IO, Any, NamedTuple, Self, TypeVar
+from typing import IO, Any, Self, TypeVar
 from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
 
@@ -23,9 +23,12 @@ from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.core.robots import AGENT
+from sitemapsmith.core.secrets import hide_secrets
 from sitemapsmith.core.site import Site
 from sitemapsmith.web import pace
 from sitemapsmith.web.addresses import ForbiddenAddressError, GuardedResolver, StandIn
+from sitemapsmith.web.body import ACCEPTED_CODINGS, Body, receive
+from sitemapsmith.web.ticket import Ticket
 
 Result = TypeVar("Result")
 
@@ -35,19 +38,7 @@ REDIRECT_LOOP = f"over {MAX_REDIRECTS} redirects, or a loop"
 ATTEMPTS = 3
 REDIRECTS = (301, 302, 303, 307, 308)
 _BUSY, _PASSING = (429, 503), (408, 429, 500, 502, 503, 504)
-_HELD_IN_MEMORY = 16 << 20
-
-
-class Body(NamedTuple):
-    """How much of an answer is wanted."""
-
-    max_bytes: int
-    timeouts: int = 1  # how many times --timeout the whole of it may take
-    wanted: Callable[[str], bool] = lambda content_type: True
-    may_cut: bool = False
-
-
-NO_BODY = Body(0, wanted=lambda content_type: False)
+_SHUT = (401, 403, 404)  # how staging answers a request that lacks its ticket
 
 
 @dataclass
@@ -59,6 +50,15 @@ class Response:
     error: str | None = None
     is_final: bool = False  # the error would only happen again
     location: str | None = None
+
+    @property
+    def is_success(self) -> bool:
+        return 200 <= self.status < 300
+
+    @property
+    def is_refusal(self) -> bool:
+        """The server would not say whether there is a page."""
+        return 400 <= self.status < 500 and self.status not in (404, 410, *_PASSING)
 
     @property
     def is_outage(self) -> bool:
@@ -81,6 +81,7 @@ class Client:
             auth = unquote(f"{address.username}:{address.password}")
         target = address.origin + address.pathname + address.search
         self.stand_in = StandIn.between(target, site)
+        self._ticket = Ticket(target)
         self.target = self.inward(target)
         self._options = options
         self._credentials = _credential_headers(options.headers, auth)
@@ -94,9 +95,14 @@ class Client:
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
         self.submit(self._open()).result()
+        # A reading that is left unfinished would close us only once the thread no longer runs.
+        atexit.register(self.__exit__)
         return self
 
     def __exit__(self, *_: object) -> None:
+        atexit.unregister(self.__exit__)
+        if self._loop.is_closed():
+            return
         self.submit(self._close()).result()
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
@@ -117,6 +123,8 @@ class Client:
         return future.result()
 
     def inward(self, url: str) -> str:
+        """An address as callers see it: the real site's, and with no ticket."""
+        url = self._ticket.taken_off(url) if self._ticket else url
         return self.stand_in.inward(url) if self.stand_in else url
 
     def outward(self, url: str) -> str:
@@ -178,27 +186,28 @@ class Client:
             self._proxies[origin] = proxy and (proxy if "://" in proxy else f"http://{proxy}")
         return self._proxies[origin]
 
-    def _credentials_for(self, url: str) -> Mapping[str, str]:
-        return self._credentials if origin_of(url) in self._trusted else {}
-
     async def _attempt(
         self, url: str, body: Body, headers: Mapping[str, str], data: bytes | None
     ) -> Response:
         seconds = self._options.timeout * body.timeouts
         try:
             address = self.outward(url)
+            is_trusted = origin_of(address) in self._trusted
             async with (
                 asyncio.timeout(seconds),
                 self._session.request(
                     "GET" if data is None else "POST",
-                    URL(address, encoded=True),
-                    headers={**headers, **self._credentials_for(address)},
+                    URL(self._ticket.put_on(address) if is_trusted else address, encoded=True),
+                    headers={**headers, **(self._credentials if is_trusted else {})},
                     data=data,
                     proxy=await self._admit(address),
                     allow_redirects=False,
                 ) as answer,
             ):
-                return await self._receive(url, address, answer, body)
+                response = await self._receive(url, address, answer, body)
+            if response.status in _SHUT and is_trusted and self._ticket.offer(address):
+                return await self._attempt(url, body, headers, data)
+            return response
         except ForbiddenAddressError as error:
             return Response(url, error=f"not requested: {error}", is_final=True)
         except TimeoutError:
@@ -220,21 +229,16 @@ class Client:
             )
             if target is None:
                 return Response(url, error="redirects to no web address", is_final=True)
-            response.location = self.inward(target.origin + target.pathname + target.search)
-        if answer.status != 200 or not body.wanted(answer.headers.get("Content-Type", "")):
+            location = target.origin + target.pathname + target.search
+            if location == address:
+                self._ticket.withhold(address)  # the site has sent us to the address without it
+            response.location = self.inward(location)
+        if not response.is_success or not body.wanted(answer.headers.get("Content-Type", "")):
             return response
-        if body.max_bytes > _HELD_IN_MEMORY:
-            response.body = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
-        async for piece in answer.content.iter_any():
-            response.body.write(piece)
-            if response.body.tell() > body.max_bytes:
-                if body.may_cut:
-                    break
-                response.body.close()
-                return Response(
-                    url, error=f"over the limit of {body.max_bytes >> 20} MiB", is_final=True
-                )
-        response.body.seek(0)
+        if (file := await receive(answer, body)) is None:
+            error = f"over the limit of {body.max_bytes >> 20} MiB"
+            return Response(url, error=error, is_final=True)
+        response.body = file
         return response
 
     async def _open(self) -> None:
@@ -243,7 +247,8 @@ class Client:
             connector=aiohttp.TCPConnector(resolver=self._resolver, limit=0),
             # As a search engine: no cookies, and no language asked for.
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": USER_AGENT},
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": ACCEPTED_CODINGS},
+            auto_decompress=False,
             timeout=aiohttp.ClientTimeout(
                 sock_connect=self._options.timeout, sock_read=self._options.timeout
             ),
@@ -261,7 +266,7 @@ def _cause(error: Exception) -> str:
     if isinstance(inner, ConnectionError) and inner.errno:
         return os.strerror(inner.errno)
     text = getattr(inner, "strerror", None) or getattr(inner, "message", None) or inner
-    return " ".join(str(text).split())[:200] or type(error).__name__
+    return hide_secrets(" ".join(str(text).split()))[:200] or type(error).__name__
 
 
 async def _cancel_others() -> None:

@@ -2,17 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import orjson
 
 from sitemapsmith.core.encoding import percent_encode
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.origins import parse_web_url
-from sitemapsmith.core.text import hide_secrets
-from sitemapsmith.web.client import NO_BODY, Client
+from sitemapsmith.core.secrets import hide_secrets, holds_secret
+from sitemapsmith.core.site import Site
+from sitemapsmith.web.body import NO_BODY
+from sitemapsmith.web.client import Client
 
 ENDPOINT = "https://api.indexnow.org/indexnow"
 MAX_URLS = 10_000
@@ -51,32 +53,53 @@ def require_key(key: str | None) -> str:
     return str(key)
 
 
-def submissions(urls: Iterable[str]) -> Iterator[Submission]:
-    by_host: defaultdict[str, list[str]] = defaultdict(list)
-    origin_and_host = cache(_origin_and_host)
+def submissions(
+    urls: Iterable[str], key_location: str | None, site: Site | None
+) -> tuple[list[tuple[Submission, str | None]], list[Submission]]:
+    """Those to send, each with its key's address if one is given, and those that cannot be."""
+    by_host: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
+    unfit: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    about = cache(partial(_about_origin, key_location, site))
     for url in urls:
         start, rest = _PARTS.split(url)[1:3]
-        origin, host = origin_and_host(start)
-        by_host[host].append(origin + percent_encode(rest or "/") if origin else hide_secrets(url))
-    if faulty := by_host.pop(NO_HOST, None):
-        yield Submission(NO_HOST, faulty, message="not sent: not absolute, or with credentials")
-    for host, listed in by_host.items():
-        for start in range(0, len(listed), MAX_URLS):
-            yield Submission(host, listed[start : start + MAX_URLS])
+        origin, host, key_url = about(start)
+        address = origin + percent_encode(rest or "/")
+        if not origin or holds_secret(rest):
+            unfit[NO_HOST, "not absolute, or with credentials"].append(hide_secrets(url))
+        elif key_url and not address.startswith(key_url[: key_url.rindex("/") + 1]):
+            unfit[host, "a key covers only the host and folder of --key-location"].append(address)
+        else:
+            by_host[host, key_url].append(address)
+    ready = [
+        (Submission(host, listed[start : start + MAX_URLS]), key_url)
+        for (host, key_url), listed in by_host.items()
+        for start in range(0, len(listed), MAX_URLS)
+    ]
+    return ready, [
+        Submission(h, urls, None, f"not sent: {why}") for (h, why), urls in unfit.items()
+    ]
 
 
-def _origin_and_host(start: str) -> tuple[str, str]:
+def _about_origin(
+    key_location: str | None, site: Site | None, start: str
+) -> tuple[str, str, str | None]:
+    """The origin that a URL starts with, its host, and where its key is."""
     url = parse_web_url(start)
-    return (url.origin, url.host) if url and not (url.username or url.password) else ("", NO_HOST)
+    if url is None or url.username or url.password:
+        return "", NO_HOST, None
+    if key_location is None:
+        return url.origin, url.host, None
+    is_own = site and site.base_url.startswith(f"{url.origin}/")
+    key_url = parse_web_url(key_location, site.base_url if site and is_own else url.origin)
+    if key_url is None:
+        raise UsageError("--key-location is the address of the key's file, or its path.")
+    return url.origin, url.host, key_url.origin + key_url.pathname
 
 
-async def submit(
-    client: Client, batch: Submission, key: str, key_location: str | None
-) -> Submission:
+async def submit(client: Client, batch: Submission, key: str, key_url: str | None) -> Submission:
     message = {"host": batch.host, "key": key, "urlList": batch.urls}
-    location = parse_web_url(key_location, batch.urls[0]) if key_location else None
-    if location and location.host == batch.host:
-        message["keyLocation"] = location.href
+    if key_url:
+        message["keyLocation"] = key_url
     headers = {"Content-Type": "application/json; charset=utf-8"}
     response = await client.request(client.target, NO_BODY, headers, orjson.dumps(message))
     meaning = _MEANINGS.get(response.status) or f"failed: {response.problem}"

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from datetime import UTC
 from email.utils import parsedate_to_datetime
 
 MAX_WAIT_SECONDS = 120
@@ -34,12 +35,11 @@ class Pace:
 
 def retry_after(header: str | None) -> float | None:
     """The seconds that a Retry-After header asks for (RFC 9110 section 10.2.3)."""
+    if header is None:
+        return None
     with suppress(ValueError, OverflowError):
-        if header:
-            is_number = header.strip().isdigit()
-            return (
-                float(header)
-                if is_number
-                else parsedate_to_datetime(header).timestamp() - time.time()
-            )
+        if header.strip().isdigit():
+            return float(header)
+        moment = parsedate_to_datetime(header)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
     return None

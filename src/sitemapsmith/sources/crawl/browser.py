@@ -12,7 +12,8 @@ from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import parse_web_url
 from sitemapsmith.sources.crawl.fetch import Render
 from sitemapsmith.sources.site.html import MAX_PAGE_BYTES
-from sitemapsmith.web.client import USER_AGENT, Body, Client, Response
+from sitemapsmith.web.body import Body
+from sitemapsmith.web.client import USER_AGENT, Client, Response
 
 try:
     from playwright.async_api import Browser, Error, Route, async_playwright

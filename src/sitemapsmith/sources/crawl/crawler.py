@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from sitemapsmith.core.options import Options
 from sitemapsmith.core.site import Site
 from sitemapsmith.sources.crawl.fetch import Fetcher
 from sitemapsmith.sources.crawl.progress import CrawlProgress
+from sitemapsmith.sources.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.sources.crawl.traps import KEPT_RUN, WATCHED_RUN, Traps, shape_of
 from sitemapsmith.sources.site.facts import PageFacts, Wanted
 from sitemapsmith.web.client import MAX_REDIRECTS, Client
@@ -35,14 +36,17 @@ class Visit(NamedTuple):
     echoes: int = 0
     parent_markup: int = 0
     leads_on: bool = True
+    diverted: str | None = None  # the address whose temporary redirect led here
 
 
 class Crawler:
     def __init__(
         self, client: Client, site: Site, options: Options, progress: CrawlProgress, wanted: Wanted
     ) -> None:
-        self.fetcher = Fetcher(client, site, obeys_robots=not options.ignore_robots)
-        self.fetched = self.failures = 0
+        self.fetcher = Fetcher(client, site, options)
+        self.fetched = 0
+        self.failures: Counter[str] = Counter()  # by cause
+        self.redirects = Redirects(site)
         self.is_down = False
         self.follows_links = True
         self.on_page: Callable[[PageFacts], None] = lambda facts: None
@@ -66,12 +70,20 @@ class Crawler:
     def seed(self, url: str) -> None:
         clean, flags = self._site.cleaner.clean(url)
         if not flags & (urls.UNUSABLE | urls.ELSEWHERE) and comparison_key(clean) not in self._seen:
-            self._enqueue(Visit(clean))
+            # Or else each crawl would go further into a trap than the one before.
+            self._enqueue(Visit(clean, leads_on=shape_of(clean) not in self.traps.found))
+
+    def ask_again(self, url: str) -> None:
+        """For an address that has answered."""
+        self.fetched -= 1
+        self.progress.forget(url)
+        self.queue.append(Visit(url))
 
     def run(self) -> None:
         """Until the queue is empty, the page limit is reached or the site is down."""
         try:
-            self._client.run(self._run())
+            if self.queue:
+                self._client.run(self._run())
         finally:
             self.progress.save(self.traps.found)
 
@@ -79,7 +91,14 @@ class Crawler:
         for facts, run in self.progress.pages():
             if run > KEPT_RUN and shape_of(facts.url) in self.traps.found:
                 facts.not_a_page = "part of a crawl trap"
+            if facts.canonical and self._leads_back(facts.canonical, facts.url):
+                facts.bad_canonical = f"its canonical, {facts.canonical}, redirects back to it"
+                facts.canonical = None
             yield facts
+
+    def _leads_back(self, link: str, url: str) -> bool:
+        own = comparison_key(url)
+        return link != url and self.redirects.key(link) != own == self.redirects.end_of(link)
 
     async def _run(self) -> None:
         self._more, self._started = asyncio.Event(), (time.monotonic(), self.fetched)
@@ -108,23 +127,29 @@ class Crawler:
         wanted = self._wanted._replace(wording=True) if visit.run >= WATCHED_RUN else self._wanted
         facts = await self.fetcher.fetch(visit.url, wanted)
         self.fetched += 1
-        self.failures += bool(facts.outage)
         self._failures_in_a_row = self._failures_in_a_row + 1 if facts.outage else 0
         if facts.outage:
+            self.failures[facts.outage] += 1
             self.is_down = await self._seems_down() or self.is_down
         else:
             self._last_answered = visit.url
-        self._follow(facts, visit)
+        if visit.diverted and not facts.redirect and names_in_query(visit.url, visit.diverted):
+            facts.not_a_page = f"a login form or the like, to which {visit.diverted} redirects"
+        else:
+            self._follow(facts, visit)
+        self.redirects.add(facts)
         self.on_page(facts)
         if not facts.validators:
             facts.links = ()  # only a page that may answer "not modified" has to remember them
         self.progress.done(facts, self.traps.found)
         rate = (self.fetched - self._started[1]) / max(time.monotonic() - self._started[0], 0.001)
-        detail = f"pages, {len(self.queue):,} queued, {rate:.0f} a second, {self.failures:,} errors"
+        errors = self.failures.total()
+        detail = f"pages, {len(self.queue):,} queued, {rate:.0f} a second, {errors:,} errors"
         self._options.progress("Crawling", self.fetched, self.fetched + len(self.queue), detail)
 
     async def _seems_down(self) -> bool:
-        is_mostly_failing = self.failures >= _MANY_FAILURES and self.failures * 2 > self.fetched
+        failures = self.failures.total()
+        is_mostly_failing = failures >= _MANY_FAILURES and failures * 2 > self.fetched
         if is_mostly_failing and not (self._options.allow_partial or self._options.pages):
             return True
         # One broken section also fails in a row, so a page that did answer is asked again.
@@ -139,7 +164,8 @@ class Crawler:
             and visit.redirects < MAX_REDIRECTS
             and (url := self._new(facts.redirect))
         ):
-            self._enqueue(visit._replace(url=url, redirects=visit.redirects + 1))
+            diverted = visit.diverted or (visit.url if is_temporary(facts) else None)
+            self._enqueue(visit._replace(url=url, redirects=visit.redirects + 1, diverted=diverted))
         if not visit.leads_on:
             return
         links = [url for _, url in facts.alternates]

@@ -11,11 +11,14 @@ from sitemapsmith.sources.site.state import StateFormat, open_state, pack_facts,
 
 CRAWL_STATE = StateFormat(
     0x534D5343,
-    1,
     (
         "about (settings text, saved real)",
         "pages (url text unique, run integer, failed integer default 0, facts blob)",
         "traps (shape text primary key, url text, reason text)",
+    ),
+    migrations=(
+        # Version 2 names the engine in the settings, and counts more answers as failed.
+        ("update about set settings = settings || ' Googlebot'", "update pages set failed = null"),
     ),
 )
 # Older progress describes a site that has moved on, such as to the next nightly build.
@@ -31,7 +34,11 @@ class CrawlProgress:
             for table in ("about", "pages", "traps"):
                 database.execute(f"delete from {table}")
             database.execute("insert into about values (?, ?)", [settings, time.time()])
-        database.execute("update pages set facts = null, failed = 0 where failed")
+        database.create_function("gave_no_page", 1, lambda data: _gave_no_page(unpack_facts(data)))
+        database.execute(
+            "update pages set facts = null, failed = 0 "
+            "where facts is not null and coalesce(failed, gave_no_page(facts))"
+        )
         database.commit()
         # A kill loses nothing that was committed; only a power cut could.
         database.execute("pragma synchronous = off")
@@ -52,10 +59,13 @@ class CrawlProgress:
         self._database.execute("insert into pages (url, run) values (?, ?)", [url, run])
 
     def done(self, facts: PageFacts, traps: dict[str, tuple[str, str]]) -> None:
-        values = [pack_facts(facts), bool(facts.outage), facts.url]
+        values = [pack_facts(facts), _gave_no_page(facts), facts.url]
         self._database.execute("update pages set facts = ?, failed = ? where url = ?", values)
         if time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
             self.save(traps)
+
+    def forget(self, url: str) -> None:
+        self._database.execute("update pages set facts = null where url = ?", [url])
 
     def save(self, traps: dict[str, tuple[str, str]]) -> None:
         rows = ((shape, *found) for shape, found in traps.items())
@@ -75,6 +85,12 @@ class CrawlProgress:
         self._database.close()
         if self._path:
             self._path.unlink()
+
+
+def _gave_no_page(facts: PageFacts) -> bool:
+    """Such an answer may come from the very trouble that stopped the crawl, so it is not reused."""
+    is_unasked = facts.is_blocked or facts.is_off_limits
+    return bool(facts.outage or facts.broken or facts.redirect or facts.noindex or is_unasked)
 
 
 @contextmanager

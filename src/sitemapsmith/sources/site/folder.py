@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain, islice
+from contextlib import contextmanager
+from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -14,10 +15,9 @@ from sitemapsmith.core.encoding import SEGMENT_MARKS
 from sitemapsmith.core.errors import IncompleteError
 from sitemapsmith.core.options import Options
 from sitemapsmith.core.origins import folder_name, origin_of
-from sitemapsmith.core.robots import Robots
 from sitemapsmith.core.site import Site
 from sitemapsmith.reader.disk import robots_in
-from sitemapsmith.sources.site.facts import ERROR_PAGE, PageFacts, Wanted
+from sitemapsmith.sources.site.facts import ERROR_PAGE, NOT_HTML, PageFacts, Wanted
 from sitemapsmith.sources.site.html import MAX_PAGE_BYTES, read_page
 from sitemapsmith.sources.site.languages import language_of_folder
 
@@ -39,10 +39,11 @@ class _File(NamedTuple):
     is_second_name: bool
 
 
-def file_identity(url: str) -> str:
-    """The same for /a, /a/, /a.html and /a/index.html, which hosts serve from one file."""
-    address, mark, query = url.partition("?")
-    return _ENDING.sub("", unquote(address, errors="surrogateescape"), count=1) + mark + query
+def _stem(url: str) -> tuple[str, str]:
+    """What /a, /a/, /a.html and /a/index.html have in common, and then the ending."""
+    address = unquote(url.partition("?")[0], errors="surrogateescape")
+    stem = _ENDING.sub("", address, count=1)
+    return stem, address[len(stem) :]
 
 
 class SiteFolder:
@@ -58,25 +59,34 @@ class SiteFolder:
         }
         # Under a base path, the folder's robots.txt is not the host's, and no crawler reads it.
         self._robots = {
-            root: (root == f"{origin_of(root)}/" and robots_in(folder)) or Robots()
+            root: robots_in(folder)
             for root, folder in self._folders.items()
+            if root == f"{origin_of(root)}/" and not options.ignore_robots
         }
 
+    def identity(self, url: str) -> str:
+        """The same for all the URLs that hosts serve from one file."""
+        stem, ending = _stem(url)
+        slash = "/" if ending.startswith("/") and stem in self._twins else ""
+        return stem + slash + "".join(url.partition("?")[1:])
+
+    def spellings(self, url: str) -> list[str]:
+        """All those URLs."""
+        stem = _ENDING.sub("", url, count=1)
+        others = (stem + end for end in ("", "/", ".html", "/index.html"))
+        return [url, *(other for other in others if self.identity(other) == self.identity(url))]
+
     def pages(self, wanted: Wanted) -> Iterator[PageFacts]:
-        files = chain.from_iterable(
-            self._files(root, folder) for root, folder in self._folders.items()
-        )
+        files = iter(self._all_files)
         tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
-        read = partial(_read_files, wanted, self._options.drop_html)
-        try:
+        read = partial(_read_files, wanted, self._options.drop_html, self._options.engine)
+        with _reading():
             for pages in map_in_processes(read, tasks):
                 self.files_read += len(pages)
-                self._options.progress("Reading", self.files_read, None, "pages")
+                self._options.progress("Reading", self.files_read, len(self._all_files), "pages")
                 for facts in pages:
-                    facts.is_blocked = not self._robots[self._root_of(facts.url)].allows(facts.url)
+                    facts.is_blocked = self._is_blocked(facts.url)
                     yield facts
-        except OSError as error:
-            raise IncompleteError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
     def other_file(self, url: str) -> PageFacts:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""
@@ -88,7 +98,32 @@ class SiteFolder:
         ]
         if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
             return PageFacts(url, broken=f"no such file in {self.path}")
-        return PageFacts(url, not_a_page="not HTML", is_blocked=not self._robots[root].allows(url))
+        return PageFacts(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
+
+    def is_other_kind(self, url: str) -> bool:
+        """Whether the URL is that of a file such as a PDF."""
+        return (
+            not _stem(url)[1] and "." in url.rpartition("/")[2] and not self.other_file(url).broken
+        )
+
+    @cached_property
+    def _all_files(self) -> list[_File]:
+        with _reading():
+            return [file for root, top in self._folders.items() for file in self._files(root, top)]
+
+    @cached_property
+    def _twins(self) -> set[str]:
+        """The stems that have two files, as a.html and a/index.html are."""
+        names = {file.root + file.name for file in self._all_files}
+        return {
+            _stem(_url_of(file, drop_html=False))[0]
+            for file in self._all_files
+            if f"{file.root}{file.name.rpartition('.')[0]}/index.html" in names
+        }
+
+    def _is_blocked(self, url: str) -> bool:
+        robots = self._robots.get(self._root_of(url))
+        return robots is not None and not robots.allows(url, self._options.engine)
 
     def _root_of(self, url: str) -> str:
         return next(root for root in self._folders if url.startswith(root))
@@ -127,21 +162,45 @@ class SiteFolder:
         return walk(str(top), "", False) if top.is_dir() else iter(())
 
 
-def _read_files(wanted: Wanted, drop_html: bool, files: list[_File]) -> list[PageFacts]:
-    return [_read_file(wanted, drop_html, file) for file in files]
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise IncompleteError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
-def _read_file(wanted: Wanted, drop_html: bool, file: _File) -> PageFacts:
+def _url_of(file: _File, drop_html: bool) -> str:
     name = re.sub(r"(^|/)index\.html?$", r"\1", file.name)
     name = name.removesuffix(".html") if drop_html else name
-    url = file.root + quote(os.fsencode(name), safe=SEGMENT_MARKS + "/")
+    return file.root + quote(os.fsencode(name), safe=SEGMENT_MARKS + "/")
+
+
+def _read_files(
+    wanted: Wanted, drop_html: bool, engine: str, files: list[_File]
+) -> list[PageFacts]:
+    return [_read_file(file, _url_of(file, drop_html), wanted, engine) for file in files]
+
+
+def _read_file(file: _File, url: str, wanted: Wanted, engine: str) -> PageFacts:
     if file.is_second_name:
         return PageFacts(url, file.path, not_a_page="a symbolic link to another page")
     with open(file.path, "rb") as stream:  # noqa: PTH123
         data = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_PAGE_BYTES))
-    facts = read_page(data, url, wanted)
+    facts = read_page(data, url, wanted, engine)
     facts.file, facts.not_a_page = file.path, _other_purpose(file.name, facts.title, data)
+    if facts.canonical and _misses_by_an_escape(facts.canonical, url):
+        facts.bad_canonical = (
+            f"its path on disk is percent-encoded, so a server will not find it at its canonical, "
+            f"{facts.canonical}; name it in plain letters, as {unquote(file.name)}"
+        )
+        facts.canonical = None
     return facts
+
+
+def _misses_by_an_escape(canonical: str, url: str) -> bool:
+    stem = _stem(url)[0]
+    return "%" in stem and stem != _stem(canonical)[0] == unquote(stem, errors="surrogateescape")
 
 
 def _other_purpose(name: str, title: str, data: bytes) -> str | None:

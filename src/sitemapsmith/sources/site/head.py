@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from selectolax.lexbor import LexborHTMLParser
 
 from sitemapsmith.core.links import link_tag
-from sitemapsmith.sources.site.html import TAG_END, is_hreflang_link, page_encoding
+from sitemapsmith.sources.site.addresses import page_encoding
+from sitemapsmith.sources.site.declarations import is_hreflang_link
+from sitemapsmith.sources.site.html import TAG_END
 
 _OPAQUE = "script|style|title|textarea|noscript|template|noframes|iframe|xmp"
 _TOKEN = re.compile(
@@ -32,7 +34,7 @@ _BLANK = " \t\n\r\f"
 
 def with_head_links(data: bytes, links: Sequence[tuple[str, str]]) -> bytes:
     # Tags and cleaned URLs are ASCII, so any other encoding can pass through as Latin-1.
-    name = page_encoding(data).name
+    name = page_encoding(data)
     codec = name if name.startswith("utf-16") else "latin-1"
     text = data.decode(codec, "surrogatepass")
     old, head_end, charset_at = _survey(text)

@@ -16,7 +16,9 @@ from sitemapsmith.sources.site.state import StateFormat, pack_facts, unpack_fact
 Dating = Callable[[PageFacts, str], str | None]
 
 CONTENT_STATE = StateFormat(
-    0x534D5331, 1, ("pages (url text primary key, content text, lastmod text, facts blob)",)
+    0x534D5331,
+    ("pages (url text primary key, content text, lastmod text, facts blob)",),
+    migrations=((),),  # version 2 has more fields in a page's facts, and each has a default
 )
 
 

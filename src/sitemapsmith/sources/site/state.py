@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 
 import orjson
@@ -22,8 +23,14 @@ class StateFormat:
     """SQLite's header holds the kind of file and its version."""
 
     application_id: int
-    version: int
     tables: tuple[str, ...]
+    migrations: tuple[
+        tuple[str, ...], ...
+    ]  # the statements that lead from each version to the next
+
+    @property
+    def version(self) -> int:
+        return len(self.migrations) + 1
 
 
 def state_path(site: Site, options: Options, suffix: str = "") -> Path:
@@ -62,6 +69,10 @@ def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connect
             raise UsageError(f"{path} is not this kind of state file. Name another with --state.")
         elif found[1] > form.version:
             raise UsageError(f"{path} was written by a newer sitemapsmith. Upgrade this one.")
+        elif found[1] < form.version:
+            for statement in chain.from_iterable(form.migrations[found[1] - 1 :]):
+                database.execute(statement)
+            database.execute(f"pragma user_version = {form.version}")
         yield database
     except sqlite3.OperationalError as error:
         raise IncompleteError(

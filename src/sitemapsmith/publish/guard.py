@@ -1,0 +1,150 @@
+"""Refusing a build that would lose much of the live sitemap."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+
+import polars as pl
+
+from sitemapsmith.bulk.columns import count_parts, page_marks
+from sitemapsmith.core.errors import RefusedError
+from sitemapsmith.core.limits import ENTRY_POINT
+from sitemapsmith.core.page import Page
+from sitemapsmith.core.parts import LANGUAGE, SECTION, TOP_FOLDER, WHOLE, Part
+from sitemapsmith.core.site import Site
+from sitemapsmith.core.text import plural
+from sitemapsmith.publish.live import LiveSitemap, pages_frame
+
+GUARDED_URLS = 20
+_NAMED = 5  # how many losses a message names
+_KINDS = (WHOLE, SECTION, LANGUAGE)
+
+# Gives these columns of the planned pages' `page_marks`.
+MarksOf = Callable[[Sequence[str]], pl.DataFrame]
+
+
+@dataclass
+class Sources:
+    """What a build learns of its sources as it reads them."""
+
+    are_several: bool = False
+    empty: list[str] = field(default_factory=list)
+    served: dict[str, list[Page]] = field(
+        default_factory=dict
+    )  # by folder, where the store has none
+
+
+class Guard:
+    """Counts say where a loss may lie. Only then are the pages themselves compared, since a
+    section that was renamed or a language that lost its links has lost no page.
+    """
+
+    def __init__(self, live: LiveSitemap, site: Site, sources: Sources) -> None:
+        self._live, self._site, self._sources = live, site, sources
+
+    @property
+    def urls_before(self) -> int:
+        return sum(count for part, count in self._quick_counts.items() if part.kind == WHOLE)
+
+    def refuse_losses(self, planned: Counter[Part], marks_of: MarksOf) -> None:
+        losses = [*self._lost_addresses(planned), *self._lost_pages(planned, marks_of)]
+        if losses:
+            raise RefusedError(
+                f"{' '.join(losses[:_NAMED])} Nothing was published. Check that the source is "
+                "whole; if the loss is meant, add --allow-shrink."
+            )
+
+    def _lost_addresses(self, planned: Counter[Part]) -> Iterator[str]:
+        location = self._live.store.location
+        if "" in self._live.own_folders and Part(WHOLE, "") not in planned:
+            yield (
+                f"{location}/{ENTRY_POINT} would go: a site on several hosts has a folder for "
+                "each, which has to be served as that host's root."
+            )
+        if children := self._live.children_of_others():
+            more = f" and {len(children) - _NAMED:,} more" if len(children) > _NAMED else ""
+            yield (
+                f"The live index names sitemaps that the new one would not: "
+                f"{', '.join(children[:_NAMED])}{more}. Name them in robots.txt to keep them."
+            )
+
+    def _lost_pages(self, planned: Counter[Part], marks_of: MarksOf) -> Iterator[str]:
+        sources = self._sources
+        if not self.urls_before or not (sources.are_several or self._seems_to_shrink(planned)):
+            return
+        folders = [TOP_FOLDER] if sources.are_several else []
+        new, kinds = marks_of(["mark", *folders]), [*_KINDS, *folders]
+        planned = planned + count_parts(new, folders)
+        before, kept = self._compare(new["mark"].sort(), kinds)
+        lost = sum(count - kept[part] for part, count in before.items() if part.kind == WHOLE)
+        if lost and sources.empty:
+            yield (
+                f"There is no row in {' or '.join(sources.empty)}, and {lost:,} of the "
+                f"{plural(self.urls_before, 'live URL')} would go."
+            )
+        for part in sorted(before, key=lambda part: (kinds.index(part.kind), part.name)):
+            after = planned[part] if part.kind == WHOLE else max(planned[part], kept[part])
+            if _shrinks(before[part], after):
+                subject = self._subject(part)
+                yield f"{subject} {before[part]:,} URLs, and this build would leave {after:,}."
+                if part.kind == WHOLE and before[part] == self.urls_before:
+                    return  # its parts would only say the same again
+
+    def _seems_to_shrink(self, planned: Counter[Part]) -> bool:
+        before = self._quick_counts
+        if any(file.has_links for file in self._live.urlsets.values()) or self._site.locales:
+            before = sum((count_parts(frame, _KINDS) for frame in self._frames()), Counter())
+        return any(_shrinks(count, planned[part]) for part, count in before.items())
+
+    @cached_property
+    def _quick_counts(self) -> Counter[Part]:
+        counts = (count_parts(self._located(frame), _KINDS) for frame in self._other_frames)
+        return sum(counts, self._live.stamped_counts())
+
+    @cached_property
+    def _other_frames(self) -> list[pl.DataFrame]:
+        served = [pages_frame(pages, folder) for folder, pages in self._sources.served.items()]
+        return served or list(self._live.foreign_frames())
+
+    def _frames(self) -> Iterator[pl.DataFrame]:
+        return map(self._located, chain(self._live.own_frames(), self._other_frames))
+
+    def _located(self, pages: pl.DataFrame) -> pl.DataFrame:
+        """A page with no links has the language that its path gives it."""
+        by_path = (
+            pl.when(pl.col("url").str.contains(locale.matcher)).then(
+                pl.lit(locale.codes[0].lower())
+            )
+            for locale in self._site.locales
+        )
+        return (
+            pages.with_columns(pl.coalesce(LANGUAGE, *by_path))
+            if pages[LANGUAGE].has_nulls()
+            else pages
+        )
+
+    def _compare(
+        self, marks: pl.Series, kinds: Iterable[str]
+    ) -> tuple[Counter[Part], Counter[Part]]:
+        """The live pages of each part, and how many of them are among the sorted `marks`."""
+        before: Counter[Part] = Counter()
+        kept: Counter[Part] = Counter()
+        for frame in self._frames():
+            pages = frame.with_columns(**page_marks(pl.col("url")))
+            nearest = marks.gather(marks.search_sorted(pages["mark"]).clip(0, len(marks) - 1))
+            before.update(count_parts(pages, kinds))
+            kept.update(count_parts(pages.filter(nearest == pages["mark"]), kinds))
+        return before, kept
+
+    def _subject(self, part: Part) -> str:
+        if part.kind != WHOLE:
+            return f"The {part.kind} {part.name} has"
+        if part.name in self._sources.served:
+            return "The sitemap that the site serves lists"
+        return f"{self._live.store.location}/{self._live.entry_points(part.name)[0]} lists"
+
+
+def _shrinks(before: int, after: int) -> bool:
+    return before >= GUARDED_URLS and after * 2 < before

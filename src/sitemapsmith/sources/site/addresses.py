@@ -1,0 +1,71 @@
+"""A page's encoding, and the addresses that a browser makes of its links."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from urllib.parse import quote
+
+from ada_url import join_url
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
+
+ABSOLUTE = ("https://", "http://")
+_ROOTED = ("/", *ABSOLUTE)
+_DAMAGED = ""  # for a link that holds the replacement character
+# A double-byte letter may end in one of these, which a browser sends as it is.
+_TRAIL_BYTES = "@[\\]^`{|}"
+
+
+def page_encoding(data: bytes, content_type: str | None = None) -> str:
+    """The codec's name, by the HTML Standard: a BOM, the server's word, then the page's."""
+    return (
+        read_bom(data)[0]
+        or http_content_type_encoding(content_type)
+        or html_body_declared_encoding(data)
+        or "utf-8"
+    )
+
+
+class Resolver:
+    """`inward` turns an address into the one that facts hold, as for staging."""
+
+    def __init__(self, base: str, encoding: str, inward: Callable[[str], str]) -> None:
+        self.damaged: set[str] = set()
+        self._encoding, self._inward = encoding, inward
+        self._set_base(base)
+
+    def __call__(self, href: str) -> str | None:
+        """A web address, or None."""
+        # Most links do not depend on the page that they are on, so one answer serves all pages.
+        base = self._root if href.startswith(_ROOTED) else self._base
+        url = _resolve(base, href, self._encoding, self._inward)
+        if url == _DAMAGED:
+            self.damaged.add(href)
+            return None
+        return url
+
+    def rebase(self, href: str) -> None:
+        self._set_base(_resolve(self._base, href, self._encoding, str) or self._base)
+
+    def _set_base(self, base: str) -> None:
+        self._base, self._root = base, base[: base.index("/", 8) + 1]
+
+
+@lru_cache(maxsize=1 << 15)
+def _resolve(base: str, href: str, encoding: str, inward: Callable[[str], str]) -> str | None:
+    """The URL that a browser requests: its query in the page's encoding, its path in UTF-8."""
+    href = href.partition("#")[0]
+    is_damaged = "\ufffd" in href or "%EF%BF%BD" in href.upper()
+    if not href.isascii() and not encoding.startswith("utf"):
+        path, mark, query = href.partition("?")
+        href = path + mark + re.sub(r"[^\x00-\x7f]+", lambda run: _escaped(run[0], encoding), query)
+    try:
+        url = join_url(base, href)
+    except ValueError:
+        return None
+    if not url.startswith(ABSOLUTE):
+        return None
+    return _DAMAGED if is_damaged else inward(url)
+
+
+def _escaped(letters: str, encoding: str) -> str:
+    return quote(letters.encode(encoding, "xmlcharrefreplace"), safe=_TRAIL_BYTES)
