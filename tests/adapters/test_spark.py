@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from support import BASE, entries, snapshot
 
-from sitemapsmith import IncompleteError, Site, UsageError, build
+from sitemapsmith import IncompleteError, RefusedError, Site, UsageError, build
 from sitemapsmith.contrib import spark as on_spark
 
 SITE = Site(
@@ -147,3 +147,15 @@ def test_refusals(spark):
     with pytest.raises(IncompleteError, match="Spark job failed"):
         on_spark.build(frame.selectExpr("string(raise_error(loc)) as loc"), BASE, out="site")
     assert snapshot("site") == {}
+
+
+def test_the_guard_tells_a_renamed_section_from_a_lost_one(spark, tmp_path):
+    def build_with(section, posts):
+        rows = [(f"/p{n}", None) for n in range(60)] + [(f"/b{n}", section) for n in range(posts)]
+        frame = spark.createDataFrame(rows, "loc string, section string")
+        return on_spark.build(frame, BASE, out=str(tmp_path))
+
+    build_with("blog", 30)
+    assert build_with("posts", 30).urls_before == 90
+    with pytest.raises(RefusedError, match="section posts has 30 URLs"):
+        build_with("posts", 3)

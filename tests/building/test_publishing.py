@@ -167,6 +167,7 @@ def test_no_url_is_an_error():
     done = run("build", write("p.txt", "https://other.example/a"), *OPTIONS)
     assert done.returncode == 2
     assert "host-mismatch" in done.stderr
+    assert "The source is empty" in run("build", write("p.txt", ""), *OPTIONS).stderr
     assert not Path("public").exists()
 
 

@@ -131,6 +131,14 @@ def test_many_pages_may_go_or_move_each_in_its_own_right(live, built):
     assert set(built(live.url, out="site").urls) == expected
 
 
+def test_a_first_crawl_that_meets_a_wall_publishes_nothing(serve, built):
+    server = serve(shop() | dict.fromkeys(["/sitemap.xml", *items(80)], FAILURES["403"]))
+    with pytest.raises(IncompleteError, match=r"80 of 201 pages.*403.*--exclude"):
+        built(server.url, out="site")
+    assert len(built(server.url, out="site", allow_partial=True).urls) == 121
+    assert len(built(server.url, out="site").urls) == 121
+
+
 def test_the_served_sitemap_is_the_live_one(serve, built):
     routes = shop() | {"/": own_page("/", *items(9)), "/sitemap.xml": urlset(*shop())}
     server = serve(routes)

@@ -81,7 +81,7 @@ class Destination:
 def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: Options) -> None:
     if not plan.urls:
         cause = "The source is empty"
-        if rows or journal.groups():
+        if rows or any(group.example.rule != "empty-source" for group in journal.groups()):
             cause = "Every row was left out; check the base URL and the source"
         raise UsageError(f"No URL to list, so nothing was published. {cause}.")
     faults = sum(group.count for group in journal.groups() if group.example.action.is_fault)

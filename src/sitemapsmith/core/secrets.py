@@ -5,6 +5,7 @@ The patterns that are text suit Python and the bulk engine alike.
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from urllib.parse import unquote
 
 from sitemapsmith.core.parameters import SESSION_VALUE
@@ -35,11 +36,8 @@ MASKS = {
 }
 MASKS_WITH_SESSIONS = {**MASKS, SESSION_VALUE: MASK}
 
-_PARAMETER = re.compile(
-    rf"({_BEFORE_NAME}(?i:(?P<always>{_ALWAYS})|(?P<doubtful>{_IF_RANDOM})){_EQUALS})"
-    r"(?P<value>(?:(?!%26|%3[Ff])[^&#?])+)"
-)
-_SECRET_NAME = re.compile(_NAMES, re.IGNORECASE)
+_PARAMETER = re.compile(rf"{_BEFORE_NAME}([\w-]+){_EQUALS}")
+_VALUE = re.compile(r"(?:(?!%26|%3[Ff])[^&#?])+")
 _WORD = re.compile(r"(?:[A-Z]?[a-z]{0,14}|[A-Z]{1,10}|[^\x00-\x7f]+)[0-9]{0,6}")
 _RANDOM_LENGTH = 16
 
@@ -51,27 +49,39 @@ def hide_secrets(text: str) -> str:
     return text
 
 
+@lru_cache(maxsize=4096)
 def may_name_secret(name: str) -> bool:
-    return _SECRET_NAME.fullmatch(name) is not None
+    return re.fullmatch(_NAMES, name, re.IGNORECASE) is not None
 
 
 def holds_secret(url: str, is_kept: Callable[[str], object] = lambda name: False) -> bool:
     """Whether a parameter is a secret, or was one before it was masked."""
-    return any(_is_secret(found, is_kept) for found in _PARAMETER.finditer(url))
+    return bool(_secret_values(url, is_kept))
 
 
 def without_secrets(url: str, is_kept: Callable[[str], object]) -> str:
     """The URL with its secrets masked. Unlike `hide_secrets`, it leaves a page's address whole."""
-    if "@" in url:
-        url = re.sub(r"^(https?://)[^/?#]*@", rf"\1{MASK}@", url)
-    return _PARAMETER.sub(lambda f: f[1] + MASK if _is_secret(f, is_kept) else f[0], url)
+    for value in reversed(_secret_values(url, is_kept)):
+        url = url[: value.start()] + MASK + url[value.end() :]
+    return re.sub(r"^(https?://)[^/?#]*@", rf"\1{MASK}@", url) if "@" in url else url
 
 
-def _is_secret(found: re.Match[str], is_kept: Callable[[str], object]) -> bool:
-    if is_kept(found["always"] or found["doubtful"]):
-        return False
-    value = unquote(found["value"])
-    if found["always"] or value == MASK:
-        return True
+def _secret_values(url: str, is_kept: Callable[[str], object]) -> list[re.Match[str]]:
+    values: list[re.Match[str]] = []
+    for found in _PARAMETER.finditer(url):
+        name = found[1]
+        if (
+            not may_name_secret(name)
+            or is_kept(name)
+            or (values and values[-1].end() > found.end())
+        ):
+            continue
+        value = _VALUE.match(url, found.end())
+        if value and (re.fullmatch(_ALWAYS, name, re.IGNORECASE) or _is_random(unquote(value[0]))):
+            values.append(value)
+    return values
+
+
+def _is_random(value: str) -> bool:
     is_words = all(map(_WORD.fullmatch, re.split(r"[-_+.,:/ ]", value)))
-    return len(value) >= _RANDOM_LENGTH and not is_words
+    return value == MASK or (len(value) >= _RANDOM_LENGTH and not is_words)

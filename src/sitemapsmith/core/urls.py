@@ -162,7 +162,9 @@ class UrlCleaner:
             flags |= found
             if query:
                 url = f"{url}?{query}"
-        if (query or ";" in path) and secrets.holds_secret(f"{path}?{query}", self._is_kept):
+        # Looking through a path's escapes takes long, and only a ; starts a parameter there.
+        parameters_part = f"{path}?{query}" if ";" in path else query and f"?{query}"
+        if parameters_part and secrets.holds_secret(parameters_part, self._is_kept):
             flags |= SECRET
 
         if len(url) > MAX_URL_LENGTH:

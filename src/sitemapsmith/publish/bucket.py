@@ -130,7 +130,7 @@ class BucketStore:
     def _headers_for(self, name: str) -> dict[str, Any]:
         about, kept = self._about(name), (*_KEPT_HEADERS, *_ENCRYPTION)
         is_theirs = name.endswith("robots.txt")
-        if is_theirs and about.get("ContentEncoding", "gzip").lower() not in ("gzip", "identity"):
+        if is_theirs and about.get("ContentEncoding", "").lower() not in ("", "gzip", "identity"):
             raise UsageError(
                 f"{self.location}/{name} is stored as {about['ContentEncoding']}, so --robots "
                 "would damage it. Nothing was published. Add the Sitemap line to it yourself."

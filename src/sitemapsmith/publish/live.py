@@ -1,21 +1,21 @@
 """The sitemap that is in a store now, whoever wrote it."""
 
+import io
 import re
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import polars as pl
-from zlib_ng import zlib_ng
+from zlib_ng import gzip_ng, zlib_ng
 
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.core.encoding import percent_encode
 from sitemapsmith.core.languages import X_DEFAULT
 from sitemapsmith.core.limits import ENTRY_POINT, USUAL_NAMES
-from sitemapsmith.core.notes import Fault
 from sitemapsmith.core.page import Page
 from sitemapsmith.core.parts import LANGUAGE, SECTION, WHOLE, Part
 from sitemapsmith.core.robots import Robots
@@ -23,12 +23,10 @@ from sitemapsmith.core.stamp import label_in, read_stamp, real_name
 from sitemapsmith.core.text import escape_xml
 from sitemapsmith.publish.robots import inflated_robots
 from sitemapsmith.publish.store import Store
-from sitemapsmith.reader.pages import pages_of
 from sitemapsmith.reader.places import path_names
 from sitemapsmith.reader.stored import Stored
-from sitemapsmith.reader.walk import Walk, is_pages, pages_in
 
-_HEAD_BYTES = 2048
+_HEAD_BYTES, _PIECE_BYTES, _CODE_BYTES = 2048, 4 << 20, 20
 
 
 class OwnFile(NamedTuple):
@@ -78,7 +76,7 @@ class LiveSitemap:
 
     def pages(self) -> list[Page]:
         own = (name for name in (*self.indexes, *self.urlsets) if not label_in(name))
-        pages = [page for name in own for page in pages_in(Stored(self.store.read, name))]
+        pages = [page for name in own for page in Stored(self.store.read, name).pages()]
         return pages + [page for folder in self._other_folders for page in self._pages_in(folder)]
 
     def stamped_counts(self) -> Counter[Part]:
@@ -95,7 +93,7 @@ class LiveSitemap:
         return map_in_threads(self._own_frame, self.urlsets)
 
     def foreign_frames(self) -> Iterator[pl.DataFrame]:
-        for folder in self._other_folders:
+        for folder in filter(self.entry_points, self._other_folders):
             yield pages_frame(self._pages_in(folder), folder)
 
     def children_of_others(self) -> list[str]:
@@ -104,8 +102,7 @@ class LiveSitemap:
             loc for name, loc in self.children.items() if name in self.foreign or not label_in(name)
         ]
         for name in self.foreign & {folder + ENTRY_POINT for folder in self._other_folders}:
-            faults = (e for e in Walk(Stored(self.store.read, name)) if isinstance(e, Fault))
-            added += [fault.url for fault in faults if fault.rule == "missing-child" and fault.url]
+            added += Stored(self.store.read, name).missing_children()
         return added
 
     def entry_points(self, folder: str) -> list[str]:
@@ -124,8 +121,7 @@ class LiveSitemap:
 
     def _pages_in(self, folder: str) -> Iterator[Page]:
         for name in self.entry_points(folder):
-            walk = Walk(Stored(self.store.read, name, folder))
-            yield from (page for event in walk if is_pages(event) for page in pages_of(event))
+            yield from Stored(self.store.read, name, folder).pages()
 
     def _is_served(self, name: str) -> bool:
         return _folder(name) in self.own_folders
@@ -136,22 +132,31 @@ class LiveSitemap:
 
     def _own_frame(self, name: str) -> pl.DataFrame:
         """Our files have an entry a line, so they need no parser."""
-        data = self.store.read(name) or b""
-        try:
-            lines = pl.read_lines(zlib_ng.decompress(data, 31) if name.endswith(".gz") else data)
-        except (zlib_ng.error, pl.exceptions.PolarsError):  # type: ignore[misc]
-            lines = pl.DataFrame(schema={"line": pl.String})  # a damaged file lists nothing
-        line = pl.nth(0)
-        loc = line.str.slice(len("<url><loc>")).str.splitn("<", 2).struct[0]
-        pages = lines.filter(line.str.starts_with("<url><loc>")).with_columns(url=loc)
+        line, start = pl.col("line"), "<url><loc>"
+        loc = line.str.slice(len(start), line.str.find("</loc>", literal=True) - len(start))
         language = pl.lit(None, pl.String)
         if self.ours[name].has_links:
-            around = line.str.splitn('" href="' + pl.col("url") + '"', 2)
-            code = around.struct[0].str.tail(24).str.extract('"([^"]*)$')
-            language = pl.when(around.struct[1].is_not_null()).then(code)
-        return _with_parts(
-            pages.select("url", language.alias(LANGUAGE)), _folder(name), self._section(name)
-        )
+            own_link = line.str.find('" href="' + pl.col("url") + '"', literal=True)
+            language = line.str.slice(own_link - _CODE_BYTES, _CODE_BYTES).str.extract('"([^"]*)$')
+        frames = [
+            lines.filter(line.str.starts_with(start))
+            .with_columns(url=loc)
+            # A copy, as a slice would keep its whole line in memory.
+            .select(pl.col("url") + "", language.alias(LANGUAGE))
+            for lines in _line_frames(self.store.read(name) or b"", name.endswith(".gz"))
+        ]
+        return _with_parts(pl.concat(frames), _folder(name), self._section(name))
+
+
+def _line_frames(data: bytes, is_packed: bool) -> Iterator[pl.DataFrame]:
+    """A few megabytes at a time. A damaged file lists what comes before the damage."""
+    yield pl.DataFrame(schema={"line": pl.String})
+    file: IO[bytes] = io.BytesIO(data)
+    if is_packed:
+        file = gzip_ng.open(file)  # type: ignore[no-untyped-call]
+    with suppress(OSError, EOFError, zlib_ng.error, pl.exceptions.PolarsError):  # type: ignore[arg-type]
+        while piece := file.read(_PIECE_BYTES):
+            yield pl.read_lines(piece + file.readline())
 
 
 def pages_frame(pages: Iterable[Page], folder: str) -> pl.DataFrame:
@@ -186,8 +191,8 @@ def _folder(name: str) -> str:
 def _own_file(name: str, head: bytes | None) -> OwnFile | None:
     if head and head.startswith(b"\x1f\x8b"):
         try:
-            head = zlib.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
-        except zlib.error:
+            head = zlib_ng.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
+        except zlib_ng.error:  # type: ignore[misc]
             return None
     found = read_stamp(head or b"")
     if not head or not found or found[0] != real_name(name):

@@ -1,10 +1,12 @@
 """A sitemap in the folder or bucket that a build is about to publish to."""
 
 import io
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO
 
+from sitemapsmith.core.notes import Fault
+from sitemapsmith.core.page import Page
 from sitemapsmith.reader.places import Spot, UnavailableError, path_names
 
 
@@ -17,6 +19,17 @@ class Stored:
         """`root` is the folder that stands for the top of the site."""
         self._read, self._name = read, name
         self._folders = list(dict.fromkeys([name[: name.rfind("/") + 1], root]))
+
+    def pages(self) -> Iterator[Page]:
+        from sitemapsmith.reader.walk import pages_in  # most builds need no XML parser
+
+        return pages_in(self)
+
+    def missing_children(self) -> list[str]:
+        from sitemapsmith.reader.walk import Walk
+
+        faults = (event for event in Walk(self) if isinstance(event, Fault))
+        return [fault.url for fault in faults if fault.rule == "missing-child" and fault.url]
 
     def entry_points(self) -> list[Spot]:
         return [Spot(self._name, None)]

@@ -134,9 +134,9 @@ def is_pages(event: Event) -> TypeGuard[Entries]:
     return isinstance(event, Entries) and not event.document.is_index
 
 
-def pages_in(place: Place) -> list[Page]:
+def pages_in(place: Place) -> Iterator[Page]:
     """Whatever can be read of a sitemap; its faults are not the caller's concern."""
-    return [page for event in Walk(place) if is_pages(event) for page in pages_of(event)]
+    return (page for event in Walk(place) if is_pages(event) for page in pages_of(event))
 
 
 def incomplete(unread: Sequence[Fault], consequence: str) -> IncompleteError:

@@ -89,7 +89,7 @@ class FindingLog:
         if mild and severity == Severity.ERROR:
             severity = Severity.WARNING
         rows = rows.cast(_SCHEMA)
-        rows = rows.with_columns(masked(rows[name], MASKS) for name in ("message", "file", "url"))
+        rows = rows.with_columns(masked(rows[name], MASKS) for name in ("message", "url"))
         self._frames.setdefault((rule, severity), []).append(rows)
 
 

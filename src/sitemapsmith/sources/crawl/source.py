@@ -49,6 +49,7 @@ class CrawlSource:
         self._crawler, self._start, self._site, self._options = crawler, start, site, options
         self._live: dict[str, Page] = {}  # by key
         self._evidence = Evidence()
+        self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
         self._kept: list[Page] = []
         self._notes: list[Note] = []
         self._hints: list[str] = []
@@ -113,6 +114,8 @@ class CrawlSource:
             is_new = key not in self._live
             objection = self.listing.verdict(facts).objection
             secret_links.update(facts.secret_links)
+            if facts.is_refused and not self._live:
+                self._first_refusals[str(facts.broken)] += 1
             is_telling = self._crawler.fetched < _FEW_PAGES or key in evidence.doubts
             if facts.is_shell and is_telling and not self._options.render:
                 self._hints.append(_SHELL_HINT)
@@ -182,15 +185,18 @@ class CrawlSource:
         )
 
     def _refuse_outage(self) -> None:
-        doubts = self._evidence.doubts
-        if len(doubts) > few_of(len(self._live)) and not self._options.allow_partial:
+        if self._live:
+            causes, pages = Counter(self._evidence.doubts.values()), len(self._live)
+            remedy = "--allow-partial to keep their entries, or --allow-shrink if they are gone"
+        else:
+            causes, pages = self._first_refusals, self._crawler.fetched
+            remedy = "--exclude or --allow-partial, if they are private"
+        if causes.total() > few_of(pages) and not self._options.allow_partial:
             shells = f" {_SHELL_HINT}" if _SHELL_HINT in self._hints else ""
             raise IncompleteError(
-                f"Nothing was published, as the site seems to have an outage: {len(doubts):,} of "
-                f"the {len(self._live):,} listed pages gave no page of their own "
-                f"({_commonest(Counter(doubts.values()))}).{shells} Run it again once the site is "
-                "well. Or add --allow-partial to keep their entries, or --allow-shrink if the "
-                "answers are right."
+                f"Nothing was published, as the site seems to have an outage: {causes.total():,} "
+                f"of {pages:,} pages gave no page of their own ({_commonest(causes)}).{shells} "
+                f"Run it again once the site is well, or add {remedy}."
             )
 
 

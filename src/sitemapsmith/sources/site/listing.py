@@ -54,7 +54,9 @@ def judge(
     if facts.outage:
         return against("page-unreachable", facts.outage, Action.LEFT_OUT)
     if facts.broken:
-        return against("page-broken", facts.broken)
+        # A status is the site's own word. A loop, or markup that we cannot read, is a fault.
+        action = Action.SKIPPED if facts.broken.startswith("HTTP") else Action.LEFT_OUT
+        return against("page-broken", facts.broken, action)
     if facts.redirect and (facts.redirect_status or not is_itself(facts.redirect)):
         return against("page-redirects", f"redirects to {facts.redirect}")
     if facts.noindex:
