@@ -5,6 +5,7 @@ from zipfile import ZipFile
 
 import openpyxl
 import pytest
+import xlwt
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import BASE, short, write
@@ -39,6 +40,8 @@ def test_a_stray_quote_swallows_no_row(built, monkeypatch, name, mark, table, bl
         'loc,title\n/a,"Best mug,\nin blue, or red"\n/b,Cup\n',
         'loc,pictures\n/a,"/1.png\n/2.png\n/3.png"\n/b,\n',
         'title,loc\n"Best mug\nin blue",/a\nCup,/b\n',
+        'loc,text\n/a,"Sizes\nS/M, L/XL"\n/b,Cup\n',
+        'loc,text,price\n/a,"Sizes\nS/M\nL/XL\n빨강/파랑\nand more",5\n/b,"A\nB/C\nD/E\nF",7\n',
     ],
 )
 def test_a_true_cell_of_several_lines_is_one(built, table):
@@ -149,6 +152,16 @@ def test_links_in_an_opendocument_sheet(built):
     link = (f'<text:a xlink:href="{BASE}/mug">머그컵</text:a>', "")
     formula = ("Cup", f'table:formula=\'of:=HYPERLINK("{BASE}/cup";"Cup")\'')
     assert built(ods(("URL", ""), link, ("/a", ""), formula)).urls == ["/a", "/cup", "/mug"]
+
+
+def test_a_label_in_a_format_whose_links_cannot_be_read(built):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("A")
+    for row, value in enumerate(["URL", "/a", "Mugs/cups"]):
+        sheet.write(row, 0, value)
+    book.save("p.xls")
+    done = built(Path("p.xls"))
+    assert (done.urls, remarks(done)) == (["/a"], [(3, "left out")])
 
 
 def test_hyperlink_formulas(built):

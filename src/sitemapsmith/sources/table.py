@@ -13,7 +13,7 @@ import polars as pl
 from sitemapsmith.bulk.batch import NESTED_FIELDS, Batch
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.notes import Action, Note, Remark
-from sitemapsmith.sources.header import Header, may_be_url
+from sitemapsmith.sources.header import Header, looks_like_url, may_be_url
 from sitemapsmith.sources.text import Block
 
 
@@ -53,11 +53,17 @@ class Table:
         self._one_line_columns = [
             index for index in header.used if index not in map(header.fields.get, NESTED_FIELDS)
         ]
-        whole = (cells_of(line, separator) for line in sample if line.count('"') % 2 == 0)
-        rows = list(filter(any, whole))
+        rows = []
+        with suppress(csv.Error):  # the sample may end inside a cell, or hold a stray quote
+            for row in csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True):
+                rows += [row] * any(row)
         widths = Counter(map(len, rows)).most_common(1)
         self._usual_width = widths[0][0] if widths and widths[0][1] * 2 > len(rows) else None
-        self._has_plain_urls = sum(map(self._has_url, rows)) * 2 > len(rows)
+        # Where every URL starts plainly, a text such as S/M is none.
+        urls = [row[i] for row in rows for i in self._url_columns if i < len(row)]
+        starts = set(map(looks_like_url, filter(may_be_url, urls)))
+        self._is_url = looks_like_url if starts == {True} else may_be_url
+        self._mostly_has_urls = sum(map(self._has_url, rows)) * 2 > len(rows)
         self._refuse_shifted_header(rows)
 
     def batches(self, blocks: Iterator[Block]) -> Iterator[Batch]:
@@ -79,14 +85,18 @@ class Table:
 
     def _refuse_shifted_header(self, rows: list[list[str]]) -> None:
         holds_urls = sum(any(map(may_be_url, row)) for row in rows) * 2 > len(rows)
-        if holds_urls and not self._has_plain_urls and self._usual_width not in (None, self._width):
+        if (
+            holds_urls
+            and not self._mostly_has_urls
+            and self._usual_width not in (None, self._width)
+        ):
             raise UsageError(
                 f"{self._file}: the header has {self._width} cells and the rows have "
                 f"{self._usual_width}, so the URLs are not under their name. Correct the header."
             )
 
     def _has_url(self, cells: Sequence[str]) -> bool:
-        return any(may_be_url(cells[index]) for index in self._url_columns if index < len(cells))
+        return any(self._is_url(cells[index]) for index in self._url_columns if index < len(cells))
 
     def _read_quickly(self, first_line: int, text: str) -> pl.DataFrame | None:
         """The block's cells, if each line is one well-formed row of the usual width, or blank."""
@@ -149,7 +159,7 @@ class Table:
                 row = self._alone(lines[start])
             if not any(map(str.strip, row.cells)) and not row.remark:
                 continue
-            if remark == _SHORT and self._has_plain_urls and not self._has_url(row.cells):
+            if remark == _SHORT and self._mostly_has_urls and not self._has_url(row.cells):
                 row = _Row(row.cells, _SECOND_HALF)
             cells, remark = self._judged(row, ends_abruptly and position == len(lines))
             if remark:
@@ -209,7 +219,7 @@ class Table:
             return _Row(cells, _MAY_BE_CUT)
         if len(cells) == (usual or min(len(cells), self._width)):
             return row
-        if self._has_plain_urls and not self._has_url(cells):
+        if self._mostly_has_urls and not self._has_url(cells):
             return _Row(cells, _SHIFTED)
         if usual and len(cells) < usual:
             return _Row(cells, _SHORT)

@@ -23,7 +23,6 @@ from sitemapsmith.sources.header import (
     Header,
     find_header,
     looks_like_url,
-    may_be_url,
     no_header,
 )
 from sitemapsmith.sources.workbook_links import Links, links_in
@@ -139,7 +138,7 @@ def _without_labels(rows: list[list[Any]], first_line: int, header: Header, file
     notes = []
     for line, row in enumerate(rows, first_line):
         texts = (str(row[index]).strip() for index in header.url_columns)
-        if labels := [text for text in texts if text not in NO_VALUE and not may_be_url(text)]:
+        if labels := [text for text in texts if text not in NO_VALUE and not looks_like_url(text)]:
             notes.append(Note("bad-row", Action.LEFT_OUT, message, file, line, labels[0]))
             row[:] = [""] * len(row)
     return Batch(file, notes=notes, rows_left_out=len(notes))
