@@ -5,7 +5,7 @@ else
 BIN := .venv/bin
 endif
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test test-lowest lint bench docs
 
 demo: .venv/.installed
 	$(BIN)/sitemapsmith build examples/shop.csv --base-url https://www.example.com \
@@ -13,6 +13,18 @@ demo: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/python -m pytest
+
+# The same tests, with the lowest version of each dependency that pyproject.toml allows.
+LOWEST := build/lowest
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet uv
+	$(LOWEST)/bin/uv pip compile --quiet pyproject.toml --python $(LOWEST)/bin/python --no-deps \
+		--resolution lowest-direct $(addprefix --extra ,django render s3 spark sql) \
+		--output-file $(LOWEST)/versions.txt
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python --editable ".[dev]" \
+		--constraints $(LOWEST)/versions.txt
+	$(LOWEST)/bin/python -m pytest
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
