@@ -46,7 +46,7 @@ class Options:
     robots: bool = _option(False, "build", bool, "Add the Sitemap line to robots.txt.")
     stylesheet: bool = _option(False, "build", bool, "Add CSS for reading in a browser.")
     allow_shrink: bool = _option(False, "build", bool,
-        "Publish even if many of the live URLs go.")
+        "Publish even if many of the live URLs go, or many listed pages refuse or redirect.")
     dry_run: bool = _option(False, "build notify", bool, "Say what would be done; do nothing.")
     strict: bool = _option(False, "build check", bool,
         "Exit 1 on warnings and faulty rows; build then publishes nothing.")
