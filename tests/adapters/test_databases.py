@@ -127,3 +127,8 @@ def test_pymysql_streams_and_a_driver_that_buffers_is_named(mysql, built):
     assert built(f"mysql+pymysql://{mysql}", query=query.format(3)).result.hints == []
     done = built(f"mysql+mysqlconnector://{mysql}", query=query.format(3))
     assert (len(done.urls), "whole result in memory" in done.result.hints[0]) == (3, True)
+
+
+def test_it_cannot_write_to_mariadb(mysql, built):
+    with pytest.raises(UsageError, match="READ ONLY"):
+        built(f"mysql+pymysql://{mysql}", query="delete from mysql.db returning db as loc")

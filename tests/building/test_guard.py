@@ -1,6 +1,7 @@
 """The shrink guard covers each source, section and language, and whatever sitemap is live."""
 
 import gzip
+import re
 from pathlib import Path
 
 import pytest
@@ -46,11 +47,20 @@ def test_an_empty_source_that_loses_nothing_is_a_warning(built):
     assert [(note["file"], note["action"]) for note in done.report] == [("new.txt", "warning")]
 
 
-def test_a_source_that_has_lost_most_of_its_rows(built, refused):
-    sources = [table("a.csv", paths("/shop/", 600)), table("b.csv", paths("/blog/", 400))]
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("/shop/", "/blog/"),
+        ("/ko/shop/", "/ko/blog/"),
+        ("/item-", "/post-"),
+        ("/v?item=", "/v?post="),
+    ],
+)
+def test_a_source_that_has_lost_most_of_its_rows(built, refused, first, second):
+    sources = [table("a.csv", paths(first, 600)), table("b.csv", paths(second, 400))]
     built(sources, out="site")
-    table("b.csv", paths("/blog/", 10))
-    refused(sources, "folder /blog/ has 400 URLs, and this build would leave 10")
+    table("b.csv", paths(second, 10))
+    refused(sources, re.escape(f"family {second}… has 400 URLs, and this build would leave 10"))
 
 
 def shop_and_blog(posts, section="blog"):
@@ -140,9 +150,10 @@ def test_the_root_sitemap_is_not_lost_to_a_second_host(built, refused):
     )
 
 
-def test_a_damaged_live_file_does_not_stop_its_repair(built):
+def test_damaged_and_missing_live_files_do_not_stop_their_repair(built):
     pages = paths("/", 30) + paths("/en/", 30)
     before = snapshot(built(pages, out="site", locales=LOCALES, max_urls=40).out)
     name = max(name for name in before if name.endswith(".gz"))
     write(f"site/{name}", before[name][:-30])
+    Path("site", min(before)).unlink()
     assert snapshot(built(pages, out="site", locales=LOCALES, max_urls=40).out) == before

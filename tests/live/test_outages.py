@@ -82,6 +82,12 @@ def test_many_pages_going_one_way_are_an_outage(live, built, way):
     assert snapshot("site") == live.before
 
 
+def test_a_notice_in_the_sites_own_template_is_an_outage(live, built):
+    live.routes |= {path: page(NOINDEX, f"Gleich zurück: {path}", *items(20)) for path in items(80)}
+    with pytest.raises(IncompleteError, match="80 with noindex and the title"):
+        built(live.url, out="site")
+
+
 def test_the_command_exits_3_and_a_real_removal_can_be_confirmed(live):
     live.routes |= dict.fromkeys(items(80), FAILURES["403"])
     command = ["build", live.url, "--base-url", BASE, "--out", "site"]

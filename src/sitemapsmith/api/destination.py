@@ -14,7 +14,7 @@ from sitemapsmith.core.origins import origin_of
 from sitemapsmith.core.parts import LANGUAGE
 from sitemapsmith.core.result import BuildResult
 from sitemapsmith.core.site import Site
-from sitemapsmith.core.stamp import label_in
+from sitemapsmith.core.stamp import is_entry_point, label_in
 from sitemapsmith.core.text import plural
 from sitemapsmith.pipeline.engine import Engine
 from sitemapsmith.pipeline.journal import Journal
@@ -103,7 +103,7 @@ def _publish(
     files = pipeline.write(plan, publication.write)
     changed += [file.name for file in files if file.changed]
     entry_points = sorted(
-        (file for file in files if file.is_index or file.name.endswith(ENTRY_POINT)),
+        (file for file in files if file.is_index or is_entry_point(file.name)),
         key=lambda file: file.name,
     )
     for folder in plan.urls if options.robots else ():

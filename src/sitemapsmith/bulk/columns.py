@@ -9,13 +9,15 @@ import polars as pl
 
 from sitemapsmith.core.encoding import KEY_DIFFERS, comparison_key, percent_encode
 from sitemapsmith.core.limits import MAX_URL_LENGTH
-from sitemapsmith.core.parts import TOP_FOLDER, Part
+from sitemapsmith.core.parts import FAMILY, Part
 from sitemapsmith.core.text import XML_ENTITIES
 from sitemapsmith.core.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
 
 _COMPOSED_LETTERS = "가-힣ぁ-ゖァ-ヺー一-鿿"
 _MINUTES = ":[0-5][0-9]:[0-5][0-9]"
 _NO_SECONDS = "^([^:]*[T ][0-9]{1,2})(:[0-5][0-9])([^:0-9]|$)"  # as Excel saves a time
+# The top folder below any language's, or else whatever comes before the page's number.
+_FAMILIES = ("^((?:/[a-z]{2}(?:-[A-Za-z]+)?)?/[^/?]*/)", "^((?:%..|[^0-9%])+)[0-9]")
 
 
 def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> pl.DataFrame:
@@ -74,10 +76,11 @@ def key_of() -> pl.Expr:
 
 
 def page_marks(urls: pl.Expr) -> dict[str, pl.Expr]:
-    """A number that a page keeps when its host or its ending is respelled, and its top folder."""
+    """A number that a page keeps when its host or its ending is respelled, and its family."""
     path = urls.str.replace("^[^/]*//[^/]*", "")
     stem = path.str.replace(r"(?:/index)?(?:\.x?html?)?/?$", "").str.to_lowercase()
-    return {"mark": stem.hash(), TOP_FOLDER: path.str.extract("^/[^/?]*/", 0).fill_null("/")}
+    family = pl.coalesce(path.str.extract(pattern) for pattern in _FAMILIES)
+    return {"mark": stem.hash(), FAMILY: family.fill_null("/") + "…"}
 
 
 def count_parts(pages: pl.DataFrame, kinds: Iterable[str]) -> Counter[Part]:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-# A whole sitemap goes by its folder in the output. A top folder of the URLs stands for a source,
-# because a published file does not say which source gave a page.
-WHOLE, SECTION, LANGUAGE, TOP_FOLDER = "whole", "section", "language", "folder"
+# A whole sitemap goes by its folder in the output. A family of URLs that start alike stands for a
+# source, because a published file does not say which source gave a page.
+WHOLE, SECTION, LANGUAGE, FAMILY = "whole", "section", "language", "family"
 
 
 class Part(NamedTuple):

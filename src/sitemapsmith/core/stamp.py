@@ -5,6 +5,8 @@ It names the file, so a copy under another name is no longer ours to replace or 
 
 import re
 
+from sitemapsmith.core.limits import ENTRY_POINT
+
 STAMP_VERSION = 1
 DEFAULT_SECTION = "pages"
 _HELD = "sitemap_held-"
@@ -26,6 +28,10 @@ def read_stamp(head: bytes) -> tuple[str, int] | None:
 def child_name(label: str, prefix: str, gzip: bool) -> str:
     """`prefix` is the bits that the keys of the file's pages start with."""
     return f"sitemap-{label}{'.' if prefix else ''}{prefix}.xml{'.gz' if gzip else ''}"
+
+
+def is_entry_point(name: str) -> bool:
+    return name.rpartition("/")[2] == ENTRY_POINT
 
 
 def held_name(child: str) -> str:

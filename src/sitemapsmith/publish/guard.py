@@ -12,7 +12,7 @@ from sitemapsmith.bulk.columns import count_parts, page_marks
 from sitemapsmith.core.errors import RefusedError
 from sitemapsmith.core.limits import ENTRY_POINT
 from sitemapsmith.core.page import Page
-from sitemapsmith.core.parts import LANGUAGE, SECTION, TOP_FOLDER, WHOLE, Part
+from sitemapsmith.core.parts import FAMILY, LANGUAGE, SECTION, WHOLE, Part
 from sitemapsmith.core.site import Site
 from sitemapsmith.core.text import plural
 from sitemapsmith.publish.live import LiveSitemap, pages_frame
@@ -74,9 +74,9 @@ class Guard:
         sources = self._sources
         if not self.urls_before or not (sources.are_several or self._seems_to_shrink(planned)):
             return
-        folders = [TOP_FOLDER] if sources.are_several else []
-        new, kinds = marks_of(["mark", *folders]), [*_KINDS, *folders]
-        planned = planned + count_parts(new, folders)
+        families = [FAMILY] if sources.are_several else []
+        new, kinds = marks_of(["mark", *families]), [*_KINDS, *families]
+        planned = planned + count_parts(new, families)
         before, kept = self._compare(new["mark"].sort(), kinds)
         lost = sum(count - kept[part] for part, count in before.items() if part.kind == WHOLE)
         if lost and sources.empty:

@@ -19,7 +19,7 @@ from sitemapsmith.core.limits import ENTRY_POINT, USUAL_NAMES
 from sitemapsmith.core.page import Page
 from sitemapsmith.core.parts import LANGUAGE, SECTION, WHOLE, Part
 from sitemapsmith.core.robots import Robots
-from sitemapsmith.core.stamp import label_in, read_stamp, real_name
+from sitemapsmith.core.stamp import is_entry_point, label_in, read_stamp, real_name
 from sitemapsmith.core.text import escape_xml
 from sitemapsmith.publish.robots import inflated_robots
 from sitemapsmith.publish.store import Store
@@ -47,7 +47,7 @@ class LiveSitemap:
             files = {name: _own_file(name, head) for name, head in zip(names, heads, strict=True)}
         self.ours = {name: file for name, file in files.items() if file}
         self.foreign = frozenset(files.keys() - self.ours.keys())
-        self.own_folders = [_folder(name) for name in self.ours if name.endswith(ENTRY_POINT)]
+        self.own_folders = [_folder(name) for name in self.ours if is_entry_point(name)]
         self._other_folders = [folder for folder in folders if folder not in self.own_folders]
 
     @cached_property
@@ -71,7 +71,7 @@ class LiveSitemap:
         return {
             name: file
             for name, file in self.ours.items()
-            if name in self.children or (name.endswith(ENTRY_POINT) and not file.is_index)
+            if name in self.children or (is_entry_point(name) and not file.is_index)
         }
 
     def pages(self) -> list[Page]:

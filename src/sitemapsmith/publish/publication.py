@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.limits import ENTRY_POINT
-from sitemapsmith.core.stamp import held_name, label_in
+from sitemapsmith.core.stamp import held_name, is_entry_point, label_in
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.robots import with_sitemap_lines
 from sitemapsmith.publish.store import Store
@@ -21,7 +20,7 @@ class Stager:
     dry_run: bool
 
     def __call__(self, name: str, data: bytes) -> bool:
-        if name in self.foreign and name.rpartition("/")[2] != ENTRY_POINT:
+        if name in self.foreign and not is_entry_point(name):
             raise UsageError(
                 f"{self.store.location}/{name} was not written by sitemapsmith, and this build "
                 "needs its name. Move that file away, or rename the section."
@@ -57,7 +56,7 @@ class Publication:
         )
         if self._dry_run:
             return stale
-        replaced = [name for name in changed if name in self._live.children]
+        replaced = [name for name in changed if name in self._live.urlsets and label_in(name)]
         held: list[str] = []
         if pages_move and sum(bool(label_in(name)) for name in changed) > 1:
             held, indexes = self._hold(replaced)

@@ -6,7 +6,7 @@ believed only while few listed pages give it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -65,11 +65,17 @@ def weigh(
 
     evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
     few = few_of(len(answers) + len(evidence.doubts))
-    ways = [_way_of(facts, objection, failures, redirects, few) for facts, objection in answers]
-    counts = Counter(way.shared or way.cause for way in ways if way)
-    for (facts, objection), way in zip(answers, ways, strict=True):
-        count = counts[way.shared or way.cause] if way else 0
-        if way and (not way.believed or (count > way.believed and not believes_all)):
+    ways = [
+        list(_ways_of(facts, objection, failures, redirects, few)) for facts, objection in answers
+    ]
+    counts = Counter(way.shared or way.cause for own in ways for way in own)
+
+    def is_doubted(way: _Way) -> bool:
+        is_common = counts[way.shared or way.cause] > way.believed
+        return not way.believed or (is_common and not believes_all)
+
+    for (facts, objection), own in zip(answers, ways, strict=True):
+        if way := next(filter(is_doubted, own), None):
             evidence.doubts[comparison_key(facts.url)] = way.cause
             evidence.suspects.append(facts.url)
             if facts.redirect and (end := redirects.end_of(facts.url)):
@@ -79,25 +85,30 @@ def weigh(
     return evidence
 
 
-def _way_of(
+def _ways_of(
     facts: PageFacts,
     objection: Remark | None,
     failures: dict[str, str],
     redirects: Redirects,
     few: float,
-) -> _Way | None:
+) -> Iterator[_Way]:
     rule = objection and objection.rule
-    if facts.broken and facts.broken not in _GONE:
-        return _Way(facts.broken, 1, "refused") if facts.is_refused else _Way(facts.broken, 0)
-    if rule == "page-redirects":
+    if facts.is_refused:
+        yield _Way(str(facts.broken), 1, "refused")
+    elif facts.broken and facts.broken not in _GONE:
+        yield _Way(facts.broken, 0)
+    elif rule == "page-redirects":
         end = redirects.end_of(facts.url)
         if end is None or end in failures:
-            return _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
-        if is_temporary(facts) or names_in_query(end, facts.url):
-            return _Way(f"a redirect to {end.partition('?')[0]}", 1 if is_temporary(facts) else few)
-        return _Way(f"a redirect to {end}", few)
-    if rule == "page-not-canonical":  # duplicates have one body, and so say nothing by it
-        return _Way(f"a canonical link to {facts.canonical}", few)
-    if facts.body:
-        return _Way("the very same body as other pages", 1 if objection else few, facts.body)
-    return None
+            yield _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
+        elif is_temporary(facts):
+            yield _Way(f"a redirect to {end.partition('?')[0]}", 1)
+        else:
+            address = end.partition("?")[0] if names_in_query(end, facts.url) else end
+            yield _Way(f"a permanent redirect to {address}", few)
+    elif rule == "page-not-canonical":  # duplicates have one body, and so say nothing by it
+        yield _Way(f"a canonical link to {facts.canonical}", few)
+    elif facts.body:
+        yield _Way("the very same body as other pages", 1 if objection else few, facts.body)
+        if rule == "page-noindex":  # a notice may differ from page to page, as by a request's ID
+            yield _Way(f"noindex and the title '{facts.title.strip()}'", few)
