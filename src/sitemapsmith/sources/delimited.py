@@ -12,7 +12,8 @@ from sitemapsmith.core.dates import readings
 from sitemapsmith.core.notes import Action, Note
 from sitemapsmith.core.options import Options
 from sitemapsmith.sources.header import SAMPLE_ROWS, find_header, looks_like_url, no_header
-from sitemapsmith.sources.table import Table, cells_of, lines_of
+from sitemapsmith.sources.row_shape import cells_of
+from sitemapsmith.sources.table import Table, lines_of
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
 
 _SEPARATORS = "\t,;|"

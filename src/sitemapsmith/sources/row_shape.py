@@ -1,0 +1,129 @@
+"""What a table's rows usually look like, and what follows for one that does not."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from sitemapsmith.bulk.batch import NESTED_FIELDS
+from sitemapsmith.core.errors import UsageError
+from sitemapsmith.core.notes import Action, Remark
+from sitemapsmith.sources.header import Header, looks_like_url, may_be_url
+
+
+def _remark(action: Action, message: str) -> Remark:
+    return Remark("bad-row", action, message)
+
+
+_UNCLOSED = _remark(Action.LEFT_OUT, "a quote is never closed")
+_STRAY_QUOTE = _remark(Action.WARNING, "a quote is not closed on its line, so it was taken as text")
+_CUT_OFF = _remark(Action.LEFT_OUT, "the file is cut off in this row; export it again")
+_CUT_AFTER_URL = _remark(Action.WARNING, "the file is cut off in this row, after its URL")
+_MAY_BE_CUT = _remark(Action.KEPT, "the file has no final line end, so this URL may be cut off")
+_SHORT = _remark(Action.KEPT, "fewer cells than the other rows")
+_LONG = _remark(Action.WARNING, "more cells than the other rows, so its URL may have been split")
+_SHIFTED = _remark(Action.LEFT_OUT, "not as many cells as the other rows, and no URL in its place")
+_SECOND_HALF = _remark(Action.LEFT_OUT, "the rest of the row above, which a line end breaks")
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    remark: Remark | None = None
+
+
+def cells_of(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+class RowShape:
+    def __init__(self, file: str, header: Header, separator: str, sample: Sequence[str]) -> None:
+        """`sample` is the first lines below the header."""
+        self._file, self._header, self._separator = file, header, separator
+        self._width, self._url_columns = len(header.names), header.url_columns
+        self._one_line_columns = [
+            index for index in header.used if index not in map(header.fields.get, NESTED_FIELDS)
+        ]
+        rows = []
+        with suppress(csv.Error):  # the sample may end inside a cell, or hold a stray quote
+            for row in csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True):
+                if any(row):
+                    rows.append(row)
+        widths = Counter(map(len, rows)).most_common(1)
+        self.usual_width = widths[0][0] if widths and widths[0][1] * 2 > len(rows) else None
+        # Where every URL starts plainly, a text such as S/M is none.
+        urls = [row[i] for row in rows for i in self._url_columns if i < len(row)]
+        starts = set(map(looks_like_url, filter(may_be_url, urls)))
+        self._is_url = looks_like_url if starts == {True} else may_be_url
+        self._mostly_has_urls = sum(map(self._has_url, rows)) * 2 > len(rows)
+        self._refuse_shifted_header(rows)
+
+    def has_swallowed_rows(self, row: Row, lines: list[str]) -> bool:
+        """A true cell of several lines leaves at most one line that reads as a row."""
+        values = (row.cells[index] for index in self._one_line_columns if index < len(row.cells))
+        if any("\n" in value.strip() for value in values):
+            return True
+        like_rows = (any(map(self._is_like_a_row, self._readings(line))) for line in lines)
+        return sum(like_rows) > 1
+
+    def _is_like_a_row(self, cells: list[str]) -> bool:
+        return len(cells) in (self.usual_width, self._width) and self._has_url(cells)
+
+    def _readings(self, line: str) -> list[list[str]]:
+        """The line by itself: with its quotes, and with only those that enclose a cell."""
+        plain = (re.sub('^ *"(.*)"$', r"\1", cell) for cell in line.split(self._separator))
+        return [cells_of(line, self._separator), list(plain)]
+
+    def alone(self, line: str) -> Row:
+        """A line whose quotes do not pair up is a row if its URL is clear all the same."""
+        readings = self._readings(line)
+        for cells in readings if line.count('"') % 2 == 0 else reversed(readings):
+            urls = (cells[index] for index in self._url_columns if index < len(cells))
+            if self._is_like_a_row(cells) and not any('"' in url for url in urls):
+                return Row(cells, _STRAY_QUOTE if line.count('"') % 2 else None)
+        if len(readings[0]) == self._width and line.count('"') % 2 == 0:
+            return Row(readings[0])
+        return Row(readings[0], _UNCLOSED)
+
+    def judged(self, row: Row, ends_abruptly: bool, above: Remark | None) -> Row:
+        """`above` is the remark on the row before it."""
+        cells, usual = row.cells, self.usual_width
+        if row.remark:
+            return row
+        lacks_url = self._mostly_has_urls and not self._has_url(cells)
+        if above == _SHORT and lacks_url:
+            return Row(cells, _SECOND_HALF)
+        if any(cell.strip() for cell in cells[self._width :]):
+            advice = f"put quotes round a value with '{self._separator}'"
+            return Row(cells, _remark(Action.LEFT_OUT, f"more cells than the header; {advice}"))
+        ends_in_url = len(cells) - 1 in self._url_columns
+        if ends_abruptly and len(cells) < self._width:
+            if not self._has_url(cells[:-1]) and (
+                ends_in_url or len(cells) <= self._url_columns[0]
+            ):
+                return Row(cells, _CUT_OFF)
+            return Row(cells[:-1], _CUT_AFTER_URL)
+        if ends_abruptly and ends_in_url and cells[-1]:
+            return Row(cells, _MAY_BE_CUT)
+        if len(cells) == (usual or min(len(cells), self._width)):
+            return row
+        if lacks_url:
+            return Row(cells, _SHIFTED)
+        if usual and len(cells) < usual:
+            return Row(cells, _SHORT)
+        # A piece of the URL in a column that is used would be reported as a faulty value.
+        after = self._url_columns[-1] + 1
+        may_be_split = after not in self._header.used and any(cells[after : after + 1])
+        return Row(cells, _LONG if may_be_split and len(cells) > self._width else None)
+
+    def _refuse_shifted_header(self, rows: list[list[str]]) -> None:
+        holds_urls = sum(any(map(looks_like_url, row)) for row in rows) * 2 > len(rows)
+        if holds_urls and not self._mostly_has_urls and self.usual_width not in (None, self._width):
+            raise UsageError(
+                f"{self._file}: the header has {self._width} cells and the rows have "
+                f"{self.usual_width}, so the URLs are not under their name. Correct the header."
+            )
+
+    def _has_url(self, cells: Sequence[str]) -> bool:
+        return any(self._is_url(cells[index]) for index in self._url_columns if index < len(cells))
