@@ -56,7 +56,7 @@ def may_name_secret(name: str) -> bool:
 
 def holds_secret(url: str, is_kept: Callable[[str], object] = lambda name: False) -> bool:
     """Whether a parameter is a secret, or was one before it was masked."""
-    return bool(_secret_values(url, is_kept))
+    return ("=" in url or "?" in url) and bool(_secret_values(url, is_kept))
 
 
 def without_secrets(url: str, is_kept: Callable[[str], object]) -> str:
