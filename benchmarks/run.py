@@ -99,6 +99,15 @@ def sitemap_js():
     )
 
 
+def rebuilding(*names):
+    """Over its own earlier output, which the shrink guard has to count."""
+    job = Job(
+        "build", *(data(name, size) for name, size in zip(names, (MILLION, 100), strict=False))
+    )
+    first = job.command(3)
+    return job.command(3, keeps_output=True), first
+
+
 def reading(command, name, other):
     index = f"{data(name, MILLION)}/sitemap.xml"
     return Job(command, index).command(3), peer(other, index)
@@ -148,6 +157,9 @@ GOALS = [
     ("Build 1M, hreflang", "sitemap.js 10", "faster 7", lambda: (built("clusters.csv"), sitemap_js())),
     ("Build 1M, every row untidy", "our flat build", "within 4", lambda: (built("untidy.csv"), built("flat.csv"))),
     ("Build 10M, hreflang", "our 1M", "within 13", lambda: (built("clusters.csv", 10 * MILLION), built("clusters.csv"))),
+    ("Rebuild 1M, flat", "its first build", "within", lambda: rebuilding("flat.csv")),
+    ("Rebuild 1M, hreflang", "its first build", "within", lambda: rebuilding("clusters.csv")),
+    ("Rebuild 1M, two sources", "its first build", "within", lambda: rebuilding("flat.csv", "flat.txt")),
     ("Build 100 URLs", "importing Polars", "within 2", lambda: (Job("build", data("flat.csv", 100)).command(15), measure([sys.executable, "-c", "import polars"], 15))),
     ("Build 1M, Python objects", "xml-sitemap-writer", "faster 1", lambda: (Job("objects", data("flat.csv", MILLION)).library(3), writer())),
     ("Build 1M, PostgreSQL", "the same CSV", "within 2", lambda: (postgresql(MILLION).command(3), built("flat.csv"))),

@@ -23,11 +23,12 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,} MB"
 
 
-def measure(command, runs=1, statuses=(0,), **details):
-    """The median time of the runs, and their highest peak of memory. Each starts with no output."""
+def measure(command, runs=1, statuses=(0,), keeps_output=False, **details):
+    """The median time of the runs, and their highest peak of memory."""
     costs = []
     for _ in range(runs):
-        shutil.rmtree(OUT, ignore_errors=True)
+        if not keeps_output:
+            shutil.rmtree(OUT, ignore_errors=True)
         with (WORK / "errors.txt").open("wb") as errors:
             start = time.perf_counter()
             process = subprocess.Popen(
@@ -68,13 +69,13 @@ class Job:
         if name in ("build", "objects", "spark"):
             self.options["out"] = str(OUT)
 
-    def command(self, runs=1):
+    def command(self, runs=1, keeps_output=False):
         words = [sys.executable, "-m", "sitemapsmith", self.name, *self.arguments]
         for name, value in self.options.items():
             flag = "--" + name.replace("_", "-")
             values = map("=".join, value.items()) if isinstance(value, dict) else [value]
             words += [flag] if value is True else [word for each in values for word in (flag, each)]
-        return measure(words, runs, statuses=(0, 1) if self.name == "check" else (0,))
+        return measure(words, runs, (0, 1) if self.name == "check" else (0,), keeps_output)
 
     def library(self, runs=1):
         return measure(
