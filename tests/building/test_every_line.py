@@ -26,6 +26,7 @@ def remarks(done, rule="bad-row"):
         'loc,title\n/a,"Best mug\n/b,Cup\n/c,Monitor 27"\n',
         'title,loc\n"Best mug,/a\nCup,/b\nMonitor 27",/c\n',
         'loc,title\n/a,"Best mug\n/b,Cup\n/c,Monitor\n',
+        'loc,title\na,"Best mug\nb,Cup\nc,Monitor 27"\n',
     ],
 )
 def test_a_stray_quote_swallows_no_row(built, monkeypatch, name, mark, table, block_bytes):
@@ -38,6 +39,7 @@ def test_a_stray_quote_swallows_no_row(built, monkeypatch, name, mark, table, bl
     "table",
     [
         'loc,title\n/a,"Best mug,\nin blue, or red"\n/b,Cup\n',
+        'loc,title\na,"Best mug\nblue, red\nand more"\nb,Cup\n',
         'loc,pictures\n/a,"/1.png\n/2.png\n/3.png"\n/b,\n',
         'title,loc\n"Best mug\nin blue",/a\nCup,/b\n',
         'loc,text\n/a,"Sizes\nS/M, L/XL"\n/b,Cup\n',

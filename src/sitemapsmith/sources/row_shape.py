@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from sitemapsmith.bulk.batch import NESTED_FIELDS
 from sitemapsmith.core.errors import UsageError
 from sitemapsmith.core.notes import Action, Remark
 from sitemapsmith.sources.header import Header, looks_like_url, may_be_url
+
+UrlTest = Callable[[str], bool]
 
 
 def _remark(action: Action, message: str) -> Remark:
@@ -64,11 +66,14 @@ class RowShape:
         values = (row.cells[index] for index in self._one_line_columns if index < len(row.cells))
         if any("\n" in value.strip() for value in values):
             return True
-        like_rows = (any(map(self._is_like_a_row, self._readings(line))) for line in lines)
-        return sum(like_rows) > 1
+        readings = [self._readings(line) for line in lines if line.strip()]
+        if self._has_url(row.cells):
+            return sum(any(map(self._is_like_a_row, ways)) for ways in readings) > 1
+        # A bare name such as `about` looks like any word, so here every line has to read as a row.
+        return all(any(self._is_like_a_row(cells, _is_name) for cells in ways) for ways in readings)
 
-    def _is_like_a_row(self, cells: list[str]) -> bool:
-        return len(cells) in (self.usual_width, self._width) and self._has_url(cells)
+    def _is_like_a_row(self, cells: list[str], is_url: UrlTest | None = None) -> bool:
+        return len(cells) in (self.usual_width, self._width) and self._has_url(cells, is_url)
 
     def _readings(self, line: str) -> list[list[str]]:
         """The line by itself: with its quotes, and with only those that enclose a cell."""
@@ -80,7 +85,9 @@ class RowShape:
         readings = self._readings(line)
         for cells in readings if line.count('"') % 2 == 0 else reversed(readings):
             urls = (cells[index] for index in self._url_columns if index < len(cells))
-            if self._is_like_a_row(cells) and not any('"' in url for url in urls):
+            if self._is_like_a_row(cells, None if self._mostly_has_urls else _is_name) and not any(
+                '"' in url for url in urls
+            ):
                 return Row(cells, _STRAY_QUOTE if line.count('"') % 2 else None)
         if len(readings[0]) == self._width and line.count('"') % 2 == 0:
             return Row(readings[0])
@@ -125,5 +132,10 @@ class RowShape:
                 f"{self.usual_width}, so the URLs are not under their name. Correct the header."
             )
 
-    def _has_url(self, cells: Sequence[str]) -> bool:
-        return any(self._is_url(cells[index]) for index in self._url_columns if index < len(cells))
+    def _has_url(self, cells: Sequence[str], is_url: UrlTest | None = None) -> bool:
+        urls = (cells[index] for index in self._url_columns if index < len(cells))
+        return any(map(is_url or self._is_url, urls))
+
+
+def _is_name(cell: str) -> bool:
+    return len(cell.split()) == 1
