@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+import uuid
 from pathlib import Path
 from urllib.parse import quote
 
@@ -86,6 +87,20 @@ def test_a_notice_in_the_sites_own_template_is_an_outage(live, built):
     live.routes |= {path: page(NOINDEX, f"Gleich zurück: {path}", *items(20)) for path in items(80)}
     with pytest.raises(IncompleteError, match="80 with noindex and the title"):
         built(live.url, out="site")
+
+
+@pytest.mark.parametrize(
+    "answer", [lambda request: redirect(f"/wait/{uuid.uuid4().hex}", 302), redirect("/wait")]
+)
+def test_pages_that_are_sent_to_new_addresses_alike_stay(live, built, answer):
+    live.routes |= dict.fromkeys(items(15), answer)
+    assert len(built(live.url, out="site").notes("page-unreachable")) == 15
+    assert snapshot("site") == live.before
+
+
+def test_retired_pages_may_go_to_one_that_is_listed(live, built):
+    live.routes |= dict.fromkeys(items(15), redirect("/h0/"))
+    assert set(built(live.url, out="site", strict=True).urls) == shop().keys() - set(items(15))
 
 
 def test_the_command_exits_3_and_a_real_removal_can_be_confirmed(live):

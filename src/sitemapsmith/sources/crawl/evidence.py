@@ -66,7 +66,8 @@ def weigh(
     evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
     few = few_of(len(answers) + len(evidence.doubts))
     ways = [
-        list(_ways_of(facts, objection, failures, redirects, few)) for facts, objection in answers
+        list(_ways_of(facts, objection, failures, redirects, listed, few))
+        for facts, objection in answers
     ]
     counts = Counter(way.shared or way.cause for own in ways for way in own)
 
@@ -90,6 +91,7 @@ def _ways_of(
     objection: Remark | None,
     failures: dict[str, str],
     redirects: Redirects,
+    listed: Container[str],
     few: float,
 ) -> Iterator[_Way]:
     rule = objection and objection.rule
@@ -102,10 +104,12 @@ def _ways_of(
         if end is None or end in failures:
             yield _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
         elif is_temporary(facts):
-            yield _Way(f"a redirect to {end.partition('?')[0]}", 1)
+            # A challenge may give each visit an address of its own, so all these count together.
+            yield _Way(f"a redirect to {end.partition('?')[0]}", 1, "diverted")
         else:
             address = end.partition("?")[0] if names_in_query(end, facts.url) else end
-            yield _Way(f"a permanent redirect to {address}", few)
+            # Retired pages go to one that is listed, such as their category; a notice is new.
+            yield _Way(f"a permanent redirect to {address}", few if end in listed else _FEW)
     elif rule == "page-not-canonical":  # duplicates have one body, and so say nothing by it
         yield _Way(f"a canonical link to {facts.canonical}", few)
     elif facts.body:
