@@ -263,3 +263,8 @@ def test_a_page_whose_canonical_is_not_listed_either_is_a_fault(built):
     done = built(site_folder({"index.html": page(), **copies}))
     faults = [note["input"] for note in done.report if note["action"] == "left out"]
     assert faults == [f"{BASE}/a.html"]
+
+
+def test_a_canonical_that_another_source_lists_is_no_fault(built):
+    site_folder({"index.html": page(), "promo.html": page(canonical("/shop/mug"))})
+    assert built([Path("dist"), "/shop/mug"], strict=True).urls == ["/", "/shop/mug"]

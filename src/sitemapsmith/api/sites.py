@@ -45,7 +45,7 @@ class SiteSources:
                     f"{path} holds no HTML file. To build from a sitemap, name its file."
                 )
             self.unfit_urls += chain.from_iterable(map(folder.spellings, listing.unfit_urls()))
-            return listing.batches()
+            return listing.batches(is_only_source=not self._destination.sources.are_several)
 
         return Opened(batches, site=folder.site)
 

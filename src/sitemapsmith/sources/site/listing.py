@@ -126,14 +126,16 @@ class Listing:
             href = self._redirects[key]
         return None
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self, is_only_source: bool = True) -> Iterator[Batch]:
         if self._canonicals[True] > self.count and not self._canonicals[False]:
             raise UsageError(
                 f"Every canonical link in {self._name} points outside {self._site.base_url}, such "
                 f"as {self._foreign_canonical}. Nothing was published. Correct --base-url or the "
                 "generator's base URL, or add --ignore-canonical."
             )
-        yield Batch(self._name, hints=self._folders.hints(), notes=list(self._lost_copies()))
+        yield Batch(
+            self._name, hints=self._folders.hints(), notes=list(self._lost_copies(is_only_source))
+        )
         while self._batches:
             batch = self._batches.pop(0)
             if batch.alternates is not None:
@@ -149,9 +151,12 @@ class Listing:
         chosen = self.listed_as(href) or url
         return href if comparison_key(chosen) == comparison_key(url) else chosen
 
-    def _lost_copies(self) -> Iterator[Note]:
+    def _lost_copies(self, is_only_source: bool) -> Iterator[Note]:
         """Leaving out a copy loses nothing only while its original is listed."""
+        unfit = set(map(self._identity, self._unfit))
         for file, url, canonical in self._copies:
+            if not is_only_source and self._identity(canonical) not in unfit:
+                continue  # another source may list it
             if (
                 self._site.wants(url)
                 and self._site.wants(canonical)
