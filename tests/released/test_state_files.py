@@ -1,8 +1,8 @@
-"""What commit 00ae8b1 stored opens whole.
+"""What earlier versions stored opens whole.
 
-That commit wrote the two files beside this one, for `ROUTES` behind a proxy. `content-1.state` is
-from a build with --lastmod content. `crawl-1.state` is from one that --max-pages 4 stopped, with
---concurrency 1, while /shut answered 403.
+The files beside this one were written for `ROUTES` behind a proxy: version 1 by commit 00ae8b1, and
+version 2 by commit ef34a97. `content-N.state` is from a build with --lastmod content.
+`crawl-N.state` is from one that --max-pages 4 stopped, with --concurrency 1, while /shut answered 403.
 """
 
 import shutil
@@ -43,8 +43,9 @@ def proxy(serve, monkeypatch):
     return server
 
 
-def test_content_state_1(proxy, built):
-    shutil.copy(Path(__file__).with_name("content-1.state"), "s")
+@pytest.mark.parametrize("version", [1, 2])
+def test_content_state(proxy, built, version):
+    shutil.copy(Path(__file__).with_name(f"content-{version}.state"), "s")
     for _ in range(2):
         proxy.requests.clear()
         done = built(START, lastmod="content", state="s")
@@ -53,8 +54,9 @@ def test_content_state_1(proxy, built):
         assert sum(bool(headers["If-None-Match"]) for _, headers, _ in proxy.requests) == 5
 
 
-def test_crawl_progress_1(proxy, built):
-    shutil.copy(Path(__file__).with_name("crawl-1.state"), "s.crawl")
+@pytest.mark.parametrize("version", [1, 2])
+def test_crawl_progress(proxy, built, version):
+    shutil.copy(Path(__file__).with_name(f"crawl-{version}.state"), "s.crawl")
     with closing(sqlite3.connect("s.crawl")) as database, database:
         database.execute("update about set saved = ?", [time.time()])
     done = built(START, state="s")
