@@ -5,14 +5,17 @@ else
 BIN := .venv/bin
 endif
 
-.PHONY: demo test test-lowest lint bench docs
+# From the environment, the pins also reach the build backend and the tests that install.
+PINNED := PIP_CONSTRAINT="$(CURDIR)/constraints.txt" PIP_BUILD_CONSTRAINT="$(CURDIR)/constraints.txt"
+
+.PHONY: demo test test-lowest lint bench docs constraints
 
 demo: .venv/.installed
 	$(BIN)/sitemapsmith build examples/shop.csv --base-url https://www.example.com \
 		--x-default en --timezone Asia/Seoul --out build/demo
 
 test: .venv/.installed-dev
-	$(BIN)/python -m pytest
+	$(PINNED) $(BIN)/python -m pytest --numprocesses auto
 
 # The same tests, with the lowest version of each dependency that pyproject.toml allows.
 LOWEST := build/lowest
@@ -24,7 +27,7 @@ test-lowest:
 		--output-file $(LOWEST)/versions.txt
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python --editable ".[dev]" \
 		--constraints $(LOWEST)/versions.txt
-	$(LOWEST)/bin/python -m pytest
+	$(LOWEST)/bin/python -m pytest --numprocesses auto
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
@@ -37,10 +40,18 @@ lint: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml
+.venv/.installed-dev: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	$(PINNED) $(BIN)/python -m pip install --quiet --editable ".[dev]"
 	touch $@ .venv/.installed
+
+# Pins the newest versions that suit each other, for every system and Python that we support.
+constraints:
+	$(PYTHON) -m venv --clear build/pinning
+	build/pinning/bin/python -m pip install --quiet uv
+	build/pinning/bin/uv pip compile --quiet pyproject.toml --extra dev --universal \
+		--python-version 3.11 --no-annotate --no-emit-package sitemapsmith --upgrade \
+		--custom-compile-command "make constraints" --output-file constraints.txt
 
 # Needs Node.js 22, nginx, PostgreSQL and Java; a job whose parts are missing is skipped.
 bench: .venv/.installed-dev

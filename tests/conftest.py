@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from servers import Server
-from support import Builder, missing, program
+from support import SHARED, Builder, missing, program
 
 settings.register_profile(
     "seeded",
@@ -24,6 +24,12 @@ def in_own_folder(tmp_path, monkeypatch):
     for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.fixture
+def shared_files():
+    if not SHARED.is_dir():
+        missing("../shared")
 
 
 @pytest.fixture

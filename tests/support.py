@@ -20,13 +20,13 @@ SHARED = PROJECT.parent / "shared"
 BASE = "https://www.example.com"
 COMMAND = [sys.executable, "-m", "sitemapsmith"]
 
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="../shared is absent")
+needs_shared = pytest.mark.usefixtures("shared_files")
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals or limits")
 
 
 def missing(what):
     """A real part that is missing skips its tests, but fails them in CI."""
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is not installed")
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{what} is missing")
 
 
 def program(name, *folders):
