@@ -10,11 +10,11 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["sitemapsmith"]):
-    from sitemapsmith.core import dates, urls
-    from sitemapsmith.core.site import Site
-    from sitemapsmith.reader.document import read_document
-    from sitemapsmith.reader.events import Document, Entries
-    from sitemapsmith.reader.pages import pages_of
+    from sitemapsmith.clean import dates, urls
+    from sitemapsmith.clean.site import Site
+    from sitemapsmith.xml.document import read_document
+    from sitemapsmith.xml.events import Document, Entries
+    from sitemapsmith.xml.pages import pages_of
 
 CLEANER = Site("https://www.example.com/", trailing_slash="remove").cleaner
 

@@ -9,7 +9,7 @@ from usp.tree import sitemap_from_str
 
 from sitemapsmith import News, Page, UsageError, Video
 from sitemapsmith.bulk import spool
-from sitemapsmith.core.limits import PROFILES, Limits
+from sitemapsmith.model.limits import PROFILES, Limits
 from sitemapsmith.pipeline import engine
 
 

@@ -9,8 +9,8 @@ from support import BASE, short, write
 
 from sitemapsmith import Site, UsageError
 from sitemapsmith.bulk.columns import clean_urls
-from sitemapsmith.core import urls
-from sitemapsmith.core.encoding import comparison_key
+from sitemapsmith.clean import urls
+from sitemapsmith.text.encoding import comparison_key
 
 LINES = Path(__file__).with_name("urls.tsv").read_text("utf-8").splitlines()[1:]
 CASES = [line.split("\t") for line in LINES]

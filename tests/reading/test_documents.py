@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from support import BASE, NAMESPACES, entry, found, run, urlset, write
 
 from sitemapsmith import IncompleteError, check, read
-from sitemapsmith.core.notes import Fault
-from sitemapsmith.reader import bytestream, document
-from sitemapsmith.reader.events import Document
+from sitemapsmith.model.issues import Fault
+from sitemapsmith.xml import bytestream, document
+from sitemapsmith.xml.events import Document
 
 URLS = [f"{BASE}/소개?a=1&region=kr&copy=2", f"{BASE}/b"]
 CLEAN = urlset(*(url.replace("&", "&amp;") for url in URLS))

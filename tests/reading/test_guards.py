@@ -11,9 +11,9 @@ from servers import Reply, redirect
 from support import BASE, COMMAND, found, index, run, urlset, write
 
 from sitemapsmith import IncompleteError, check, read
-from sitemapsmith.core.origins import is_private_host
-from sitemapsmith.reader import walk
+from sitemapsmith.clean.origins import is_private_host
 from sitemapsmith.web import addresses
+from sitemapsmith.xml import walk
 
 START = urlset().partition("</urlset>")[0].encode()
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from sitemapsmith.core.notes import Note
-from sitemapsmith.core.page import News, Video
+from sitemapsmith.model.issues import Note
+from sitemapsmith.model.page import News, Video
 
 FLAT_FIELDS = ("loc", "lastmod", "lang", "group", "section", "changefreq", "priority")
 NESTED_FIELDS = ("alternates", "images", "videos", "news")

@@ -7,11 +7,11 @@ from operator import itemgetter
 
 import polars as pl
 
-from sitemapsmith.core.encoding import KEY_DIFFERS, comparison_key, percent_encode
-from sitemapsmith.core.limits import MAX_URL_LENGTH
-from sitemapsmith.core.parts import FAMILY, Part
-from sitemapsmith.core.text import XML_ENTITIES
-from sitemapsmith.core.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
+from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
+from sitemapsmith.model.limits import MAX_URL_LENGTH
+from sitemapsmith.model.parts import FAMILY, Part
+from sitemapsmith.text.display import XML_ENTITIES
+from sitemapsmith.text.encoding import KEY_DIFFERS, comparison_key, percent_encode
 
 _COMPOSED_LETTERS = "가-힣ぁ-ゖァ-ヺー一-鿿"
 _MINUTES = ":[0-5][0-9]:[0-5][0-9]"

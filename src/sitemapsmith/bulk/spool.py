@@ -10,7 +10,7 @@ from typing import IO
 
 import polars as pl
 
-from sitemapsmith.core.errors import IncompleteError
+from sitemapsmith.model.errors import IncompleteError
 
 MEMORY_BYTES = 340 << 20
 FLUSH_BYTES = 64 << 20

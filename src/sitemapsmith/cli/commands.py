@@ -12,9 +12,9 @@ import sitemapsmith
 from sitemapsmith.cli.options import site_from, split_arguments, with_options
 from sitemapsmith.cli.settings import load_defaults
 from sitemapsmith.cli.terminal import progress_bar, say, show
-from sitemapsmith.core.page import Source
-from sitemapsmith.core.text import plural
+from sitemapsmith.model.page import Source
 from sitemapsmith.reports.summaries import build_lines, difference_lines, note_lines, repair_lines
+from sitemapsmith.text.display import plural
 
 
 def _format(*choices: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -134,7 +134,7 @@ def tags(folder: str, write: bool, verify: bool, **arguments: Any) -> int:
 
     FOLDER is a built site.
     """
-    from sitemapsmith.core.links import link_tag
+    from sitemapsmith.policy.head import link_tag
 
     if write and verify:
         raise click.UsageError("Give --write or --check, not both.")

@@ -9,7 +9,7 @@ import click
 
 from sitemapsmith.cli.commands import cli
 from sitemapsmith.cli.terminal import say
-from sitemapsmith.core.errors import IncompleteError, SitemapsmithError
+from sitemapsmith.model.errors import IncompleteError, SitemapsmithError
 from sitemapsmith.reports.summaries import note_lines
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141

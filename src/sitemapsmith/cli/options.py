@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.options import Options, flag_of
-from sitemapsmith.core.site import TRAILING_SLASH_POLICIES, Site, SiteLike
+from sitemapsmith.clean.site import TRAILING_SLASH_POLICIES, Site, SiteLike
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.options import Options, flag_of
 
 # Each option's flag, and then its keyword in `Site`.
 _SITE_OPTIONS: dict[tuple[str, str], dict[str, Any]] = {

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from sitemapsmith.core.errors import UsageError, did_you_mean
+from sitemapsmith.model.errors import UsageError, did_you_mean
 
 _FILES = ("sitemapsmith.toml", "pyproject.toml")
 

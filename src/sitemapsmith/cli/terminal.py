@@ -4,9 +4,9 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from sitemapsmith.core.options import Options, Progress
-from sitemapsmith.core.secrets import hide_secrets
-from sitemapsmith.core.text import printable
+from sitemapsmith.model.options import Options, Progress
+from sitemapsmith.text.display import printable
+from sitemapsmith.text.secrets import hide_secrets
 
 
 def show(lines: Iterable[str]) -> None:

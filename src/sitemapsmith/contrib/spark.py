@@ -11,15 +11,15 @@ from typing import Any
 
 import polars as pl
 
-from sitemapsmith.api.destination import Destination
-from sitemapsmith.api.idle import build_hints
-from sitemapsmith.api.inputs import require_site
 from sitemapsmith.bulk import spool
 from sitemapsmith.bulk.batch import BATCH_ROWS
-from sitemapsmith.core.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
-from sitemapsmith.core.options import Options
-from sitemapsmith.core.result import BuildResult
-from sitemapsmith.core.site import SiteLike
+from sitemapsmith.clean.site import SiteLike
+from sitemapsmith.jobs.destination import Destination
+from sitemapsmith.jobs.idle import build_hints
+from sitemapsmith.jobs.inputs import require_site
+from sitemapsmith.model.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
+from sitemapsmith.model.options import Options
+from sitemapsmith.model.results import BuildResult
 from sitemapsmith.pipeline.engine import Outcome, Stage
 from sitemapsmith.pipeline.journal import note_rows
 from sitemapsmith.pipeline.run import Pipeline

@@ -5,10 +5,10 @@ from dataclasses import replace
 import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.core import urls
-from sitemapsmith.core.languages import X_DEFAULT, clean_language
-from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.issues import Action, Remark
 from sitemapsmith.pipeline.dedupe import NO_SUCH_PAGE
 from sitemapsmith.pipeline.fields import (
     clean_values,

@@ -7,8 +7,8 @@ merged later, so the labels here need not be right; they only save work when the
 import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.values import NO_VALUE
+from sitemapsmith.clean.site import Site
+from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.pipeline.alternates import declared_claims
 from sitemapsmith.pipeline.journal import NoteRows
 from sitemapsmith.pipeline.paths import (

@@ -9,12 +9,11 @@ import polars as pl
 from anyascii import anyascii
 
 from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.core import urls
-from sitemapsmith.core.languages import clean_language, language_named
-from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.text import place
-from sitemapsmith.core.values import clean_changefreq, clean_priority
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.languages import clean_language, language_named
+from sitemapsmith.clean.site import Site
+from sitemapsmith.clean.values import clean_changefreq, clean_priority
+from sitemapsmith.model.issues import Action, Remark
 from sitemapsmith.pipeline.claims import claims_of
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.extensions import with_extensions
@@ -29,6 +28,7 @@ from sitemapsmith.pipeline.fields import (
 )
 from sitemapsmith.pipeline.journal import NoteRows, noted, with_places
 from sitemapsmith.pipeline.rows import bucket_by
+from sitemapsmith.text.display import place
 
 EXCLUDED = Remark("excluded", Action.SKIPPED, "--include or --exclude rules it out")
 UNFIT = Remark("overruled", Action.SKIPPED, "the page itself was read, and cannot be indexed")

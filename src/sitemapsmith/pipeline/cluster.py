@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sitemapsmith.core.languages import X_DEFAULT, link_order
-from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.languages import X_DEFAULT, link_order
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.issues import Action, Remark
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.journal import NoteRows, noted
 from sitemapsmith.pipeline.paths import LOCALE_WINS, with_path_groups

@@ -10,10 +10,10 @@ from datetime import datetime
 import polars as pl
 
 from sitemapsmith.bulk.columns import key_of, recency
-from sitemapsmith.core.languages import X_DEFAULT
-from sitemapsmith.core.limits import MAX_IMAGES
-from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model.limits import MAX_IMAGES
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.fields import DateCleaner
 from sitemapsmith.pipeline.journal import NoteRows, noted

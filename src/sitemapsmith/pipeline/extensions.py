@@ -6,15 +6,15 @@ import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.bulk.columns import escape_urls
-from sitemapsmith.core import urls
-from sitemapsmith.core.limits import MAX_IMAGES
-from sitemapsmith.core.media import clean_news, clean_video
-from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.page import News, Video
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.text import escape_xml
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.media import clean_news, clean_video
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model.limits import MAX_IMAGES
+from sitemapsmith.model.page import News, Video
 from sitemapsmith.pipeline.fields import drop_flagged, with_clean_urls
 from sitemapsmith.pipeline.journal import NoteRows, noted
+from sitemapsmith.text.display import escape_xml
 
 TOO_MANY_IMAGES = Remark("too-many-images", Action.WARNING, f"image: past the {MAX_IMAGES:,}th")
 # The schema's order.

@@ -9,10 +9,10 @@ import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.bulk.columns import clean_urls, key_of, to_the_hour
-from sitemapsmith.core import dates, urls
-from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.values import NO_VALUE
+from sitemapsmith.clean import dates, urls
+from sitemapsmith.clean.site import Site
+from sitemapsmith.clean.values import NO_VALUE
+from sitemapsmith.model.issues import Action, Remark
 from sitemapsmith.pipeline.journal import NoteRows, noted
 
 Cleaner = Callable[[str], tuple[str | None, Remark | None]]

@@ -8,9 +8,9 @@ import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.bulk.columns import masked
-from sitemapsmith.core.notes import Action, Note, NoteGroup, Remark
-from sitemapsmith.core.secrets import MASKS_WITH_SESSIONS
-from sitemapsmith.core.text import encodable
+from sitemapsmith.model.issues import Action, Note, NoteGroup, Remark
+from sitemapsmith.text.display import encodable
+from sitemapsmith.text.secrets import MASKS_WITH_SESSIONS
 
 LINES_A_FILE = 1 << 32
 

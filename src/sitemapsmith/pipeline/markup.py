@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 import polars as pl
 
 from sitemapsmith.bulk.columns import escape_urls
-from sitemapsmith.core.limits import EXTENSION_NS, SITEMAP_NS
-from sitemapsmith.core.stamp import stamp
-from sitemapsmith.core.text import escape_xml
+from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
+from sitemapsmith.model.stamp import stamp
+from sitemapsmith.text.display import escape_xml
 
 # A cluster's links are held once, and put in each member's slot only as the file is written.
 LINKS_SLOT = "\0"

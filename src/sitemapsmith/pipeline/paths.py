@@ -3,9 +3,9 @@
 import polars as pl
 
 from sitemapsmith.bulk.columns import key_of
-from sitemapsmith.core.languages import X_DEFAULT
-from sitemapsmith.core.notes import Action, Remark
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.issues import Action, Remark
 from sitemapsmith.pipeline.journal import NoteRows, noted
 from sitemapsmith.pipeline.rows import Kind, bare_claims
 

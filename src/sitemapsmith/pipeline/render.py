@@ -8,14 +8,14 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from sitemapsmith.bulk.columns import lastmod_of
-from sitemapsmith.core.limits import ENTRY_POINT, Limits
-from sitemapsmith.core.origins import folder_name
-from sitemapsmith.core.result import SitemapFile
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.stamp import child_name
+from sitemapsmith.clean.origins import folder_name
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.limits import ENTRY_POINT, Limits
+from sitemapsmith.model.results import SitemapFile
+from sitemapsmith.model.stamp import child_name
 from sitemapsmith.pipeline import markup
 from sitemapsmith.pipeline.engine import Outcome
-from sitemapsmith.pipeline.shard import Lot, split
+from sitemapsmith.pipeline.shard import FileGroup, split
 
 # Takes a file's name and bytes, and says whether they differ from what is live.
 Writer = Callable[[str, bytes], bool]
@@ -37,22 +37,30 @@ class Render:
     site: Site
     limits: Limits
     styled: bool
-    lots: Mapping[int, Lot]  # by bucket
+    file_groups: Mapping[int, FileGroup]  # by bucket
     write: Writer
 
     def __call__(self, blocks: pl.DataFrame) -> Outcome:
-        leaders = {bucket: self.lots[bucket].buckets[0] for bucket in blocks["bucket"].unique()}
+        leaders = {
+            bucket: self.file_groups[bucket].buckets[0] for bucket in blocks["bucket"].unique()
+        }
         blocks = blocks.with_columns(
             pl.col("bucket").replace_strict(leaders, return_dtype=pl.UInt64)
         )
         files = []
         for part in blocks.partition_by("bucket"):
-            lot = self.lots[part["bucket"][0]]
-            for prefix, rows in split(part, self.limits, lot.prefix):
-                name = child_name(lot.label, prefix, self.limits.gzip) if lot.label else ENTRY_POINT
+            file_group = self.file_groups[part["bucket"][0]]
+            for prefix, rows in split(part, self.limits, file_group.prefix):
+                name = (
+                    child_name(file_group.label, prefix, self.limits.gzip)
+                    if file_group.label
+                    else ENTRY_POINT
+                )
                 # People read a lone sitemap, so it goes by URL. By position is far quicker.
-                order = "position" if lot.label else pl.col("body").str.replace("</loc>", " ")
-                files.append(self._urlset(lot.root, name, rows.sort(order)))
+                order = (
+                    "position" if file_group.label else pl.col("body").str.replace("</loc>", " ")
+                )
+                files.append(self._urlset(file_group.root, name, rows.sort(order)))
         return Outcome(facts=files)
 
     def _urlset(self, root: int, name: str, blocks: pl.DataFrame) -> SitemapFile:

@@ -11,13 +11,13 @@ import polars as pl
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.bulk.columns import page_marks
 from sitemapsmith.bulk.spool import pack
-from sitemapsmith.core.dates import latest_plausible
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.limits import ENTRY_POINT
-from sitemapsmith.core.options import Options
-from sitemapsmith.core.parts import SECTION, WHOLE, Part
-from sitemapsmith.core.result import SitemapFile
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.dates import latest_plausible
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.options import Options
+from sitemapsmith.model.parts import SECTION, WHOLE, Part
+from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.pipeline import markup
 from sitemapsmith.pipeline.clean import BatchFacts, Clean
 from sitemapsmith.pipeline.cluster import LinkSets, Regroup, merged_groups
@@ -25,7 +25,7 @@ from sitemapsmith.pipeline.dedupe import Dedupe
 from sitemapsmith.pipeline.engine import Buckets, Engine, Outcome, Stage
 from sitemapsmith.pipeline.journal import Journal
 from sitemapsmith.pipeline.render import Render, Writer, folder_of, indexes
-from sitemapsmith.pipeline.shard import Lot, Shard, cell_depth, plan_lots, tally
+from sitemapsmith.pipeline.shard import FileGroup, Shard, cell_depth, plan_file_groups, tally
 
 _PLAIN_ROW_BYTES = 200
 
@@ -33,7 +33,7 @@ _PLAIN_ROW_BYTES = 200
 @dataclass(frozen=True)
 class Plan:
     blocks: Buckets
-    lots: list[Lot]
+    file_groups: list[FileGroup]
     urls: dict[str, int]  # by output folder
     weights: dict[int, int]  # each bucket's bytes, as a number of plain rows
     parts: Counter[Part]  # the URLs of each whole, section and language
@@ -115,7 +115,7 @@ class Pipeline:
             parts[Part(SECTION, label)] += count
         for _, languages in facts:
             parts.update(languages)
-        return Plan(blocks, plan_lots(cells, limits, depth), urls, weights, parts)
+        return Plan(blocks, plan_file_groups(cells, limits, depth), urls, weights, parts)
 
     def marks(self, plan: Plan, columns: Sequence[str]) -> pl.DataFrame:
         """These of the `page_marks` of every page that the plan lists."""
@@ -125,9 +125,11 @@ class Pipeline:
     def write(self, plan: Plan, write: Writer) -> list[SitemapFile]:
         """Every file, each before any file that names it."""
         site, styled = self._site, self._options.stylesheet
-        lots = {bucket: lot for lot in plan.lots for bucket in lot.buckets}
-        render = Render(site, self._options.limits, styled, lots, write)
-        groups = pack(plan.weights, [lot.buckets for lot in plan.lots])
+        file_groups = {
+            bucket: file_group for file_group in plan.file_groups for bucket in file_group.buckets
+        }
+        render = Render(site, self._options.limits, styled, file_groups, write)
+        groups = pack(plan.weights, [file_group.buckets for file_group in plan.file_groups])
         _, written = self._run(render, plan.blocks.parts(groups), "Writing", len(groups))
         files = sorted((file for part in written for file in part), key=lambda file: file.name)
         for root, address in enumerate(site.roots):

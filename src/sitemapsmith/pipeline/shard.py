@@ -14,12 +14,12 @@ import polars as pl
 from xxhash import xxh3_64_intdigest
 
 from sitemapsmith.bulk.columns import count_parts, recency
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.languages import X_DEFAULT
-from sitemapsmith.core.limits import MAX_NEWS, Limits
-from sitemapsmith.core.parts import LANGUAGE
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.stamp import DEFAULT_SECTION
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.limits import MAX_NEWS, Limits
+from sitemapsmith.model.parts import LANGUAGE
+from sitemapsmith.model.stamp import DEFAULT_SECTION
 from sitemapsmith.pipeline import markup
 from sitemapsmith.pipeline.cluster import cluster
 from sitemapsmith.pipeline.engine import Outcome
@@ -31,7 +31,7 @@ _CELL_ROWS = 80_000
 _SIZES = ("urls", "bytes", "news")
 
 
-class Lot(NamedTuple):
+class FileGroup(NamedTuple):
     """Buckets that make one or more whole files. With no label, the entry point itself."""
 
     root: int
@@ -75,17 +75,19 @@ def split(
         waiting += [(prefix + "1", middle, end), (prefix + "0", start, middle)]
 
 
-def plan_lots(tally: pl.DataFrame, limits: Limits, depth: int) -> list[Lot]:
-    lots = []
+def plan_file_groups(tally: pl.DataFrame, limits: Limits, depth: int) -> list[FileGroup]:
+    file_groups = []
     for site in tally.sort("root", "label").partition_by("root"):
         root = site["root"][0]
         if not site["named"].any() and fits(site.select(_SIZES).sum().row(0), limits):
-            lots.append(Lot(root, None, "", site["bucket"].to_list()))
+            file_groups.append(FileGroup(root, None, "", site["bucket"].to_list()))
             continue
         for cells in site.partition_by("label"):
             for prefix, part in split(cells, limits, depth=depth):
-                lots.append(Lot(root, part["label"][0], prefix, part["bucket"].to_list()))
-    return lots
+                file_groups.append(
+                    FileGroup(root, part["label"][0], prefix, part["bucket"].to_list())
+                )
+    return file_groups
 
 
 def tally(blocks: pl.DataFrame) -> pl.DataFrame:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from typing import Any
 
-from sitemapsmith.core.errors import UsageError, missing_extra
-from sitemapsmith.core.limits import ENTRY_POINT
+from sitemapsmith.model.errors import UsageError, missing_extra
+from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.publish.store import STAGED, may_be_host
 
 try:

@@ -9,13 +9,13 @@ from itertools import chain
 import polars as pl
 
 from sitemapsmith.bulk.columns import count_parts, page_marks
-from sitemapsmith.core.errors import RefusedError
-from sitemapsmith.core.limits import ENTRY_POINT
-from sitemapsmith.core.page import Page
-from sitemapsmith.core.parts import FAMILY, LANGUAGE, SECTION, WHOLE, Part
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.text import plural
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import RefusedError
+from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.page import Page
+from sitemapsmith.model.parts import FAMILY, LANGUAGE, SECTION, WHOLE, Part
 from sitemapsmith.publish.live import LiveSitemap, pages_frame
+from sitemapsmith.text.display import plural
 
 GUARDED_URLS = 20
 _NAMED = 5  # how many losses a message names

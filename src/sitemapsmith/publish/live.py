@@ -13,18 +13,18 @@ import polars as pl
 from zlib_ng import gzip_ng, zlib_ng
 
 from sitemapsmith.bulk.workers import map_in_threads
-from sitemapsmith.core.encoding import percent_encode
-from sitemapsmith.core.languages import X_DEFAULT
-from sitemapsmith.core.limits import ENTRY_POINT, USUAL_NAMES
-from sitemapsmith.core.page import Page
-from sitemapsmith.core.parts import LANGUAGE, SECTION, WHOLE, Part
-from sitemapsmith.core.robots import Robots
-from sitemapsmith.core.stamp import is_entry_point, label_in, read_stamp, real_name
-from sitemapsmith.core.text import escape_xml
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.model.limits import ENTRY_POINT, USUAL_NAMES
+from sitemapsmith.model.page import Page
+from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE, Part
+from sitemapsmith.model.stamp import is_entry_point, label_in, read_stamp, real_name
+from sitemapsmith.policy.robots import Robots
 from sitemapsmith.publish.robots import inflated_robots
 from sitemapsmith.publish.store import Store
-from sitemapsmith.reader.places import path_names
-from sitemapsmith.reader.stored import Stored
+from sitemapsmith.text.display import escape_xml
+from sitemapsmith.text.encoding import percent_encode
+from sitemapsmith.xml.file_sources import path_names
+from sitemapsmith.xml.stored import Stored
 
 _HEAD_BYTES, _PIECE_BYTES, _CODE_BYTES = 2048, 4 << 20, 20
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.stamp import held_name, is_entry_point, label_in
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.stamp import held_name, is_entry_point, label_in
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.robots import with_sitemap_lines
 from sitemapsmith.publish.store import Store

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 
-from sitemapsmith.core.errors import UsageError
+from sitemapsmith.model.errors import UsageError
 
 
 def inflated_robots(data: bytes) -> bytes:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 import orjson
 import polars as pl
 
-from sitemapsmith.core.notes import Finding, Severity
-from sitemapsmith.core.text import escape_xml, place, plural, printable, shorten
+from sitemapsmith.model.issues import Finding, Severity
 from sitemapsmith.reports.html import as_html
 from sitemapsmith.reports.verdict import summary, verdict
 from sitemapsmith.rules.findings import Report
+from sitemapsmith.text.display import escape_xml, place, plural, printable, shorten
 
 _EXAMPLES_ON_SCREEN = 3
 _EXAMPLES_IN_CI = 50

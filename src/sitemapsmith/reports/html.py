@@ -7,11 +7,11 @@ from datetime import date
 from importlib.resources import files
 from urllib.parse import unquote
 
-from sitemapsmith.core.notes import Finding, Severity
-from sitemapsmith.core.origins import host_of
-from sitemapsmith.core.text import escape_xml, place, printable
+from sitemapsmith.clean.origins import host_of
+from sitemapsmith.model.issues import Finding, Severity
 from sitemapsmith.reports.verdict import verdict
 from sitemapsmith.rules.findings import Group, Report
+from sitemapsmith.text.display import escape_xml, place, printable
 
 ROWS_A_RULE = 500
 MAX_FILES, MAX_LANGUAGES = 500, 80

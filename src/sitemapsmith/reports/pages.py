@@ -6,9 +6,9 @@ from typing import Any
 
 import orjson
 
-from sitemapsmith.core.text import printable
-from sitemapsmith.reader.events import Entries
-from sitemapsmith.reader.pages import priority_number
+from sitemapsmith.text.display import printable
+from sitemapsmith.xml.events import Entries
+from sitemapsmith.xml.pages import priority_number
 
 _NESTED = ("alternates", "images", "videos", "news")
 _COLUMNS = ("loc", "lastmod", "changefreq", "priority", *_NESTED, "section", "file", "line")

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from sitemapsmith.core.notes import Fault, NoteGroup
-from sitemapsmith.core.result import BuildResult
-from sitemapsmith.core.text import place, plural, shorten
+from sitemapsmith.model.issues import Fault, NoteGroup
+from sitemapsmith.model.results import BuildResult
+from sitemapsmith.text.display import place, plural, shorten
 
 
 def note_lines(groups: Sequence[NoteGroup]) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from sitemapsmith.core.notes import Severity
-from sitemapsmith.core.text import plural
+from sitemapsmith.model.issues import Severity
 from sitemapsmith.rules.findings import Report
+from sitemapsmith.text.display import plural
 
 
 def summary(report: Report) -> dict[str, Any]:

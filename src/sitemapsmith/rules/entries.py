@@ -7,15 +7,15 @@ from datetime import timedelta
 import polars as pl
 
 from sitemapsmith.bulk.columns import clean_urls, key_of, to_the_hour
-from sitemapsmith.core import dates, urls
-from sitemapsmith.core.limits import MAX_IMAGES
-from sitemapsmith.core.media import clean_news, clean_video
-from sitemapsmith.core.notes import Action, Fault, Remark
-from sitemapsmith.core.site import Site
-from sitemapsmith.core.values import clean_changefreq, clean_priority
-from sitemapsmith.reader.events import Extensions
+from sitemapsmith.clean import dates, urls
+from sitemapsmith.clean.media import clean_news, clean_video
+from sitemapsmith.clean.site import Site
+from sitemapsmith.clean.values import clean_changefreq, clean_priority
+from sitemapsmith.model.issues import Action, Fault, Remark
+from sitemapsmith.model.limits import MAX_IMAGES
 from sitemapsmith.rules.findings import FindingLog
 from sitemapsmith.sources.nested import images_frame
+from sitemapsmith.xml.events import Extensions
 
 # A UTF-8 sequence or a space, encoded twice. A lone %252F may well be meant.
 _ENCODED_TWICE = "^[^?]*(?:%25[C-Fc-f][0-9A-Fa-f]%25[89ABab]|%2520)"

@@ -8,11 +8,11 @@ from functools import cached_property
 import polars as pl
 
 from sitemapsmith.bulk.columns import masked
-from sitemapsmith.core.limits import Limits
-from sitemapsmith.core.notes import Fault, Finding, Severity
-from sitemapsmith.core.secrets import MASKS
-from sitemapsmith.reader.events import Document
+from sitemapsmith.model.issues import Fault, Finding, Severity
+from sitemapsmith.model.limits import Limits
 from sitemapsmith.rules.catalog import Rule, all_rules, rule_named
+from sitemapsmith.text.secrets import MASKS
+from sitemapsmith.xml.events import Document
 
 _SCHEMA = pl.Schema({"message": pl.String, "file": pl.String, "line": pl.UInt32, "url": pl.String})
 _HELD_FAULTS = 50_000

@@ -8,14 +8,14 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from sitemapsmith.core import urls
-from sitemapsmith.core.languages import X_DEFAULT, clean_language, link_order
-from sitemapsmith.core.site import Site
-from sitemapsmith.reader.events import Links
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language, link_order
+from sitemapsmith.clean.site import Site
 from sitemapsmith.rules.entries import flagged, with_clean_urls
 from sitemapsmith.rules.findings import FindingLog
 from sitemapsmith.rules.returns import ReturnLinks
 from sitemapsmith.sources.nested import links_frame
+from sitemapsmith.xml.events import Links
 
 _CODE = pl.col("code")
 

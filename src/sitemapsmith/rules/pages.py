@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sitemapsmith.core import urls
-from sitemapsmith.core.encoding import comparison_key
-from sitemapsmith.core.languages import X_DEFAULT, clean_language
-from sitemapsmith.core.notes import Action, Fault, Remark
-from sitemapsmith.core.site import Site
-from sitemapsmith.reader.events import Links
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.facts import ERROR_PAGE, LinkList, PageFacts
+from sitemapsmith.model.issues import Action, Fault, Remark
+from sitemapsmith.pages.listing import Identity, Verdict, judge, page_remarks
 from sitemapsmith.rules.entries import with_clean_urls
 from sitemapsmith.rules.findings import FindingLog
 from sitemapsmith.rules.hreflang import LinkGraph
-from sitemapsmith.sources.site.facts import ERROR_PAGE, LinkList, PageFacts
-from sitemapsmith.sources.site.listing import Identity, Verdict, judge, page_remarks
+from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.xml.events import Links
 
 _NOT_OURS = urls.UNUSABLE | urls.ELSEWHERE
 _NOTHING_KNOWN = ("page-unreachable", "page-not-checked")

@@ -4,7 +4,7 @@ from collections import Counter
 
 import polars as pl
 
-from sitemapsmith.core.languages import X_DEFAULT
+from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.rules.findings import FindingLog
 
 _PAIRS_AT_ONCE = 400_000

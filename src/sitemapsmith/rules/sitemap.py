@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
-from sitemapsmith.core import urls
-from sitemapsmith.core.limits import ENTRY_POINT, MAX_NEWS
-from sitemapsmith.core.notes import Fault
-from sitemapsmith.core.options import Options
-from sitemapsmith.core.robots import Robots
-from sitemapsmith.core.site import Site
-from sitemapsmith.reader.events import Document, Entries, Event, Links
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.issues import Fault
+from sitemapsmith.model.limits import ENTRY_POINT, MAX_NEWS
+from sitemapsmith.model.options import Options
+from sitemapsmith.policy.robots import Robots
 from sitemapsmith.rules.entries import check_extensions, check_urls, check_values, with_clean_urls
 from sitemapsmith.rules.findings import FindingLog
 from sitemapsmith.sources.sitemap import by_document, entries_frame, gathered
+from sitemapsmith.xml.events import Document, Entries, Event, Links
 
 # Takes some listed pages (file, line, url, clean, flags, id) and the links of each, if any has.
 PageSink = Callable[[pl.DataFrame, Sequence[Links] | None], None]

@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
-from sitemapsmith.core.errors import IncompleteError, UsageError, missing_extra
-from sitemapsmith.core.options import Options
+from sitemapsmith.model.errors import IncompleteError, UsageError, missing_extra
+from sitemapsmith.model.options import Options
 from sitemapsmith.sources.frames import column_batches
 
 try:

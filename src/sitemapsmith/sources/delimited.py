@@ -8,9 +8,9 @@ from itertools import chain
 import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.core.dates import readings
-from sitemapsmith.core.notes import Action, Note
-from sitemapsmith.core.options import Options
+from sitemapsmith.clean.dates import readings
+from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.options import Options
 from sitemapsmith.sources.header import SAMPLE_ROWS, find_header, looks_like_url, no_header
 from sitemapsmith.sources.row_shape import cells_of
 from sitemapsmith.sources.table import Table, lines_of

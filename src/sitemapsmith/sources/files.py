@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import IO
 
 from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.options import Options
-from sitemapsmith.reader.bytestream import inflated
-from sitemapsmith.reader.events import Document, StopReadingError
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.options import Options
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.frames import parquet_batches
 from sitemapsmith.sources.records import json_batches
 from sitemapsmith.sources.text import Block, text_blocks
+from sitemapsmith.xml.bytestream import inflated
+from sitemapsmith.xml.events import Document, StopReadingError
 
 STDIN = "-"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")

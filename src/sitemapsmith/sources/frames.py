@@ -7,7 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, NESTED_FIELDS, Batch
-from sitemapsmith.core.errors import UsageError
+from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.cells import column_text, text_series
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
 from sitemapsmith.sources.records import columns_batch

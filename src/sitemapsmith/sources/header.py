@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, FLAT_FIELDS, NESTED_FIELDS, Batch
-from sitemapsmith.core.errors import UsageError, did_you_mean
-from sitemapsmith.core.languages import language_named, require_language
-from sitemapsmith.core.notes import Action, Note
-from sitemapsmith.core.values import NO_VALUE
+from sitemapsmith.clean.languages import language_named, require_language
+from sitemapsmith.clean.values import NO_VALUE
+from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.model.issues import Action, Note
 from sitemapsmith.sources.nested import add_nested
 
 SAMPLE_ROWS = 100

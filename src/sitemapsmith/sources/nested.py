@@ -11,8 +11,8 @@ import orjson
 import polars as pl
 
 from sitemapsmith.bulk.batch import NESTED_FIELDS, Batch
-from sitemapsmith.core.notes import Action, Note
-from sitemapsmith.core.page import News, Video
+from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.page import News, Video
 from sitemapsmith.sources.cells import text_series
 
 Medium = TypeVar("Medium", Video, News)

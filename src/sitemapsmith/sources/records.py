@@ -10,9 +10,9 @@ import orjson
 import polars as pl
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, FLAT_FIELDS, NESTED_FIELDS, Batch
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.notes import Action, Note
-from sitemapsmith.core.page import Page
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.page import Page
 from sitemapsmith.sources.cells import text_series
 from sitemapsmith.sources.header import chosen_among, field_columns
 from sitemapsmith.sources.nested import add_nested

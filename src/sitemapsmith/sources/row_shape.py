@@ -8,8 +8,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sitemapsmith.bulk.batch import NESTED_FIELDS
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.notes import Action, Remark
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Action, Remark
 from sitemapsmith.sources.header import Header, looks_like_url, may_be_url
 
 UrlTest = Callable[[str], bool]

@@ -7,10 +7,10 @@ from operator import attrgetter
 import polars as pl
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, NESTED_FIELDS, Batch
-from sitemapsmith.core.notes import Action, Fault, Note
-from sitemapsmith.reader.events import Document, Entries, Event
-from sitemapsmith.reader.walk import incomplete, is_pages
+from sitemapsmith.model.issues import Action, Fault, Note
 from sitemapsmith.sources.nested import add_nested, owners
+from sitemapsmith.xml.events import Document, Entries, Event
+from sitemapsmith.xml.walk import incomplete, is_pages
 
 
 def gathered(events: Iterable[Event]) -> Iterator[list[Entries] | Event]:

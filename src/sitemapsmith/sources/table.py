@@ -9,7 +9,7 @@ from functools import cache
 import polars as pl
 
 from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.core.notes import Action, Note
+from sitemapsmith.model.issues import Action, Note
 from sitemapsmith.sources.header import Header
 from sitemapsmith.sources.row_shape import Row, RowShape
 from sitemapsmith.sources.text import Block

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
-from sitemapsmith.core.errors import UsageError
+from sitemapsmith.model.errors import UsageError
 
 BLOCK_BYTES = 6 << 20
 MAX_LINE_CHARACTERS = 16 << 20

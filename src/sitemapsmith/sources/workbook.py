@@ -13,10 +13,10 @@ from lxml.etree import XMLSyntaxError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
-from sitemapsmith.core.errors import UsageError, did_you_mean
-from sitemapsmith.core.notes import Action, Note
-from sitemapsmith.core.options import Options
-from sitemapsmith.core.values import NO_VALUE
+from sitemapsmith.clean.values import NO_VALUE
+from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.options import Options
 from sitemapsmith.sources.cells import cell_text, text_series
 from sitemapsmith.sources.header import (
     SAMPLE_ROWS,

@@ -8,8 +8,8 @@ from typing import Any
 from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.resolver import ThreadedResolver
 
-from sitemapsmith.core.origins import is_private_host, origin_of, site_name
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.origins import is_private_host, origin_of, site_name
+from sitemapsmith.clean.site import Site
 
 
 class ForbiddenAddressError(Exception):

@@ -19,12 +19,12 @@ from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
 from sitemapsmith import __version__
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.options import Options
-from sitemapsmith.core.origins import host_of, origin_of, parse_web_url, require_web_url
-from sitemapsmith.core.robots import AGENT
-from sitemapsmith.core.secrets import hide_secrets
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.options import Options
+from sitemapsmith.policy.robots import AGENT
+from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web import pace
 from sitemapsmith.web.addresses import ForbiddenAddressError, GuardedResolver, StandIn
 from sitemapsmith.web.body import ACCEPTED_CODINGS, Body, receive

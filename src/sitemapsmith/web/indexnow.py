@@ -8,11 +8,11 @@ from functools import cache, partial
 
 import orjson
 
-from sitemapsmith.core.encoding import percent_encode
-from sitemapsmith.core.errors import UsageError
-from sitemapsmith.core.origins import parse_web_url
-from sitemapsmith.core.secrets import hide_secrets, holds_secret
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.origins import parse_web_url
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.text.encoding import percent_encode
+from sitemapsmith.text.secrets import hide_secrets, holds_secret
 from sitemapsmith.web.body import NO_BODY
 from sitemapsmith.web.client import Client
 

@@ -1,6 +1,6 @@
 """Fetching robots.txt."""
 
-from sitemapsmith.core.robots import MAX_ROBOTS_BYTES, Robots
+from sitemapsmith.policy.robots import MAX_ROBOTS_BYTES, Robots
 from sitemapsmith.web.body import Body
 from sitemapsmith.web.client import REDIRECT_LOOP, Client
 

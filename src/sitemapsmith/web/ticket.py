@@ -1,6 +1,6 @@
 """A secret in the start address's query, such as staging's ?token=…."""
 
-from sitemapsmith.core.secrets import may_name_secret
+from sitemapsmith.text.secrets import may_name_secret
 
 
 class Ticket:

@@ -9,11 +9,11 @@ from django.contrib.sitemaps import Sitemap
 from django.db.models import QuerySet
 from django.utils import translation
 
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.clean.origins import host_of, origin_of
+from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django.project import default_language
-from sitemapsmith.core.languages import X_DEFAULT
-from sitemapsmith.core.origins import host_of, origin_of
-from sitemapsmith.core.page import Page
-from sitemapsmith.core.site import Site
+from sitemapsmith.model.page import Page
 
 _ITEMS_A_CHUNK = 2000
 _VALUES = ("lastmod", "changefreq", "priority")

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.urls import get_resolver
 from django.utils import translation
 
-from sitemapsmith.core.site import Site
+from sitemapsmith.clean.site import Site
 
 
 def split_settings() -> tuple[dict[str, Any], dict[str, Any]]:

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from sitemapsmith.core.errors import UsageError, did_you_mean
-from sitemapsmith.core.notes import Severity
+from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.model.issues import Severity
 
 SUBJECTS = ("file", "index", "url", "values", "hreflang", "page", "build")
 

@@ -5,9 +5,9 @@ from django import template
 from django.conf import settings
 from django.urls import translate_url
 
+from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django.project import default_language, routed_sitemaps, split_settings
-from sitemapsmith.core.links import head_tags
-from sitemapsmith.core.site import Site
+from sitemapsmith.policy.head import head_tags
 
 register = template.Library()
 

@@ -1,1 +1,0 @@
-"""The library's jobs. The command is a thin front on these."""

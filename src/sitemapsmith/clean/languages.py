@@ -1,0 +1,124 @@
+"""hreflang codes: their normal spelling, and what is wrong with the others."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Action, Remark
+
+X_DEFAULT = "x-default"
+
+_SHAPE = re.compile(r"([a-z]{2,3})(?:-([a-z]{4}))?(?:-([a-z]{2}|[0-9]{3}))?")
+_COUNTRY_FOR_LANGUAGE = {
+    "jp": "ja", "cn": "zh", "us": "en-US", "gb": "en-GB", "dk": "da", "cz": "cs", "gr": "el",
+    "ua": "uk", "vn": "vi", "iw": "he", "in": "id", "kr": "ko",
+}  # fmt: skip
+_CHINESE = dict.fromkeys(("hant", "tw", "hk", "mo"), "zh-tw") | dict.fromkeys(
+    ("hans", "cn", "sg"), "zh-cn"
+)
+_NATIVE_NAMES = {
+    "한국어": "ko", "국문": "ko", "영어": "en", "영문": "en", "일본어": "ja", "일문": "ja",
+    "日本語": "ja", "중국어": "zh", "중문": "zh", "中文": "zh", "deutsch": "de",
+}  # fmt: skip
+
+
+class Language(NamedTuple):
+    """`code` is None when it cannot be published."""
+
+    code: str | None
+    remark: Remark | None = None
+
+
+@lru_cache(maxsize=4096)
+def clean_language(text: str) -> Language:
+    """Check a code against ISO 639-1, ISO 15924 and ISO 3166-1."""
+    import pycountry  # its tables take longer to load than the rest of `core`
+
+    lowered = text.strip().lower().replace("_", "-")
+    if lowered == X_DEFAULT:
+        return _accepted(text, X_DEFAULT)
+    shape = _SHAPE.fullmatch(lowered)
+    if shape is None:
+        return _refused(text, language_named(lowered))
+    language, script, region = shape.groups()
+    parts = [language, script and script.title(), region and region.upper()]
+    code = "-".join(filter(None, parts))
+
+    if language not in _language_codes():
+        if len(language) == 2 or (known := pycountry.languages.get(alpha_3=language)) is None:
+            meant = _COUNTRY_FOR_LANGUAGE.get(language)
+            return _refused(text, meant and (meant[:2] + code[2:] if region else meant))
+        if hasattr(known, "alpha_2"):
+            return _refused(text, known.alpha_2 + code[3:])
+        return _doubtful(code, "Google supports two-letter languages only")
+    if script and pycountry.scripts.get(alpha_4=script) is None:
+        return _refused(text, None)
+    if region and region.isdigit():
+        return _doubtful(code, "Google does not support numeric regions")
+    if region and pycountry.countries.get(alpha_2=region) is None:
+        return _refused(text, code[:-2] + "GB" if region == "uk" else code[:-3])
+    if language == "kr":
+        return _doubtful(code, "it is Kanuri; Korean is ko")
+    return _accepted(text, code)
+
+
+def require_language(text: str, what: str) -> str:
+    """The normal spelling of a code that the user gave as `what`."""
+    code, remark = clean_language(text)
+    if code is None:
+        raise UsageError(f"{what}: {remark.message if remark else text}.")
+    return code
+
+
+def language_named(name: str) -> str | None:
+    """The code for a language's name, such as `English` or `한국어`."""
+    import pycountry
+
+    if name in _NATIVE_NAMES:
+        return _NATIVE_NAMES[name]
+    return getattr(pycountry.languages.get(name=name), "alpha_2", None)
+
+
+@lru_cache(maxsize=256)
+def news_language(text: str) -> str:
+    """What Google News takes: an ISO 639 code, zh-cn or zh-tw. Empty if the text is none."""
+    import pycountry
+
+    language, *rest = text.lower().replace("_", "-").split("-")
+    if language == "zh" and (variants := [part for part in rest if part in _CHINESE]):
+        return _CHINESE[variants[0]]
+    known = pycountry.languages
+    is_long_code = len(language) == 3 and (
+        known.get(alpha_3=language) or known.get(bibliographic=language)
+    )
+    return language if language in _language_codes() or is_long_code else ""
+
+
+def link_order(code: str) -> tuple[bool, str]:
+    """Links go by code, with x-default last."""
+    return code == X_DEFAULT, code
+
+
+@lru_cache(maxsize=1)
+def _language_codes() -> frozenset[str]:
+    import pycountry
+
+    return frozenset(entry.alpha_2 for entry in pycountry.languages if hasattr(entry, "alpha_2"))
+
+
+def _accepted(text: str, code: str) -> Language:
+    if "_" not in text:
+        return Language(code)
+    return Language(code, Remark("hreflang-bad-code", Action.CHANGED, f"'{text}' should be {code}"))
+
+
+def _doubtful(code: str, reason: str) -> Language:
+    message = f"'{code}' is valid, but {reason}"
+    return Language(code, Remark("hreflang-unsupported-code", Action.WARNING, message))
+
+
+def _refused(text: str, suggestion: str | None) -> Language:
+    remedy = f"use {suggestion}" if suggestion else "use one such as ko, en-GB or zh-Hant"
+    message = f"'{text[:40]}' is not an hreflang code; {remedy}"
+    return Language(None, Remark("hreflang-bad-code", Action.WARNING, message))

@@ -1,0 +1,87 @@
+"""Scheme, host and port: parsing them, and telling the site's own from others."""
+
+import ipaddress
+import re
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache
+from typing import TYPE_CHECKING
+
+from ada_url import URL
+
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.text.secrets import hide_secrets
+
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
+
+_VALID_HOST = re.compile(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]")
+
+
+def parse_web_url(text: str, base: str | None = None) -> URL | None:
+    """The URL as a browser reads it, if it is a web address."""
+    try:
+        url = URL(text, base)
+    except ValueError:
+        return None
+    is_web = url.protocol in ("http:", "https:") and _VALID_HOST.fullmatch(url.hostname)
+    return url if is_web else None
+
+
+def require_web_url(text: str, what: str) -> URL:
+    """Parse an address that the user gave as `what`."""
+    url = parse_web_url(text)
+    if url is None:
+        example = f"https://{text}" if re.match(r"[\w-]+\.\w", text) else "https://www.example.com"
+        raise UsageError(
+            f"{what} '{hide_secrets(text)}' is not a full web address. "
+            f"Write it with its scheme, as in {hide_secrets(example)}"
+        )
+    return url
+
+
+def origin_of(url: str) -> str:
+    """The origin of a URL that is already absolute and normal."""
+    return url[: url.index("/", 8)]
+
+
+def host_of(origin: str) -> str:
+    """The host, with its port if it has one."""
+    return origin.partition("//")[2]
+
+
+def site_name(origin: str) -> str:
+    """What stays the same across http, https, www and a final dot."""
+    return host_of(origin).removeprefix("www.").rstrip(".")
+
+
+def is_private_host(host: str) -> bool:
+    """Whether a host name or address means nothing to the public internet."""
+    try:
+        return not ipaddress.ip_address(host.strip("[]")).is_global
+    except ValueError:
+        return host.rstrip(".").rpartition(".")[2] in ("localhost", "local")
+
+
+def is_domain_name(name: str) -> bool:
+    """Whether the name ends in a top-level domain that exists."""
+    return "." in name and _public_suffixes().publicsuffix(name) is not None
+
+
+@cache
+def _public_suffixes() -> "PublicSuffixList":
+    from publicsuffixlist import PublicSuffixList  # few inputs need it
+
+    return PublicSuffixList(accept_unknown=False, only_icann=True)
+
+
+def folder_name(url: str) -> str:
+    """The folder for a host's files. Windows allows no colon in it."""
+    return host_of(origin_of(url)).replace(":", "_")
+
+
+def commonest_origin(urls: Iterable[str]) -> str | None:
+    """Of those that the public can reach."""
+    heads = Counter("/".join(url.split("/", 3)[:3]) for url in urls)
+    parsed = (parse_web_url(re.sub("^//", "https://", head)) for head, _ in heads.most_common())
+    return next((url.origin for url in parsed if url and not is_private_host(url.hostname)), None)

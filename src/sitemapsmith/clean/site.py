@@ -1,0 +1,124 @@
+"""A site: where it lives, its languages, and which URLs belong in its sitemap."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from zoneinfo import ZoneInfo, available_timezones
+
+from sitemapsmith.clean.globs import globs_pattern
+from sitemapsmith.clean.languages import clean_language, require_language
+from sitemapsmith.clean.locales import Locale, parse_locales
+from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
+from sitemapsmith.clean.urls import UrlCleaner
+from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.text.encoding import comparison_key, percent_encode
+
+TRAILING_SLASH_POLICIES = ("keep", "add", "remove")
+
+
+class Site:
+    """The facts about a site that every job shares.
+
+    `roots` are the addresses that get a sitemap: the base URL, then each other locale host.
+    """
+
+    def __init__(
+        self,
+        base_url: str,
+        *,
+        locales: Mapping[str, str] | None = None,
+        x_default: str | None = None,
+        include: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+        keep_params: Iterable[str] = (),
+        drop_params: Iterable[str] = (),
+        trailing_slash: str = "keep",
+        timezone: str | None = None,
+    ) -> None:
+        self.base_url = _folder_url(base_url)
+        self.locales = parse_locales(locales or {}, self.base_url)
+        self.x_default = x_default and require_language(x_default, "--x-default")
+        remarks = (clean_language(code).remark for code in locales or ())
+        self.warnings = [remark for remark in remarks if remark and remark.action.is_fault]
+        codes = [code for locale in self.locales for code in locale.codes]
+        if self.x_default and codes and self.x_default not in codes:
+            raise UsageError(
+                f"--x-default {x_default} is not one of the locales: {', '.join(sorted(codes))}."
+            )
+        if trailing_slash not in TRAILING_SLASH_POLICIES:
+            raise UsageError(f"--trailing-slash is keep, add or remove, not '{trailing_slash}'.")
+        hosts = {origin_of(locale.prefix) for locale in self.locales} - {origin_of(self.base_url)}
+        self.roots = (self.base_url, *sorted(f"{origin}/" for origin in hosts))
+        self.include = globs_pattern(_listed(include))
+        self.exclude = globs_pattern(_listed(exclude))
+        self.timezone = _zone(timezone) if timezone else None
+        self._policy = (_listed(keep_params), _listed(drop_params), trailing_slash)
+        self.cleaner = UrlCleaner(self.roots, *self._policy)
+
+    def __repr__(self) -> str:
+        return f"Site({self.base_url!r})"
+
+    def with_hosts(self, hosts: Iterable[str]) -> "Site":
+        """The same site, also on these hosts."""
+        scheme, own = self.base_url.partition("//")[0], {host_of(origin_of(r)) for r in self.roots}
+        addresses = (parse_web_url(f"{scheme}//{host}") for host in sorted(set(hosts) - own))
+        return self._with_roots((*self.roots, *(f"{url.origin}/" for url in addresses if url)))
+
+    def with_base_only(self) -> "Site":
+        """The same site, whose other hosts can be linked to but get no sitemap."""
+        return self._with_roots((self.base_url,))
+
+    def _with_roots(self, roots: tuple[str, ...]) -> "Site":
+        site = copy(self)
+        site.roots, site.cleaner = roots, UrlCleaner(roots, *self._policy)
+        return site
+
+    def wants(self, url: str) -> bool:
+        """Whether `include` and `exclude` let a cleaned URL through."""
+        is_included = not self.include or re.search(self.include, comparison_key(url))
+        return bool(is_included) and not self.excludes(url)
+
+    def excludes(self, url: str) -> bool:
+        return bool(self.exclude and re.search(self.exclude, comparison_key(url)))
+
+    def locale_of(self, url: str) -> Locale | None:
+        key = comparison_key(url)
+        return next((locale for locale in self.locales if re.search(locale.matcher, key)), None)
+
+
+# A site, its base URL, or a function from a base URL that is not known yet to the site.
+SiteLike = Site | str | Callable[[str], Site] | None
+
+
+def known_site(site: SiteLike) -> Site | None:
+    return Site(site) if isinstance(site, str) else site if isinstance(site, Site) else None
+
+
+def site_at(base_url: str, site: SiteLike) -> Site:
+    """The site as it was given, or else at the base URL that was found for it."""
+    return known_site(site) or (site if callable(site) else Site)(base_url)
+
+
+def _listed(values: Iterable[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
+
+
+def _folder_url(text: str) -> str:
+    url = require_web_url(text, "The base URL")
+    if url.username or url.password or url.search or url.hash:
+        raise UsageError(
+            "The base URL cannot have credentials, a query or a fragment. "
+            f"Use {url.origin}{url.pathname}"
+        )
+    folder, _, name = url.pathname.rpartition("/")
+    if name.endswith((".xml", ".gz", ".html", ".php")):
+        raise UsageError(f"The base URL is a folder, not a file. Use {url.origin}{folder}/")
+    return url.origin + percent_encode(url.pathname).rstrip("/") + "/"
+
+
+def _zone(name: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        hint = did_you_mean(name, available_timezones()) or " Use a name such as Asia/Seoul."
+        raise UsageError(f"--timezone {name} is not a time zone.{hint}") from None

@@ -1,0 +1,1 @@
+"""The library's jobs, which join the other layers. The command is a thin front on these."""

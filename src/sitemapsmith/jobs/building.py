@@ -1,0 +1,150 @@
+"""`build`: sources through the pipeline to a folder or a bucket."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.clean.site import Site, SiteLike
+from sitemapsmith.jobs import idle
+from sitemapsmith.jobs.destination import Destination, is_inside
+from sitemapsmith.jobs.inputs import (
+    PYTHON,
+    Opened,
+    is_remote,
+    open_database,
+    open_records,
+    open_rows,
+    open_sitemap,
+    require_site,
+    split_source,
+)
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.options import Options
+from sitemapsmith.model.results import BuildResult
+from sitemapsmith.pipeline.engine import LocalEngine
+from sitemapsmith.sources.files import STDIN, WORKBOOK_SUFFIXES, is_sitemap_file
+from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.xml.file_sources import is_web, names_a_sitemap
+
+if TYPE_CHECKING:
+    from sitemapsmith.jobs.sites import SiteSources
+
+_SITEMAP = "a sitemap"
+
+
+def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
+    """Build the sitemap of `site` from `source`, and publish it.
+
+    `source` is a path or an address, or an iterable of URLs, dicts and `Page` objects. A list
+    may also hold `Path` and `Source` objects. The options are those of the command.
+    """
+    settings = Options.of("build", options)
+    locations, records = split_source(source)
+    paths = [location for location in locations if not is_remote(location) and location != STDIN]
+    kinds = {location: _kind_of(location) for location in locations}
+    folders = [path for path in paths if kinds[path] == idle.FOLDER]
+    hints = idle.build_hints(settings, kinds.values())
+    if settings.report and any(is_inside(settings.report, path) for path in paths):
+        raise UsageError(f"--report {settings.report} is, or lies in, a source. Put it elsewhere.")
+    out = str(settings.out or (*folders, "public")[0])
+    settings = replace(settings, out=out)
+
+    with Destination(out, settings) as destination, ExitStack() as stack:
+        if any(is_inside(path, out) for path in paths):
+            # A build that appends to the live sitemap must not read it while another one writes.
+            destination.lock()
+        sites = None
+        pages: list[Opened] = []
+        lists: list[tuple[str, Opened]] = []
+        for location in locations:
+            if kinds[location] in (idle.FOLDER, idle.CRAWL):
+                sites = sites or _site_sources(settings, destination, stack)
+                opened = (
+                    sites.open_folder(Path(location), require_site(site))
+                    if location in folders
+                    else sites.open_crawl(location, site)
+                )
+                pages.append(opened)
+            else:
+                opened = _open_list(location, kinds[location], site, settings, stack)
+                lists.append((location, opened))
+            site = opened.site or site
+        found = require_site(site)
+        if records is not None:
+            lists.append((PYTHON, open_records(records, settings)))
+        destination.sources.are_several = len(pages) + len(lists) > 1
+
+        def batches() -> Iterator[Batch]:
+            yield Batch("", hints=hints)
+            # Pages come first, because what they say wins over a list that names them.
+            for opened in pages:
+                yield from opened.batches(found)
+            unfit = sites.unfit_urls if sites else []
+            yield from _list_batches(lists, found, unfit, destination, settings)
+
+        result = destination.build(
+            found, LocalEngine(), lambda pipeline: pipeline.numbered(batches())
+        )
+        if sites and result.published:
+            sites.published()
+        return result
+
+
+def _kind_of(location: str) -> str:
+    if is_web(location):
+        return _SITEMAP if names_a_sitemap(location) else idle.CRAWL
+    if is_remote(location):
+        return idle.DATABASE
+    path = Path(location)
+    if location != STDIN and path.is_dir():
+        return idle.FOLDER
+    if is_sitemap_file(path):
+        return _SITEMAP
+    if path.name.lower().endswith(WORKBOOK_SUFFIXES):
+        return idle.WORKBOOK
+    return "Parquet" if path.suffix.lower() == ".parquet" else idle.TEXT
+
+
+def _open_list(
+    location: str, kind: str, site: SiteLike, options: Options, stack: ExitStack
+) -> Opened:
+    if kind == _SITEMAP:
+        return open_sitemap(location, site, options, stack)
+    return (open_database if kind == idle.DATABASE else open_rows)(location, options)
+
+
+def _list_batches(
+    lists: list[tuple[str, Opened]],
+    site: Site,
+    unfit_urls: list[str],
+    destination: Destination,
+    options: Options,
+) -> Iterator[Batch]:
+    keys = [comparison_key(site.cleaner.clean(url)[0]) for url in unfit_urls]
+    unfit, idle_columns = pl.Series(keys) if keys else None, set(options.columns)
+    for location, opened in lists:
+        rows = 0
+        for batch in opened.batches(site):
+            rows += batch.rows.height
+            idle_columns -= batch.chosen_columns
+            yield replace(batch, unfit=unfit)
+        if not rows:
+            name = shown_name(location)
+            destination.sources.empty.append(name)
+            yield Batch(name, notes=[Note("empty-source", Action.WARNING, "it has no rows", name)])
+    if idle_columns and not destination.sources.empty:
+        names = ", ".join(options.columns[key] for key in sorted(idle_columns))
+        yield Batch("", hints=[idle.idle_hint(options, "columns", f"no source has {names}")])
+
+
+def _site_sources(options: Options, destination: Destination, stack: ExitStack) -> "SiteSources":
+    from sitemapsmith.jobs.sites import SiteSources  # a build from a table needs no HTML parser
+
+    return SiteSources(options, destination, stack)

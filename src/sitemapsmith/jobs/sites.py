@@ -1,0 +1,112 @@
+"""Opening a folder or a live site as a source of `build`, with the state that it keeps."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+
+from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.jobs.destination import Destination
+from sitemapsmith.jobs.inputs import Opened
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.facts import Wanted
+from sitemapsmith.model.options import Options
+from sitemapsmith.model.page import Page
+from sitemapsmith.pages import lastmod
+from sitemapsmith.pages.folder import SiteFolder
+from sitemapsmith.pages.listing import Listing
+from sitemapsmith.pages.state import open_state, state_path
+from sitemapsmith.pipeline.render import folder_of
+
+
+class SiteSources:
+    def __init__(self, options: Options, destination: Destination, stack: ExitStack) -> None:
+        self.unfit_urls: list[str] = []  # of the pages that were read so far
+        self._options, self._destination, self._stack = options, destination, stack
+        self._wanted = Wanted(images=options.images, content=options.lastmod == "content")
+        self._content: tuple[sqlite3.Connection, lastmod.ContentDates] | None = None
+
+    def published(self) -> None:
+        """State moves on only now, so that a failed build is compared with the same past."""
+        if self._content:
+            self._content[0].commit()
+
+    def open_folder(self, path: Path, site: Site) -> Opened:
+        folder = SiteFolder(path, site, self._options)
+
+        def batches(site: Site) -> Iterator[Batch]:
+            listing = Listing(str(path), site, self._options, folder.identity)
+            listing.add(folder.pages(self._wanted), self._lastmod_of(site, path))
+            if not folder.files_read:
+                raise UsageError(
+                    f"{path} holds no HTML file. To build from a sitemap, name its file."
+                )
+            self.unfit_urls += chain.from_iterable(map(folder.spellings, listing.unfit_urls()))
+            return listing.batches(is_only_source=not self._destination.sources.are_several)
+
+        return Opened(batches, site=folder.site)
+
+    def open_crawl(self, start: str, given: SiteLike) -> Opened:
+        from sitemapsmith.pages.crawl import source
+        from sitemapsmith.pages.crawl.crawler import Crawler
+        from sitemapsmith.pages.crawl.live import own_pages, served_pages
+        from sitemapsmith.pages.crawl.progress import open_progress
+        from sitemapsmith.web.client import Client
+
+        options = self._options
+        client = Client(start, known_site(given), options)
+        if options.ignore_robots and not client.stand_in:
+            raise UsageError(
+                "--ignore-robots is for staging, so it needs the real site's --base-url."
+            )
+        self._stack.enter_context(client)
+        site = known_site(given) or site_at(source.landing_base(client), given)
+        site = site.with_base_only() if client.stand_in else site
+        lastmod_of = self._lastmod_of(site, None)
+
+        path = None if options.dry_run else state_path(site, options, ".crawl")
+        wanted = self._wanted._replace(links=True)
+        policy = (site.roots, site.exclude, site.cleaner.spelling_patterns(page=True), wanted)
+        access = (options.render, options.ignore_robots, bool(options.auth), len(options.headers))
+        described = repr((client.outward(client.target), policy, access))
+        settings = f"{hashlib.sha256(described.encode()).hexdigest()} {options.engine}"
+        progress = self._stack.enter_context(open_progress(path, settings))
+        crawler = Crawler(client, site, options, progress, wanted)
+        crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
+        crawl = source.CrawlSource(crawler, client.target, site, options)
+
+        def live_pages() -> list[Page]:
+            if pages := own_pages(self._destination.live(site).pages(), site):
+                return pages
+            # A new checkout has no earlier output, but the site may serve it.
+            pages, served = served_pages(client, crawler.fetcher, site, options), {}
+            for number, root in enumerate(site.roots):
+                served[folder_of(site, number)] = [p for p in pages if p.loc.startswith(root)]
+            self._destination.sources.served |= served if pages else {}
+            return pages
+
+        def batches(_: Site) -> Iterator[Batch]:
+            yield from crawl.batches(lastmod_of, live_pages)
+            self.unfit_urls += crawl.listing.unfit_urls()
+
+        return Opened(batches, site)
+
+    def _lastmod_of(self, site: Site, folder: Path | None) -> lastmod.LastmodOf:
+        mode = self._options.lastmod
+        if mode == "content":
+            if not self._content:
+                database = self._stack.enter_context(
+                    open_state(state_path(site, self._options), lastmod.CONTENT_STATE)
+                )
+                self._content = database, lastmod.ContentDates(database, site)
+            return self._content[1]
+        if mode in ("declared", "none"):
+            return lastmod.declared_date if mode == "declared" else lastmod.no_date
+        if folder is None:
+            raise UsageError(
+                f"--lastmod {mode} needs a folder. For a crawl, use --lastmod content."
+            )
+        return lastmod.commit_times(folder) if mode == "git" else lastmod.file_times(site)

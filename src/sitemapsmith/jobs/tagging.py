@@ -1,0 +1,116 @@
+"""`tags`: each page's hreflang links, from the same clusters as the sitemap."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.languages import clean_language
+from sitemapsmith.clean.site import SiteLike
+from sitemapsmith.jobs.inputs import require_site
+from sitemapsmith.model.errors import IncompleteError, UsageError
+from sitemapsmith.model.facts import LinkList, PageFacts, Wanted
+from sitemapsmith.model.issues import Action, Note, NoteGroup
+from sitemapsmith.model.options import Options, StrPath
+from sitemapsmith.pages.folder import SiteFolder
+from sitemapsmith.pages.head import with_head_links
+from sitemapsmith.pages.html import read_page
+from sitemapsmith.pages.listing import Listing
+from sitemapsmith.pipeline.engine import LocalEngine
+from sitemapsmith.pipeline.journal import Journal
+from sitemapsmith.pipeline.run import Pipeline
+from sitemapsmith.publish.folder import replace_file
+
+
+@dataclass(frozen=True)
+class Tags:
+    """`links` is by file, for translated pages. `outdated` files differ, or did before writing."""
+
+    links: dict[str, dict[str, str]]
+    outdated: list[str]
+    notes: list[NoteGroup]
+    hints: list[str]
+
+
+def tags(folder: StrPath, site: SiteLike = None, *, write: bool = False, **options: Any) -> Tags:
+    """Work out the head links of every page in a folder and, with `write`, put them there."""
+    settings = Options.of("tags", options)
+    if not Path(folder).is_dir():
+        raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
+    source = SiteFolder(Path(folder), require_site(site), settings)
+    listing = Listing(str(folder), source.site, settings, source.identity)
+    pages: list[tuple[PageFacts, str]] = []
+    listing.add(source.pages(Wanted()), lambda facts, url: pages.append((facts, url)))
+    if not pages:
+        list(listing.batches())
+        raise UsageError(f"{folder} has no page that can be listed.")
+    journal = Journal()
+    pipeline = Pipeline(source.site, settings, LocalEngine(), journal)
+    clusters = pipeline.link_sets(pipeline.numbered(listing.batches()))
+
+    links, outdated = {}, []
+    for facts, url in pages:
+        file, wanted = str(facts.file), clusters.get(source.site.cleaner.clean(url)[0], [])
+        if wanted:
+            links[file] = dict(wanted)
+        if not _is_outdated(facts, url, wanted, source):
+            continue
+        if doubtful := _doubtful_link(facts, url, wanted, source, listing):
+            message = f"its link to {doubtful} may be right, so the file is left as it is"
+            journal.add_notes(
+                [Note("hreflang-not-verified", Action.WARNING, message, file, None, url)]
+            )
+        elif _update(facts, wanted, write):
+            outdated.append(file)
+    return Tags(links, outdated, journal.groups(), list(journal.hints))
+
+
+def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder) -> bool:
+    if wanted:
+        is_misplaced = bool(facts.stray_links or facts.relative_links)
+        return is_misplaced or sorted(facts.head_links) != sorted(wanted)
+    # An untranslated page may name itself, and pages off the site.
+    targets = [source.site.cleaner.clean(href) for _, href in facts.head_links]
+    if any(flags & urls.ELSEWHERE for _, flags in targets):
+        return False
+    return (
+        any(clean_language(code).code is None for code, _ in facts.head_links)
+        or bool(facts.relative_links)
+        or any(source.identity(target) != source.identity(url) for target, _ in targets)
+    )
+
+
+def _doubtful_link(
+    facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder, listing: Listing
+) -> str | None:
+    """A link that writing would take away, though nothing replaces it and it is not known wrong."""
+    codes, targets = dict(wanted), {url, *(target for _, target in wanted)}
+    for text, href in facts.head_links:
+        code = clean_language(text).code
+        clean, flags = source.site.cleaner.clean(href)
+        if code is None or code in codes or flags & urls.UNUSABLE:
+            continue
+        target = clean if flags & urls.ELSEWHERE else listing.listed_as(clean)
+        if target is None and source.is_other_kind(clean):
+            target = clean
+        if target and target not in targets:
+            return href
+    return None
+
+
+def _update(facts: PageFacts, wanted: LinkList, write: bool) -> bool:
+    path = Path(str(facts.file))
+    try:
+        before = path.read_bytes()
+        after = with_head_links(before, wanted)
+        if write and after != before:
+            if len(read_page(after, facts.url, Wanted(), facts.engine).head_links) != len(wanted):
+                raise IncompleteError(
+                    f"{path}: no place in its head would hold the links. Mend its markup."
+                )
+            replace_file(path, after)
+    except OSError as error:
+        raise IncompleteError(
+            f"Cannot update {path}: {error.strerror}. Run this again once it can be."
+        ) from error
+    return after != before

@@ -1,0 +1,62 @@
+"""What is known of one page, wherever it was found."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sitemapsmith.model.limits import SEARCH_ENGINES
+
+LinkList = Sequence[tuple[str, str]]  # code and absolute URL
+ERROR_PAGE, NOT_HTML = "an error page", "not HTML"
+
+
+class Wanted(NamedTuple):
+    """What to take from a page's body. Without any of it, only its head has to be parsed."""
+
+    links: bool = False
+    images: bool = False
+    content: bool = False
+    wording: bool = False
+
+
+@dataclass(slots=True)
+class PageFacts:
+    url: str
+    file: str | None = None
+    broken: str | None = None  # why there is no page here
+    outage: str | None = None  # why the server could not say
+    not_a_page: str | None = None  # what it is instead
+    is_refused: bool = False  # `broken` is a status that does not say whether there is a page
+    is_blocked: bool = False  # robots.txt keeps the search engine out
+    is_off_limits: bool = False  # it keeps only us out, so nothing more is known
+    engine: str = SEARCH_ENGINES["default"]  # whose directives were read
+    redirect: str | None = None
+    redirect_status: int | None = None  # None for a redirect that the page itself makes
+    noindex: bool = False
+    nofollow: bool = False
+    expires: float | None = None  # its unavailable_after, as a Unix time
+    canonical: str | None = None
+    bad_canonical: str | None = None
+    lang: str | None = None
+    title: str = ""
+    head_links: LinkList = ()
+    header_links: LinkList = ()
+    relative_links: Sequence[str] = ()  # hreflang links' hrefs that were written relative
+    stray_links: int = 0  # hreflang and canonical links that a browser puts in the body
+    damaged_links: int = 0  # links with bytes that are no letters in the page's encoding
+    secret_links: Sequence[str] = ()  # masked
+    modified: str | None = None
+    links: Sequence[str] = ()
+    images: Sequence[str] = ()
+    content: str | None = None  # a hash of the main content
+    wording: int = 0  # a hash of the text without its numbers
+    markup: int = 0  # a hash of the links as they were written
+    is_shell: bool = False
+    is_notice: bool = False  # it speaks of maintenance or of a challenge, and of nothing else
+    body: int = 0  # a hash of the whole answer, if sharing it with other pages would be suspect
+    wanted: list[bool] | None = None  # what was taken from the body
+    validators: dict[str, str] | None = None  # headers for a conditional request
+
+    @property
+    def alternates(self) -> LinkList:
+        return [*self.head_links, *self.header_links]

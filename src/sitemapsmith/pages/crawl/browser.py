@@ -1,0 +1,104 @@
+"""Running a page's scripts in Chromium. Every request that it makes goes through our client."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+from sitemapsmith.clean.origins import parse_web_url
+from sitemapsmith.model.errors import UsageError, missing_extra
+from sitemapsmith.model.options import Options
+from sitemapsmith.pages.crawl.fetch import Render
+from sitemapsmith.pages.html import MAX_PAGE_BYTES
+from sitemapsmith.web.body import Body
+from sitemapsmith.web.client import USER_AGENT, Client, Response
+
+try:
+    from playwright.async_api import Browser, Error, Route, async_playwright
+except ImportError:
+    raise missing_extra("render", "--render") from None
+
+_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+_NEEDED = ("script", "xhr", "fetch", "stylesheet")
+_PASSED_ON = ("accept", "content-type")
+# A page that polls is never idle; it is taken as it is after this long.
+_IDLE_MILLISECONDS = 5000
+
+
+@asynccontextmanager
+async def rendering(client: Client, options: Options) -> AsyncIterator[Render]:
+    path = options.chromium or next(filter(None, map(shutil.which, _NAMES)), None)
+    async with async_playwright() as playwright:
+        try:
+            browser = await playwright.chromium.launch(
+                executable_path=path,
+                channel=None if path else "chrome",
+                # Chromium will not start as root with its sandbox on.
+                chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
+                args=["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"],
+            )
+        except Error as error:
+            raise UsageError(
+                f"--render cannot start Chromium: {error.message.splitlines()[0]} "
+                "Install it or Chrome, or give its path with --chromium."
+            ) from None
+        try:
+            yield partial(_render, browser, client, options.timeout)
+        finally:
+            await browser.close()
+
+
+async def _render(
+    browser: Browser, client: Client, seconds: float, address: str, response: Response
+) -> tuple[bytes, str]:
+    navigations: list[str] = []
+    failures: list[str] = []
+
+    async def answer(route: Route) -> None:
+        request, url = route.request, parse_web_url(route.request.url)
+        with suppress(Error):  # the page may have closed meanwhile
+            if request.is_navigation_request() and request.frame.parent_frame is None:
+                navigations.append(request.url)
+                # "No content" keeps the browser where it is when a script moves on.
+                await (
+                    _fulfil(route, response) if len(navigations) == 1 else route.fulfill(status=204)
+                )
+            elif url and request.resource_type in _NEEDED and request.method in ("GET", "POST"):
+                headers = {
+                    name: request.headers[name] for name in _PASSED_ON if name in request.headers
+                }
+                data = (request.post_data_buffer or b"") if request.method == "POST" else None
+                reply = await client.follow(
+                    client.inward(url.href), Body(MAX_PAGE_BYTES), headers, data
+                )
+                if reply.is_outage and address.startswith(f"{url.origin}/"):
+                    failures.append(request.url)
+                await (_fulfil(route, reply) if reply.status else route.abort())
+            else:
+                await route.abort()
+
+    context = await browser.new_context(service_workers="block", user_agent=USER_AGENT)
+    try:
+        await context.route("**/*", answer)
+        async with asyncio.timeout(seconds):
+            page = await context.new_page()
+            await page.goto(address, wait_until="commit", timeout=0)
+            with suppress(Error):
+                await page.wait_for_load_state("networkidle", timeout=_IDLE_MILLISECONDS)
+            if len(navigations) > 1:
+                return b"", navigations[1]
+            await page.wait_for_load_state(timeout=0)
+            if failures:
+                raise TimeoutError  # without its own scripts or data, the page is not the real one
+            return (await page.content()).encode(errors="replace"), page.url
+    except Error as error:
+        raise TimeoutError from error
+    finally:
+        await context.close()
+
+
+async def _fulfil(route: Route, response: Response) -> None:
+    kind = response.headers.get("Content-Type")
+    await route.fulfill(status=response.status, content_type=kind, body=response.body.read())

@@ -1,0 +1,118 @@
+"""Whether what a listed page answers is about that page, or about the state of the site.
+
+A page that says it is gone, hidden or moved leaves the sitemap. One that cannot answer stays.
+Between them lie answers that a wall or a maintenance rule gives to many pages alike: each is
+believed only while few listed pages give it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Container, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.issues import Remark
+from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
+from sitemapsmith.text.encoding import comparison_key
+
+_FEW, _FEW_SHARE = 4, 0.1
+_GONE = ("HTTP 404", "HTTP 410")
+
+
+def few_of(pages: int) -> float:
+    """How many may go wrong before the site is taken to be unwell."""
+    return max(_FEW, pages * _FEW_SHARE)
+
+
+class _Way(NamedTuple):
+    """Something that a listed page did, which is believed of so many pages and no more."""
+
+    cause: str
+    believed: float
+    shared: object = None  # what the pages have in common, where the cause does not say it
+
+
+@dataclass
+class Evidence:
+    """`doubts` and `targets` go by key."""
+
+    leaving: list[str] = field(default_factory=list)  # URLs, on the strength of one answer
+    doubts: dict[str, str] = field(default_factory=dict)  # why the entry stays as it is
+    suspects: list[str] = field(default_factory=list)  # doubted URLs that did answer
+    targets: set[str] = field(default_factory=set)  # where the doubted redirects lead
+
+
+def weigh(
+    pages: Iterable[PageFacts],
+    listed: Container[str],
+    objection_to: Callable[[PageFacts], Remark | None],
+    redirects: Redirects,
+    believes_all: bool,
+) -> Evidence:
+    """With `believes_all`, only a page that gave no answer is in doubt."""
+    failures: dict[str, str] = {}
+    answers: list[tuple[PageFacts, Remark | None]] = []
+    for facts in pages:
+        key = comparison_key(facts.url)
+        if facts.outage:
+            failures[key] = facts.outage
+        elif key in listed:
+            objection = objection_to(facts)
+            # Of a page that stays, only its body matters here, and there may be very many.
+            answers.append(
+                (facts if objection else PageFacts(facts.url, body=facts.body), objection)
+            )
+
+    evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
+    few = few_of(len(answers) + len(evidence.doubts))
+    ways = [
+        list(_ways_of(facts, objection, failures, redirects, listed, few))
+        for facts, objection in answers
+    ]
+    counts = Counter(way.shared or way.cause for own in ways for way in own)
+
+    def is_doubted(way: _Way) -> bool:
+        is_common = counts[way.shared or way.cause] > way.believed
+        return not way.believed or (is_common and not believes_all)
+
+    for (facts, objection), own in zip(answers, ways, strict=True):
+        if way := next(filter(is_doubted, own), None):
+            evidence.doubts[comparison_key(facts.url)] = way.cause
+            evidence.suspects.append(facts.url)
+            if facts.redirect and (end := redirects.end_of(facts.url)):
+                evidence.targets.add(end)
+        elif objection and not (facts.not_a_page or facts.is_off_limits):
+            evidence.leaving.append(facts.url)
+    return evidence
+
+
+def _ways_of(
+    facts: PageFacts,
+    objection: Remark | None,
+    failures: dict[str, str],
+    redirects: Redirects,
+    listed: Container[str],
+    few: float,
+) -> Iterator[_Way]:
+    rule = objection and objection.rule
+    if facts.is_refused:
+        yield _Way(str(facts.broken), 1, "refused")
+    elif facts.broken and facts.broken not in _GONE:
+        yield _Way(facts.broken, 0)
+    elif rule == "page-redirects":
+        end = redirects.end_of(facts.url)
+        if end is None or end in failures:
+            yield _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
+        elif is_temporary(facts):
+            # A challenge may give each visit an address of its own, so all these count together.
+            yield _Way(f"a redirect to {end.partition('?')[0]}", 1, "diverted")
+        else:
+            address = end.partition("?")[0] if names_in_query(end, facts.url) else end
+            # Retired pages go to one that is listed, such as their category; a notice is new.
+            yield _Way(f"a permanent redirect to {address}", few if end in listed else _FEW)
+    elif rule == "page-not-canonical":  # duplicates have one body, and so say nothing by it
+        yield _Way(f"a canonical link to {facts.canonical}", few)
+    elif facts.body:
+        yield _Way("the very same body as other pages", 1 if objection else few, facts.body)
+        if rule == "page-noindex":  # a notice may differ from page to page, as by a request's ID
+            yield _Way(f"noindex and the title '{facts.title.strip()}'", few)

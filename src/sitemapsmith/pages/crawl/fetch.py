@@ -1,0 +1,158 @@
+"""One address to the facts about it: robots.txt, the answer's status and headers, then its HTML."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.origins import origin_of
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
+from sitemapsmith.model.options import Options
+from sitemapsmith.pages import declarations, html
+from sitemapsmith.pages.addresses import Resolver
+from sitemapsmith.policy.robots import AGENT, Robots
+from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.secrets import MASK
+from sitemapsmith.web.body import Body
+from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP, Client, Response
+from sitemapsmith.web.link_header import header_links
+from sitemapsmith.web.pace import MAX_WAIT_SECONDS
+from sitemapsmith.web.robots import fetch_robots
+
+# Takes an address and its answer; gives the page after its scripts ran, and where it ended up.
+Render = Callable[[str, Response], Awaitable[tuple[bytes, str]]]
+
+_PAGE = Body(
+    html.MAX_PAGE_BYTES, wanted=lambda kind: "html" in kind.lower() or not kind, may_cut=True
+)
+_VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
+_ADDRESSED = re.compile(r"(?i)\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)")
+
+
+class Fetcher:
+    def __init__(self, client: Client, site: Site, options: Options) -> None:
+        self.render: Render | None = None
+        self.last_seen: Callable[[str], PageFacts | None] | None = None
+        self._client, self._site = client, site
+        self._obeys_robots, self._engine = not options.ignore_robots, options.engine
+        self._parsers = ThreadPoolExecutor(1)
+        self._robots: dict[str, asyncio.Task[Robots]] = {}
+
+    async def fetch(self, url: str, wanted: Wanted) -> PageFacts:
+        robots = await self.robots_of(origin_of(url)) if self._obeys_robots else Robots()
+        if robots.failure:
+            return PageFacts(url, outage=f"robots.txt cannot be had: {robots.failure}")
+        if not robots.allows(url, self._engine):
+            return PageFacts(url, is_blocked=True)
+        if not robots.allows(url, AGENT):
+            return PageFacts(url, is_off_limits=True, engine=self._engine)
+        known = self.last_seen(url) if self.last_seen else None
+        is_usable = known and (known.wanted, known.engine) == (list(wanted), self._engine)
+        validators = known.validators if known and is_usable and not self.render else None
+        response = await self._request(url, validators)
+
+        if response.location:
+            target = self._inward(response.location)
+            return PageFacts(url, redirect=target, redirect_status=response.status)
+        if response.status == 304 and known:
+            facts = replace(known, url=url)
+        elif response.status == 200:
+            facts = await self._read(url, response, wanted)
+        elif response.is_success:  # a bot wall answers 202
+            return PageFacts(url, outage=f"{response.problem}, in place of the page")
+        elif response.is_outage and response.error != REDIRECT_LOOP:
+            return PageFacts(url, outage=response.problem)
+        else:
+            return PageFacts(url, broken=response.problem, is_refused=response.is_refusal)
+        self._read_headers(facts, response)
+        return facts
+
+    async def robots_of(self, origin: str) -> Robots:
+        async def fetch() -> Robots:
+            robots, pace = await fetch_robots(self._client, origin), self._client.pace_of(origin)
+            if self._obeys_robots:
+                pace.interval = max(pace.interval, min(robots.crawl_delay, MAX_WAIT_SECONDS))
+            return robots
+
+        if origin not in self._robots:
+            self._robots[origin] = asyncio.create_task(fetch())
+        return await self._robots[origin]
+
+    def _inward(self, url: str) -> str:
+        """Every address in a page's facts passes here, so that none is stored with a secret."""
+        return self._site.cleaner.without_secrets(self._client.inward(url))
+
+    async def _request(self, url: str, headers: dict[str, str] | None) -> Response:
+        """A redirect that only adds a session ID leads to the same page, so it is followed."""
+        address = url
+        for _ in range(MAX_REDIRECTS):
+            response = await self._client.request(address, _PAGE, headers)
+            if response.location is None:
+                return response
+            target, flags = self._site.cleaner.clean(response.location)
+            if flags & (urls.ALIAS | urls.SLASH) or comparison_key(target) != comparison_key(url):
+                return response
+            address = response.location
+        return Response(url, error=REDIRECT_LOOP)
+
+    async def _read(self, url: str, response: Response, wanted: Wanted) -> PageFacts:
+        address, kind = self._client.outward(response.url), response.headers.get("Content-Type", "")
+        if not _PAGE.wanted(kind):
+            return PageFacts(url, not_a_page=NOT_HTML, engine=self._engine)
+        data = response.body.read()
+        if not data and "Refresh" not in response.headers:
+            return PageFacts(url, outage="HTTP 200, but with an empty body")
+        if self.render:
+            response.body.seek(0)
+            try:
+                data, landed = await self.render(address, response)
+            except TimeoutError:
+                return PageFacts(url, outage="the browser did not finish the page in time")
+            if (final := self._site.cleaner.clean(self._inward(landed))[0]) != url:
+                return PageFacts(url, redirect=final)
+            kind = "text/html; charset=utf-8"
+        # The parser releases the interpreter's lock, so requests go on while it works.
+        facts = await asyncio.get_running_loop().run_in_executor(
+            self._parsers, html.read_page, data, address, wanted, self._engine, kind, self._inward
+        )
+        if facts.is_notice:
+            return PageFacts(
+                url, outage="a maintenance notice or a challenge, in place of the page"
+            )
+        facts.url, facts.wanted = url, list(wanted)
+        facts.secret_links = [link for link in facts.links if MASK in link]
+        if wanted.content:
+            facts.validators = {
+                ask: response.headers[name]
+                for name, ask in _VALIDATORS.items()
+                if response.headers.get(name, "\0").isprintable()
+            }
+        return facts
+
+    def _read_headers(self, facts: PageFacts, response: Response) -> None:
+        def values(name: str) -> list[str]:
+            raw = (v.encode(errors="surrogateescape") for v in response.headers.getall(name, ()))
+            return [value.decode(errors="replace") for value in raw]
+
+        for value in values("X-Robots-Tag") if self._obeys_robots else ():
+            addressed = _ADDRESSED.fullmatch(value)
+            if not addressed or declarations.is_addressed(facts, addressed[1]):
+                declarations.read_robots_directives(facts, addressed[2] if addressed else value)
+        if "Link" not in response.headers and "Refresh" not in response.headers:
+            return
+        resolver = Resolver(self._client.outward(response.url), "utf-8", self._inward)
+        for value in values("Refresh"):
+            declarations.read_refresh(facts, value, resolver)
+        links = []
+        for href, about in header_links(", ".join(values("Link"))):
+            subject = about.get("anchor")
+            if subject and ("#" in subject or resolver(subject) != resolver("")):
+                continue  # it speaks of something else than this page
+            if declarations.is_hreflang_link(about):
+                links.append(declarations.hreflang_link(facts, about["hreflang"], href, resolver))
+            elif declarations.is_canonical_link(about):
+                declarations.read_canonical(facts, href, resolver)
+        facts.header_links = links

@@ -1,0 +1,100 @@
+"""How far a crawl has come, kept so that an interrupted one can go on."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.pages.state import StateFormat, open_state, pack_facts, unpack_facts
+
+CRAWL_STATE = StateFormat(
+    0x534D5343,
+    (
+        "about (settings text, saved real)",
+        "pages (url text unique, run integer, failed integer default 0, facts blob)",
+        "traps (shape text primary key, url text, reason text)",
+    ),
+    migrations=(
+        # Version 2 names the engine in the settings, and counts more answers as failed.
+        ("update about set settings = settings || ' Googlebot'", "update pages set failed = null"),
+    ),
+)
+# Older progress describes a site that has moved on, such as to the next nightly build.
+MAX_AGE_SECONDS = 12 * 3600
+_SAVE_EVERY_SECONDS = 0.25
+
+
+class CrawlProgress:
+    def __init__(self, database: sqlite3.Connection, path: Path | None, settings: str) -> None:
+        self._database, self._path = database, path
+        about = database.execute("select settings, saved from about").fetchone()
+        if not about or about[0] != settings or time.time() - about[1] > MAX_AGE_SECONDS:
+            for table in ("about", "pages", "traps"):
+                database.execute(f"delete from {table}")
+            database.execute("insert into about values (?, ?)", [settings, time.time()])
+        database.create_function("gave_no_page", 1, lambda data: _gave_no_page(unpack_facts(data)))
+        database.execute(
+            "update pages set facts = null, failed = 0 "
+            "where facts is not null and coalesce(failed, gave_no_page(facts))"
+        )
+        database.commit()
+        # A kill loses nothing that was committed; only a power cut could.
+        database.execute("pragma synchronous = off")
+        self._saved_at = time.monotonic()
+
+    def known(self) -> list[tuple[str, int, bool]]:
+        """Each URL, its barren streak, and whether it is done."""
+        return self._database.execute(
+            "select url, run, facts is not null from pages order by rowid"
+        ).fetchall()
+
+    def traps(self) -> dict[str, tuple[str, str]]:
+        return {
+            shape: (url, why) for shape, url, why in self._database.execute("select * from traps")
+        }
+
+    def queued(self, url: str, streak: int) -> None:
+        self._database.execute("insert into pages (url, run) values (?, ?)", [url, streak])
+
+    def done(self, facts: PageFacts, traps: dict[str, tuple[str, str]]) -> None:
+        values = [pack_facts(facts), _gave_no_page(facts), facts.url]
+        self._database.execute("update pages set facts = ?, failed = ? where url = ?", values)
+        if time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
+            self.save(traps)
+
+    def forget(self, url: str) -> None:
+        self._database.execute("update pages set facts = null where url = ?", [url])
+
+    def save(self, traps: dict[str, tuple[str, str]]) -> None:
+        rows = ((shape, *found) for shape, found in traps.items())
+        self._database.executemany("insert or ignore into traps values (?, ?, ?)", rows)
+        self._database.execute("update about set saved = ?", [time.time()])
+        self._database.commit()
+        self._saved_at = time.monotonic()
+
+    def pages(self) -> Iterator[tuple[PageFacts, int]]:
+        for data, streak in self._database.execute(
+            "select facts, run from pages where facts is not null"
+        ):
+            yield unpack_facts(data), streak
+
+    def discard(self) -> None:
+        """The crawl is over, so the next one has to see the site afresh."""
+        self._database.close()
+        if self._path:
+            self._path.unlink()
+
+
+def _gave_no_page(facts: PageFacts) -> bool:
+    """Such an answer may come from the very trouble that stopped the crawl, so it is not reused."""
+    is_unasked = facts.is_blocked or facts.is_off_limits
+    return bool(facts.outage or facts.broken or facts.redirect or facts.noindex or is_unasked)
+
+
+@contextmanager
+def open_progress(path: Path | None = None, settings: str = "") -> Iterator[CrawlProgress]:
+    """Earlier progress counts only if it was made under the same `settings`."""
+    with open_state(path, CRAWL_STATE) as database:
+        yield CrawlProgress(database, path, settings)

@@ -1,0 +1,48 @@
+"""Where a crawl's redirects lead."""
+
+from urllib.parse import unquote
+
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.text.encoding import comparison_key
+
+_PERMANENT = (301, 308)
+
+
+def is_temporary(facts: PageFacts) -> bool:
+    return facts.redirect_status not in _PERMANENT
+
+
+def names_in_query(target: str, asked: str) -> bool:
+    """As /login?next=/account does: the target is about the visit, and is not the page moved."""
+    address, _, query = target.partition("?")
+    asked = asked.partition("?")[0]
+    path = unquote(asked[asked.index("/", 8) :])
+    return address != asked and path != "/" and path in unquote(unquote(query))
+
+
+class Redirects:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._targets: dict[str, str] = {}  # by key
+
+    def key(self, url: str) -> str:
+        return comparison_key(self._site.cleaner.clean(url)[0])
+
+    def add(self, facts: PageFacts) -> None:
+        """What an address answers now replaces what it answered before."""
+        own = comparison_key(facts.url)
+        if facts.redirect and (facts.redirect_status or self.key(facts.redirect) != own):
+            self._targets[own] = self.key(facts.redirect)
+        else:
+            self._targets.pop(own, None)
+
+    def end_of(self, url: str) -> str | None:
+        """The key of the address where the redirects from this one end; None in a loop."""
+        key, passed = self.key(url), set()
+        while key in self._targets:
+            if key in passed:
+                return None
+            passed.add(key)
+            key = self._targets[key]
+        return key

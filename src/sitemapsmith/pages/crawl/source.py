@@ -1,0 +1,206 @@
+"""A live site as a source. An outage is not a deletion."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.origins import origin_of
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.options import Options
+from sitemapsmith.model.page import Page
+from sitemapsmith.pages.crawl.crawler import Crawler
+from sitemapsmith.pages.crawl.evidence import Evidence, few_of, weigh
+from sitemapsmith.pages.lastmod import LastmodOf
+from sitemapsmith.pages.listing import Listing
+from sitemapsmith.text.display import plural
+from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.web.body import NO_BODY
+from sitemapsmith.web.client import Client
+
+_FEW_PAGES = 5
+_SHELL_HINT = "The pages are empty shells that scripts fill. Add --render to run the scripts."
+_DEAD_END_REMEDIES = {
+    "page-blocked": " To crawl staging all the same, add --ignore-robots.",
+    "page-not-checked": " Add a group for User-agent: sitemapsmith that allows it.",
+    "page-redirects": " Start from there, with that as the base URL.",
+}
+
+
+def landing_base(client: Client) -> str:
+    """The base URL of the site that the start address leads to."""
+    start = client.target
+    response = client.run(client.follow(start, NO_BODY))
+    if response.status != 200:
+        raise IncompleteError(f"Cannot crawl {start}: {response.problem}.")
+    origin, path = origin_of(response.url), start.removeprefix(origin_of(start)).partition("?")[0]
+    # / may lead to /ko/, but the site is still all of /.
+    folders = (path.rstrip("/") + "/", path[: path.rindex("/") + 1], "/")
+    return next(origin + folder for folder in folders if response.url.startswith(origin + folder))
+
+
+class CrawlSource:
+    def __init__(self, crawler: Crawler, start: str, site: Site, options: Options) -> None:
+        self.listing = Listing(start, site, options, comparison_key)
+        self._crawler, self._start, self._site, self._options = crawler, start, site, options
+        self._live: dict[str, Page] = {}  # by key
+        self._evidence = Evidence()
+        self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
+        self._kept: list[Page] = []
+        self._notes: list[Note] = []
+        self._hints: list[str] = []
+
+    def batches(
+        self, lastmod_of: LastmodOf, live_pages: Callable[[], list[Page]]
+    ) -> Iterator[Batch]:
+        """`live_pages` gives the sitemap that is published now, as far as it is of this site."""
+        crawler, site = self._crawler, self._site
+        is_inside = self._start.startswith(site.base_url)
+        for url in (self._start, *site.roots[is_inside:]):
+            crawler.seed(url)
+        crawler.run()
+        self._refuse_dead_end()
+        if not self._refusal():
+            self._live = {crawler.redirects.key(page.loc): page for page in live_pages()}
+            self._ask_for_live_pages()
+
+        self.listing.add(self._believed(), lastmod_of)
+        for visit in crawler.queue:
+            self._keep(visit.url, "page-unreachable", "the crawl stopped before it")
+        self.listing.add_pages(self._kept, [])
+        yield self._remarks()
+        if refusal := self._refusal():
+            raise refusal
+        # What was fetched behind a wall is not worth going on from.
+        crawler.progress.discard()
+        self._refuse_outage()
+        yield from self.listing.batches()
+
+    def _ask_for_live_pages(self) -> None:
+        """No link need lead to a listed page, and none leaves for what it answered only once."""
+        crawler = self._crawler
+        for page in self._live.values():
+            crawler.seed(page.loc)
+        crawler.run()
+        if not self._live:
+            return
+        self._evidence = first = self._weigh()
+        if (again := first.leaving + first.suspects) and not (crawler.queue or crawler.is_down):
+            for url in again:
+                crawler.ask_again(url)
+            diverted = {crawler.redirects.end_of(url) for url in again}
+            crawler.run()
+            self._evidence = self._weigh()
+            # A redirect that was gone by the second asking is no reason to list its target.
+            diverted -= {crawler.redirects.end_of(url) for url in again}
+            self._evidence.targets.update(filter(None, diverted))
+
+    def _weigh(self) -> Evidence:
+        return weigh(
+            self._crawler.pages(),
+            self._live,
+            lambda facts: self.listing.verdict(facts).objection,
+            self._crawler.redirects,
+            believes_all=self._options.allow_shrink,
+        )
+
+    def _believed(self) -> Iterator[PageFacts]:
+        """The pages that are listed or left out by what they answered. The others are noted."""
+        evidence, secret_links = self._evidence, set[str]()
+        for facts in self._crawler.pages():
+            key = comparison_key(facts.url)
+            is_new = key not in self._live
+            objection = self.listing.verdict(facts).objection
+            secret_links.update(facts.secret_links)
+            if facts.is_refused and not self._live:
+                self._first_refusals[str(facts.broken)] += 1
+            is_telling = self._crawler.fetched < _FEW_PAGES or key in evidence.doubts
+            if facts.is_shell and is_telling and not self._options.render:
+                self._hints.append(_SHELL_HINT)
+            if why := facts.outage or evidence.doubts.get(key):
+                self._keep(facts.url, "page-unreachable", why)
+            elif objection and objection.rule in ("page-not-checked", "not-a-page") and not is_new:
+                self._keep(facts.url, objection.rule, objection.message, Action.KEPT)
+            elif key in evidence.targets and is_new and not objection:
+                why = "listed pages were sent here in place of an answer"
+                self._note("not-a-page", Action.SKIPPED, why, facts.url)
+            else:
+                yield facts
+        for link in sorted(secret_links):
+            flags = self._site.cleaner.clean(link)[1]
+            if flags & urls.SECRET and not flags & urls.ELSEWHERE and self._site.wants(link):
+                self._note(*urls.REMARKS[urls.SECRET], link)
+
+    def _keep(self, url: str, rule: str, why: str, action: Action = Action.WARNING) -> None:
+        """Nothing is known of the page, so it has the entry that it had, if any."""
+        if page := self._live.get(comparison_key(url)):
+            self._kept.append(replace(page, section=None))
+            self._note(rule, action, f"{why}; its entry is kept", url)
+        else:
+            self._note(rule, Action.LEFT_OUT, why, url)
+
+    def _note(self, rule: str, action: Action, message: str, url: str) -> None:
+        self._notes.append(Note(rule, action, message, self._start, None, url))
+
+    def _remarks(self) -> Batch:
+        crawler = self._crawler
+        for url, why in crawler.traps.found.values():
+            self._note("crawl-trap", Action.SKIPPED, why, url)
+        if crawler.resumed:
+            self._hints.append(
+                f"Went on from an earlier crawl's {plural(crawler.resumed, 'page')}."
+            )
+        if self._evidence.suspects:
+            self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
+        return Batch(self._start, notes=self._notes, hints=self._hints)
+
+    def _refuse_dead_end(self) -> None:
+        if self._crawler.fetched != 1 or self._crawler.queue:
+            return
+        facts = replace(next(self._crawler.pages()), canonical=None)
+        if objection := self.listing.verdict(facts).objection:
+            self._crawler.progress.discard()
+            cause = f"{objection.message}.{_DEAD_END_REMEDIES.get(objection.rule, '')}"
+            raise IncompleteError(f"The crawl got no further than {facts.url}: {cause}")
+
+    def _refusal(self) -> IncompleteError | None:
+        crawler, limit = self._crawler, self._options.max_pages
+        failures = crawler.failures.total()
+        if self._options.allow_partial:
+            return None
+        if crawler.is_down or failures > min(few_of(crawler.fetched), crawler.fetched / 2):
+            cause = (
+                f"{failures:,} of {plural(crawler.fetched, 'page')} failed "
+                f"({_commonest(crawler.failures)}). Run it again"
+            )
+        elif crawler.queue:
+            cause = f"{len(crawler.queue):,} pages lie past --max-pages {limit:,}. Raise the limit"
+        else:
+            return None
+        return IncompleteError(
+            f"Nothing was published, as the crawl is not whole: {cause} to go on from here, "
+            "or add --allow-partial."
+        )
+
+    def _refuse_outage(self) -> None:
+        if self._live:
+            causes, pages = Counter(self._evidence.doubts.values()), len(self._live)
+            remedy = "--allow-partial to keep their entries, or --allow-shrink if they are gone"
+        else:
+            causes, pages = self._first_refusals, self._crawler.fetched
+            remedy = "--exclude or --allow-partial, if they are private"
+        if causes.total() > few_of(pages) and not self._options.allow_partial:
+            shells = f" {_SHELL_HINT}" if _SHELL_HINT in self._hints else ""
+            raise IncompleteError(
+                f"Nothing was published, as the site seems to have an outage: {causes.total():,} "
+                f"of {pages:,} pages gave no page of their own ({_commonest(causes)}).{shells} "
+                f"Run it again once the site is well, or add {remedy}."
+            )
+
+
+def _commonest(causes: Counter[str]) -> str:
+    return "; ".join(f"{count:,} with {cause}" for cause, count in causes.most_common(3))

@@ -1,0 +1,91 @@
+"""Telling links that go on for ever from those that only go on for long.
+
+A long archive and an endless calendar both lead from page to like page. The archive keeps
+bringing something new; a streak of pages that bring nothing is barren, and only so long a one is
+followed.
+"""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from sitemapsmith.model.facts import PageFacts
+
+WATCHED_STREAK = 5  # from here on, a page's wording is wanted
+KEPT_STREAK = 12  # of a streak that proves endless, this much is still listed
+MAX_CALENDAR_STREAK = 36
+MAX_BARREN_STREAK = 1000
+MAX_SEGMENTS = MAX_PARAMETERS = 30
+_MAX_REPEATS = 3
+_COMBINATIONS, _COMBINATIONS_A_VALUE = 200, 30
+
+_CALENDAR = re.compile(
+    r"(?i)calendar|[?&](?:year|month|week|day|date|yy|mm|ym)="
+    r"|[/=](?:19|2\d)\d\d(?:[-/](?:0?[1-9]|1[0-2])(?:[-/][0-3]?\d)?)(?:/?$|/?[?&])"
+)
+_NUMBER = re.compile(r"-?\d+")
+
+
+def shape_of(url: str) -> str:
+    """The same for URLs that differ only in their numbers, and for all of one calendar's."""
+    start = url.index("/", 8)
+    if _CALENDAR.search(url, start):
+        return "calendar " + _NUMBER.sub("#", re.split(r"[/?]", url[start + 1 :])[0])
+    return url[:start] + _NUMBER.sub("#", url[start:])
+
+
+@dataclass
+class _Filters:
+    values: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    combinations: int = 0
+
+
+class Traps:
+    def __init__(self) -> None:
+        self.found: dict[str, tuple[str, str]] = {}  # by shape: the first URL refused, and why
+        self._brought: defaultdict[str, set[int]] = defaultdict(set)
+        self._filters: defaultdict[str, _Filters] = defaultdict(_Filters)
+
+    def next_streak(self, page: PageFacts, shape: str, streak: int) -> int:
+        """The barren streak of a page of the same shape that this one links to."""
+        if streak < WATCHED_STREAK:
+            return streak + 1
+        things = {page.wording, *(hash(url) for url in page.links if shape_of(url) != shape)}
+        is_barren = things <= self._brought[shape]
+        self._brought[shape] |= things
+        return streak + 1 if is_barren else WATCHED_STREAK
+
+    def admits(self, url: str, shape: str, streak: int, echoes: int) -> bool:
+        """`echoes` counts the pages above it that had the very same links."""
+        path, _, query = url.partition("?")
+        segments = path.split("/")[3:]
+        words = [segment for segment in segments if not segment.isdigit()]
+        repeats = max(map(words.count, words)) if len(words) > _MAX_REPEATS else 0
+        if len(segments) > MAX_SEGMENTS or repeats > _MAX_REPEATS or echoes >= _MAX_REPEATS:
+            shape, reason = "/".join(url.split("/")[:4]), "a path that repeats"
+        elif streak > (MAX_CALENDAR_STREAK if shape.startswith("calendar") else MAX_BARREN_STREAK):
+            reason = (
+                "a calendar with no end" if shape.startswith("calendar") else "pages with no end"
+            )
+        elif query and self._is_one_filter_too_many(path, query):
+            shape, reason = f"{path}?", "filters in endless combinations"
+        else:
+            return True
+        self.found.setdefault(shape, (url, reason))
+        return False
+
+    def _is_one_filter_too_many(self, path: str, query: str) -> bool:
+        """A board's every post has a new number; filters only recombine what was seen."""
+        pairs = [pair.partition("=") for pair in query.split("&")]
+        values = [
+            (name, part) for name, _, value in pairs for part in re.split("(?i),|%2C|%7C", value)
+        ]
+        filters = self._filters[path]
+        is_new = any(value not in filters.values[name] for name, value in values)
+        for name, value in values:
+            filters.values[name].add(value)
+        if is_new or len(values) < 3:
+            return len(values) > MAX_PARAMETERS
+        filters.combinations += 1
+        most_values = max(map(len, filters.values.values()))
+        return filters.combinations > _COMBINATIONS + _COMBINATIONS_A_VALUE * most_values

@@ -1,0 +1,80 @@
+"""What a page tells search engines, whether in its HTML or in its headers."""
+
+import re
+from collections.abc import Mapping
+from datetime import UTC, datetime, time
+
+from sitemapsmith.clean import dates
+from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.pages.addresses import ABSOLUTE, Resolver
+from sitemapsmith.policy.robots import AGENT
+from sitemapsmith.text.secrets import hide_secrets
+
+Attributes = Mapping[str, str | None]
+
+_LONGEST_REDIRECT_DELAY = 30  # a longer refresh is a session's time-out
+_REFRESH = re.compile(r"""(?is)\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?(.+?)["']?\s*$""")
+# The date may hold a comma, after its weekday or its day.
+_UNAVAILABLE_AFTER = re.compile(r"(?i)unavailable_after\s*:\s*([^,;]*)(,[^,;]*)?")
+_NOT_ON_A_CANONICAL = ("hreflang", "lang", "media", "type")
+
+
+def is_addressed(facts: PageFacts, robot: str) -> bool:
+    """Whether directives for this robot count."""
+    return robot.lower() in ("robots", facts.engine.lower(), AGENT)
+
+
+def read_robots_directives(facts: PageFacts, text: str) -> None:
+    directives = set(re.split(r"[\s,;]+", re.sub(r"[\w-]+:\s*\w+", "", text.lower())))
+    facts.noindex |= bool(directives & {"noindex", "none"})
+    facts.nofollow |= bool(directives & {"nofollow", "none"})
+    if found := _UNAVAILABLE_AFTER.search(text):
+        readings = dates.readings(found[1] + (found[2] or "")) or dates.readings(found[1])
+        moments = (
+            day if isinstance(day, datetime) else datetime.combine(day, time.max)
+            for day in readings.values()
+        )
+        times = [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
+        facts.expires = max(times, default=facts.expires)
+
+
+def read_refresh(facts: PageFacts, text: str, resolver: Resolver) -> None:
+    refresh = _REFRESH.match(text[:4096])
+    if refresh and int(refresh[1]) <= _LONGEST_REDIRECT_DELAY:
+        facts.redirect = facts.redirect or resolver(refresh[2])
+
+
+def is_hreflang_link(attributes: Attributes) -> bool:
+    """A feed's link may have a language too, but it is no version of the page."""
+    return (
+        "hreflang" in attributes
+        and "alternate" in _relations(attributes)
+        and "html" in (attributes.get("type") or "html").lower()
+    )
+
+
+def is_canonical_link(attributes: Attributes) -> bool:
+    """Google ignores one that seems to name a version of the page."""
+    return "canonical" in _relations(attributes) and not any(
+        name in attributes for name in _NOT_ON_A_CANONICAL
+    )
+
+
+def read_canonical(facts: PageFacts, href: str, resolver: Resolver) -> None:
+    url = resolver(href)
+    if url is None:
+        facts.bad_canonical = f"its canonical, {hide_secrets(href)[:200]}, is no web address"
+    elif facts.bad_canonical is None and facts.canonical in (None, url):
+        facts.canonical = url
+    else:
+        facts.canonical, facts.bad_canonical = None, "it has canonical links that disagree"
+
+
+def hreflang_link(facts: PageFacts, code: str, href: str, resolver: Resolver) -> tuple[str, str]:
+    if not href.lower().startswith(ABSOLUTE):
+        facts.relative_links = [*facts.relative_links, hide_secrets(href)]
+    return code.strip(), resolver(href) or hide_secrets(href)
+
+
+def _relations(attributes: Attributes) -> list[str]:
+    return (attributes.get("rel") or "").lower().split()

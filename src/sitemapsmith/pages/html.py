@@ -1,0 +1,173 @@
+"""What one HTML page declares, read as a browser reads it."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import accumulate
+from typing import Any
+
+import orjson
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+from w3lib.encoding import to_unicode
+from xxhash import xxh3_64_intdigest
+
+from sitemapsmith.model.facts import PageFacts, Wanted
+from sitemapsmith.pages import declarations
+from sitemapsmith.pages.addresses import Resolver, page_encoding
+from sitemapsmith.pages.content import content_hash, main_part, wording_hash
+from sitemapsmith.pages.declarations import Attributes
+from sitemapsmith.pages.notices import read_stand_in_signs
+
+MAX_PAGE_BYTES = 15 << 20
+DECLARING_BYTES = 2 << 20  # what Google reads of a page
+MAX_OPEN_ELEMENTS = 10_000
+TAG_END = r"""(?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+>"""
+
+_SMALL_PAGE_BYTES = 150_000
+_CONTAINER = re.compile(
+    rb"(?i)<(/?)(?:div|span|section|article|ul|ol|dl|table|blockquote|font|b|i|em|strong|center)[\s>]"
+)
+_TAG_END = re.compile(TAG_END.encode())
+
+
+def read_page(
+    data: bytes,
+    url: str,
+    wanted: Wanted,
+    engine: str,
+    content_type: str | None = None,
+    inward: Callable[[str], str] = str,
+) -> PageFacts:
+    """`inward` turns the addresses of staging into those of the real site."""
+    facts = PageFacts(inward(url), engine=engine)
+    encoding = page_encoding(data, content_type)
+    start = _as_utf8(data[:DECLARING_BYTES], encoding)
+    if not any(wanted):
+        start = whole = _declaring_part(start)
+    else:
+        whole = _as_utf8(data, encoding) if len(data) > DECLARING_BYTES else start
+    if _is_too_deep(whole):
+        facts.broken = f"over {MAX_OPEN_ELEMENTS:,} elements are never closed"
+        return facts
+    tree, resolver = LexborHTMLParser(start, scripting=True), Resolver(url, encoding, inward)
+    _read_declarations(facts, tree, resolver)
+    if any(wanted):
+        tree = tree if whole is start else LexborHTMLParser(whole, scripting=True)
+        _read_body(facts, tree, whole, wanted, resolver)
+    facts.damaged_links = len(resolver.damaged)
+    return facts
+
+
+def _as_utf8(data: bytes, encoding: str) -> bytes:
+    text = data if encoding == "utf-8" else to_unicode(data, encoding).encode()
+    return text.removeprefix(b"\xef\xbb\xbf")
+
+
+def _read_declarations(facts: PageFacts, tree: LexborHTMLParser, resolver: Resolver) -> None:
+    nodes = [
+        (node, node.attributes) for node in tree.css("html, title, base, meta, link, script[type]")
+    ]
+    if href := next((a["href"] for node, a in nodes if node.tag == "base" and a.get("href")), None):
+        resolver.rebase(href)
+    structured_date = None
+    for node, attributes in nodes:
+        tag = node.tag
+        if tag == "meta":
+            _read_meta(facts, attributes, resolver)
+        elif tag == "link":
+            _read_link(facts, node, attributes, resolver)
+        elif tag == "html":
+            facts.lang = attributes.get("lang")
+        elif tag == "title":
+            facts.title = facts.title or node.text()[:200]
+        elif "ld+json" in (attributes.get("type") or "").lower():
+            structured_date = structured_date or _structured_date(node.text())
+    facts.modified = facts.modified or structured_date
+
+
+def _is_too_deep(data: bytes) -> bool:
+    """Parsing takes time by the square of the depth."""
+    if len(data) < _SMALL_PAGE_BYTES:
+        return False
+    marks = (-1 if slash else 1 for slash in _CONTAINER.findall(data))
+    return (
+        max(accumulate(marks, lambda depth, mark: max(depth + mark, 0), initial=0))
+        > MAX_OPEN_ELEMENTS
+    )
+
+
+def _declaring_part(data: bytes) -> bytes:
+    """The page up to its last tag that can declare anything. What follows cannot move that tag."""
+    lowered = data.lower()
+    last = max(map(lowered.rfind, (b"<meta", b"<link", b"<base")))
+    if (structured := lowered.rfind(b"ld+json")) > last:
+        last = lowered.find(b"</script", structured)
+    last = max(last, lowered.find(b"</title")) if last >= 0 else last
+    end = _TAG_END.match(data, last) if last >= 0 else None
+    return data[: end.end()] if end else data
+
+
+def _read_meta(facts: PageFacts, attributes: Attributes, resolver: Resolver) -> None:
+    content = attributes.get("content")
+    if not content:
+        return
+    name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
+    if declarations.is_addressed(facts, name):
+        declarations.read_robots_directives(facts, content)
+    elif name == "article:modified_time":
+        facts.modified = content
+    elif (attributes.get("http-equiv") or "").lower() == "refresh":
+        declarations.read_refresh(facts, content, resolver)
+
+
+def _read_link(
+    facts: PageFacts, node: LexborNode, attributes: Attributes, resolver: Resolver
+) -> None:
+    is_canonical = declarations.is_canonical_link(attributes)
+    if not is_canonical and not declarations.is_hreflang_link(attributes):
+        return
+    href = (attributes.get("href") or "").strip()
+    if node.parent is None or node.parent.tag != "head":
+        facts.stray_links += 1
+    elif is_canonical:
+        declarations.read_canonical(facts, href, resolver)
+    else:
+        link = declarations.hreflang_link(facts, attributes["hreflang"] or "", href, resolver)
+        facts.head_links = [*facts.head_links, link]
+
+
+def _structured_date(text: str) -> str | None:
+    def things(value: Any) -> Iterator[dict[str, Any]]:
+        # Only what the page is about: a comment or a related article has a date of its own.
+        for item in value if isinstance(value, list) else [value]:
+            if isinstance(item, dict):
+                yield item
+                yield from things(item.get("@graph") or item.get("mainEntity"))
+
+    with suppress(orjson.JSONDecodeError, RecursionError):
+        dates = (thing.get("dateModified") for thing in things(orjson.loads(text)))
+        return next((found for found in dates if isinstance(found, str) and found), None)
+    return None
+
+
+def _read_body(
+    facts: PageFacts, tree: LexborHTMLParser, data: bytes, wanted: Wanted, resolver: Resolver
+) -> None:
+    if wanted.links:
+        anchors = tree.css("a[href], area[href], link[rel=next], link[rel=prev]")
+        hrefs = [node.attrs.get("href") for node in anchors]
+        hrefs += [node.attrs.get("src") for node in tree.tags("frame")]
+        written = list(filter(None, dict.fromkeys(hrefs)))
+        facts.links = list(filter(None, map(resolver, written)))
+        facts.markup = xxh3_64_intdigest("\n".join(written).encode())
+        read_stand_in_signs(facts, tree, data)
+    if wanted.images or wanted.content or wanted.wording:
+        main = main_part(tree)
+        if wanted.images:
+            # A lazily loaded image keeps its address aside, behind a placeholder.
+            sources = (
+                image.attrs.get("data-src") or image.attrs.get("src") for image in main.css("img")
+            )
+            facts.images = list(filter(None, map(resolver, filter(None, sources))))
+        facts.content = content_hash(facts.title, main) if wanted.content else None
+        facts.wording = wording_hash(main) if wanted.wording else 0

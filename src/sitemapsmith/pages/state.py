@@ -1,0 +1,99 @@
+"""The two kinds of state file: what each page last held, and how far a crawl has come."""
+
+import re
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import orjson
+from zlib_ng import zlib_ng
+
+from sitemapsmith.clean.origins import host_of
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import IncompleteError, UsageError
+from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.options import Options
+
+
+@dataclass(frozen=True)
+class StateFormat:
+    """SQLite's header holds the kind of file and its version."""
+
+    application_id: int
+    tables: tuple[str, ...]
+    migrations: tuple[
+        tuple[str, ...], ...
+    ]  # the statements that lead from each version to the next
+
+    @property
+    def version(self) -> int:
+        return len(self.migrations) + 1
+
+
+def state_path(site: Site, options: Options, suffix: str = "") -> Path:
+    name = re.sub(r"[^\w.-]+", "_", host_of(site.base_url).rstrip("/"))
+    path = Path(f"{options.state or f'sitemapsmith-{name}.state'}{suffix}")
+    if options.out and path.resolve().is_relative_to(Path(options.out).resolve()):
+        raise UsageError(
+            f"The state file {path} would be served from {options.out}. "
+            "Name one outside that folder with --state."
+        )
+    return path
+
+
+@contextmanager
+def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connection]:
+    """An open transaction; what is not committed is lost. With no path, nothing is kept."""
+    try:
+        database = sqlite3.connect(path or "", timeout=5, check_same_thread=False)
+    except sqlite3.Error as error:
+        raise UsageError(
+            f"Cannot open the state file {path}: {error}. Name another with --state."
+        ) from None
+    try:
+        database.execute("pragma locking_mode = exclusive")
+        database.execute("begin exclusive")
+        found = [
+            database.execute(f"pragma {name}").fetchone()[0]
+            for name in ("application_id", "user_version")
+        ]
+        if not database.execute("select 1 from sqlite_schema").fetchone():
+            database.execute(f"pragma application_id = {form.application_id}")
+            database.execute(f"pragma user_version = {form.version}")
+            for table in form.tables:
+                database.execute(f"create table {table}")
+        elif found[0] != form.application_id:
+            raise UsageError(f"{path} is not this kind of state file. Name another with --state.")
+        elif found[1] > form.version:
+            raise UsageError(f"{path} was written by a newer sitemapsmith. Upgrade this one.")
+        elif found[1] < form.version:
+            for statement in chain.from_iterable(form.migrations[found[1] - 1 :]):
+                database.execute(statement)
+            database.execute(f"pragma user_version = {form.version}")
+        yield database
+    except sqlite3.OperationalError as error:
+        raise IncompleteError(
+            f"Cannot use the state file {path}: {error}. Is another build running?"
+        ) from None
+    except sqlite3.DatabaseError as error:
+        raise UsageError(
+            f"{path} is no state file ({error}). Remove it, or name another with --state."
+        ) from None
+    finally:
+        database.close()
+        if path and path.exists() and not path.stat().st_size:
+            path.unlink()
+
+
+def pack_facts(facts: PageFacts) -> bytes:
+    return zlib_ng.compress(orjson.dumps(facts), 1)
+
+
+def unpack_facts(data: bytes) -> PageFacts:
+    facts = PageFacts(**orjson.loads(zlib_ng.decompress(data)))
+    facts.head_links = [(code, url) for code, url in facts.head_links]
+    facts.header_links = [(code, url) for code, url in facts.header_links]
+    return facts

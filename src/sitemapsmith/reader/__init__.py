@@ -1,1 +1,0 @@
-"""Sitemap bytes to entries and faults, and the walk through an index."""

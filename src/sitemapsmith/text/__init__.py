@@ -1,0 +1,1 @@
+"""Escapes, secrets and wording: text as it is published and shown."""

@@ -1,0 +1,43 @@
+"""Which query parameters are sessions or tracking, and not part of a page's address."""
+
+import re
+from collections.abc import Iterable
+
+from sitemapsmith.text.encoding import percent_encode
+
+SESSION_NAMES = "jsessionid|phpsessid|aspsessionid[a-z]*|cftoken|oscsid|zenid"
+# `sid=101` is a news section and `s=desk` a search, so these need a random value too.
+DOUBTFUL_NAMES = "sid|s|session|sessionid|session_id"
+TRACKING_NAMES = (
+    "utm_[^=&]*|gclid|gbraid|wbraid|gad_source|gad_campaignid|dclid|srsltid|fbclid|msclkid|yclid"
+    "|ttclid|twclid|igshid|mc_cid|mc_eid|_ga|_gl|_hsenc|_hsmi|mkt_tok|napm|n_media|n_query|n_rank"
+    "|n_ad_group|n_ad|n_keyword_id|n_keyword|n_campaign_type|n_contract|n_ad_group_type|n_match"
+)
+
+_JAVA_SESSION = r"(?:;|%3b)jsessionid(?:=|%3d)"
+PATH_SESSIONS = (
+    ";(?i:jsessionid(?:=|%3d))[^/;?]*",
+    "%3(?i:bjsessionid(?:=|%3d))[^/;?]*",
+    r"/\((?i:[asf]\([a-z0-9_-]{16,}\)|x\(1\))+\)",
+)
+SESSION_VALUE = (
+    rf"(?i)({_JAVA_SESSION}|/\(S\(|[?&](?:{SESSION_NAMES}|{DOUBTFUL_NAMES})=)[a-z0-9._,!-]{{8,}}"
+)
+
+_TOKEN = re.compile(r"[A-Za-z0-9_,-]{16,}")
+_LETTER_DIGIT_SWITCH = re.compile(r"[A-Za-z](?=[0-9])|[0-9](?=[A-Za-z])")
+_LONG_RUN = re.compile(r"[A-Za-z0-9]{12}")
+
+
+def looks_random(value: str) -> bool:
+    """True of hashes, UUIDs and base-32 tokens; false of numbers, words and product names."""
+    return (
+        _TOKEN.fullmatch(value) is not None
+        and _LONG_RUN.search(value) is not None
+        and len(_LETTER_DIGIT_SWITCH.findall(value)) >= 5
+    )
+
+
+def names_pattern(names: Iterable[str]) -> str:
+    """A pattern for parameter names as users give them, where `*` stands for any text."""
+    return "|".join(re.escape(percent_encode(name)).replace(r"\*", "[^=&]*") for name in names)

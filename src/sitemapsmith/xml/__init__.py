@@ -1,0 +1,1 @@
+"""Reading a sitemap's files and walking its index, and writing its markup."""

@@ -1,0 +1,112 @@
+"""A sitemap's bytes to its text. The bytes decide, never the name."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import chain
+from typing import IO
+
+from zlib_ng import zlib_ng
+
+from sitemapsmith.model.issues import Fault
+from sitemapsmith.xml.events import Document, StopReadingError
+
+MAX_FILE_BYTES = 500 << 20
+MAX_GZIP_LAYERS = 3
+PIECE_BYTES = 1 << 18
+
+_GZIP = b"\x1f\x8b"
+_DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
+_UTF16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def inflated(
+    file: IO[bytes], document: Document, report: Callable[[Fault], None]
+) -> Iterator[bytes]:
+    pieces: Iterator[bytes] = iter(partial(file.read, PIECE_BYTES), b"")
+    layers = 0
+    while (first := next(pieces, b"")).startswith(_GZIP):
+        layers += 1
+        if layers > MAX_GZIP_LAYERS:
+            raise StopReadingError("read-limit", f"compressed over {MAX_GZIP_LAYERS} times", None)
+        pieces = _gunzip(chain([first], pieces))
+    if layers > 1:
+        report(Fault("bad-gzip", f"compressed {layers} times over", document.name))
+    for piece in chain([first], pieces):
+        document.bytes += len(piece)
+        yield piece
+        _refuse_past_limit(document.bytes)
+
+
+def decoded(
+    pieces: Iterator[bytes], document: Document, report: Callable[[Fault], None]
+) -> Iterator[str]:
+    """A byte that is no character becomes its percent escape, so a URL keeps its meaning."""
+    first = next(pieces, b"")
+    encoding = _encoding(first, document, report)
+    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
+    lines = io.IncrementalNewlineDecoder(decoder, translate=True)
+    line, is_reported = 1, False
+    for piece in chain([first], pieces, [None]):
+        try:
+            text = lines.decode(piece or b"", final=piece is None)
+        except UnicodeError:
+            raise StopReadingError("not-utf8", f"not valid {encoding}", line) from None
+        if not text.isascii() and (found := _UNDECODED.search(text)):
+            if not is_reported:
+                at = line + text.count("\n", 0, found.start())
+                report(Fault("not-utf8", "holds bytes that are not text", document.name, at))
+            is_reported = True
+            text = _UNDECODED.sub(lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", text)
+        yield text
+        line += 0 if is_reported else text.count("\n")
+
+
+def _encoding(start: bytes, document: Document, report: Callable[[Fault], None]) -> str:
+    declared = _DECLARED.match(start)
+    name = _UTF16.get(start[:2]) or (declared[1].decode().lower() if declared else "utf-8")
+    if name in ("utf-8", "utf8", "us-ascii"):
+        return "utf-8-sig"
+    report(Fault("not-utf8", f"encoded as {name.upper()}", document.name, 1))
+    if declared and name.startswith("utf-"):
+        return "utf-8-sig"  # the declaration could be read as ASCII, so it is wrong
+    if not declared:
+        return name
+    # The labels as browsers read them: EUC-KR is Windows' larger set.
+    from w3lib.encoding import resolve_encoding
+
+    try:
+        return codecs.lookup(resolve_encoding(name) or "").name
+    except LookupError:
+        raise StopReadingError("not-utf8", f"the encoding {name} is unknown", 1) from None
+
+
+def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    inflater, total = zlib_ng.decompressobj(wbits=31), 0
+    for data in pieces:
+        while data or not inflater.eof:
+            if inflater.eof:
+                if not (data := data.lstrip(b"\0\r\n")):
+                    break
+                inflater = zlib_ng.decompressobj(wbits=31)  # gzip files may be joined end to end
+            try:
+                piece = inflater.decompress(data, PIECE_BYTES)
+            except zlib_ng.error:  # type: ignore[misc]
+                raise StopReadingError("bad-gzip", "the gzip data is damaged", None) from None
+            data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
+            total += len(piece) or 1024  # empty members must not be free
+            if piece:
+                yield piece
+            elif not data:
+                break
+            _refuse_past_limit(total)
+    if not inflater.eof:
+        raise StopReadingError("bad-gzip", "the gzip data is cut off", None)
+
+
+def _refuse_past_limit(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise StopReadingError("read-limit", f"over {MAX_FILE_BYTES >> 20} MiB uncompressed", None)

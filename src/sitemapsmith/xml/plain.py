@@ -1,0 +1,143 @@
+"""The quick way through a run of entries that are all written in the usual way.
+
+It accepts only what it can prove well-formed, and means by it what `elements` would.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import accumulate, compress, permutations, repeat
+
+from sitemapsmith.model.limits import EXTENSION_NS
+from sitemapsmith.model.page import Video
+from sitemapsmith.text.display import XML_ENTITIES
+from sitemapsmith.xml.events import NO_EXTENSIONS, Document, Entries, Extensions
+from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
+
+_S = r"[ \t\n]*+"
+_VALUES = "".join(
+    f"(?:<{tag}>([^<]+)</{tag}>{_S})?+" for tag in ("lastmod", "changefreq", "priority")
+)
+_TAGS = r"((?:<(?:xhtml:|/?image:|/?video:)[^>]*+>[^<]*+)++)?+"
+_ENTRY = re.compile(f"<url>{_S}<loc>([^<]+)</loc>{_S}{_TAGS}{_VALUES}{_TAGS}</url>({_S})")
+_COLUMNS = _ENTRY.groups + 1
+
+# No white space, and nothing that XML forbids.
+_URL = r'[^"<>\x00-\x20\x7f-\xa0\u1680\u2000-\u205f\u3000\ufffe\uffff]++'
+_ATTRIBUTES = ('rel="alternate"', 'hreflang="[A-Za-z0-9_-]++"', f'href="{_URL}"')
+_LINK = "|".join(r"[ \t\n]++".join(order) for order in permutations(_ATTRIBUTES))
+_IMAGE = rf"<image:image>{_S}<image:loc>{_URL}</image:loc>{_S}</image:image>"
+_TEXT = r"[^<>\x00-\x08\x0b-\x1f\ufffe\uffff]*+"
+_VIDEO_BODY = "".join(
+    rf'(?:<video:{name}(?: {VIDEO_ATTRIBUTES.get(name, "allow_embed")}="{_URL}")?+>'
+    rf"{_TEXT}</video:{name}>{_S}){'*' if name == 'tag' else '?'}+"
+    for name in VIDEO_TAGS
+)
+_VIDEO = rf"<video:video>{_S}{_VIDEO_BODY}</video:video>"
+_EXTENSION_OF = {
+    "xhtml": rf"<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>",
+    "image": _IMAGE,
+    "video": _VIDEO,
+}
+_CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
+_HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
+_IMAGES = re.compile("<image:loc>([^<]*)")
+_VIDEO_EDGE = re.compile("</?video:video>")
+_VIDEO_CHILDREN = re.compile(r'<video:(\w++)(?: \w++="([^"]*+)")?+>([^<]*+)')
+_WHOLE_CDATA = re.compile(r"><!\[CDATA\[([^<>\]]*+)\]\]>(?=</)")
+_OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
+
+
+def plain_entries(
+    text: str, lines: range, document: Document, namespaces: Mapping[str, str]
+) -> Entries | None:
+    """The text starts on `lines.start` and ends on `lines.stop`."""
+    if "<![CDATA[" in text:
+        text = _without_cdata(text)
+    if "&" in text and _OTHER_REFERENCE.search(text):
+        return None
+    parts = _ENTRY.split(text)
+    if len(parts) == 1 or parts[0].strip(" \t\n") or any(parts[_COLUMNS::_COLUMNS]):
+        return None
+    locs, before, lastmods, changefreqs, priorities, tags, gaps = (
+        parts[column::_COLUMNS] for column in range(1, _COLUMNS)
+    )
+    values = "".join(set(lastmods).union(changefreqs, priorities) - {None})
+    all_locs = " ".join(locs)
+    if not _is_bare(values) or "&" in values or " " in values:
+        return None
+    if not _is_bare(all_locs) or all_locs.count(" ") >= len(locs):
+        return None
+    if "&" in all_locs:
+        locs = _unescape(all_locs).split(" ")
+
+    find_extensions = None
+    if any(before):
+        valued = map(any, zip(lastmods, changefreqs, priorities, strict=True))
+        if document.is_in_order and any(compress(before, valued)):
+            return None  # the careful way reports that, once for the file
+        tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
+    if any(tags):
+        distinct = "\0".join(set(tags) - {None, ""})
+        # Only what the file declares: the rest is not well-formed, and is slow to compile.
+        allowed = "".join(
+            f"{pattern}{_S}|"
+            for prefix, pattern in _EXTENSION_OF.items()
+            if namespaces.get(prefix) == EXTENSION_NS[prefix]
+        )
+        if "\0" in text or not re.fullmatch(rf"(?:{allowed}\x00)*+", distinct):
+            return None
+        find_extensions = partial(_extensions, tags)
+    find_lines = partial(_lines, text, lines, [parts[0], *gaps])
+    return Entries(document, locs, lastmods, changefreqs, priorities, find_lines, find_extensions)
+
+
+def _without_cdata(text: str) -> str:
+    """Unwraps each section that is an element's whole value. Any other stays, and is refused."""
+    parts = _WHOLE_CDATA.split(text)
+    parts[1::2] = [">" + value.replace("&", "&amp;") for value in parts[1::2]]
+    return "".join(parts)
+
+
+def _is_bare(text: str) -> bool:
+    return text.isprintable() and "]]>" not in text
+
+
+def _unescape(text: str) -> str:
+    if "&" not in text:
+        return text
+    for character, entity in reversed(XML_ENTITIES.items()):
+        text = text.replace(entity, character)
+    return text
+
+
+def _lines(text: str, lines: range, gaps: list[str]) -> Sequence[int]:
+    """`gaps` is the white space before each entry, and after the last."""
+    breaks = list(map(str.count, gaps, repeat("\n")))
+    if sum(breaks) != len(lines):  # some lie inside entries
+        breaks = list(map(str.count, text.split("<loc>"), repeat("\n")))
+    return list(accumulate(breaks, initial=lines.start))[1:-1]
+
+
+def _extensions(tags: list[str]) -> list[Extensions]:
+    parsed = dict.fromkeys(tags, NO_EXTENSIONS)
+    for text in filter(None, parsed):
+        rest, videos = _without_videos(text) if "<video:" in text else (text, ())
+        hrefs, images = _HREFS.findall(rest), _IMAGES.findall(rest)
+        if "&" in rest:
+            hrefs, images = list(map(_unescape, hrefs)), list(map(_unescape, images))
+        links = tuple(zip(_CODES.findall(rest), hrefs, strict=True))
+        parsed[text] = Extensions(links, tuple(images), videos)
+    return list(map(parsed.__getitem__, tags))
+
+
+def _without_videos(text: str) -> tuple[str, tuple[Video, ...]]:
+    """A description may hold what looks like a link's attribute, so videos come out first."""
+    parts = _VIDEO_EDGE.split(text)
+    videos = []
+    for part in parts[1::2]:
+        children = _VIDEO_CHILDREN.findall(part)
+        if "&" in part:
+            children = [(name, _unescape(value), _unescape(text)) for name, value, text in children]
+        videos.append(video_of(children))
+    return "".join(parts[::2]), tuple(videos)

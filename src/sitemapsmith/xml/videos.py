@@ -1,0 +1,30 @@
+"""What the tags inside <video:video> mean, whichever way they were parsed."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from typing import Any
+
+from sitemapsmith.model.page import Video
+
+# In the schema's order. Only `tag` may repeat.
+VIDEO_TAGS = tuple(
+    "tag" if field.name == "tags" else field.name
+    for field in fields(Video)
+    if field.name != "uploader_info"
+)
+VIDEO_ATTRIBUTES = {"restriction": "relationship", "platform": "relationship", "uploader": "info"}
+
+
+def video_of(children: Iterable[tuple[str, str | None, str]]) -> Video:
+    """Each child is a name, its attribute's value and its text. The first of a name counts."""
+    values: dict[str, Any] = {"tags": []}
+    for name, attribute, text in children:
+        if name == "tag":
+            values["tags"].append(text.strip())
+        elif name not in values:
+            values[name] = text.strip()
+            if attribute and name == "uploader":
+                values["uploader_info"] = attribute
+            elif attribute and name in VIDEO_ATTRIBUTES:
+                values[name] = f"{attribute} {values[name]}".strip()
+    return Video(**values)
