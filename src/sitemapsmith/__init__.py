@@ -1,54 +1,45 @@
 """Build, check and read XML sitemaps for multilingual sites of any size."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sitemapsmith.clean.site import Site as Site
-    from sitemapsmith.jobs.building import build as build
-    from sitemapsmith.jobs.checking import check as check
-    from sitemapsmith.jobs.comparing import diff as diff
-    from sitemapsmith.jobs.notifying import make_key as make_key
-    from sitemapsmith.jobs.notifying import notify as notify
-    from sitemapsmith.jobs.reading import read as read
-    from sitemapsmith.jobs.tagging import tags as tags
-    from sitemapsmith.model.errors import IncompleteError as IncompleteError
-    from sitemapsmith.model.errors import RefusedError as RefusedError
-    from sitemapsmith.model.errors import SitemapsmithError as SitemapsmithError
-    from sitemapsmith.model.errors import UsageError as UsageError
-    from sitemapsmith.model.page import News as News
-    from sitemapsmith.model.page import Page as Page
-    from sitemapsmith.model.page import Source as Source
-    from sitemapsmith.model.page import Video as Video
-    from sitemapsmith.policy.head import head_tags as head_tags
-    from sitemapsmith.policy.head import link_header as link_header
-    from sitemapsmith.policy.head import translations as translations
+    from sitemapsmith.api import build, check, diff, make_key, notify, read, tags
+    from sitemapsmith.clean.site import Site
+    from sitemapsmith.jobs.reading import Reading
+    from sitemapsmith.model.errors import (
+        IncompleteError,
+        RefusedError,
+        SitemapsmithError,
+        UsageError,
+    )
+    from sitemapsmith.model.issues import Action, Finding, Note, NoteGroup, Severity
+    from sitemapsmith.model.page import News, Page, Source, Video
+    from sitemapsmith.model.results import BuildResult, Difference, SitemapFile, Submission, Tags
+    from sitemapsmith.policy.head import head_tags, link_header, translations
+    from sitemapsmith.rules.findings import Report
 
 __version__ = "0.1.0"
+__all__ = [
+    "Action", "BuildResult", "Difference", "Finding", "IncompleteError", "News", "Note",
+    "NoteGroup", "Page", "Reading", "RefusedError", "Report", "Severity", "Site", "SitemapFile",
+    "SitemapsmithError", "Source", "Submission", "Tags", "UsageError", "Video", "build", "check",
+    "diff", "head_tags", "link_header", "make_key", "notify", "read", "tags", "translations",
+]  # fmt: skip
 
-# Each name loads on first use, so that a web server pays only for what it calls.
-_NAMES = {
-    "jobs.building": "build",
-    "jobs.checking": "check",
-    "jobs.comparing": "diff",
-    "jobs.notifying": "make_key notify",
-    "jobs.reading": "read",
-    "jobs.tagging": "tags",
-    "model.errors": "IncompleteError RefusedError SitemapsmithError UsageError",
-    "policy.head": "head_tags link_header translations",
-    "model.page": "News Page Source Video",
-    "clean.site": "Site",
-}
-_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
-__all__ = sorted(_MODULES)
+# Each name loads on first use, lightest module first, so a web server pays only for what it calls.
+_MODULES = (
+    "model.page model.issues model.errors model.results clean.site policy.head api jobs.reading "
+    "rules.findings"
+).split()
 
 if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
-        if name not in _MODULES:
-            raise AttributeError(f"module 'sitemapsmith' has no attribute '{name}'")
-        value = globals()[name] = getattr(import_module(f"sitemapsmith.{_MODULES[name]}"), name)
-        return value
+    def __getattr__(name: str) -> object:
+        for module in _MODULES if name in __all__ else ():
+            if value := vars(import_module(f"sitemapsmith.{module}")).get(name):
+                return globals().setdefault(name, value)
+        raise AttributeError(f"module 'sitemapsmith' has no attribute '{name}'")
 
 
 def __dir__() -> list[str]:

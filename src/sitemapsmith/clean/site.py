@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy
+from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from sitemapsmith.clean.globs import globs_pattern
@@ -11,17 +12,29 @@ from sitemapsmith.clean.locales import Locale, parse_locales
 from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.clean.urls import UrlCleaner
 from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.model.keywords import checked
 from sitemapsmith.text.encoding import comparison_key, percent_encode
-
-TRAILING_SLASH_POLICIES = ("keep", "add", "remove")
 
 
 class Site:
     """The facts about a site that every job shares.
 
     `roots` are the addresses that get a sitemap: the base URL, then each other locale host.
+
+    Args:
+        base_url: The site's address, as in https://www.example.com.
+        locales: Where a language lives: ko=/, en=/en/, de=https://example.de/,
+            ja=/{path}.ja.html, fr=/{path}?lang=fr.
+        x_default: The language that is also x-default.
+        include: List only paths that match, as in /shop/**.
+        exclude: Leave out paths that match, as in /admin/** or *.pdf.
+        keep_params: Keep a query parameter that would be removed.
+        drop_params: Remove a query parameter; * stands for any text.
+        trailing_slash: What to do with a path's final slash.
+        timezone: The zone of times that name none, as in Asia/Seoul.
     """
 
+    @checked
     def __init__(
         self,
         base_url: str,
@@ -32,7 +45,7 @@ class Site:
         exclude: Iterable[str] = (),
         keep_params: Iterable[str] = (),
         drop_params: Iterable[str] = (),
-        trailing_slash: str = "keep",
+        trailing_slash: Literal["keep", "add", "remove"] = "keep",
         timezone: str | None = None,
     ) -> None:
         self.base_url = _folder_url(base_url)
@@ -45,14 +58,12 @@ class Site:
             raise UsageError(
                 f"--x-default {x_default} is not one of the locales: {', '.join(sorted(codes))}."
             )
-        if trailing_slash not in TRAILING_SLASH_POLICIES:
-            raise UsageError(f"--trailing-slash is keep, add or remove, not '{trailing_slash}'.")
         hosts = {origin_of(locale.prefix) for locale in self.locales} - {origin_of(self.base_url)}
         self.roots = (self.base_url, *sorted(f"{origin}/" for origin in hosts))
-        self.include = globs_pattern(_listed(include))
-        self.exclude = globs_pattern(_listed(exclude))
+        self.include = globs_pattern(include)
+        self.exclude = globs_pattern(exclude)
         self.timezone = _zone(timezone) if timezone else None
-        self._policy = (_listed(keep_params), _listed(drop_params), trailing_slash)
+        self._policy = (list(keep_params), list(drop_params), trailing_slash)
         self.cleaner = UrlCleaner(self.roots, *self._policy)
 
     def __repr__(self) -> str:
@@ -97,10 +108,6 @@ def known_site(site: SiteLike) -> Site | None:
 def site_at(base_url: str, site: SiteLike) -> Site:
     """The site as it was given, or else at the base URL that was found for it."""
     return known_site(site) or (site if callable(site) else Site)(base_url)
-
-
-def _listed(values: Iterable[str]) -> list[str]:
-    return [values] if isinstance(values, str) else list(values)
 
 
 def _folder_url(text: str) -> str:

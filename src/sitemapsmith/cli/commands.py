@@ -1,4 +1,4 @@
-"""The commands. Each imports its job only when it runs, so that `--help` is quick."""
+"""The commands."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 import sitemapsmith
-from sitemapsmith.cli.options import site_from, split_arguments, with_options
+from sitemapsmith.cli.options import split_arguments, with_options
 from sitemapsmith.cli.settings import load_defaults
 from sitemapsmith.cli.terminal import progress_bar, say, show
 from sitemapsmith.model.page import Source
@@ -55,9 +55,7 @@ def build(sources: tuple[str, ...], **arguments: Any) -> None:
     """
     site, options = split_arguments(arguments)
     with progress_bar() as progress:
-        result = sitemapsmith.build(
-            list(map(Source, sources)), site_from(site), progress=progress, **options
-        )
+        result = sitemapsmith.build(list(map(Source, sources)), site, progress=progress, **options)
     say(build_lines(result))
 
 
@@ -75,7 +73,7 @@ def check(target: str, form: str, **arguments: Any) -> int:
 
     site, options = split_arguments(arguments)
     with progress_bar() as progress:
-        report = sitemapsmith.check(target, site_from(site), progress=progress, **options)
+        report = sitemapsmith.check(target, site, progress=progress, **options)
     sys.stdout.writelines(REPORT_FORMATS[form](report))
     if form in ("junit", "html"):
         say(verdict(report))
@@ -94,11 +92,11 @@ def read(target: str, form: str, **arguments: Any) -> None:
     from sitemapsmith.reports.pages import PAGE_FORMATS
 
     site, options = split_arguments(arguments)
-    reading = sitemapsmith.read(target, site_from(site), **options)
+    reading = sitemapsmith.read(target, site, **options)
     try:
         sys.stdout.buffer.writelines(PAGE_FORMATS[form](reading.entries))
     finally:
-        reading.entries.close()
+        reading.close()
         say(repair_lines(reading.faults, reading.fault_counts))
     urls = sum(file.entries for file in reading.files if not file.is_index)
     say([f"Read {plural(urls, 'URL')} from {plural(len(reading.files), 'file')}."])
@@ -115,9 +113,9 @@ def diff(old: str, new: str, form: str, **arguments: Any) -> None:
     + is added, - removed and ~ changed.
     """
     site, options = split_arguments(arguments)
-    found = sitemapsmith.diff(old, new, site_from(site), **options)
+    found = sitemapsmith.diff(old, new, site, **options)
     if form == "json":
-        print(json.dumps(vars(found)))
+        print(json.dumps(found.to_dict()))
     else:
         show(difference_lines(found.added, found.removed, found.changed))
     counts = (f"{len(getattr(found, name)):,} {name}" for name in ("added", "removed", "changed"))
@@ -127,22 +125,20 @@ def diff(old: str, new: str, form: str, **arguments: Any) -> None:
 @with_options()
 @cli.command()
 @click.argument("folder")
-@click.option("--write", is_flag=True, help="Put the links into the files.")
 @click.option("--check", "verify", is_flag=True, help="Exit 1 if any file's links are out of date.")
-def tags(folder: str, write: bool, verify: bool, **arguments: Any) -> int:
+def tags(folder: str, verify: bool, **arguments: Any) -> int:
     """Print, write or verify the hreflang links in each page's head.
 
     FOLDER is a built site.
     """
     from sitemapsmith.policy.head import link_tag
 
+    site, options = split_arguments(arguments)
+    write = options.get("write")
     if write and verify:
         raise click.UsageError("Give --write or --check, not both.")
-    site, options = split_arguments(arguments)
     with progress_bar() as progress:
-        found = sitemapsmith.tags(
-            folder, site_from(site), write=write, progress=progress, **options
-        )
+        found = sitemapsmith.tags(folder, site, progress=progress, **options)
     if write or verify:
         show(found.outdated)
     else:
@@ -172,7 +168,7 @@ def notify(old: str | None, new: str | None, make_key: str | None, **arguments: 
     if not (old and new):
         raise click.UsageError("Give the OLD and the NEW sitemap, or --make-key FOLDER.")
     site, options = split_arguments(arguments)
-    results = sitemapsmith.notify(old, new, site_from(site), **options)
+    results = sitemapsmith.notify(old, new, site, **options)
     if options.get("dry_run"):
         show(url for result in results for url in result.urls)
     lines = [

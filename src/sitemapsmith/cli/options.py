@@ -1,63 +1,43 @@
-"""Command-line options, made from `Options` and `Site`."""
+"""Command-line options, made from the signatures and docstrings of the jobs and of `Site`."""
 
+import re
 from collections.abc import Callable, Mapping
-from dataclasses import fields
 from functools import partial
-from typing import Any
+from inspect import Parameter, getdoc
+from typing import Any, Literal, get_args, get_origin
 
 import click
 
-from sitemapsmith.clean.site import TRAILING_SLASH_POLICIES, Site, SiteLike
+from sitemapsmith import api
+from sitemapsmith.clean.site import Site, SiteLike
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import Options, flag_of
+from sitemapsmith.model.keywords import is_list, kinds_of, parameters_of
+from sitemapsmith.model.options import flag_of
 
-# Each option's flag, and then its keyword in `Site`.
-_SITE_OPTIONS: dict[tuple[str, str], dict[str, Any]] = {
-    ("--base-url", "base_url"): {
-        "metavar": "URL",
-        "help": "The site's address, as in https://www.example.com.",
-    },
-    ("--locale", "locales"): {
-        "metavar": "CODE=PATTERN",
-        "multiple": True,
-        "help": "Where a language lives: ko=/, en=/en/, de=https://example.de/, "
-        "ja=/{path}.ja.html, fr=/{path}?lang=fr.",
-    },
-    ("--x-default", "x_default"): {
-        "metavar": "CODE",
-        "help": "The language that is also x-default.",
-    },
-    ("--include", "include"): {
-        "metavar": "GLOB",
-        "multiple": True,
-        "help": "List only paths that match, as in /shop/**.",
-    },
-    ("--exclude", "exclude"): {
-        "metavar": "GLOB",
-        "multiple": True,
-        "help": "Leave out paths that match, as in /admin/** or *.pdf.",
-    },
-    ("--keep-param", "keep_params"): {
-        "metavar": "NAME",
-        "multiple": True,
-        "help": "Keep a query parameter that would be removed.",
-    },
-    ("--drop-param", "drop_params"): {
-        "metavar": "NAME",
-        "multiple": True,
-        "help": "Remove a query parameter; * stands for any text.",
-    },
-    ("--trailing-slash", "trailing_slash"): {
-        "type": click.Choice(TRAILING_SLASH_POLICIES),
-        "help": "What to do with a path's final slash. Default: keep.",
-    },
-    ("--timezone", "timezone"): {
-        "metavar": "ZONE",
-        "help": "The zone of times that name none, as in Asia/Seoul.",
-    },
+_PLACEHOLDERS = {
+    **dict.fromkeys(("base_url", "key_location", "endpoint"), "URL"),
+    **dict.fromkeys(("include", "exclude", "children"), "GLOB"),
+    **dict.fromkeys(("report", "state"), "FILE"),
+    "locales": "CODE=PATTERN",
+    "x_default": "CODE",
+    "timezone": "ZONE",
+    "out": "DIR",
+    "columns": "FIELD=HEADER",
+    "query": "SQL",
+    "ignore": "RULE",
+    "headers": "'NAME: VALUE'",
+    "auth": "USER:PASSWORD",
+    "chromium": "PATH",
+    "key": "KEY",
 }
 _FROM_ENVIRONMENT = ("auth", "key")
-_SITE_KEYWORDS = [keyword for _, keyword in _SITE_OPTIONS]
+_LIBRARY_ONLY = ("progress", "standing")
+# An option is described by the first of these that has it.
+_DESCRIPTIONS = {
+    name: " ".join(text.split())
+    for described in reversed((Site, api.build, api.check, api.tags, api.notify))
+    for name, text in re.findall(r"(?m)^    (\w+): (.*(?:\n {8}.*)*)", getdoc(described) or "")
+}
 
 
 class _Switch(click.Option):
@@ -68,54 +48,52 @@ class _Switch(click.Option):
 
 
 def with_options(*, base_url_only: bool = False) -> Callable[[click.Command], click.Command]:
-    """Add a command's options, and those that describe the site."""
+    """Add the options that describe the site, and those of the job of the command's name."""
 
     def add(command: click.Command) -> click.Command:
-        wanted = list(_SITE_OPTIONS)[: 1 if base_url_only else None]
-        command.params += [click.Option(names, **_SITE_OPTIONS[names]) for names in wanted]
-        for option in fields(Options):
-            if command.name in option.metadata.get("commands", ()):
-                default = getattr(Options(), option.name)
-                command.params.append(_option(option.name, default, option.metadata))
+        site = list(parameters_of(Site).values())[: 1 if base_url_only else None]
+        job = parameters_of(getattr(api, str(command.name))).values()
+        keywords = (p for p in job if p.kind == p.KEYWORD_ONLY and p.name not in _LIBRARY_ONLY)
+        command.params += map(_option, [*site, *keywords])
         return command
 
     return add
 
 
-def _option(name: str, default: Any, about: Mapping[str, Any]) -> click.Option:
-    flag, value = flag_of(name), about["value"]
-    details: dict[str, Any] = {"help": about["help"], "default": None}
+def _option(parameter: Parameter) -> click.Option:
+    name, flag, kind = parameter.name, flag_of(parameter.name), kinds_of(parameter)[0]
+    details: dict[str, Any] = {"help": _DESCRIPTIONS.get(name, ""), "default": None}
     if name in _FROM_ENVIRONMENT:
         details["envvar"] = f"SITEMAPSMITH_{name.upper()}"
-    if value is bool:
+        details["help"] += f" Also read from {details['envvar']}."
+    if kind is bool:
         # A setting that is on can be turned off again for one run.
-        kind = click.Option if default is None else _Switch
-        return kind([f"{flag}/--no-{flag[2:]}", name], **details)
-    if isinstance(default, Mapping | tuple):
+        switch = click.Option if parameter.default is None else _Switch
+        return switch([f"{flag}/--no-{flag[2:]}", name], **details)
+    if is_list(kind) or get_origin(kind) is Mapping:
         details |= {"multiple": True, "default": ()}
-    elif default not in (None, "default"):
-        details["help"] += f" Default: {default}."
-    if isinstance(value, str):
-        return click.Option([flag, name], metavar=value, **details)
-    if isinstance(value, tuple):
-        return click.Option([flag, name], type=click.Choice(value, case_sensitive=False), **details)
-    return click.Option([flag, name], type=value, metavar="N", **details)
+    elif parameter.default not in (None, "default", Parameter.empty):
+        details["help"] += f" Default: {parameter.default}."
+    if get_origin(kind) is Literal:
+        details["type"] = click.Choice(get_args(kind), case_sensitive=False)
+    elif kind in (int, float):
+        details |= {"type": kind, "metavar": "N"}
+    else:
+        details["metavar"] = _PLACEHOLDERS.get(name, "NAME")
+    return click.Option([flag, name], **details)
 
 
-def split_arguments(arguments: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The keywords for `Site`, and those for the job; only what was given."""
+def split_arguments(arguments: Mapping[str, Any]) -> tuple[SiteLike, dict[str, Any]]:
+    """The site, and the keywords for the job; only what was given."""
+    context = click.get_current_context()
     given = {name: value for name, value in arguments.items() if value is not None and value != ()}
-    for name, flag in (("locales", "--locale"), ("columns", "--column")):
-        if name in given:
-            given[name] = _pairs(given[name], flag)
-    site = {name: given.pop(name) for name in _SITE_KEYWORDS if name in given}
-    source_of = click.get_current_context().get_parameter_source
-    standing = frozenset(n for n in given if source_of(n) != click.ParameterSource.COMMANDLINE)
-    return site, given | {"standing": standing}
-
-
-def site_from(keywords: dict[str, Any]) -> SiteLike:
-    return Site(**keywords) if "base_url" in keywords else partial(Site, **keywords)
+    for name in given.keys() & {"locales", "columns"}:
+        given[name] = _pairs(given[name], flag_of(name))
+    site = {name: given.pop(name) for name in parameters_of(Site) if name in given}
+    if "standing" in parameters_of(getattr(api, str(context.command.name))):
+        typed = click.ParameterSource.COMMANDLINE
+        given["standing"] = [name for name in given if context.get_parameter_source(name) != typed]
+    return Site(**site) if "base_url" in site else partial(Site, **site), given
 
 
 def _pairs(texts: tuple[str, ...], flag: str) -> dict[str, str]:

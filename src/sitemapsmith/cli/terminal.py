@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from sitemapsmith.model.options import Options, Progress
+from sitemapsmith.model.options import Progress
 from sitemapsmith.text.display import printable
 from sitemapsmith.text.secrets import hide_secrets
 
@@ -20,9 +20,9 @@ def say(lines: Iterable[str]) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
+def progress_bar() -> Iterator[Progress | None]:
     if not sys.stderr.isatty():
-        yield Options().progress
+        yield None
         return
     from rich import progress as rich
     from rich.console import Console

@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,10 +15,18 @@ from sitemapsmith.bulk import spool
 from sitemapsmith.bulk.batch import BATCH_ROWS
 from sitemapsmith.clean.site import SiteLike
 from sitemapsmith.jobs.destination import Destination
-from sitemapsmith.jobs.idle import build_hints
 from sitemapsmith.jobs.inputs import require_site
+from sitemapsmith.jobs.progress import logged
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.keywords import checked
+from sitemapsmith.model.options import (
+    DateOrder,
+    LayoutOptions,
+    Profile,
+    Progress,
+    PublishOptions,
+    StrPath,
+)
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.pipeline.engine import Outcome, Stage
 from sitemapsmith.pipeline.journal import note_rows
@@ -43,17 +51,37 @@ _NAME = "<DataFrame>"
 Messages = Iterator[tuple[int, bytes]]
 
 
-def build(frame: DataFrame, site: SiteLike, *, out: str, **options: Any) -> BuildResult:
-    """Like `sitemapsmith.build`, for a DataFrame with the columns of a table.
+@checked
+def build(
+    frame: DataFrame,
+    site: SiteLike,
+    *,
+    out: StrPath,
+    profile: Profile = "default",
+    max_urls: int | None = None,
+    max_bytes: int | None = None,
+    gzip: bool | None = None,
+    split_by_language: bool = False,
+    robots: bool = False,
+    stylesheet: bool = False,
+    allow_shrink: bool = False,
+    dry_run: bool = False,
+    strict: bool = False,
+    columns: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    progress: Progress | None = None,
+) -> BuildResult:
+    """Like `sitemapsmith.build`, with the same options, for a DataFrame with a table's columns.
 
-    `out` is s3://bucket/prefix, or a folder that the driver and every executor share.
+    `out` is s3://bucket/prefix, or a folder that the driver and every executor share. There is no
+    `report`, which would send rows through the driver.
     """
-    settings = Options.of("build", options)
-    _refuse_unsupported(frame, str(out), settings)
-    build_hints(settings, sources=())
-    header = named_header(frame.columns, [], _NAME, settings.columns)
+    options = PublishOptions(out, robots, allow_shrink, dry_run, strict)
+    layout = LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet)
+    _refuse_unsupported(frame, str(out))
+    header = named_header(frame.columns, [], _NAME, columns or {})
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
-    source = _Source(frame, [header.names[index] for index in header.used], dict(settings.columns))
+    source = _Source(frame, [header.names[index] for index in header.used], dict(columns or {}))
     engine = SparkEngine()
 
     def batches_for(pipeline: Pipeline) -> _Source:
@@ -62,8 +90,10 @@ def build(frame: DataFrame, site: SiteLike, *, out: str, **options: Any) -> Buil
         return source
 
     try:
-        with Destination(str(out), settings) as destination:
-            return destination.build(require_site(site), engine, batches_for)
+        with Destination(str(out), options, layout) as destination:
+            return destination.build(
+                require_site(site), engine, date_order, logged(progress), batches_for
+            )
     except (Py4JJavaError, PySparkException) as error:
         cause = next((line for line in str(error).splitlines() if "Error: " in line), str(error))
         raise IncompleteError(f"A Spark job failed: {cause.strip()[:500]}") from error
@@ -71,9 +101,7 @@ def build(frame: DataFrame, site: SiteLike, *, out: str, **options: Any) -> Buil
         engine.release()
 
 
-def _refuse_unsupported(frame: DataFrame, out: str, options: Options) -> None:
-    if options.report:
-        raise UsageError("report would send rows through the driver. Use the result's notes.")
+def _refuse_unsupported(frame: DataFrame, out: str) -> None:
     if frame.isStreaming or "connect" in type(frame).__module__:
         raise UsageError("Spark builds need a batch DataFrame of a classic session, not Connect.")
     context = frame.sparkSession.sparkContext

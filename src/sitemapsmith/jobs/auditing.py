@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.issues import Fault
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import CheckOptions
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.listing import Identity
 from sitemapsmith.rules.findings import FindingLog
@@ -26,18 +26,18 @@ class Audit:
     """`remarks` names all that could not be checked."""
 
     def __init__(
-        self, file_source: FileSource, site: Site, options: Options, log: FindingLog
+        self, file_source: FileSource, site: Site, options: CheckOptions, log: FindingLog
     ) -> None:
         self.remarks: list[str] = []
         self._file_source, self._options, self._log = file_source, options, log
         identity: Identity = comparison_key
         if isinstance(file_source, Disk):
-            self._folder = SiteFolder(file_source.folder, site, options)
+            self._folder = SiteFolder(file_source.folder, site, options.pages)
             self._site, identity = self._folder.site, self._folder.identity
         else:
             self._client: Client = file_source.client  # type: ignore[attr-defined]
             self._site = site.with_base_only() if self._client.stand_in else site
-        self.pages = PageCheck(self._site, log, identity, not options.ignore_canonical)
+        self.pages = PageCheck(self._site, log, identity, not options.pages.ignore_canonical)
 
     def run(self, graph: LinkGraph, has_every_entry: bool) -> None:
         if not has_every_entry:
@@ -46,7 +46,7 @@ class Audit:
             )
         unseen: Callable[[str], PageFacts | None]
         if isinstance(self._file_source, Disk):
-            self.pages.add_pages(self._folder.pages(Wanted(links=True)))
+            self.pages.add_pages(self._folder.pages(Wanted(links=True), self._options.progress))
             unseen, gap = self._folder.other_file, None
         else:
             unseen, gap = lambda _: None, self._crawl(self._client)
@@ -60,15 +60,22 @@ class Audit:
     def _crawl(self, client: "Client") -> str | None:
         """Why some of the site's links were not seen, if so."""
         from sitemapsmith.pages.crawl.crawler import Crawler
-        from sitemapsmith.pages.crawl.progress import open_progress
+        from sitemapsmith.pages.crawl.fetch import Fetcher
+        from sitemapsmith.pages.crawl.ledger import open_ledger
 
         options, listed = self._options, sorted(self.pages.listed.values())
         gap = "only the pages of --children were fetched" if options.children else None
-        if options.sample and options.sample < len(listed):
-            gap = f"only a sample of {options.sample:,} of the {len(listed):,} pages was fetched"
-            listed = random.Random(0).sample(listed, options.sample)
-        with open_progress() as progress:
-            crawler = Crawler(client, self._site, options, progress, Wanted(links=True))
+        if options.crawl.sample and options.crawl.sample < len(listed):
+            gap = f"only a sample of {options.crawl.sample:,} of the {len(listed):,} pages was fetched"
+            listed = random.Random(0).sample(listed, options.crawl.sample)
+        with open_ledger() as ledger:
+            crawler = Crawler(
+                Fetcher(client, self._site, options.pages),
+                ledger,
+                options.crawl,
+                Wanted(links=True),
+                options.progress,
+            )
             crawler.follows_links, crawler.on_page = not gap, self.pages.add_links
             alternates = [href for entry in listed for _, href in entry.links]
             starts = () if gap else self._site.roots
@@ -80,7 +87,9 @@ class Audit:
             self._log.add(Fault("crawl-trap", reason, client.target, None, url))
         if crawler.queue:
             cause = (
-                "the site is down" if crawler.is_down else f"--max-pages is {options.max_pages:,}"
+                "the site is down"
+                if crawler.is_down
+                else f"--max-pages is {options.crawl.max_pages:,}"
             )
             message = f"{len(crawler.queue):,} pages were not fetched: {cause}"
             self._log.add(Fault("page-unreachable", message, client.target, unread=True))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import polars as pl
 
@@ -25,7 +25,7 @@ from sitemapsmith.jobs.inputs import (
 )
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Action, Note
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.pipeline.engine import LocalEngine
 from sitemapsmith.sources.files import STDIN, WORKBOOK_SUFFIXES, is_sitemap_file
@@ -39,24 +39,19 @@ if TYPE_CHECKING:
 _SITEMAP = "a sitemap"
 
 
-def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
-    """Build the sitemap of `site` from `source`, and publish it.
-
-    `source` is a path or an address, or an iterable of URLs, dicts and `Page` objects. A list
-    may also hold `Path` and `Source` objects. The options are those of the command.
-    """
-    settings = Options.of("build", options)
+def run_build(source: object, site: SiteLike, options: BuildOptions) -> BuildResult:
     locations, records = split_source(source)
     paths = [location for location in locations if not is_remote(location) and location != STDIN]
     kinds = {location: _kind_of(location) for location in locations}
     folders = [path for path in paths if kinds[path] == idle.FOLDER]
-    hints = idle.build_hints(settings, kinds.values())
-    if settings.report and any(is_inside(settings.report, path) for path in paths):
-        raise UsageError(f"--report {settings.report} is, or lies in, a source. Put it elsewhere.")
-    out = str(settings.out or (*folders, "public")[0])
-    settings = replace(settings, out=out)
+    hints = idle.build_hints(options, kinds.values())
+    if options.publish.report and any(is_inside(options.publish.report, path) for path in paths):
+        raise UsageError(
+            f"--report {options.publish.report} is, or lies in, a source. Put it elsewhere."
+        )
+    out = str(options.publish.out or (*folders, "public")[0])
 
-    with Destination(out, settings) as destination, ExitStack() as stack:
+    with Destination(out, options.publish, options.layout) as destination, ExitStack() as stack:
         if any(is_inside(path, out) for path in paths):
             # A build that appends to the live sitemap must not read it while another one writes.
             destination.lock()
@@ -65,7 +60,7 @@ def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
         lists: list[tuple[str, Opened]] = []
         for location in locations:
             if kinds[location] in (idle.FOLDER, idle.CRAWL):
-                sites = sites or _site_sources(settings, destination, stack)
+                sites = sites or _site_sources(options, destination, stack)
                 opened = (
                     sites.open_folder(Path(location), require_site(site))
                     if location in folders
@@ -73,12 +68,12 @@ def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
                 )
                 pages.append(opened)
             else:
-                opened = _open_list(location, kinds[location], site, settings, stack)
+                opened = _open_list(location, kinds[location], site, options, stack)
                 lists.append((location, opened))
             site = opened.site or site
         found = require_site(site)
         if records is not None:
-            lists.append((PYTHON, open_records(records, settings)))
+            lists.append((PYTHON, open_records(records, options.tables)))
         destination.sources.are_several = len(pages) + len(lists) > 1
 
         def batches() -> Iterator[Batch]:
@@ -87,10 +82,14 @@ def build(source: Any, site: SiteLike = None, **options: Any) -> BuildResult:
             for opened in pages:
                 yield from opened.batches(found)
             unfit = sites.unfit_urls if sites else []
-            yield from _list_batches(lists, found, unfit, destination, settings)
+            yield from _list_batches(lists, found, unfit, destination, options)
 
         result = destination.build(
-            found, LocalEngine(), lambda pipeline: pipeline.numbered(batches())
+            found,
+            LocalEngine(),
+            options.tables.date_order,
+            options.progress,
+            lambda pipeline: pipeline.numbered(batches()),
         )
         if sites and result.published:
             sites.published()
@@ -113,11 +112,11 @@ def _kind_of(location: str) -> str:
 
 
 def _open_list(
-    location: str, kind: str, site: SiteLike, options: Options, stack: ExitStack
+    location: str, kind: str, site: SiteLike, options: BuildOptions, stack: ExitStack
 ) -> Opened:
     if kind == _SITEMAP:
-        return open_sitemap(location, site, options, stack)
-    return (open_database if kind == idle.DATABASE else open_rows)(location, options)
+        return open_sitemap(location, site, options.http, stack)
+    return (open_database if kind == idle.DATABASE else open_rows)(location, options.tables)
 
 
 def _list_batches(
@@ -125,10 +124,10 @@ def _list_batches(
     site: Site,
     unfit_urls: list[str],
     destination: Destination,
-    options: Options,
+    options: BuildOptions,
 ) -> Iterator[Batch]:
     keys = [comparison_key(site.cleaner.clean(url)[0]) for url in unfit_urls]
-    unfit, idle_columns = pl.Series(keys) if keys else None, set(options.columns)
+    unfit, idle_columns = pl.Series(keys) if keys else None, set(options.tables.columns)
     for location, opened in lists:
         rows = 0
         for batch in opened.batches(site):
@@ -140,11 +139,15 @@ def _list_batches(
             destination.sources.empty.append(name)
             yield Batch(name, notes=[Note("empty-source", Action.WARNING, "it has no rows", name)])
     if idle_columns and not destination.sources.empty:
-        names = ", ".join(options.columns[key] for key in sorted(idle_columns))
-        yield Batch("", hints=[idle.idle_hint(options, "columns", f"no source has {names}")])
+        names = ", ".join(options.tables.columns[key] for key in sorted(idle_columns))
+        yield Batch(
+            "", hints=[idle.idle_hint("columns", f"no source has {names}", options.standing)]
+        )
 
 
-def _site_sources(options: Options, destination: Destination, stack: ExitStack) -> "SiteSources":
+def _site_sources(
+    options: BuildOptions, destination: Destination, stack: ExitStack
+) -> "SiteSources":
     from sitemapsmith.jobs.sites import SiteSources  # a build from a table needs no HTML parser
 
     return SiteSources(options, destination, stack)

@@ -3,14 +3,13 @@
 import os
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote
 
 from sitemapsmith.clean.origins import commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
 from sitemapsmith.jobs.inputs import require_site
-from sitemapsmith.model.options import Options, StrPath
+from sitemapsmith.model.options import CheckOptions, StrPath
 from sitemapsmith.rules.findings import FindingLog, Report
 from sitemapsmith.rules.hreflang import LinkGraph
 from sitemapsmith.rules.sitemap import SitemapCheck
@@ -24,24 +23,22 @@ from sitemapsmith.xml.walk import Walk, first_urls, is_pages, open_file_source
 _UNKNOWN_SITE = "https://site.invalid/"
 
 
-def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
-    """Check a file, a folder, a sitemap's address or a site's address."""
-    settings = Options.of("check", options)
-    log = FindingLog(settings.ignore)
-    hints = check_hints(settings, is_live=is_web(os.fspath(target)))
-    with open_file_source(os.fspath(target), known_site(site), settings) as file_source:
-        walk = Walk(file_source, settings.children)
-        found, events = _site_and_events(site, file_source, walk, settings.pages)
+def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
+    log = FindingLog(options.ignore)
+    hints = check_hints(options, is_live=is_web(os.fspath(target)))
+    with open_file_source(os.fspath(target), known_site(site), options.http) as file_source:
+        walk = Walk(file_source, options.children)
+        found, events = _site_and_events(site, file_source, walk, options.checks_pages)
         graph = LinkGraph(found, log)
         audit = None
-        if settings.pages:
+        if options.checks_pages:
             from sitemapsmith.jobs.auditing import Audit
 
-            audit = Audit(file_source, found, settings, log)
-        sitemap = SitemapCheck(found, settings, log, audit.pages.add_listed if audit else graph.add)
-        sitemap.read(_with_progress(events, settings))
-        has_every_entry = log.is_complete and not settings.children
-        if not settings.ignore_robots and (robots := file_source.robots()):
+            audit = Audit(file_source, found, options, log)
+        sitemap = SitemapCheck(found, options, log, audit.pages.add_listed if audit else graph.add)
+        sitemap.read(_with_progress(events, options))
+        has_every_entry = log.is_complete and not options.children
+        if not options.pages.ignore_robots and (robots := file_source.robots()):
             sitemap.check_robots(robots)
         if audit:
             audit.run(graph, has_every_entry)
@@ -52,9 +49,9 @@ def check(target: StrPath, site: SiteLike = None, **options: Any) -> Report:
         site=None if found.base_url == _UNKNOWN_SITE else found.base_url,
         groups=log.groups(),
         files=[file.shown() for file in sitemap.files],
-        limits=settings.limits,
-        index_limits=settings.index_limits,
-        strict=settings.strict,
+        limits=options.layout.limits,
+        index_limits=options.layout.index_limits,
+        strict=options.strict,
         complete=log.is_complete,
         missing_returns=graph.missing_returns,
         languages=graph.languages,
@@ -87,7 +84,7 @@ def _base_path(folder: Path, urls: list[str]) -> str:
     return "".join(f"/{name}" for name in names[: next(inside, len(names))])
 
 
-def _with_progress(events: Events, options: Options) -> Events:
+def _with_progress(events: Events, options: CheckOptions) -> Events:
     urls = 0
     for event in events:
         if is_pages(event):

@@ -1,17 +1,18 @@
 """`diff`: what differs between two sitemaps, however each is split."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import recency
-from sitemapsmith.clean.site import SiteLike, known_site
+from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.reading import Reading
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import Options, StrPath
+from sitemapsmith.model.options import HttpOptions, Progress, StrPath
+from sitemapsmith.model.results import Difference
 from sitemapsmith.sources.sitemap import entries_frame, gathered
 from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
 from sitemapsmith.xml.events import Document, Entries
@@ -21,26 +22,15 @@ _EXTENSIONS = ("alternates", "images", "videos", "news")
 _FIELDS = ("lastmod", "changefreq", "priority", *_EXTENSIONS)
 
 
-@dataclass(frozen=True)
-class Difference:
-    """URLs, sorted. `changed` gives the names of the fields that differ."""
-
-    added: list[str]
-    removed: list[str]
-    changed: dict[str, list[str]]
-    unchanged: int
-
-    def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.changed)
-
-
-def diff(old: StrPath, new: StrPath, site: SiteLike = None, **options: Any) -> Difference:
-    """Compare two sitemaps. If either cannot be read whole, raises `IncompleteError`."""
-    return compare(old, new, site, Options.of("diff", options))
-
-
-def compare(old: StrPath, new: StrPath, site: SiteLike, options: Options) -> Difference:
-    readings = [Reading(target, known_site(site), options) for target in (old, new)]
+def compare(
+    old: StrPath,
+    new: StrPath,
+    site: Site | None,
+    http: HttpOptions,
+    children: Sequence[str],
+    progress: Progress,
+) -> Difference:
+    readings = [Reading(target, site, http, children, progress) for target in (old, new)]
     before, after = map(_pages, readings)
     _refuse_copied_index(readings[0].files, readings[1].files)
     both = after.join(before, "key", suffix="_old")

@@ -11,7 +11,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, RefusedError, SitemapsmithError, UsageError
 from sitemapsmith.model.issues import Note
 from sitemapsmith.model.limits import ENTRY_POINT
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import DateOrder, LayoutOptions, Progress, PublishOptions
 from sitemapsmith.model.parts import LANGUAGE
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.model.stamp import is_entry_point, label_in
@@ -30,7 +30,8 @@ from sitemapsmith.text.display import plural
 class Destination:
     """Where a build goes. Once it is locked, it stays so until the block ends."""
 
-    def __init__(self, out: str, options: Options) -> None:
+    def __init__(self, out: str, options: PublishOptions, layout: LayoutOptions) -> None:
+        self.out, self._layout = out, layout
         self._store, self._options = _open_store(out), options
         self.sources = Sources()
         self._stack = ExitStack()
@@ -55,7 +56,12 @@ class Destination:
             return LiveSitemap(self._store, folders)
 
     def build(
-        self, site: Site, engine: Engine, batches_for: Callable[[Pipeline], Any]
+        self,
+        site: Site,
+        engine: Engine,
+        date_order: DateOrder | None,
+        progress: Progress,
+        batches_for: Callable[[Pipeline], Any],
     ) -> BuildResult:
         options = self._options
         if options.robots and site.base_url != origin_of(site.base_url) + "/":
@@ -65,7 +71,7 @@ class Destination:
             )
         journal = Journal(self._stack.enter_context(_report_file(options, self._store.location)))
         journal.add_notes([Note(*warning, "--locale") for warning in site.warnings])
-        pipeline = Pipeline(site, options, engine, journal)
+        pipeline = Pipeline(site, self._layout, date_order, progress, engine, journal)
         try:
             plan = pipeline.plan(batches_for(pipeline))
             _refuse_faulty(plan, pipeline.rows_read, journal, options)
@@ -78,7 +84,7 @@ class Destination:
             raise
 
 
-def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: Options) -> None:
+def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: PublishOptions) -> None:
     if not plan.urls:
         cause = "The source is empty"
         if rows or any(group.example.rule != "empty-source" for group in journal.groups()):
@@ -90,7 +96,7 @@ def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: Options) ->
 
 
 def _publish(
-    pipeline: Pipeline, plan: Plan, live: LiveSitemap, guard: Guard, options: Options
+    pipeline: Pipeline, plan: Plan, live: LiveSitemap, guard: Guard, options: PublishOptions
 ) -> BuildResult:
     journal, urls_before = pipeline.journal, guard.urls_before
     if not options.allow_shrink:
@@ -163,7 +169,7 @@ def _writing(store: Store) -> Iterator[None]:
 
 
 @contextmanager
-def _report_file(options: Options, out: str) -> Iterator[IO[bytes] | None]:
+def _report_file(options: PublishOptions, out: str) -> Iterator[IO[bytes] | None]:
     if options.report is None:
         yield None
         return

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import Options, flag_of
+from sitemapsmith.model.options import BuildOptions, CheckOptions, flag_of
 
 FOLDER, CRAWL, DATABASE, WORKBOOK, TEXT = (
     "a folder",
@@ -35,29 +35,40 @@ _CHECK_NEEDS = {
 }
 
 
-def build_hints(options: Options, sources: Collection[str]) -> list[str]:
+def build_hints(options: BuildOptions, sources: Collection[str]) -> list[str]:
     """`sources` are the kinds of source that the build has."""
-    content = [_CONTENT] if options.lastmod == "content" else []
-    return _hints(options, _BUILD_NEEDS, [*sources, *content])
+    content = [_CONTENT] if options.pages.lastmod == "content" else []
+    return _hints(options, _BUILD_NEEDS, [*sources, *content], _given(options.tables))
 
 
-def check_hints(options: Options, is_live: bool) -> list[str]:
-    pages = [_LIVE_PAGES if is_live else _FOLDER_PAGES] if options.pages else []
-    return _hints(options, _CHECK_NEEDS, pages)
+def check_hints(options: CheckOptions, is_live: bool) -> list[str]:
+    pages = [_LIVE_PAGES if is_live else _FOLDER_PAGES] if options.checks_pages else []
+    return _hints(options, _CHECK_NEEDS, pages, set())
 
 
-def idle_hint(options: Options, name: str, cause: str) -> str:
+def idle_hint(name: str, cause: str, standing: Collection[str]) -> str:
     """Raises instead, if the option was given for this very run."""
     message = f"{flag_of(name)} has no effect here: {cause}."
-    if name not in options.standing:
+    if name not in standing:
         raise UsageError(f"{message} Leave it out.")
     return message
 
 
-def _hints(options: Options, needs: Mapping[str, tuple[str, ...]], present: list[str]) -> list[str]:
-    present, defaults = present + [_RENDER] * options.render, Options()
+def _hints(
+    options: BuildOptions | CheckOptions,
+    needs: Mapping[str, tuple[str, ...]],
+    present: list[str],
+    given: set[str],
+) -> list[str]:
+    given = given | _given(options.pages) | _given(options.crawl)
+    present = present + [_RENDER] * options.crawl.render
     return [
-        idle_hint(options, name, f"it is for {' or '.join(needed)}")
+        idle_hint(name, f"it is for {' or '.join(needed)}", options.standing)
         for name, needed in needs.items()
-        if getattr(options, name) != getattr(defaults, name) and not set(needed) & set(present)
+        if name in given and not set(needed) & set(present)
     ]
+
+
+def _given(group: object) -> set[str]:
+    defaults = vars(type(group)())
+    return {name for name, value in vars(group).items() if value != defaults[name]}

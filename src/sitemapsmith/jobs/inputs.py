@@ -4,13 +4,13 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.clean.origins import commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import HttpOptions, TableOptions
 from sitemapsmith.model.page import Page, Source
 from sitemapsmith.sources.files import ROW_SUFFIXES, file_batches
 from sitemapsmith.sources.records import record_batches
@@ -27,7 +27,7 @@ class Opened(NamedTuple):
     site: Site | None = None
 
 
-def split_source(source: Any) -> tuple[list[str], Iterable[object] | None]:
+def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
     """The locations, and the pages. A string alone is a location; in an iterable it is a URL."""
     if isinstance(source, str | os.PathLike | Source):
         return [_location(source)], None
@@ -60,11 +60,11 @@ def require_site(site: SiteLike) -> Site:
     return found
 
 
-def open_records(records: Iterable[object], options: Options) -> Opened:
+def open_records(records: Iterable[object], options: TableOptions) -> Opened:
     return Opened(lambda _: record_batches(records, PYTHON, options.columns))
 
 
-def open_rows(location: str, options: Options) -> Opened:
+def open_rows(location: str, options: TableOptions) -> Opened:
     return Opened(lambda _: file_batches(Path(location), options))
 
 
@@ -72,7 +72,7 @@ def is_remote(location: str) -> bool:
     return "://" in location or location.startswith("env:")
 
 
-def open_database(location: str, options: Options) -> Opened:
+def open_database(location: str, options: TableOptions) -> Opened:
     if location.startswith("s3://"):
         raise UsageError("A bucket cannot be a source. Give the address that serves the file.")
     from sitemapsmith.sources.database import database_batches
@@ -80,7 +80,7 @@ def open_database(location: str, options: Options) -> Opened:
     return Opened(lambda _: database_batches(location, options))
 
 
-def open_sitemap(location: str, site: SiteLike, options: Options, stack: ExitStack) -> Opened:
+def open_sitemap(location: str, site: SiteLike, options: HttpOptions, stack: ExitStack) -> Opened:
     from sitemapsmith.sources.sitemap import sitemap_batches
     from sitemapsmith.xml.walk import Walk, first_urls, open_file_source
 

@@ -2,13 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from itertools import chain
-from typing import Any
+from typing import Self
 
-from sitemapsmith.clean.site import Site, SiteLike, known_site
+from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Fault
-from sitemapsmith.model.options import Options, StrPath
+from sitemapsmith.model.options import HttpOptions, Progress, StrPath
 from sitemapsmith.model.page import Page
 from sitemapsmith.xml.events import Document, Entries
 from sitemapsmith.xml.pages import pages_of
@@ -23,12 +23,29 @@ class Reading:
     `faults` has the first repairs and losses under each rule, and `fault_counts` counts them all.
     """
 
-    def __init__(self, target: StrPath, site: Site | None, options: Options) -> None:
+    def __init__(
+        self,
+        target: StrPath,
+        site: Site | None,
+        http: HttpOptions,
+        children: Sequence[str],
+        progress: Progress,
+    ) -> None:
         self.faults: list[Fault] = []
         self.fault_counts: Counter[str] = Counter()
         self.files: list[Document] = []
-        self.entries = self._entries(os.fspath(target), site, options)
+        self.entries = self._entries(os.fspath(target), site, http, children, progress)
         self._pages = chain.from_iterable(map(pages_of, self.entries))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop reading, and let go of files and connections."""
+        self.entries.close()
 
     def __iter__(self) -> Iterator[Page]:
         return self._pages
@@ -37,11 +54,16 @@ class Reading:
         return next(self._pages)
 
     def _entries(
-        self, target: str, site: Site | None, options: Options
+        self,
+        target: str,
+        site: Site | None,
+        http: HttpOptions,
+        children: Sequence[str],
+        progress: Progress,
     ) -> Generator[Entries, None, None]:
         unread: list[Fault] = []
-        with open_file_source(target, site, options) as file_source:
-            for event in Walk(file_source, options.children):
+        with open_file_source(target, site, http) as file_source:
+            for event in Walk(file_source, children):
                 if is_pages(event):
                     yield event
                 elif isinstance(event, Document):
@@ -54,8 +76,3 @@ class Reading:
                         unread.append(unread[0] if unread else event)
         if unread:
             raise incomplete(unread, "The sitemap was not read whole.")
-
-
-def read(target: StrPath, site: SiteLike = None, **options: Any) -> Reading:
-    """The pages of a sitemap: a file, a folder, a sitemap's address or a site's address."""
-    return Reading(target, known_site(site), Options.of("read", options))

@@ -13,7 +13,7 @@ from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.inputs import Opened
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.facts import Wanted
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages import lastmod
 from sitemapsmith.pages.folder import SiteFolder
@@ -23,10 +23,12 @@ from sitemapsmith.pipeline.render import folder_of
 
 
 class SiteSources:
-    def __init__(self, options: Options, destination: Destination, stack: ExitStack) -> None:
+    def __init__(self, options: BuildOptions, destination: Destination, stack: ExitStack) -> None:
         self.unfit_urls: list[str] = []  # of the pages that were read so far
         self._options, self._destination, self._stack = options, destination, stack
-        self._wanted = Wanted(images=options.images, content=options.lastmod == "content")
+        self._wanted = Wanted(
+            images=options.pages.images, content=options.pages.lastmod == "content"
+        )
         self._content: tuple[sqlite3.Connection, lastmod.ContentDates] | None = None
 
     def published(self) -> None:
@@ -35,11 +37,13 @@ class SiteSources:
             self._content[0].commit()
 
     def open_folder(self, path: Path, site: Site) -> Opened:
-        folder = SiteFolder(path, site, self._options)
+        folder = SiteFolder(path, site, self._options.pages)
 
         def batches(site: Site) -> Iterator[Batch]:
-            listing = Listing(str(path), site, self._options, folder.identity)
-            listing.add(folder.pages(self._wanted), self._lastmod_of(site, path))
+            listing = Listing(str(path), site, self._options.pages, folder.identity)
+            listing.add(
+                folder.pages(self._wanted, self._options.progress), self._lastmod_of(site, path)
+            )
             if not folder.files_read:
                 raise UsageError(
                     f"{path} holds no HTML file. To build from a sitemap, name its file."
@@ -52,13 +56,14 @@ class SiteSources:
     def open_crawl(self, start: str, given: SiteLike) -> Opened:
         from sitemapsmith.pages.crawl import source
         from sitemapsmith.pages.crawl.crawler import Crawler
+        from sitemapsmith.pages.crawl.fetch import Fetcher
+        from sitemapsmith.pages.crawl.ledger import open_ledger
         from sitemapsmith.pages.crawl.live import own_pages, served_pages
-        from sitemapsmith.pages.crawl.progress import open_progress
         from sitemapsmith.web.client import Client
 
         options = self._options
-        client = Client(start, known_site(given), options)
-        if options.ignore_robots and not client.stand_in:
+        client = Client(start, known_site(given), options.http)
+        if options.pages.ignore_robots and not client.stand_in:
             raise UsageError(
                 "--ignore-robots is for staging, so it needs the real site's --base-url."
             )
@@ -67,14 +72,25 @@ class SiteSources:
         site = site.with_base_only() if client.stand_in else site
         lastmod_of = self._lastmod_of(site, None)
 
-        path = None if options.dry_run else state_path(site, options, ".crawl")
+        path = (
+            None
+            if options.publish.dry_run
+            else state_path(site, options.pages, self._destination.out, ".crawl")
+        )
         wanted = self._wanted._replace(links=True)
         policy = (site.roots, site.exclude, site.cleaner.spelling_patterns(page=True), wanted)
-        access = (options.render, options.ignore_robots, bool(options.auth), len(options.headers))
+        access = (
+            options.crawl.render,
+            options.pages.ignore_robots,
+            bool(options.http.auth),
+            len(options.http.headers),
+        )
         described = repr((client.outward(client.target), policy, access))
-        settings = f"{hashlib.sha256(described.encode()).hexdigest()} {options.engine}"
-        progress = self._stack.enter_context(open_progress(path, settings))
-        crawler = Crawler(client, site, options, progress, wanted)
+        settings = f"{hashlib.sha256(described.encode()).hexdigest()} {options.pages.engine}"
+        ledger = self._stack.enter_context(open_ledger(path, settings))
+        crawler = Crawler(
+            Fetcher(client, site, options.pages), ledger, options.crawl, wanted, options.progress
+        )
         crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
         crawl = source.CrawlSource(crawler, client.target, site, options)
 
@@ -82,7 +98,7 @@ class SiteSources:
             if pages := own_pages(self._destination.live(site).pages(), site):
                 return pages
             # A new checkout has no earlier output, but the site may serve it.
-            pages, served = served_pages(client, crawler.fetcher, site, options), {}
+            pages, served = served_pages(client, crawler.fetcher, site, options.crawl), {}
             for number, root in enumerate(site.roots):
                 served[folder_of(site, number)] = [p for p in pages if p.loc.startswith(root)]
             self._destination.sources.served |= served if pages else {}
@@ -95,11 +111,14 @@ class SiteSources:
         return Opened(batches, site)
 
     def _lastmod_of(self, site: Site, folder: Path | None) -> lastmod.LastmodOf:
-        mode = self._options.lastmod
+        mode = self._options.pages.lastmod
         if mode == "content":
             if not self._content:
                 database = self._stack.enter_context(
-                    open_state(state_path(site, self._options), lastmod.CONTENT_STATE)
+                    open_state(
+                        state_path(site, self._options.pages, self._destination.out),
+                        lastmod.CONTENT_STATE,
+                    )
                 )
                 self._content = database, lastmod.ContentDates(database, site)
             return self._content[1]

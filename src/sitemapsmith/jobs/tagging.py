@@ -1,8 +1,6 @@
 """`tags`: each page's hreflang links, from the same clusters as the sitemap."""
 
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import clean_language
@@ -10,8 +8,9 @@ from sitemapsmith.clean.site import SiteLike
 from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import LinkList, PageFacts, Wanted
-from sitemapsmith.model.issues import Action, Note, NoteGroup
-from sitemapsmith.model.options import Options, StrPath
+from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.options import LayoutOptions, PageOptions, Progress
+from sitemapsmith.model.results import Tags
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.head import with_head_links
 from sitemapsmith.pages.html import read_page
@@ -22,30 +21,20 @@ from sitemapsmith.pipeline.run import Pipeline
 from sitemapsmith.publish.folder import replace_file
 
 
-@dataclass(frozen=True)
-class Tags:
-    """`links` is by file, for translated pages. `outdated` files differ, or did before writing."""
-
-    links: dict[str, dict[str, str]]
-    outdated: list[str]
-    notes: list[NoteGroup]
-    hints: list[str]
-
-
-def tags(folder: StrPath, site: SiteLike = None, *, write: bool = False, **options: Any) -> Tags:
-    """Work out the head links of every page in a folder and, with `write`, put them there."""
-    settings = Options.of("tags", options)
-    if not Path(folder).is_dir():
+def run_tags(
+    folder: Path, site: SiteLike, options: PageOptions, write: bool, progress: Progress
+) -> Tags:
+    if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
-    source = SiteFolder(Path(folder), require_site(site), settings)
-    listing = Listing(str(folder), source.site, settings, source.identity)
+    source = SiteFolder(folder, require_site(site), options)
+    listing = Listing(str(folder), source.site, options, source.identity)
     pages: list[tuple[PageFacts, str]] = []
-    listing.add(source.pages(Wanted()), lambda facts, url: pages.append((facts, url)))
+    listing.add(source.pages(Wanted(), progress), lambda facts, url: pages.append((facts, url)))
     if not pages:
         list(listing.batches())
         raise UsageError(f"{folder} has no page that can be listed.")
     journal = Journal()
-    pipeline = Pipeline(source.site, settings, LocalEngine(), journal)
+    pipeline = Pipeline(source.site, LayoutOptions(), None, progress, LocalEngine(), journal)
     clusters = pipeline.link_sets(pipeline.numbered(listing.batches()))
 
     links, outdated = {}, []

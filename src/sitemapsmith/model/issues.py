@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from sitemapsmith.model.plain import Plain
 from sitemapsmith.text.secrets import hide_secrets
 
 
@@ -30,7 +31,7 @@ class Remark(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Note:
+class Note(Plain):
     """A remark about one row."""
 
     rule: str
@@ -43,7 +44,7 @@ class Note:
 
 
 @dataclass(frozen=True, slots=True)
-class NoteGroup:
+class NoteGroup(Plain):
     """How often a rule led to an action, and the first row where it did."""
 
     count: int
@@ -74,7 +75,7 @@ class Fault(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Plain):
     rule: str
     severity: Severity
     message: str

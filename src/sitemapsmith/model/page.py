@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from sitemapsmith.model.plain import Plain
+
 
 @dataclass(slots=True)
-class Video:
+class Video(Plain):
     """Google's video extension. One of `content_loc` and `player_loc` is required."""
 
     thumbnail_loc: str = ""
@@ -30,7 +32,7 @@ class Video:
 
 
 @dataclass(slots=True)
-class News:
+class News(Plain):
     """Google's news extension. `name` and `language` are the publication's."""
 
     name: str = ""
@@ -40,7 +42,7 @@ class News:
 
 
 @dataclass(slots=True)
-class Page:
+class Page(Plain):
     """Pages with the same `group` are translations. `file` and `line` say where it was read."""
 
     loc: str

@@ -1,13 +1,14 @@
-"""What a build did."""
+"""What the jobs return."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sitemapsmith.model.issues import NoteGroup
+from sitemapsmith.model.plain import Plain
 
 
 @dataclass(frozen=True)
-class SitemapFile:
+class SitemapFile(Plain):
     name: str  # under the output folder
     url: str
     urls: int  # for an index, of all its children
@@ -18,7 +19,9 @@ class SitemapFile:
 
 
 @dataclass(frozen=True)
-class BuildResult:
+class BuildResult(Plain):
+    derived = ("urls",)
+
     out: str
     urls_before: int  # in the sitemap that was live
     rows: int
@@ -32,3 +35,42 @@ class BuildResult:
     @property
     def urls(self) -> int:
         return sum(file.urls for file in self.files if not file.is_index)
+
+
+@dataclass(frozen=True)
+class Difference(Plain):
+    """URLs, sorted. `changed` gives the names of the fields that differ."""
+
+    added: list[str]
+    removed: list[str]
+    changed: dict[str, list[str]]
+    unchanged: int
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed or self.changed)
+
+
+@dataclass(frozen=True)
+class Tags(Plain):
+    """`links` is by file, for translated pages. `outdated` files differ, or did before writing."""
+
+    links: dict[str, dict[str, str]]
+    outdated: list[str]
+    notes: list[NoteGroup]
+    hints: list[str]
+
+
+@dataclass(frozen=True)
+class Submission(Plain):
+    """One request to IndexNow. `status` is None if it was not sent, and 0 if it got no answer."""
+
+    derived = ("accepted",)
+
+    host: str
+    urls: list[str]
+    status: int | None = None
+    message: str = "not sent"
+
+    @property
+    def accepted(self) -> bool:
+        return self.status in (200, 202)

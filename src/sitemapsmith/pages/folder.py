@@ -15,7 +15,7 @@ from sitemapsmith.clean.origins import folder_name, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.facts import ERROR_PAGE, NOT_HTML, PageFacts, Wanted
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page
 from sitemapsmith.pages.languages import language_of_folder
 from sitemapsmith.text.encoding import SEGMENT_MARKS
@@ -49,7 +49,7 @@ def _stem(url: str) -> tuple[str, str]:
 class SiteFolder:
     """A site on several hosts has a folder for each, as `build` lays them out."""
 
-    def __init__(self, path: Path, site: Site, options: Options) -> None:
+    def __init__(self, path: Path, site: Site, options: PageOptions) -> None:
         self.path, self._options = path, options
         self.files_read = 0
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
@@ -76,14 +76,14 @@ class SiteFolder:
         others = (stem + end for end in ("", "/", ".html", "/index.html"))
         return [url, *(other for other in others if self.identity(other) == self.identity(url))]
 
-    def pages(self, wanted: Wanted) -> Iterator[PageFacts]:
+    def pages(self, wanted: Wanted, progress: Progress) -> Iterator[PageFacts]:
         files = iter(self._all_files)
         tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
         read = partial(_read_files, wanted, self._options.drop_html, self._options.engine)
         with _reading():
             for pages in map_in_processes(read, tasks):
                 self.files_read += len(pages)
-                self._options.progress("Reading", self.files_read, len(self._all_files), "pages")
+                progress("Reading", self.files_read, len(self._all_files), "pages")
                 for facts in pages:
                     facts.is_blocked = self._is_blocked(facts.url)
                     yield facts

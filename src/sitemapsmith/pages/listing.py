@@ -14,7 +14,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.facts import NOT_HTML, PageFacts
 from sitemapsmith.model.issues import Action, Note, Remark
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import PageOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.languages import LanguageFolders
 from sitemapsmith.sources.records import columns_batch, page_columns
@@ -75,7 +75,7 @@ def judge(
 class Listing:
     """Gathers pages, then gives them as batches once every page's chosen URL is known."""
 
-    def __init__(self, name: str, site: Site, options: Options, identity: Identity) -> None:
+    def __init__(self, name: str, site: Site, options: PageOptions, identity: Identity) -> None:
         self.count = 0
         self._name, self._site, self._options, self._identity = name, site, options, identity
         self._urls: dict[str, str] = {}  # by identity: what the page is listed as

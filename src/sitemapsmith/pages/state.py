@@ -15,7 +15,7 @@ from sitemapsmith.clean.origins import host_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import PageFacts
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import PageOptions
 
 
 @dataclass(frozen=True)
@@ -33,12 +33,12 @@ class StateFormat:
         return len(self.migrations) + 1
 
 
-def state_path(site: Site, options: Options, suffix: str = "") -> Path:
+def state_path(site: Site, options: PageOptions, out: str, suffix: str = "") -> Path:
     name = re.sub(r"[^\w.-]+", "_", host_of(site.base_url).rstrip("/"))
     path = Path(f"{options.state or f'sitemapsmith-{name}.state'}{suffix}")
-    if options.out and path.resolve().is_relative_to(Path(options.out).resolve()):
+    if path.resolve().is_relative_to(Path(out).resolve()):
         raise UsageError(
-            f"The state file {path} would be served from {options.out}. "
+            f"The state file {path} would be served from {out}. "
             "Name one outside that folder with --state."
         )
     return path

@@ -15,7 +15,7 @@ from sitemapsmith.clean.dates import latest_plausible
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import ENTRY_POINT
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import LayoutOptions, Progress
 from sitemapsmith.model.parts import SECTION, WHOLE, Part
 from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.pipeline import markup
@@ -53,8 +53,16 @@ class _Then:
 
 
 class Pipeline:
-    def __init__(self, site: Site, options: Options, engine: Engine, journal: Journal) -> None:
-        self.rows_read = 0
+    def __init__(
+        self,
+        site: Site,
+        options: LayoutOptions,
+        date_order: str | None,
+        progress: Progress,
+        engine: Engine,
+        journal: Journal,
+    ) -> None:
+        self.rows_read, self._date_order, self._progress = 0, date_order, progress
         self._site, self._options, self._engine, self.journal = site, options, engine, journal
 
     def numbered(self, batches: Iterable[Batch]) -> Iterator[tuple[int, Batch]]:
@@ -66,7 +74,7 @@ class Pipeline:
             self.rows_read += batch.rows_left_out
             if batch.rows.height:
                 rows += batch.rows.height
-                self._options.progress("Reading", rows, None, "")
+                self._progress("Reading", rows, None, "")
                 yield self.journal.number(batch.file), self.journal.with_file_numbers(batch)
 
     def _over_clusters(
@@ -74,7 +82,7 @@ class Pipeline:
     ) -> tuple[Buckets, list[Any]]:
         """Run `stage_for(row count)` on partitions in which every cluster is whole."""
         latest, fanout = latest_plausible(), self._engine.fanout
-        clean = Clean(self._site, latest, self._options.date_order, fanout)
+        clean = Clean(self._site, latest, self._date_order, fanout)
         rows, facts = self._run(clean, batches)
         self.rows_read += sum(batch.rows for batch in facts)
         if self._site.x_default and facts and not any(batch.has_default for batch in facts):
@@ -168,7 +176,7 @@ class Pipeline:
                 facts.append(outcome.facts)
             if title:
                 done += 1
-                self._options.progress(title, done, total, "")
+                self._progress(title, done, total, "")
 
         return self._engine.run(stage, parts, receive), facts
 

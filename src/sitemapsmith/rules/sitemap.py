@@ -9,7 +9,7 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Fault
 from sitemapsmith.model.limits import ENTRY_POINT, MAX_NEWS
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import CheckOptions
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.rules.entries import check_extensions, check_urls, check_values, with_clean_urls
 from sitemapsmith.rules.findings import FindingLog
@@ -22,7 +22,7 @@ _MANY_DATES = 10
 
 
 class SitemapCheck:
-    def __init__(self, site: Site, options: Options, log: FindingLog, sink: PageSink) -> None:
+    def __init__(self, site: Site, options: CheckOptions, log: FindingLog, sink: PageSink) -> None:
         self.files: list[Document] = []
         self._site, self._options, self._log, self._sink = site, options, log, sink
         self._listed: list[pl.DataFrame] = []
@@ -56,7 +56,7 @@ class SitemapCheck:
                 message = f"robots.txt cannot be had ({robots.failure}), which blocks every URL"
                 self._log.add(Fault("sitemap-blocked", message, file.name, unread=True))
             elif address.startswith(self._site.base_url) and not robots.allows(
-                address, self._options.engine
+                address, self._options.pages.engine
             ):
                 self._log.add(
                     Fault("sitemap-blocked", "robots.txt disallows it", file.name, None, address)
@@ -122,7 +122,7 @@ class SitemapCheck:
 
     def _check_file(self, file: Document) -> None:
         self.files.append(file)
-        limits = self._options.index_limits if file.is_index else self._options.limits
+        limits = self._options.layout.index_limits if file.is_index else self._options.layout.limits
         count_rule = "too-many-children" if file.is_index else "too-many-urls"
         folder = self._folder(file)
         faults = {

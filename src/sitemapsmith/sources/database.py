@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError, missing_extra
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.frames import column_batches
 
 try:
@@ -27,7 +27,7 @@ _READ_ONLY = {
 }
 
 
-def database_batches(location: str, options: Options) -> Iterator[Batch]:
+def database_batches(location: str, options: TableOptions) -> Iterator[Batch]:
     url = _parse(location)
     name = URL.create(url.get_backend_name(), host=url.host, port=url.port, database=url.database)
     if not options.query:
@@ -93,7 +93,9 @@ def _buffers_the_result(connection: Connection) -> bool:
     return dialect.name in ("mysql", "mariadb") and not dialect.supports_server_side_cursors
 
 
-def _stream(connection: Connection, query: str, name: str, options: Options) -> Iterator[Batch]:
+def _stream(
+    connection: Connection, query: str, name: str, options: TableOptions
+) -> Iterator[Batch]:
     if statement := _READ_ONLY.get(connection.dialect.name):
         connection.exec_driver_sql(statement)
     # With no_parameters, a % or a colon in the query means what it does in the database's shell.

@@ -10,7 +10,7 @@ import polars as pl
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.clean.dates import readings
 from sitemapsmith.model.issues import Action, Note
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.header import SAMPLE_ROWS, find_header, looks_like_url, no_header
 from sitemapsmith.sources.row_shape import cells_of
 from sitemapsmith.sources.table import Table, lines_of
@@ -22,7 +22,7 @@ _DECIMAL = r"-?[0-9]+\.[0-9]+"
 
 
 def delimited_batches(
-    blocks: Iterator[Block], file: str, is_table: bool, options: Options
+    blocks: Iterator[Block], file: str, is_table: bool, options: TableOptions
 ) -> Iterator[Batch]:
     """`is_table` says that the file's name promises columns."""
     first = next(blocks)

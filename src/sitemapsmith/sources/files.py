@@ -10,7 +10,7 @@ from typing import IO
 
 from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.frames import parquet_batches
 from sitemapsmith.sources.records import json_batches
@@ -36,7 +36,7 @@ def is_sitemap_file(path: Path) -> bool:
     return start.lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith(b"<")
 
 
-def file_batches(path: Path, options: Options) -> Iterator[Batch]:
+def file_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
     name = path.name.lower()
     try:
         if name == STDIN:
@@ -55,7 +55,7 @@ def file_batches(path: Path, options: Options) -> Iterator[Batch]:
         raise UsageError(f"Cannot read {path}: {cause}.") from None
 
 
-def _text_batches(file: IO[bytes], shown: str, name: str, options: Options) -> Iterator[Batch]:
+def _text_batches(file: IO[bytes], shown: str, name: str, options: TableOptions) -> Iterator[Batch]:
     blocks = text_blocks(file, shown, options.encoding)
     first = next(blocks, Block(1, "\n"))
     blocks = chain([first], blocks)

@@ -16,7 +16,7 @@ from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Action, Note
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.cells import cell_text, text_series
 from sitemapsmith.sources.header import (
     SAMPLE_ROWS,
@@ -33,7 +33,7 @@ _BINARY_SUFFIXES = (".xls", ".xlsb")
 _LINK_TARGETS = re.compile(r"/worksheets/_rels/.*\.xml\.rels$")
 
 
-def workbook_batches(path: Path, options: Options) -> Iterator[Batch]:
+def workbook_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
     try:
         has_links = is_zipfile(path) and any(map(_LINK_TARGETS.search, _member_names(path)))
         with CalamineWorkbook.from_path(path) as book:
@@ -52,7 +52,7 @@ def _member_names(path: Path) -> list[str]:
 
 
 def _sheets(
-    book: CalamineWorkbook, path: Path, has_links: bool, options: Options
+    book: CalamineWorkbook, path: Path, has_links: bool, options: TableOptions
 ) -> Iterator[Batch]:
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if options.sheet:

@@ -4,6 +4,7 @@ import asyncio
 import atexit
 import base64
 import io
+import logging
 import os
 import re
 import threading
@@ -22,7 +23,7 @@ from sitemapsmith import __version__
 from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.policy.robots import AGENT
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web import pace
@@ -31,6 +32,7 @@ from sitemapsmith.web.body import ACCEPTED_CODINGS, Body, receive
 from sitemapsmith.web.ticket import Ticket
 
 Result = TypeVar("Result")
+_log = logging.getLogger(__name__)
 
 USER_AGENT = f"{AGENT}/{__version__} (sitemap builder and checker)"
 MAX_REDIRECTS = 10
@@ -74,7 +76,7 @@ class Response:
 class Client:
     """Requests run on a thread of their own, so callers may be plain or inside an event loop."""
 
-    def __init__(self, target: str, site: Site | None, options: Options) -> None:
+    def __init__(self, target: str, site: Site | None, options: HttpOptions) -> None:
         address = require_web_url(target, "The address")
         auth = options.auth
         if address.username or address.password:
@@ -83,7 +85,7 @@ class Client:
         self.stand_in = StandIn.between(target, site)
         self._ticket = Ticket(target)
         self.target = self.inward(target)
-        self._options = options
+        self.timeout, self._rate = options.timeout, options.rate
         self._credentials = _credential_headers(options.headers, auth)
         # An upgrade to https on the same host is still the origin that they were meant for.
         self._trusted = {address.origin, f"https://{address.host}"}
@@ -132,7 +134,7 @@ class Client:
 
     def pace_of(self, origin: str) -> pace.Pace:
         if origin not in self._paces:
-            self._paces[origin] = pace.Pace(1 / self._options.rate if self._options.rate else 0)
+            self._paces[origin] = pace.Pace(1 / self._rate if self._rate else 0)
         return self._paces[origin]
 
     async def follow(
@@ -170,6 +172,10 @@ class Client:
             if pause > pace.MAX_WAIT_SECONDS:
                 timing.slow_down(0)
                 break
+            if attempt < ATTEMPTS:
+                _log.info(
+                    "%s: %s; asking again in %g s", hide_secrets(url), response.problem, pause
+                )
             if response.status in _BUSY:
                 timing.slow_down(pause if asked is not None or attempt < ATTEMPTS else 0)
             elif attempt < ATTEMPTS:
@@ -189,7 +195,7 @@ class Client:
     async def _attempt(
         self, url: str, body: Body, headers: Mapping[str, str], data: bytes | None
     ) -> Response:
-        seconds = self._options.timeout * body.timeouts
+        seconds = self.timeout * body.timeouts
         try:
             address = self.outward(url)
             is_trusted = origin_of(address) in self._trusted
@@ -211,7 +217,7 @@ class Client:
         except ForbiddenAddressError as error:
             return Response(url, error=f"not requested: {error}", is_final=True)
         except TimeoutError:
-            return Response(url, error=f"timed out; --timeout is {self._options.timeout:g} s")
+            return Response(url, error=f"timed out; --timeout is {self.timeout:g} s")
         except aiohttp.ClientHttpProxyError as error:
             return Response(url, error=f"the proxy answered HTTP {error.status}")
         except (aiohttp.ClientError, OSError, ValueError) as error:
@@ -249,9 +255,7 @@ class Client:
             cookie_jar=aiohttp.DummyCookieJar(),
             headers={"User-Agent": USER_AGENT, "Accept-Encoding": ACCEPTED_CODINGS},
             auto_decompress=False,
-            timeout=aiohttp.ClientTimeout(
-                sock_connect=self._options.timeout, sock_read=self._options.timeout
-            ),
+            timeout=aiohttp.ClientTimeout(sock_connect=self.timeout, sock_read=self.timeout),
             max_line_size=1 << 16,
             max_field_size=1 << 16,
         )

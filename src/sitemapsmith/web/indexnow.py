@@ -1,16 +1,20 @@
 """The IndexNow protocol."""
 
 import re
+import secrets
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from functools import cache, partial
+from pathlib import Path
 
 import orjson
 
 from sitemapsmith.clean.origins import parse_web_url
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.options import HttpOptions
+from sitemapsmith.model.results import Submission
 from sitemapsmith.text.encoding import percent_encode
 from sitemapsmith.text.secrets import hide_secrets, holds_secret
 from sitemapsmith.web.body import NO_BODY
@@ -30,30 +34,52 @@ _MEANINGS = {
 }
 
 
-@dataclass(frozen=True)
-class Submission:
-    """One request. `status` is None if it was not sent, and 0 if it got no answer."""
+class IndexNow:
+    def __init__(
+        self, key: str | None, key_location: str | None, endpoint: str | None, timeout: float
+    ) -> None:
+        if not key or not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key):
+            raise UsageError(
+                "IndexNow needs --key, of 8 to 128 letters, digits and hyphens. "
+                "To make one: sitemapsmith notify --make-key FOLDER"
+            )
+        self._key, self._key_location = key, key_location
+        # Credentials are for the sitemaps' own site, so this client has none.
+        self._client = Client(endpoint or ENDPOINT, None, HttpOptions(timeout=timeout))
 
-    host: str
-    urls: list[str]
-    status: int | None = None
-    message: str = "not sent"
+    def tell(self, urls: Iterable[str], site: Site | None, dry_run: bool) -> list[Submission]:
+        ready, results = _submissions(urls, self._key_location, site)
+        refused: set[str] = set()
+        with self._client as client:
+            for submission, key_url in ready:
+                if not dry_run and submission.host not in refused:
+                    submission = client.run(self._submit(submission, key_url))
+                    refused |= set() if submission.accepted else {submission.host}
+                results.append(submission)
+        return results
 
-    @property
-    def accepted(self) -> bool:
-        return self.status in (200, 202)
+    async def _submit(self, submission: Submission, key_url: str | None) -> Submission:
+        message = {"host": submission.host, "key": self._key, "urlList": submission.urls}
+        if key_url:
+            message["keyLocation"] = key_url
+        headers, client = {"Content-Type": "application/json; charset=utf-8"}, self._client
+        response = await client.request(client.target, NO_BODY, headers, orjson.dumps(message))
+        meaning = _MEANINGS.get(response.status) or f"failed: {response.problem}"
+        return replace(submission, status=response.status, message=meaning)
 
 
-def require_key(key: str | None) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key or ""):
-        raise UsageError(
-            "IndexNow needs --key, of 8 to 128 letters, digits and hyphens. "
-            "To make one: sitemapsmith notify --make-key FOLDER"
-        )
-    return str(key)
+def write_key(folder: Path) -> Path:
+    key = secrets.token_hex(16)  # Naver takes only hexadecimal keys
+    path = folder / f"{key}.txt"
+    try:
+        path.write_text(key)
+        path.chmod(0o644)
+    except OSError as error:
+        raise UsageError(f"Cannot write a key into {folder}: {error.strerror}.") from None
+    return path
 
 
-def submissions(
+def _submissions(
     urls: Iterable[str], key_location: str | None, site: Site | None
 ) -> tuple[list[tuple[Submission, str | None]], list[Submission]]:
     """Those to send, each with its key's address if one is given, and those that cannot be."""
@@ -94,13 +120,3 @@ def _about_origin(
     if key_url is None:
         raise UsageError("--key-location is the address of the key's file, or its path.")
     return url.origin, url.host, key_url.origin + key_url.pathname
-
-
-async def submit(client: Client, batch: Submission, key: str, key_url: str | None) -> Submission:
-    message = {"host": batch.host, "key": key, "urlList": batch.urls}
-    if key_url:
-        message["keyLocation"] = key_url
-    headers = {"Content-Type": "application/json; charset=utf-8"}
-    response = await client.request(client.target, NO_BODY, headers, orjson.dumps(message))
-    meaning = _MEANINGS.get(response.status) or f"failed: {response.problem}"
-    return Submission(batch.host, batch.urls, response.status, meaning)

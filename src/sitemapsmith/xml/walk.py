@@ -11,7 +11,7 @@ from typing import TypeGuard
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.issues import Fault
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.text.display import place, plural, shown_name
 from sitemapsmith.xml.disk import Disk
@@ -27,7 +27,7 @@ _SAMPLED_URLS = 50_000
 
 
 @contextmanager
-def open_file_source(target: str, site: Site | None, options: Options) -> Iterator[FileSource]:
+def open_file_source(target: str, site: Site | None, options: HttpOptions) -> Iterator[FileSource]:
     if not is_web(target):
         yield Disk(target, site)
         return

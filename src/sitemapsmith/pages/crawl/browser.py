@@ -9,7 +9,7 @@ from functools import partial
 
 from sitemapsmith.clean.origins import parse_web_url
 from sitemapsmith.model.errors import UsageError, missing_extra
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import CrawlOptions
 from sitemapsmith.pages.crawl.fetch import Render
 from sitemapsmith.pages.html import MAX_PAGE_BYTES
 from sitemapsmith.web.body import Body
@@ -28,7 +28,7 @@ _IDLE_MILLISECONDS = 5000
 
 
 @asynccontextmanager
-async def rendering(client: Client, options: Options) -> AsyncIterator[Render]:
+async def rendering(client: Client, options: CrawlOptions) -> AsyncIterator[Render]:
     path = options.chromium or next(filter(None, map(shutil.which, _NAMES)), None)
     async with async_playwright() as playwright:
         try:
@@ -45,7 +45,7 @@ async def rendering(client: Client, options: Options) -> AsyncIterator[Render]:
                 "Install it or Chrome, or give its path with --chromium."
             ) from None
         try:
-            yield partial(_render, browser, client, options.timeout)
+            yield partial(_render, browser, client, client.timeout)
         finally:
             await browser.close()
 

@@ -9,15 +9,14 @@ from contextlib import AsyncExitStack
 from typing import NamedTuple
 
 from sitemapsmith.clean import urls
-from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import PageFacts, Wanted
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.pages.crawl.fetch import Fetcher
-from sitemapsmith.pages.crawl.progress import CrawlProgress
+from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.traps import KEPT_STREAK, WATCHED_STREAK, Traps, shape_of
 from sitemapsmith.text.encoding import comparison_key
-from sitemapsmith.web.client import MAX_REDIRECTS, Client
+from sitemapsmith.web.client import MAX_REDIRECTS
 
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
@@ -41,9 +40,15 @@ class Visit(NamedTuple):
 
 class Crawler:
     def __init__(
-        self, client: Client, site: Site, options: Options, progress: CrawlProgress, wanted: Wanted
+        self,
+        fetcher: Fetcher,
+        ledger: Ledger,
+        options: CrawlOptions,
+        wanted: Wanted,
+        progress: Progress,
     ) -> None:
-        self.fetcher = Fetcher(client, site, options)
+        client, site = fetcher.client, fetcher.site
+        self.fetcher, self._progress = fetcher, progress
         self.fetched = 0
         self.failures: Counter[str] = Counter()  # by cause
         self.redirects = Redirects(site)
@@ -53,13 +58,13 @@ class Crawler:
         self.traps = Traps()
         self.queue: deque[Visit] = deque()
         self._client, self._site, self._options = client, site, options
-        self.progress, self._wanted = progress, wanted
+        self.ledger, self._wanted = ledger, wanted
         self._seen: set[str] = set()
         self._links: set[str] = set()  # as they were written; most are met again and again
         self._last_answered = site.base_url
         self._busy = self._failures_in_a_row = 0
-        self.traps.found = progress.traps()
-        for url, streak, is_done in progress.known():
+        self.traps.found = ledger.traps()
+        for url, streak, is_done in ledger.known():
             self._seen.add(comparison_key(url))
             self.traps.admits(url, shape_of(url), 0, 0)
             self.fetched += is_done
@@ -76,7 +81,7 @@ class Crawler:
     def ask_again(self, url: str) -> None:
         """For an address that has answered."""
         self.fetched -= 1
-        self.progress.forget(url)
+        self.ledger.forget(url)
         self.queue.append(Visit(url))
 
     def run(self) -> None:
@@ -85,10 +90,10 @@ class Crawler:
             if self.queue:
                 self._client.run(self._run())
         finally:
-            self.progress.save(self.traps.found)
+            self.ledger.save(self.traps.found)
 
     def pages(self) -> Iterator[PageFacts]:
-        for facts, streak in self.progress.pages():
+        for facts, streak in self.ledger.pages():
             if streak > KEPT_STREAK and shape_of(facts.url) in self.traps.found:
                 facts.not_a_page = "part of a crawl trap"
             if facts.canonical and self._leads_back(facts.canonical, facts.url):
@@ -143,16 +148,16 @@ class Crawler:
         self.on_page(facts)
         if not facts.validators:
             facts.links = ()  # only a page that may answer "not modified" has to remember them
-        self.progress.done(facts, self.traps.found)
+        self.ledger.done(facts, self.traps.found)
         rate = (self.fetched - self._started[1]) / max(time.monotonic() - self._started[0], 0.001)
         errors = self.failures.total()
         detail = f"pages, {len(self.queue):,} queued, {rate:.0f} a second, {errors:,} errors"
-        self._options.progress("Crawling", self.fetched, self.fetched + len(self.queue), detail)
+        self._progress("Crawling", self.fetched, self.fetched + len(self.queue), detail)
 
     async def _seems_down(self) -> bool:
         failures = self.failures.total()
         is_mostly_failing = failures >= _MANY_FAILURES and failures * 2 > self.fetched
-        if is_mostly_failing and not (self._options.allow_partial or self._options.pages):
+        if is_mostly_failing and not self._options.allow_partial:
             return True
         # One broken section also fails in a row, so a page that did answer is asked again.
         if self._failures_in_a_row < _FAILURES_IN_A_ROW:
@@ -205,5 +210,5 @@ class Crawler:
 
     def _enqueue(self, visit: Visit) -> None:
         self._seen.add(comparison_key(visit.url))
-        self.progress.queued(visit.url, visit.streak)
+        self.ledger.queued(visit.url, visit.streak)
         self.queue.append(visit)

@@ -10,7 +10,7 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import PageOptions
 from sitemapsmith.pages import declarations, html
 from sitemapsmith.pages.addresses import Resolver
 from sitemapsmith.policy.robots import AGENT, Robots
@@ -33,10 +33,10 @@ _ADDRESSED = re.compile(r"(?i)\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)")
 
 
 class Fetcher:
-    def __init__(self, client: Client, site: Site, options: Options) -> None:
+    def __init__(self, client: Client, site: Site, options: PageOptions) -> None:
         self.render: Render | None = None
         self.last_seen: Callable[[str], PageFacts | None] | None = None
-        self._client, self._site = client, site
+        self.client, self.site = client, site
         self._obeys_robots, self._engine = not options.ignore_robots, options.engine
         self._parsers = ThreadPoolExecutor(1)
         self._robots: dict[str, asyncio.Task[Robots]] = {}
@@ -72,7 +72,7 @@ class Fetcher:
 
     async def robots_of(self, origin: str) -> Robots:
         async def fetch() -> Robots:
-            robots, pace = await fetch_robots(self._client, origin), self._client.pace_of(origin)
+            robots, pace = await fetch_robots(self.client, origin), self.client.pace_of(origin)
             if self._obeys_robots:
                 pace.interval = max(pace.interval, min(robots.crawl_delay, MAX_WAIT_SECONDS))
             return robots
@@ -83,23 +83,23 @@ class Fetcher:
 
     def _inward(self, url: str) -> str:
         """Every address in a page's facts passes here, so that none is stored with a secret."""
-        return self._site.cleaner.without_secrets(self._client.inward(url))
+        return self.site.cleaner.without_secrets(self.client.inward(url))
 
     async def _request(self, url: str, headers: dict[str, str] | None) -> Response:
         """A redirect that only adds a session ID leads to the same page, so it is followed."""
         address = url
         for _ in range(MAX_REDIRECTS):
-            response = await self._client.request(address, _PAGE, headers)
+            response = await self.client.request(address, _PAGE, headers)
             if response.location is None:
                 return response
-            target, flags = self._site.cleaner.clean(response.location)
+            target, flags = self.site.cleaner.clean(response.location)
             if flags & (urls.ALIAS | urls.SLASH) or comparison_key(target) != comparison_key(url):
                 return response
             address = response.location
         return Response(url, error=REDIRECT_LOOP)
 
     async def _read(self, url: str, response: Response, wanted: Wanted) -> PageFacts:
-        address, kind = self._client.outward(response.url), response.headers.get("Content-Type", "")
+        address, kind = self.client.outward(response.url), response.headers.get("Content-Type", "")
         if not _PAGE.wanted(kind):
             return PageFacts(url, not_a_page=NOT_HTML, engine=self._engine)
         data = response.body.read()
@@ -111,7 +111,7 @@ class Fetcher:
                 data, landed = await self.render(address, response)
             except TimeoutError:
                 return PageFacts(url, outage="the browser did not finish the page in time")
-            if (final := self._site.cleaner.clean(self._inward(landed))[0]) != url:
+            if (final := self.site.cleaner.clean(self._inward(landed))[0]) != url:
                 return PageFacts(url, redirect=final)
             kind = "text/html; charset=utf-8"
         # The parser releases the interpreter's lock, so requests go on while it works.
@@ -143,7 +143,7 @@ class Fetcher:
                 declarations.read_robots_directives(facts, addressed[2] if addressed else value)
         if "Link" not in response.headers and "Refresh" not in response.headers:
             return
-        resolver = Resolver(self._client.outward(response.url), "utf-8", self._inward)
+        resolver = Resolver(self.client.outward(response.url), "utf-8", self._inward)
         for value in values("Refresh"):
             declarations.read_refresh(facts, value, resolver)
         links = []

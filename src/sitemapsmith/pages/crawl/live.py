@@ -7,7 +7,7 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import CrawlOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.web.client import Client
@@ -25,7 +25,7 @@ def own_pages(pages: Iterable[Page], site: Site) -> list[Page]:
     ]
 
 
-def served_pages(client: Client, fetcher: Fetcher, site: Site, options: Options) -> list[Page]:
+def served_pages(client: Client, fetcher: Fetcher, site: Site, options: CrawlOptions) -> list[Page]:
     pages: list[Page] = []
     for root in site.roots:
         served = Served(client, root, client.run(fetcher.robots_of(origin_of(root))))

@@ -11,7 +11,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Action, Note
-from sitemapsmith.model.options import Options
+from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, few_of, weigh
@@ -44,9 +44,10 @@ def landing_base(client: Client) -> str:
 
 
 class CrawlSource:
-    def __init__(self, crawler: Crawler, start: str, site: Site, options: Options) -> None:
-        self.listing = Listing(start, site, options, comparison_key)
-        self._crawler, self._start, self._site, self._options = crawler, start, site, options
+    def __init__(self, crawler: Crawler, start: str, site: Site, options: BuildOptions) -> None:
+        self.listing = Listing(start, site, options.pages, comparison_key)
+        self._crawler, self._start, self._site, self._options = crawler, start, site, options.crawl
+        self._believes_all = options.publish.allow_shrink
         self._live: dict[str, Page] = {}  # by key
         self._evidence = Evidence()
         self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
@@ -76,7 +77,7 @@ class CrawlSource:
         if refusal := self._refusal():
             raise refusal
         # What was fetched behind a wall is not worth going on from.
-        crawler.progress.discard()
+        crawler.ledger.discard()
         self._refuse_outage()
         yield from self.listing.batches()
 
@@ -105,7 +106,7 @@ class CrawlSource:
             self._live,
             lambda facts: self.listing.verdict(facts).objection,
             self._crawler.redirects,
-            believes_all=self._options.allow_shrink,
+            believes_all=self._believes_all,
         )
 
     def _believed(self) -> Iterator[PageFacts]:
@@ -163,7 +164,7 @@ class CrawlSource:
             return
         facts = replace(next(self._crawler.pages()), canonical=None)
         if objection := self.listing.verdict(facts).objection:
-            self._crawler.progress.discard()
+            self._crawler.ledger.discard()
             cause = f"{objection.message}.{_DEAD_END_REMEDIES.get(objection.rule, '')}"
             raise IncompleteError(f"The crawl got no further than {facts.url}: {cause}")
 

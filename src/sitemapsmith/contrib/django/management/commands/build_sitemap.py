@@ -6,10 +6,10 @@ from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 from django.utils.module_loading import import_string
 
+from sitemapsmith.api import build
 from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django.pages import sitemap_pages
 from sitemapsmith.contrib.django.project import routed_sitemaps, split_settings
-from sitemapsmith.jobs.building import build
 from sitemapsmith.model.errors import SitemapsmithError, UsageError
 from sitemapsmith.reports.summaries import build_lines, note_lines
 from sitemapsmith.text.display import printable

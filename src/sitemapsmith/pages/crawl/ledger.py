@@ -26,7 +26,7 @@ MAX_AGE_SECONDS = 12 * 3600
 _SAVE_EVERY_SECONDS = 0.25
 
 
-class CrawlProgress:
+class Ledger:
     def __init__(self, database: sqlite3.Connection, path: Path | None, settings: str) -> None:
         self._database, self._path = database, path
         about = database.execute("select settings, saved from about").fetchone()
@@ -94,7 +94,7 @@ def _gave_no_page(facts: PageFacts) -> bool:
 
 
 @contextmanager
-def open_progress(path: Path | None = None, settings: str = "") -> Iterator[CrawlProgress]:
+def open_ledger(path: Path | None = None, settings: str = "") -> Iterator[Ledger]:
     """Earlier progress counts only if it was made under the same `settings`."""
     with open_state(path, CRAWL_STATE) as database:
-        yield CrawlProgress(database, path, settings)
+        yield Ledger(database, path, settings)

@@ -1,0 +1,303 @@
+"""The library's jobs, with every option.
+
+The command line, the settings and their docs are made from these signatures and docstrings. Each
+job loads its code only when it runs, so that `--help` is quick.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sitemapsmith.clean.site import SiteLike, known_site
+from sitemapsmith.jobs.progress import logged
+from sitemapsmith.model.keywords import checked
+from sitemapsmith.model.options import (
+    BuildOptions,
+    CheckOptions,
+    CrawlOptions,
+    DateOrder,
+    HttpOptions,
+    LastmodMode,
+    LayoutOptions,
+    PageOptions,
+    Profile,
+    Progress,
+    PublishOptions,
+    StrPath,
+    TableOptions,
+)
+from sitemapsmith.model.page import Page, Source
+from sitemapsmith.model.results import BuildResult, Difference, Submission, Tags
+
+if TYPE_CHECKING:
+    from sitemapsmith.jobs.reading import Reading
+    from sitemapsmith.rules.findings import Report
+
+SourceItem = StrPath | Source | Page | Mapping[str, object]
+
+
+@checked
+def build(
+    source: SourceItem | Iterable[SourceItem],
+    site: SiteLike = None,
+    *,
+    out: StrPath | None = None,
+    profile: Profile = "default",
+    max_urls: int | None = None,
+    max_bytes: int | None = None,
+    gzip: bool | None = None,
+    split_by_language: bool = False,
+    robots: bool = False,
+    stylesheet: bool = False,
+    allow_shrink: bool = False,
+    dry_run: bool = False,
+    strict: bool = False,
+    report: StrPath | None = None,
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    sheet: str | None = None,
+    query: str | None = None,
+    date_order: DateOrder | None = None,
+    lastmod: LastmodMode = "declared",
+    state: StrPath | None = None,
+    images: bool = False,
+    drop_html: bool = False,
+    ignore_canonical: bool = False,
+    headers: Sequence[str] = (),
+    auth: str | None = None,
+    timeout: float = HttpOptions.timeout,
+    concurrency: int = CrawlOptions.concurrency,
+    rate: float | None = None,
+    max_pages: int = CrawlOptions.max_pages,
+    allow_partial: bool = False,
+    ignore_robots: bool = False,
+    render: bool = False,
+    chromium: str | None = None,
+    standing: Collection[str] = (),
+    progress: Progress | None = None,
+) -> BuildResult:
+    """Build the sitemap of `site` from `source`, and publish it.
+
+    Args:
+        source: A path or an address, or an iterable of URLs, dicts and `Page` objects. A list may
+            also hold `Path` and `Source` objects.
+        site: A `Site`, or its base URL.
+        out: The folder or s3://bucket/prefix to publish to. Default: a folder source itself, else
+            public.
+        profile: Whose limits and robot count. naver: 49,999 URLs a file, under 10 MB, no gzip, and
+            Yeti in place of Googlebot.
+        max_urls: Lower the limit of URLs a file.
+        max_bytes: Lower the limit of bytes a file.
+        gzip: Compress the files of an index. Default: yes, except for Naver.
+        split_by_language: Give each language its own files.
+        robots: Add the Sitemap line to robots.txt.
+        stylesheet: Add CSS for reading in a browser.
+        allow_shrink: Publish even if many of the live URLs go, or many listed pages refuse or
+            redirect.
+        dry_run: Say what would be done; do nothing.
+        strict: Exit 1 on warnings and faulty rows; build then publishes nothing.
+        report: List every row that was changed or left out, as JSON Lines.
+        encoding: The encoding of text sources, such as cp949. Default: UTF-8, or UTF-16 with a BOM.
+        columns: Say which column holds a field or a language, as in loc=Link.
+        sheet: The one sheet of a workbook to read. Default: each that has URLs.
+        query: The query for a database, with the same columns as a table.
+        date_order: How to read 03/09/2025.
+        lastmod: Where the dates of a folder's or a crawl's pages come from.
+        state: The state of --lastmod content. A crawl keeps its progress beside it. Default:
+            sitemapsmith-HOST.state.
+        images: List the images in each page's main content.
+        drop_html: The host serves about.html as /about.
+        ignore_canonical: Take no notice of canonical links.
+        headers: A request header, sent only to the origin that you name.
+        auth: Basic authentication for that origin.
+        timeout: Seconds allowed for a page. A sitemap gets ten times as long.
+        concurrency: Requests at once.
+        rate: Most requests a second to a host.
+        max_pages: Most pages to fetch in a crawl.
+        allow_partial: Publish a crawl that was cut short or met many failures.
+        ignore_robots: Take no notice of staging's robots.txt and X-Robots-Tag.
+        render: Run each page's scripts in Chromium.
+        chromium: The browser for --render. Default: Chromium or Chrome, where it is installed.
+        standing: The names of the options that shared settings give to every run. One that has
+            nothing to work on gives a hint, not an error.
+        progress: Called with the stage, the work done, the total if known, and a few words.
+    """
+    from sitemapsmith.jobs.building import run_build
+
+    options = BuildOptions(
+        PublishOptions(out, robots, allow_shrink, dry_run, strict, report),
+        LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet),
+        TableOptions(encoding, columns or {}, sheet, query, date_order),
+        PageOptions(profile, drop_html, ignore_canonical, ignore_robots, images, lastmod, state),
+        HttpOptions(headers, auth, timeout, rate),
+        CrawlOptions(concurrency, max_pages, render, chromium, allow_partial),
+        standing,
+        logged(progress),
+    )
+    return run_build(source, site, options)
+
+
+@checked
+def check(
+    target: StrPath,
+    site: SiteLike = None,
+    *,
+    profile: Profile = "default",
+    max_urls: int | None = None,
+    max_bytes: int | None = None,
+    strict: bool = False,
+    drop_html: bool = False,
+    ignore_canonical: bool = False,
+    pages: bool = False,
+    sample: int | None = None,
+    children: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    headers: Sequence[str] = (),
+    auth: str | None = None,
+    timeout: float = HttpOptions.timeout,
+    concurrency: int = CrawlOptions.concurrency,
+    rate: float | None = None,
+    max_pages: int = CrawlOptions.max_pages,
+    ignore_robots: bool = False,
+    render: bool = False,
+    chromium: str | None = None,
+    standing: Collection[str] = (),
+    progress: Progress | None = None,
+) -> "Report":
+    """Check a sitemap against every rule.
+
+    Args:
+        target: A file, a folder, a sitemap's address or a site's address.
+        pages: Check the pages too, in the folder or live.
+        sample: Fetch only this many of the listed pages.
+        children: Read only the children of an index whose names match, as in *product*.
+        ignore: Do not report a rule.
+        site, profile, max_urls, max_bytes, strict, drop_html, ignore_canonical: As for `build`.
+        headers, auth, timeout, concurrency, rate, max_pages, ignore_robots: As for `build`.
+        render, chromium, standing, progress: As for `build`.
+    """
+    from sitemapsmith.jobs.checking import run_check
+
+    options = CheckOptions(
+        LayoutOptions(profile, max_urls, max_bytes),
+        PageOptions(profile, drop_html, ignore_canonical, ignore_robots),
+        HttpOptions(headers, auth, timeout, rate),
+        # A check is to name every page that fails, so it goes on where a build would give up.
+        CrawlOptions(concurrency, max_pages, render, chromium, allow_partial=True, sample=sample),
+        checks_pages=pages,
+        children=children,
+        ignore=ignore,
+        strict=strict,
+        standing=standing,
+        progress=logged(progress),
+    )
+    return run_check(target, site, options)
+
+
+@checked
+def read(
+    target: StrPath,
+    site: SiteLike = None,
+    *,
+    children: Sequence[str] = (),
+    headers: Sequence[str] = (),
+    auth: str | None = None,
+    timeout: float = HttpOptions.timeout,
+    progress: Progress | None = None,
+) -> "Reading":
+    """The pages of a sitemap. To stop early, close the reading or use it in a `with` block.
+
+    Args:
+        target, site, children, headers, auth, timeout, progress: As for `check`.
+    """
+    from sitemapsmith.jobs.reading import Reading
+
+    http = HttpOptions(headers, auth, timeout)
+    return Reading(target, known_site(site), http, children, logged(progress))
+
+
+@checked
+def diff(
+    old: StrPath,
+    new: StrPath,
+    site: SiteLike = None,
+    *,
+    children: Sequence[str] = (),
+    headers: Sequence[str] = (),
+    auth: str | None = None,
+    timeout: float = HttpOptions.timeout,
+    progress: Progress | None = None,
+) -> Difference:
+    """Compare two sitemaps. If either cannot be read whole, raises `IncompleteError`.
+
+    Args:
+        old, new: Each is a file, a folder, a sitemap's address or a site's address.
+        site, children, headers, auth, timeout, progress: As for `check`.
+    """
+    from sitemapsmith.jobs.comparing import compare
+
+    http = HttpOptions(headers, auth, timeout)
+    return compare(old, new, known_site(site), http, children, logged(progress))
+
+
+@checked
+def tags(
+    folder: StrPath,
+    site: SiteLike = None,
+    *,
+    write: bool = False,
+    profile: Profile = "default",
+    drop_html: bool = False,
+    ignore_canonical: bool = False,
+    progress: Progress | None = None,
+) -> Tags:
+    """Work out the hreflang links for the head of every page in a folder.
+
+    Args:
+        folder: A built site.
+        write: Put the links into the files.
+        site, profile, drop_html, ignore_canonical, progress: As for `build`.
+    """
+    from sitemapsmith.jobs.tagging import run_tags
+
+    pages = PageOptions(profile, drop_html, ignore_canonical)
+    return run_tags(Path(folder), site, pages, write, logged(progress))
+
+
+@checked
+def notify(
+    old: StrPath,
+    new: StrPath,
+    site: SiteLike = None,
+    *,
+    dry_run: bool = False,
+    headers: Sequence[str] = (),
+    auth: str | None = None,
+    timeout: float = HttpOptions.timeout,
+    key: str | None = None,
+    key_location: str | None = None,
+    endpoint: str | None = None,
+    progress: Progress | None = None,
+) -> list[Submission]:
+    """Send the added, changed and removed URLs to IndexNow. Each result says how it fared.
+
+    Args:
+        key: The site's IndexNow key.
+        key_location: Where the key's file is served, if not at /KEY.txt. A path is from the site's
+            root.
+        endpoint: The search engine's address. Default: IndexNow's own, which tells them all.
+        old, new, site, headers, auth, timeout, progress: As for `diff`.
+        dry_run: As for `build`.
+    """
+    from sitemapsmith.web.indexnow import IndexNow
+
+    service = IndexNow(key, key_location, endpoint, timeout)
+    found = diff(old, new, site, headers=headers, auth=auth, timeout=timeout, progress=progress)
+    return service.tell([*found.added, *found.changed, *found.removed], known_site(site), dry_run)
+
+
+def make_key(folder: StrPath) -> Path:
+    """Write a new key's file into the site's root folder. The file's stem is the key."""
+    from sitemapsmith.web.indexnow import write_key
+
+    return write_key(Path(folder))

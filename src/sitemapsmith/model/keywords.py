@@ -1,0 +1,97 @@
+"""Refusing at run time the keywords that a type checker would refuse."""
+
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache, wraps
+from inspect import Parameter, signature
+from types import NoneType, UnionType
+from typing import Literal, ParamSpec, TypeVar, Union, get_args, get_origin
+
+from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.model.options import flag_of
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+_WORDS: dict[object, str] = {
+    bool: "True or False",
+    int: "a whole number above zero",
+    float: "a number above zero",
+    str: "text",
+    Mapping: "a dict of texts",
+    Callable: "a function",
+}
+
+
+def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """None stands for the default, and one text for a list of one."""
+
+    @wraps(function)
+    def checking(*args: Arguments.args, **given: Arguments.kwargs) -> Result:
+        parameters = parameters_of(function)
+        for name, value in list(given.items()):
+            if name not in parameters:
+                job = function.__qualname__.removesuffix(".__init__")
+                raise UsageError(f"{job}() has no option '{name}'.{did_you_mean(name, parameters)}")
+            if parameters[name].kind != Parameter.KEYWORD_ONLY:
+                continue
+            if value is None and parameters[name].default is not Parameter.empty:
+                del given[name]
+            else:
+                given[name] = _accepted(name, value, kinds_of(parameters[name]))
+        return function(*args, **given)
+
+    return checking
+
+
+@cache
+def parameters_of(function: Callable[..., object]) -> Mapping[str, Parameter]:
+    return signature(function).parameters
+
+
+def kinds_of(parameter: Parameter) -> list[object]:
+    """The types that a parameter takes, apart from None."""
+    hint = parameter.annotation
+    kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+    return [kind for kind in kinds if kind is not NoneType]
+
+
+def is_list(kind: object) -> bool:
+    origin = get_origin(kind)
+    return isinstance(origin, type) and issubclass(origin, Iterable) and origin is not Mapping
+
+
+def _accepted(name: str, value: object, kinds: list[object]) -> object:
+    if is_list(kinds[0]) and isinstance(value, Iterable) and not isinstance(value, Mapping):
+        value = [value] if isinstance(value, str) else list(value)
+    if any(_fits(value, kind) for kind in kinds):
+        return value
+    # Any other value may hold a password, so only its type is shown.
+    is_plain = kinds[0] in (bool, int, float) or get_origin(kinds[0]) is Literal
+    shown = repr(value) if is_plain else f"this {type(value).__name__}"
+    raise UsageError(f"{name} ({flag_of(name)}) is {_described(kinds)}, not {shown}.")
+
+
+def _fits(value: object, kind: object) -> bool:
+    origin = get_origin(kind) or kind
+    if origin is Literal:
+        return value in get_args(kind)
+    if kind in (int, float):
+        is_of_kind = type(value) is not bool and (kind is float or isinstance(value, int))
+        return is_of_kind and isinstance(value, int | float) and value > 0
+    if origin is Mapping:
+        return isinstance(value, Mapping) and _are_texts([*value, *value.values()])
+    if is_list(kind):
+        return isinstance(value, list) and _are_texts(value)
+    return isinstance(origin, type) and isinstance(value, origin)
+
+
+def _are_texts(values: Iterable[object]) -> bool:
+    return all(isinstance(value, str) for value in values)
+
+
+def _described(kinds: list[object]) -> str:
+    if get_origin(kinds[0]) is Literal:
+        return f"one of {', '.join(get_args(kinds[0]))}"
+    if len(kinds) > 1:
+        return "a path"
+    return _WORDS.get(get_origin(kinds[0]) or kinds[0], "a list of texts")
