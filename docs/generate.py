@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from sitemapsmith.cli.commands import cli
-from sitemapsmith.rules.catalog import SUBJECTS, all_rules
+from sitemapsmith.model.rules import Subject
+from sitemapsmith.rules.catalog import all_rules
 
 NOTICE = "<!-- Written by `make docs`. -->\n"
 TITLES = {"url": "URL", "hreflang": "hreflang", "build": "Build only"}
@@ -33,7 +34,7 @@ def rules_page():
         "In an example, `[name]` starts a file, `[name: 404]` gives its status, and `{9 times}` repeats what\n"
         "follows, with `{n}` counting.\n"
     )
-    for subject in SUBJECTS:
+    for subject in Subject:
         page += f"\n## {TITLES.get(subject, subject.title())}\n"
         for rule in (rule for rule in all_rules().values() if rule.subject == subject):
             page += (

@@ -12,8 +12,8 @@ import atheris
 with atheris.instrument_imports(include=["sitemapsmith"]):
     from sitemapsmith.clean import dates, urls
     from sitemapsmith.clean.site import Site
+    from sitemapsmith.model.batch import Batch, Document
     from sitemapsmith.xml.document import read_document
-    from sitemapsmith.xml.events import Document, Entries
     from sitemapsmith.xml.pages import pages_of
 
 CLEANER = Site("https://www.example.com/", trailing_slash="remove").cleaner
@@ -21,7 +21,7 @@ CLEANER = Site("https://www.example.com/", trailing_slash="remove").cleaner
 
 def read(data):
     for event in read_document(io.BytesIO(data), Document("fuzz.xml")):
-        if isinstance(event, Entries):
+        if isinstance(event, Batch):
             assert len(list(pages_of(event))) == len(event.locs)
 
 

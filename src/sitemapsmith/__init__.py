@@ -13,9 +13,10 @@ if TYPE_CHECKING:
         SitemapsmithError,
         UsageError,
     )
-    from sitemapsmith.model.issues import Action, Finding, Note, NoteGroup, Severity
+    from sitemapsmith.model.issues import Finding, Note, NoteGroup
     from sitemapsmith.model.page import News, Page, Source, Video
     from sitemapsmith.model.results import BuildResult, Difference, SitemapFile, Submission, Tags
+    from sitemapsmith.model.rules import Action, Severity
     from sitemapsmith.policy.head import head_tags, link_header, translations
     from sitemapsmith.rules.findings import Report
 

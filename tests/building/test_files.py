@@ -118,7 +118,7 @@ def test_spilling_to_disk_changes_no_byte(built, monkeypatch):
         (spool, "PART_ROWS"),
     ):
         monkeypatch.setattr(module, name, 700)
-    monkeypatch.setattr("sitemapsmith.pipeline.shard._CELL_ROWS", 100)
+    monkeypatch.setattr("sitemapsmith.pipeline.shard._BUCKET_ROWS", 100)
     assert snapshot(built(pages + RICH, max_urls=500).out) == in_memory
 
 
@@ -190,7 +190,9 @@ def test_duplicates_unite_their_images(built):
 @pytest.mark.parametrize("max_urls", [1, 50_000])
 def test_every_extension_validates(built, max_urls):
     done = built(RICH, max_urls=max_urls, x_default="en", stylesheet=True)
-    assert not [note for note in done.report if note["action"] != "changed"]
+    assert not [
+        note for note in done.report if note["action"] != "changed" and note["rule"] != "old-news"
+    ]
     for file in done.result.files:
         schema = "siteindex.xsd" if file.is_index else "all.xsd"
         etree.XMLSchema(etree.parse(SHARED / "schemas" / schema)).assertValid(

@@ -137,13 +137,8 @@ def test_explain():
     assert "Did you mean session-id" in run("explain", "session").stderr
 
 
-def test_the_source_names_no_rule_that_the_catalogue_lacks():
+def test_the_catalogue_has_every_rule_that_the_source_defines_and_each_once():
     source = "".join(path.read_text("utf-8") for path in (PROJECT / "src").rglob("*.py"))
-    named = set(
-        re.findall(
-            r'(?:Remark|Fault|Note|_flag|_fault|_once|add_rows|StopReadingError)\(\s*"([a-z0-9-]+)"',
-            source,
-        )
-    )
-    assert len(named) > 30
-    assert named <= all_rules().keys()
+    defined = sorted(re.findall(r'= Rule\(\s*"([a-z0-9-]+)"', source))
+    assert defined == sorted(all_rules())
+    assert sorted(re.findall(r"(?m)^  (\S+)", run("explain").stdout)) == defined

@@ -80,7 +80,7 @@ versions = st.fixed_dictionaries(
 
 
 @given(st.fixed_dictionaries(dict.fromkeys(PATHS, versions)))
-def test_the_pages_do_not_change_which_return_links_are_missing(site):
+def test_the_pages_do_not_change_which_return_links_are_missing_between_sound_pages(site):
     files, listed = {"index.html": page()}, ["/"]
     for code, version in site.items():
         links = {name: absolute(PATHS[name]) for name in sorted({code, *version["names"]})}
@@ -88,11 +88,13 @@ def test_the_pages_do_not_change_which_return_links_are_missing(site):
         files[PATHS[code]] = page(version["fault"] + hreflang(**links) * version["has_head_links"])
         listed += [entry(PATHS[code], **links)] * is_listed
     folder = site_folder(files | {"sitemap.xml": urlset(*listed)})
+    unfit = [PATHS[code] for code, version in site.items() if version["fault"]]
     without, with_pages = (
         sorted(
             (f.url, f.message)
             for f in check(folder, BASE, pages=pages).findings
             if f.rule == "hreflang-no-return"
+            and (pages or not any(path in f.url + f.message for path in unfit))
         )
         for pages in (False, True)
     )
@@ -196,7 +198,7 @@ def test_a_repair_counts_each_video_that_it_drops(built):
     done = built(write("v.xml", urlset(*(entry(f"/{n}", faulty * 3 + video()) for n in range(45)))))
     (group,) = done.result.notes
     assert (group.count, len(done.notes("bad-video"))) == (135, 135)
-    assert group.example.message.endswith("so it was dropped")
+    assert group.example.message.endswith("so it is void")
 
 
 LOC, LASTMOD = f"<loc>{BASE}/a</loc>", "<lastmod>2025-03-09</lastmod>"

@@ -253,7 +253,8 @@ def test_what_a_page_says_wins_over_a_list(built, listed):
 
 def test_a_folder_whose_name_is_percent_encoded(built):
     done = built(site_folder({"%ec%86%8c/index.html": page(canonical(f"{BASE}/%ec%86%8c/"))}))
-    (note,) = done.report
+    assert done.rules == {"bad-canonical", "double-encoded"}
+    (note,) = done.notes("bad-canonical")
     assert (note["rule"], note["action"]) == ("bad-canonical", "warning")
     assert re.search("percent-encoded.*소/index.html", note["message"])
 

@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from support import BASE, NAMESPACES, entry, found, run, urlset, write
 
 from sitemapsmith import IncompleteError, check, read
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.clean.fields import NESTED_NAMES, TAG_NAMES
+from sitemapsmith.model.batch import Document
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.xml import bytestream, document
-from sitemapsmith.xml.events import Document
 
 URLS = [f"{BASE}/소개?a=1&region=kr&copy=2", f"{BASE}/b"]
 CLEAN = urlset(*(url.replace("&", "&amp;") for url in URLS))
@@ -143,17 +144,11 @@ def test_standard_input():
 def events_of(data):
     rows, faults = [], []
     for event in document.read_document(io.BytesIO(data), Document("s.xml")):
-        if isinstance(event, Fault):
+        if isinstance(event, Issue):
             faults.append(event)
         else:
-            values = (
-                event.lastmods,
-                event.changefreqs,
-                event.priorities,
-                event.extensions,
-                event.lines,
-            )
-            rows += zip(event.locs, *values, strict=True)
+            columns = (event.values(name) for name in ("loc", "line", *TAG_NAMES, *NESTED_NAMES))
+            rows += ([value or None for value in row] for row in zip(*columns, strict=True))
     return rows, faults
 
 
@@ -181,7 +176,7 @@ def test_the_seed_takes_the_quick_way(monkeypatch):
     monkeypatch.setattr(document.EntryCollector, "add", lambda _, root, __: slow.extend(root))
     slow = []
     rows, faults = events_of(SEED)
-    links, _, (video, _), _ = rows[2][4]
+    links, _, (video, _), _ = rows[2][-4:]
     assert (slow, faults, links) == ([], [], (("ko", f"{BASE}/v"),))
     assert (video.title, video.tags) == ("린넨 &lt;", ["a", ""])
     assert (video.uploader_info, video.restriction) == ("/u?a&b", "deny US")

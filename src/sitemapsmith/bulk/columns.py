@@ -1,4 +1,4 @@
-"""The scalar cleaners of `core`, applied to whole columns but called only where needed."""
+"""The scalar cleaners of `clean`, applied to whole columns but called only where needed."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -10,7 +10,6 @@ import polars as pl
 from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
 from sitemapsmith.model.limits import MAX_URL_LENGTH
 from sitemapsmith.model.parts import FAMILY, Part
-from sitemapsmith.text.display import XML_ENTITIES
 from sitemapsmith.text.encoding import KEY_DIFFERS, comparison_key, percent_encode
 
 _COMPOSED_LETTERS = "가-힣ぁ-ゖァ-ヺー一-鿿"
@@ -64,7 +63,7 @@ def _plainly_mended(texts: pl.Series, origin: str) -> tuple[pl.Series, pl.Series
 
 
 def masked(texts: pl.Series, masks: Mapping[str, str]) -> pl.Series:
-    """`masks` are those of `core.secrets`."""
+    """`masks` are those of `text.secrets`."""
     if texts.str.contains("|".join(f"(?:{pattern})" for pattern in masks)).any():
         for pattern, mask in masks.items():
             texts = texts.str.replace_all(pattern, "${1}" + mask)
@@ -101,22 +100,19 @@ def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     return hours, minutes
 
 
-def escape_urls(urls: pl.Series) -> pl.Series:
-    """A cleaned URL holds no other character that XML escapes."""
-    if not urls.str.contains("[&']").any():
-        return urls
-    return urls.str.replace_many({character: XML_ENTITIES[character] for character in "&'"})
-
-
-def recency(lastmods: pl.Series) -> pl.Series:
-    """Text that sorts dates by their moment, whatever their zone. `lastmod_of` undoes it."""
-    if not (lastmods.str.len_bytes() > 10).any():
-        return lastmods
-    moments = lastmods.str.replace("Z", "+00:00", literal=True).str.to_datetime(
+def moments(dates: pl.Expr) -> pl.Expr:
+    """W3C dates and times as Unix times; a day counts from its start in UTC."""
+    times = dates.str.replace("Z", "+00:00", literal=True).str.to_datetime(
         "%Y-%m-%dT%H:%M:%S%:z", time_zone="UTC", strict=False
     )
-    return (moments.dt.replace_time_zone(None).cast(pl.String) + "|" + lastmods).fill_null(lastmods)
+    return pl.coalesce(times.dt.epoch("s"), dates.str.to_date("%F", strict=False).dt.epoch("s"))
 
 
-def lastmod_of(recency: str) -> str:
-    return recency.rpartition("|")[2]
+def latest(dates: pl.Series) -> pl.Expr:
+    """The latest in this column of clean dates, whatever their zones and their order."""
+    column = pl.col(dates.name)
+    if not (dates.str.len_bytes() > 10).any():
+        return column.max()
+    # Between two spellings of one moment, the zone decides: +09:00 counts as 900.
+    zone = column.str.slice(19).str.replace(":", "", literal=True).cast(pl.Int64, strict=False)
+    return column.max_by(moments(column) * 10_000 + zone.fill_null(-1500))

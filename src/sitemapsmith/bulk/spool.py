@@ -19,15 +19,22 @@ _FRAMES_A_WRITE = 8
 
 
 def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.drop(column.name for column in frame if column.null_count() == frame.height)
+    nulls = frame.null_count().row(0, named=True)
+    return frame.drop(name for name, count in nulls.items() if count == frame.height)
+
+
+def conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
+    """Just the schema's columns. One that the frame lacks is empty, and takes no memory."""
+    present = frame.schema
+    return frame.select(
+        pl.col(name).cast(dtype) if name in present else pl.lit(None, dtype).alias(name)
+        for name, dtype in schema.items()
+    )
 
 
 def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     """One frame, with the columns that `without_empty_columns` took put back."""
-    frame = pl.concat(frames, how="diagonal", rechunk=True)
-    return frame.select(
-        name if name in frame else pl.lit(None, dtype).alias(name) for name, dtype in schema.items()
-    )
+    return conformed(pl.concat(frames, how="diagonal", rechunk=True), schema)
 
 
 def write_buckets(frames: list[pl.DataFrame], file: IO[bytes]) -> Iterator[tuple[int, int, int]]:
@@ -106,9 +113,9 @@ class Spool:
         for index in range(len(groups)):
             yield partial(joined, pieces.pop(index, frames), self._schema)
 
-    def preview(self) -> Iterator[pl.DataFrame | Callable[[], pl.DataFrame]]:
+    def preview(self) -> Iterator[Callable[[], pl.DataFrame]]:
         """Every row once, in no order, without spending the spool."""
-        yield from self._frames
+        yield from (frame.clone for frame in self._frames)
         yield from (partial(self._read, [bucket]) for bucket in list(self._extents))
 
     def _read(self, group: Sequence[int]) -> pl.DataFrame:

@@ -3,8 +3,33 @@
 import re
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
 
-from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+
+BAD_LASTMOD = Rule(
+    "bad-lastmod",
+    Subject.VALUES,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="Only two forms suit both W3C Datetime and the schema: a date, or a time with seconds "
+    "and a zone.",
+    remedy="Write 2025-03-09 or 2025-03-09T14:05:00+09:00.",
+    bad=ex.entry("/a", "<lastmod>09/03/2025</lastmod>"),
+    good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
+)
+FUTURE_LASTMOD = Rule(
+    "future-lastmod",
+    Subject.VALUES,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="Search engines use lastmod only while it proves accurate.",
+    remedy="Give the date of the last real change, or none.",
+    bad=ex.entry("/a", "<lastmod>2999-01-01</lastmod>"),
+    good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
+)
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 W3C_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
@@ -18,10 +43,15 @@ _ZONED_DAY = re.compile(rf"({W3C_DATE})(?:Z|[+-][0-9]{{2}}:?[0-9]{{2}})")
 # The epoch and anything before it is a program's empty value, not a date.
 EARLIEST = "1970-01-02"
 
-NOT_A_DATE = Remark("bad-lastmod", Action.WARNING, "not a date")
-IN_THE_FUTURE = Remark("future-lastmod", Action.WARNING, "a date in the future")
-RESPELLED = Remark("bad-lastmod", Action.CHANGED, "not in the form that sitemaps need")
-NO_DAY = Remark("bad-lastmod", Action.WARNING, "names no day, which the schema wants")
+NO_SECONDS = rf"{W3C_DATE}T\d\d:\d\d{W3C_ZONE}"
+# Valid as W3C Datetime or by the schema, but not by both. Search engines accept these.
+_HALF_VALID = {
+    f"{W3C_NO_DAY}|{NO_SECONDS}": "W3C Datetime, but the schema wants a day, and seconds",
+    f"{W3C_DATE}{W3C_TIME}": "a time with no zone",
+    f"{W3C_DATE}{W3C_ZONE}": "a zone with no time",
+}
+_NOT_A_DATE = Issue(BAD_LASTMOD, "not a date")
+_RESPELLED = Issue(BAD_LASTMOD.mended, "not in the form that sitemaps need")
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -98,20 +128,37 @@ def format_date(value: date, zone: tzinfo | None) -> str:
     return text if _W3C.fullmatch(text) else text[:10]
 
 
+@lru_cache(maxsize=1 << 14)
+def date_or_text(text: str) -> date | str:
+    return parse_w3c(text) or text
+
+
 def clean_lastmod(
     text: str, value: date | None, zone: tzinfo | None, latest: datetime
-) -> tuple[str | None, Remark | None]:
+) -> tuple[str | None, Issue | None]:
     """What to publish for `text`, which was read as `value`."""
     written = format_date(value, zone) if value else ""
+    is_valid = _W3C.fullmatch(text) is not None
+    half_valid = None if is_valid else _half_valid_issue(text)
     if written < EARLIEST:
-        return None, NO_DAY if re.fullmatch(W3C_NO_DAY, text) else NOT_A_DATE
+        return None, half_valid if half_valid and len(text) < 10 else _NOT_A_DATE
     if len(written) == 10:
         is_future = written > latest.date().isoformat()
     else:
         is_future = datetime.fromisoformat(written) > latest
     if is_future:
-        return None, IN_THE_FUTURE
-    return written, None if _W3C.fullmatch(text) else RESPELLED
+        rule = FUTURE_LASTMOD.with_severity(Severity.ERROR)
+        return None, Issue(
+            FUTURE_LASTMOD if is_valid or half_valid else rule, "a date in the future"
+        )
+    return written, None if is_valid else half_valid or _RESPELLED
+
+
+def _half_valid_issue(text: str) -> Issue | None:
+    for form, message in _HALF_VALID.items():
+        if re.fullmatch(form, text):
+            return Issue((BAD_LASTMOD if len(text) < 10 else BAD_LASTMOD.mended).mild, message)
+    return None
 
 
 def _from_number(text: str) -> date:

@@ -4,8 +4,33 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from sitemapsmith.clean.values import half_width
+from sitemapsmith.model import examples as ex
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+
+BAD_CODE = Rule(
+    "hreflang-bad-code",
+    Subject.HREFLANG,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="A code is an ISO 639-1 language, then optionally a script and an ISO 3166-1 region, "
+    "joined by hyphens. Google ignores any other.",
+    remedy="Use the code that the finding suggests.",
+    bad=ex.entry("/a", jp="/a"),
+    good=ex.entry("/a", ja="/a"),
+)
+UNSUPPORTED_CODE = Rule(
+    "hreflang-unsupported-code",
+    Subject.HREFLANG,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="The code is valid, but Google does not support it, or it is a usual slip for another.",
+    remedy="Use a two-letter language, with a two-letter region if need be. Korean is ko.",
+    bad=ex.entry("/a", es_419="/a"),
+    good=ex.entry("/a", es_MX="/a"),
+)
 
 X_DEFAULT = "x-default"
 
@@ -27,7 +52,7 @@ class Language(NamedTuple):
     """`code` is None when it cannot be published."""
 
     code: str | None
-    remark: Remark | None = None
+    issue: Issue | None = None
 
 
 @lru_cache(maxsize=4096)
@@ -35,12 +60,12 @@ def clean_language(text: str) -> Language:
     """Check a code against ISO 639-1, ISO 15924 and ISO 3166-1."""
     import pycountry  # its tables take longer to load than the rest of `core`
 
-    lowered = text.strip().lower().replace("_", "-")
+    lowered = half_width(text).lower().replace("_", "-")
     if lowered == X_DEFAULT:
         return _accepted(text, X_DEFAULT)
     shape = _SHAPE.fullmatch(lowered)
     if shape is None:
-        return _refused(text, language_named(lowered))
+        return _refused(language_named(lowered))
     language, script, region = shape.groups()
     parts = [language, script and script.title(), region and region.upper()]
     code = "-".join(filter(None, parts))
@@ -48,16 +73,16 @@ def clean_language(text: str) -> Language:
     if language not in _language_codes():
         if len(language) == 2 or (known := pycountry.languages.get(alpha_3=language)) is None:
             meant = _COUNTRY_FOR_LANGUAGE.get(language)
-            return _refused(text, meant and (meant[:2] + code[2:] if region else meant))
+            return _refused(meant and (meant[:2] + code[2:] if region else meant))
         if hasattr(known, "alpha_2"):
-            return _refused(text, known.alpha_2 + code[3:])
+            return _refused(known.alpha_2 + code[3:])
         return _doubtful(code, "Google supports two-letter languages only")
     if script and pycountry.scripts.get(alpha_4=script) is None:
-        return _refused(text, None)
+        return _refused(None)
     if region and region.isdigit():
         return _doubtful(code, "Google does not support numeric regions")
     if region and pycountry.countries.get(alpha_2=region) is None:
-        return _refused(text, code[:-2] + "GB" if region == "uk" else code[:-3])
+        return _refused(code[:-2] + "GB" if region == "uk" else code[:-3])
     if language == "kr":
         return _doubtful(code, "it is Kanuri; Korean is ko")
     return _accepted(text, code)
@@ -65,10 +90,18 @@ def clean_language(text: str) -> Language:
 
 def require_language(text: str, what: str) -> str:
     """The normal spelling of a code that the user gave as `what`."""
-    code, remark = clean_language(text)
+    code, issue = clean_language(text)
     if code is None:
-        raise UsageError(f"{what}: {remark.message if remark else text}.")
+        raise UsageError(f"{what}: '{text[:40]}' is {issue and issue.message}.")
     return code
+
+
+def clean_page_language(text: str) -> Language:
+    """People fill a language column with names too."""
+    found = clean_language(text)
+    if found.code is None and (code := language_named(half_width(text).lower())):
+        return Language(code, Issue(BAD_CODE.mended, f"a language's name; its code is {code}"))
+    return found
 
 
 def language_named(name: str) -> str | None:
@@ -108,17 +141,15 @@ def _language_codes() -> frozenset[str]:
 
 
 def _accepted(text: str, code: str) -> Language:
-    if "_" not in text:
+    if text.strip().lower() == code.lower():
         return Language(code)
-    return Language(code, Remark("hreflang-bad-code", Action.CHANGED, f"'{text}' should be {code}"))
+    return Language(code, Issue(BAD_CODE.mended, f"not the right spelling of {code}"))
 
 
 def _doubtful(code: str, reason: str) -> Language:
-    message = f"'{code}' is valid, but {reason}"
-    return Language(code, Remark("hreflang-unsupported-code", Action.WARNING, message))
+    return Language(code, Issue(UNSUPPORTED_CODE, f"valid, but {reason}"))
 
 
-def _refused(text: str, suggestion: str | None) -> Language:
+def _refused(suggestion: str | None) -> Language:
     remedy = f"use {suggestion}" if suggestion else "use one such as ko, en-GB or zh-Hant"
-    message = f"'{text[:40]}' is not an hreflang code; {remedy}"
-    return Language(None, Remark("hreflang-bad-code", Action.WARNING, message))
+    return Language(None, Issue(BAD_CODE, f"not an hreflang code; {remedy}"))

@@ -1,85 +1,156 @@
-"""Google's rules for a video or a news article. `build` mends what `check` reports."""
+"""Google's rules for a video or a news article."""
 
 import re
 from collections.abc import Callable
 from dataclasses import fields
+from datetime import timedelta
 from functools import partial
-from typing import Any
 
 from sitemapsmith.clean import dates, urls
 from sitemapsmith.clean.languages import news_language
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import News, Video
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.display import NOT_XML
 from sitemapsmith.text.encoding import comparison_key, percent_encode
 from sitemapsmith.text.secrets import hide_secrets
 
+BAD_VIDEO = Rule(
+    "bad-video",
+    Subject.VALUES,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="A video needs a thumbnail, a title, a description, and a file or player that is not "
+    "the page. A duration is 1 to 28,800 seconds, a rating 0 to 5, and tags number 32 at most.",
+    remedy="Supply or correct the value that the finding names.",
+    bad=ex.entry("/a", *ex.video(content="")),
+    good=ex.entry("/a", *ex.video()),
+)
+VIDEO_TEXT_TOO_LONG = Rule(
+    "video-text-too-long",
+    Subject.VALUES,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="A video's description may have 2,048 characters.",
+    remedy="Shorten the text; build cuts it.",
+    bad=ex.entry("/a", *ex.video(description=ex.times(2049, "a"))),
+    good=ex.entry("/a", *ex.video()),
+)
+BAD_NEWS = Rule(
+    "bad-news",
+    Subject.VALUES,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="An article needs its publication's name and language, a date and a title.",
+    remedy="Supply the value. The language is an ISO 639 code, zh-cn or zh-tw.",
+    bad=ex.entry("/a", ex.news(language="Korean")),
+    good=ex.entry("/a", ex.news()),
+)
+OLD_NEWS = Rule(
+    "old-news",
+    Subject.VALUES,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="Google takes articles of the last two days only.",
+    remedy="Drop the news data from older pages; the pages may stay.",
+    bad=ex.entry("/a", ex.news(day="2020-01-01")),
+    good=ex.entry("/a", ex.news()),
+)
+
 MAX_TAGS = 32
 MAX_DESCRIPTION = 2048
+_NEWS_DAYS = 2
+_NEWS_DATE = re.compile(f"{dates.W3C_FORMS}|{dates.NO_SECONDS}")
 _SINGLE_FIELDS = [field.name for field in fields(Video) if field.name != "tags"]
 _REQUIRED = ("thumbnail_loc", "title", "description")
 _LOCATIONS = ("content_loc", "player_loc")
 
+# The fields of a `Video` or of `News` that have a value, each as valid text.
+Medium = dict[str, str | list[str]]
 
-def clean_video(video: Video, page_url: str, site: Site) -> tuple[Video | None, list[Remark]]:
-    """The video with every value as valid text, or None and the one remark that says why."""
-    remarks = []
+
+def clean_video(video: Video, page_url: str, site: Site) -> tuple[Medium | None, list[Issue]]:
+    """The video, or None and the one issue that says why."""
+    issues = []
     faults: dict[str, str] = {}  # by field
-    values: dict[str, Any] = {}
+    values: Medium = {}
     for name in _SINGLE_FIELDS:
         if (given := getattr(video, name)) is None or not (given := _text(given)):
             continue
         value = _VIDEO_VALUES[name](given, site) if name in _VIDEO_VALUES else given
-        if value and name in _LOCATIONS and _is_same_page(value, page_url):
-            faults[name] = f"{name} is the page itself"
-            value = None
-        elif value is None:
+        if value is None:
             faults[name] = f"{name} '{hide_secrets(given)[:60]}' is not valid"
+        elif name in _LOCATIONS and _is_same_page(value, page_url):
+            faults[name] = f"{name} is the page itself"
         elif name == "description" and len(value) > MAX_DESCRIPTION:
             message = f"the video's description is over {MAX_DESCRIPTION:,} characters"
-            remarks.append(Remark("video-text-too-long", Action.WARNING, message))
-            value = value[:MAX_DESCRIPTION].rstrip()
-        values[name] = value
-    lacks = [faults.get(name, f"{name} is missing") for name in _REQUIRED if not values.get(name)]
+            issues.append(Issue(VIDEO_TEXT_TOO_LONG, message))
+            values[name] = value[:MAX_DESCRIPTION].rstrip()
+        else:
+            values[name] = value
+            if value != given and name.endswith("_loc") and _is_relative(given, site):
+                issues.append(
+                    Issue(urls.RELATIVE_URL, f"the video's {name} is not an absolute URL")
+                )
+    lacks = [faults.get(name, f"{name} is missing") for name in _REQUIRED if name not in values]
     if not any(map(values.get, _LOCATIONS)):
         causes = [faults[name] for name in _LOCATIONS if name in faults]
         lacks += causes or ["content_loc or player_loc is missing"]
     if lacks:
-        return None, [_video_remark(", and its ".join(lacks))]
-    remarks += map(_video_remark, faults.values())
+        return None, [_video_issue(", and its ".join(lacks) + ", so it is void")]
+    issues += map(_video_issue, faults.values())
     given_tags = [video.tags] if isinstance(video.tags, str) else video.tags or ()
-    tags = list(filter(None, map(_text, given_tags)))
+    if tags := list(filter(None, map(_text, given_tags))):
+        values["tags"] = tags[:MAX_TAGS]
     if len(tags) > MAX_TAGS:
-        remarks.append(_video_remark(f"tags number over {MAX_TAGS}"))
-    return Video(**values, tags=tags[:MAX_TAGS]), remarks
+        issues.append(_video_issue(f"tags number over {MAX_TAGS}"))
+    return values, issues
 
 
-def clean_news(news: News, site: Site) -> tuple[News | None, list[Remark]]:
-    """The article with every value as valid text, or None: all four are required."""
-    values = {
+def clean_news(news: News, site: Site) -> tuple[Medium | None, list[Issue]]:
+    """The article, or None: all four values are required."""
+    given_language, given_date = _text(news.language), _text(news.publication_date)
+    language, published = news_language(given_language), _date(given_date, site) or ""
+    values: Medium = {
         "name": _text(news.name),
-        "language": news_language(_text(news.language)),
-        "publication_date": _date(_text(news.publication_date), site) or "",
+        "language": language,
+        "publication_date": published,
         "title": _text(news.title),
     }
     if faulty := [name for name, value in values.items() if not value]:
-        message = f"the article's {' and '.join(faulty)} is missing or not valid"
-        return None, [Remark("bad-news", Action.WARNING, message)]
-    return News(**values), []
+        message = f"the article's {' and '.join(faulty)} is missing or not valid, so it is void"
+        return None, [Issue(BAD_NEWS, message)]
+    issues = []
+    if language != given_language:
+        issues.append(Issue(BAD_NEWS.mended, f"its language has to be written {language}"))
+    if isinstance(news.publication_date, str) and not _NEWS_DATE.fullmatch(given_date):
+        issues.append(Issue(BAD_NEWS.mended, f"its date has to be written {published}"))
+    # A day's grace, for the zones between the publisher and us.
+    if published < (dates.latest_plausible().date() - timedelta(_NEWS_DAYS + 1)).isoformat():
+        issues.append(Issue(OLD_NEWS, f"published {published}"))
+    return values, issues
+
+
+def _is_relative(text: str, site: Site) -> bool:
+    return bool(site.cleaner.clean(text, page=False)[1] & urls.RELATIVE)
 
 
 def _is_same_page(url: str, other: str) -> bool:
     return other.startswith(origin_of(url)) and comparison_key(url) == comparison_key(other)
 
 
-def _video_remark(problem: str) -> Remark:
-    return Remark("bad-video", Action.WARNING, f"the video's {problem}")
+def _video_issue(problem: str) -> Issue:
+    return Issue(BAD_VIDEO, f"the video's {problem}")
 
 
 def _text(value: object) -> str:
     text = "" if value is None else str(value)
-    return " ".join((text if text.isprintable() else re.sub(r"[\x00-\x1f]", " ", text)).split())
+    if not text.isprintable():
+        text = NOT_XML.sub("", re.sub(r"[\x00-\x1f]", " ", text))
+    return " ".join(text.split())
 
 
 def _url(text: str, site: Site) -> str | None:

@@ -10,9 +10,11 @@ from sitemapsmith.clean.globs import globs_pattern
 from sitemapsmith.clean.languages import clean_language, require_language
 from sitemapsmith.clean.locales import Locale, parse_locales
 from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
-from sitemapsmith.clean.urls import UrlCleaner
+from sitemapsmith.clean.urls import ELSEWHERE, UNUSABLE, UrlCleaner
 from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.keywords import checked
+from sitemapsmith.model.rules import Action
 from sitemapsmith.text.encoding import comparison_key, percent_encode
 
 
@@ -51,8 +53,12 @@ class Site:
         self.base_url = _folder_url(base_url)
         self.locales = parse_locales(locales or {}, self.base_url)
         self.x_default = x_default and require_language(x_default, "--x-default")
-        remarks = (clean_language(code).remark for code in locales or ())
-        self.warnings = [remark for remark in remarks if remark and remark.action.is_fault]
+        issues = ((code, clean_language(code).issue) for code in locales or ())
+        self.warnings = [
+            Issue(issue.rule.with_severity(None), issue.message, "--locale", value=code)
+            for code, issue in issues
+            if issue and issue.rule.action == Action.WARNING
+        ]
         codes = [code for locale in self.locales for code in locale.codes]
         if self.x_default and codes and self.x_default not in codes:
             raise UsageError(
@@ -83,6 +89,11 @@ class Site:
         site = copy(self)
         site.roots, site.cleaner = roots, UrlCleaner(roots, *self._policy)
         return site
+
+    def own_url(self, text: str) -> str | None:
+        """The clean URL, if it is one that a sitemap of this site could list."""
+        url, flags = self.cleaner.clean(text)
+        return None if flags & (UNUSABLE | ELSEWHERE) else url
 
     def wants(self, url: str) -> bool:
         """Whether `include` and `exclude` let a cleaned URL through."""

@@ -14,50 +14,205 @@ from sitemapsmith.clean.origins import (
     parse_web_url,
     site_name,
 )
-from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import MAX_URL_LENGTH
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.text import parameters, secrets
 from sitemapsmith.text.encoding import NEEDS_ENCODING, percent_encode
 
+RELATIVE_URL = Rule(
+    "relative-url",
+    Subject.URL,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="A sitemap's URLs have to be absolute. Search engines do not resolve them.",
+    remedy="Write the scheme and the host. In a site generator, set the base URL.",
+    bad="<url><loc>/a</loc></url>",
+    good=ex.entry("/a"),
+)
+INVALID_URL = Rule(
+    "invalid-url",
+    Subject.URL,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="This is not the address of a web page.",
+    remedy="Correct it, or remove the entry.",
+    bad=ex.entry("mailto:help@example.com"),
+    good=ex.entry("/a"),
+)
+HAS_CREDENTIALS = Rule(
+    "credentials",
+    Subject.URL,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The URL holds a password or a token. A sitemap is public, and search engines do not "
+    "log in.",
+    remedy="Remove the URL, and change the secret. --keep-param keeps a parameter that is none.",
+    bad=ex.entry("https://staff:letmein@www.example.com/a"),
+    good=ex.entry("/a"),
+)
+UNESCAPED_URL = Rule(
+    "unescaped-url",
+    Subject.URL,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="The protocol asks for percent-encoded URLs. Search engines may guess another encoding.",
+    remedy="Percent-encode the URL once, then escape it for XML.",
+    bad=ex.entry("/소개"),
+    good=ex.entry("/%EC%86%8C%EA%B0%9C"),
+)
+DOUBLE_ENCODED = Rule(
+    "double-encoded",
+    Subject.URL,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="An encoded URL seems to have been encoded again, which makes it another URL.",
+    remedy="Encode it once. build leaves escapes alone, so mend this at the source.",
+    bad=ex.entry("/%25EC%2586%258C"),
+    good=ex.entry("/%EC%86%8C"),
+)
+URL_SPELLING = Rule(
+    "url-spelling",
+    Subject.URL,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="White space, capitals in the host, a default port or dot segments make a second "
+    "spelling of one page.",
+    remedy="Write the URL as a browser's address bar shows it.",
+    bad=ex.entry("https://WWW.example.com:443/x/../a"),
+    good=ex.entry("/a"),
+)
+URL_TOO_LONG = Rule(
+    "url-too-long",
+    Subject.URL,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="A URL has to be under 2,048 characters once encoded. A Korean syllable takes nine.",
+    remedy="Give the page a shorter address.",
+    bad=ex.entry("/{2048 times} a"),
+    good=ex.entry("/a"),
+)
+HAS_FRAGMENT = Rule(
+    "fragment",
+    Subject.URL,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="Search engines drop what follows #, so this is not a page of its own.",
+    remedy="Remove the fragment.",
+    bad=ex.entry("/a#reviews"),
+    good=ex.entry("/a"),
+)
+SESSION_ID = Rule(
+    "session-id",
+    Subject.URL,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="Each session makes a new URL for the same page, and publishes a visitor's token.",
+    remedy="Remove it, and keep sessions in cookies.",
+    bad=ex.entry("/a;jsessionid=1A530637289A03B07199A44E8D531427"),
+    good=ex.entry("/a?sid=101"),
+)
+TRACKING_PARAMETER = Rule(
+    "tracking-parameter",
+    Subject.URL,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="The URL is a duplicate of the plain one, and credits search visits to a campaign.",
+    remedy="Remove the parameter. --keep-param keeps one that selects content.",
+    bad=ex.entry("/a?utm_source=mail"),
+    good=ex.entry("/a?page=2"),
+)
+DROPPED_PARAMETER = Rule(
+    "dropped-parameter",
+    Subject.URL,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="The URL has a parameter that --drop-param names.",
+    remedy="Remove the parameter at the source.",
+    bad=ex.lines("[options]", "--drop-param sort", "[pages.csv]", "/a?sort=price"),
+    good=ex.lines("[options]", "--drop-param sort", "[pages.csv]", "/a?page=2"),
+)
+TRAILING_SLASH = Rule(
+    "trailing-slash",
+    Subject.URL,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="The URL breaks the policy that --trailing-slash sets.",
+    remedy="Write it as the server's canonical form.",
+    bad=ex.lines("[options]", "--trailing-slash add", "[pages.csv]", "/a"),
+    good=ex.lines("[options]", "--trailing-slash add", "[pages.csv]", "/a/"),
+)
+HOST_MISMATCH = Rule(
+    "host-mismatch",
+    Subject.URL,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="A sitemap covers one scheme, host and port. With and without www are two hosts.",
+    remedy="Write every URL as the site's canonical origin. Give another host its own sitemap; in "
+    "build, --locale does so.",
+    bad=ex.entry("http://example.com/a"),
+    good=ex.entry("/a"),
+)
+ON_LOCALHOST = Rule(
+    "localhost",
+    Subject.URL,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The URL names a development machine.",
+    remedy="Set the production address as the generator's base URL.",
+    bad=ex.entry("http://localhost:3000/a"),
+    good=ex.entry("/a"),
+)
+OUTSIDE_FOLDER = Rule(
+    "out-of-scope",
+    Subject.URL,
+    Severity.WARNING,
+    Action.LEFT_OUT,
+    reason="A sitemap covers only its own folder, unless it is submitted in Search Console.",
+    remedy="Move the sitemap to the root, or remove the URL.",
+    bad=ex.lines(ex.index("/ko/a.xml"), "[ko/a.xml]", ex.entry("/a")),
+    good=ex.SOUND_INDEX,
+)
+
 # What happened to a URL is a set of bits, which costs little a million times over.
-REMARKS: dict[int, Remark] = {}
+ISSUES: dict[int, Issue] = {}
 
 
-def _flag(rule: str, action: Action, message: str) -> int:
-    flag = 1 << len(REMARKS)
-    REMARKS[flag] = Remark(rule, action, message)
+def _flag(rule: Rule, message: str) -> int:
+    flag = 1 << len(ISSUES)
+    ISSUES[flag] = Issue(rule, message)
     return flag
 
 
-RELATIVE = _flag("relative-url", Action.CHANGED, "not an absolute URL")
-ALIAS = _flag("host-mismatch", Action.CHANGED, "www or the scheme differs from the site's")
-SPELLING = _flag("url-spelling", Action.CHANGED, "not the normal spelling of this URL")
-NO_PATH = _flag("url-spelling", Action.CHANGED, "has no / after the host")
-UNESCAPED = _flag("unescaped-url", Action.CHANGED, "has characters that need percent-encoding")
-FRAGMENT = _flag("fragment", Action.CHANGED, "has a #fragment")
-SESSION = _flag("session-id", Action.CHANGED, "has a session ID")
-TRACKING = _flag("tracking-parameter", Action.CHANGED, "has a tracking parameter")
-DROPPED = _flag("dropped-parameter", Action.CHANGED, "has a parameter named in --drop-param")
-SLASH = _flag("trailing-slash", Action.CHANGED, "breaks the --trailing-slash policy")
+RELATIVE = _flag(RELATIVE_URL, "not an absolute URL")
+ALIAS = _flag(HOST_MISMATCH.mended, "www or the scheme differs from the site's")
+SPELLING = _flag(URL_SPELLING, "not the normal spelling of this URL")
+# RFC 3986 section 6.2.3 makes an empty path and / the same, so `check` has no fault to find.
+NO_PATH = _flag(URL_SPELLING.with_severity(None), "has no / after the host")
+UNESCAPED = _flag(UNESCAPED_URL, "has characters that need percent-encoding")
+FRAGMENT = _flag(HAS_FRAGMENT, "has a #fragment")
+SESSION = _flag(SESSION_ID, "has a session ID")
+TRACKING = _flag(TRACKING_PARAMETER, "has a tracking parameter")
+DROPPED = _flag(DROPPED_PARAMETER, "has a parameter named in --drop-param")
+SLASH = _flag(TRAILING_SLASH, "breaks the --trailing-slash policy")
+ENCODED_TWICE = _flag(DOUBLE_ENCODED, "percent-encoded twice")
 DECOMPOSED = _flag(
-    "unescaped-url",
-    Action.WARNING,
+    UNESCAPED_URL.with_action(Action.WARNING),
     "has decomposed (NFD) letters, as macOS writes them; servers tell these from typed ones",
 )
 HOST_OR_PATH = _flag(
-    "relative-url",
-    Action.WARNING,
+    RELATIVE_URL.with_action(Action.WARNING),
     "taken for a path, though it could be a host; start it with / or with https://",
 )
-INVALID = _flag("invalid-url", Action.LEFT_OUT, "not the address of a web page")
-CREDENTIALS = _flag("credentials", Action.LEFT_OUT, "has a user name or password")
-TOO_LONG = _flag("url-too-long", Action.LEFT_OUT, "2,048 characters or more once encoded")
-LOCALHOST = _flag("localhost", Action.LEFT_OUT, "on a host that search engines cannot reach")
-OTHER_HOST = _flag("host-mismatch", Action.LEFT_OUT, "on a host that is not this site's")
-OUT_OF_SCOPE = _flag("out-of-scope", Action.LEFT_OUT, "outside the sitemap's folder")
+INVALID = _flag(INVALID_URL, "not the address of a web page")
+CREDENTIALS = _flag(HAS_CREDENTIALS, "has a user name or password")
+TOO_LONG = _flag(URL_TOO_LONG, "2,048 characters or more once encoded")
+LOCALHOST = _flag(ON_LOCALHOST, "on a host that search engines cannot reach")
+OTHER_HOST = _flag(HOST_MISMATCH, "on a host that is not this site's")
+OUT_OF_SCOPE = _flag(OUTSIDE_FOLDER, "outside the sitemap's folder")
 SECRET = _flag(
-    "credentials",
-    Action.LEFT_OUT,
+    HAS_CREDENTIALS,
     "has a password or token in its query; if that is no secret, name it in --keep-param",
 )
 
@@ -73,6 +228,8 @@ _FILE_ENDINGS = {".ai", ".java", ".md", ".mov", ".pl", ".ps", ".py", ".rs", ".sh
 # A pattern that starts with a plain character is found many times sooner.
 _PATH_SESSIONS = list(map(re.compile, parameters.PATH_SESSIONS))
 _DOT_SEGMENT = r"/(?:\.|%2[Ee]){1,2}(?:[/?]|$)"
+# A UTF-8 sequence or a space, encoded twice. A lone %252F may well be meant.
+_ENCODED_TWICE = "%25(?:[C-Fc-f][0-9A-Fa-f]%25[89ABab]|20)"
 _NEEDS_RANDOM_VALUE, _NEEDS_CFTOKEN = -1, -2
 _MAX_INPUT = 16_384
 _MAX_REMEMBERED = 10_000
@@ -156,6 +313,8 @@ class UrlCleaner:
         if page and self._trailing_slash != "keep" and not flags & OTHER_HOST:
             path, found = self._apply_slash_policy(origin, path)
             flags |= found
+        if "%25" in path and re.search(_ENCODED_TWICE, path):
+            flags |= ENCODED_TWICE
         url = origin + path
         if mark:
             query, found = self._clean_query(query, page)
@@ -182,7 +341,7 @@ class UrlCleaner:
     def tidy_patterns(self, *, page: bool) -> tuple[str, str]:
         """A URL is clean already if it matches the first pattern and not the second."""
         start, respelled = self.spelling_patterns(page=page)
-        return start, f"{respelled}|{secrets.SUSPECT}"
+        return start, f"{respelled}|{_ENCODED_TWICE}|{secrets.SUSPECT}"
 
     def spelling_patterns(self, *, page: bool) -> tuple[str, str]:
         """Two cleaners with the same patterns spell every URL alike."""

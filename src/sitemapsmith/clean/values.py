@@ -1,30 +1,73 @@
-"""A page's plain values: `changefreq`, `priority`, and none at all."""
+"""A page's plain values: `changefreq`, `priority`, `section`, and none at all."""
 
 import re
+from functools import lru_cache
+from unicodedata import normalize
 
-from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+
+BAD_CHANGEFREQ = Rule(
+    "bad-changefreq",
+    Subject.VALUES,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="The protocol has seven values. Google and Bing ignore the tag anyway.",
+    remedy="Use always, hourly, daily, weekly, monthly, yearly or never, or remove it.",
+    bad=ex.entry("/a", "<changefreq>often</changefreq>"),
+    good=ex.entry("/a", "<changefreq>daily</changefreq>"),
+)
+BAD_PRIORITY = Rule(
+    "bad-priority",
+    Subject.VALUES,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="A priority is a number from 0.0 to 1.0. Google and Bing ignore the tag anyway.",
+    remedy="Correct it, or remove it.",
+    bad=ex.entry("/a", "<priority>high</priority>"),
+    good=ex.entry("/a", "<priority>0.8</priority>"),
+)
 
 # What exports write for "no value".
 NO_VALUE = ("", "-", "NULL", "null", "None", "\\N", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT")
 CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
 
 
-def clean_changefreq(text: str) -> tuple[str | None, Remark | None]:
+def half_width(text: str) -> str:
+    """Korean and Japanese keyboards give full-width letters and digits."""
+    return normalize("NFKC", text).strip()
+
+
+def clean_changefreq(text: str) -> tuple[str | None, Issue | None]:
     if text in CHANGEFREQS:
         return text, None
-    if text.lower() in CHANGEFREQS:
-        return text.lower(), Remark("bad-changefreq", Action.CHANGED, "not in lower case")
-    return None, Remark("bad-changefreq", Action.WARNING, f"not one of {', '.join(CHANGEFREQS)}")
+    if (lowered := half_width(text).lower()) in CHANGEFREQS:
+        return lowered, Issue(BAD_CHANGEFREQ.mended.mild, "not in lower case")
+    return None, Issue(BAD_CHANGEFREQ, f"not one of {', '.join(CHANGEFREQS)}")
 
 
-def clean_priority(text: str) -> tuple[str | None, Remark | None]:
+def clean_priority(text: str) -> tuple[str | None, Issue | None]:
     number = re.fullmatch(
-        r"\+?((?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[Ee][+-]?[0-9]{1,2})?) ?(%?)", text
+        r"\+?((?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[Ee][+-]?[0-9]{1,2})?) ?(%?)", half_width(text)
     )
     value = float(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else -1
     if not 0 <= value <= 1:
-        return None, Remark("bad-priority", Action.WARNING, "not a number from 0.0 to 1.0")
+        return None, Issue(BAD_PRIORITY, "not a number from 0.0 to 1.0")
     written = repr(round(value, 4))
-    if re.search("[,%Ee]", text):
-        return written, Remark("bad-priority", Action.CHANGED, "not a plain decimal number")
+    if re.search("[^0-9.+]", text):
+        return written, Issue(BAD_PRIORITY.mended.mild, "not a plain decimal number")
     return written, None
+
+
+@lru_cache(maxsize=256)
+def priority_number(text: str) -> float | str:
+    return float(text) if re.fullmatch(r"[0-9]{0,3}\.?[0-9]+", text) else text
+
+
+def clean_section(text: str) -> tuple[str | None, None]:
+    """File names are plain ASCII, which every server and upload tool leaves alone."""
+    from anyascii import anyascii  # most jobs meet no section
+
+    words = re.sub("[^a-z0-9]+", "-", anyascii(half_width(text)).lower())
+    return words[:80].strip("-") or None, None

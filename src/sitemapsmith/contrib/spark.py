@@ -4,7 +4,7 @@ import io
 import pickle
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,12 @@ from typing import Any
 import polars as pl
 
 from sitemapsmith.bulk import spool
-from sitemapsmith.bulk.batch import BATCH_ROWS
+from sitemapsmith.bulk.issues import issue_rows
 from sitemapsmith.clean.site import SiteLike
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.jobs.progress import logged
+from sitemapsmith.model.batch import BATCH_ROWS
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
 from sitemapsmith.model.keywords import checked
 from sitemapsmith.model.options import (
@@ -28,27 +29,28 @@ from sitemapsmith.model.options import (
     StrPath,
 )
 from sitemapsmith.model.results import BuildResult
-from sitemapsmith.pipeline.engine import Outcome, Stage
-from sitemapsmith.pipeline.journal import note_rows
-from sitemapsmith.pipeline.run import Pipeline
+from sitemapsmith.pipeline.driver import Pipeline
+from sitemapsmith.pipeline.engine import Outcome, Summary
+from sitemapsmith.pipeline.tables import Table, tabulate
 from sitemapsmith.sources.frames import column_batches, named_header
 
 try:
     import pyarrow
     from py4j.protocol import Py4JJavaError
-    from pyspark import StorageLevel, TaskContext
+    from pyspark import RDD, StorageLevel, TaskContext
     from pyspark.errors import PySparkException
     from pyspark.sql import DataFrame
 except ImportError:
     raise missing_extra("spark", "Spark") from None
 
-MAX_FACTS_BYTES = 16 << 20  # what one partition may tell the driver
-_FACTS = -1  # the key of a message for the driver; a bucket's key is its number
+MAX_SUMMARY_BYTES = 16 << 20  # what one partition may tell the driver
+_FANOUT = 1024
+_TO_DRIVER = -1  # the key of a message for the driver; a bucket's key is its number
 _BUFFER_BYTES = 200 << 20
 _GROUPS_A_TASK = 6
 _NAME = "<DataFrame>"
 
-Messages = Iterator[tuple[int, bytes]]
+Message = tuple[int, bytes]
 
 
 @checked
@@ -81,24 +83,25 @@ def build(
     _refuse_unsupported(frame, str(out))
     header = named_header(frame.columns, [], _NAME, columns or {})
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
-    source = _Source(frame, [header.names[index] for index in header.used], dict(columns or {}))
-    engine = SparkEngine()
+    kept: list[RDD[Message]] = []
+    source = _Source(
+        frame, [header.names[index] for index in header.used], dict(columns or {}), kept
+    )
 
-    def batches_for(pipeline: Pipeline) -> _Source:
-        pipeline.journal.number(_NAME)
-        pipeline.journal.hints.update(dict.fromkeys(header.opening(_NAME, [], {}).hints))
+    def tables_for(pipeline: Pipeline) -> _Source:
+        pipeline.log.number(_NAME)
+        pipeline.log.hints.update(dict.fromkeys(header.opening(_NAME, [], {}).hints))
         return source
 
     try:
         with Destination(str(out), options, layout) as destination:
-            return destination.build(
-                require_site(site), engine, date_order, logged(progress), batches_for
-            )
+            return destination.build(require_site(site), date_order, logged(progress), tables_for)
     except (Py4JJavaError, PySparkException) as error:
         cause = next((line for line in str(error).splitlines() if "Error: " in line), str(error))
         raise IncompleteError(f"A Spark job failed: {cause.strip()[:500]}") from error
     finally:
-        engine.release()
+        for messages in kept:
+            messages.unpersist()
 
 
 def _refuse_unsupported(frame: DataFrame, out: str) -> None:
@@ -122,25 +125,35 @@ def _hash_probe() -> list[int]:
     return pl.Series([pl.__version__, _NAME * 9]).hash().to_list()
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Source:
     frame: DataFrame
     names: list[str]
     chosen: dict[str, str]
+    kept: list[RDD[Message]]  # every stage's output, until the build ends
+    fanout: int = _FANOUT
 
-    def messages(self, stage: Stage) -> Any:
+    def map(
+        self,
+        stage: Callable[[Table], Outcome[Summary]],
+        receive: Callable[[Outcome[Summary]], None],
+    ) -> "_Buckets":
         names, chosen = self.names, self.chosen
 
         def clean(arrow_batches: Iterable[Any]) -> Iterator[Any]:
             for key, data in _messages(_cleaned(stage, arrow_batches, names, chosen)):
                 yield pyarrow.record_batch({"key": [key], "data": [data]})
 
-        return self.frame.mapInArrow(clean, "key long, data binary").rdd.map(tuple)
+        rows = self.frame.mapInArrow(clean, "key long, data binary").rdd
+        return _received(rows.map(lambda row: (row[0], row[1])), receive, self.kept)
 
 
 def _cleaned(
-    stage: Stage, arrow_batches: Iterable[Any], names: list[str], chosen: dict[str, str]
-) -> Iterator[Outcome]:
+    stage: Callable[[Table], Outcome[Summary]],
+    arrow_batches: Iterable[Any],
+    names: list[str],
+    chosen: dict[str, str],
+) -> Iterator[Outcome[Summary]]:
     def chunks() -> Iterator[list[pl.Series]]:
         held: list[pl.DataFrame] = []
         for arrow_batch in arrow_batches:
@@ -154,45 +167,48 @@ def _cleaned(
     # A table with a column per language makes its groups from this name and the row's number.
     context = TaskContext.get()
     for batch in column_batches(names, chunks(), f"{context and context.partitionId()}", chosen):
-        yield Outcome(notes=note_rows([replace(n, line=None) for n in batch.notes], lambda _: 0))
-        if batch.rows.height:
-            rows = batch.rows.with_columns(line=None)
-            yield stage((0, replace(batch, file=_NAME, rows=rows)))
+        if batch.rows:
+            del batch.columns["line"]  # a DataFrame's rows have no order
+            outcome = stage(tabulate(batch, lambda _: 0))
+            outcome.issues += issue_rows((i._replace(line=None) for i in batch.issues), lambda _: 0)
+            yield outcome
 
 
 @dataclass
 class _Buckets:
-    messages_of_rows: Any
-    sizes: Counter[int]
-    schema: pl.Schema
+    """A stage's rows. With `groups` of buckets, they are the next stage's partitions."""
 
-    def parts(self, groups: Sequence[Sequence[int]]) -> "_Parts":
-        numbers = {
-            bucket % (1 << 63): number for number, group in enumerate(groups) for bucket in group
-        }
-        return _Parts(self.messages_of_rows, numbers, len(groups), self.schema)
+    rows: RDD[Message]
+    kept: list[RDD[Message]]
+    sizes: Counter[int] = field(default_factory=Counter)
+    schema: pl.Schema = field(default_factory=pl.Schema)
+    groups: Sequence[Sequence[int]] = ()
+    fanout: int = _FANOUT
 
-    def preview(self) -> "_Parts":
+    def parts(self, groups: Sequence[Sequence[int]]) -> "_Buckets":
+        return replace(self, groups=groups)
+
+    def preview(self) -> "_Buckets":
         return self.parts(spool.pack(self.sizes))
 
-
-@dataclass(frozen=True)
-class _Parts:
-    rows: Any
-    numbers: dict[int, int]
-    count: int
-    schema: pl.Schema
-
-    def messages(self, stage: Stage) -> Any:
-        numbers = self.rows.context.broadcast(self.numbers)
-        tasks = max(
-            min(self.count, self.rows.context.defaultParallelism), self.count // _GROUPS_A_TASK, 1
+    def map(
+        self,
+        stage: Callable[[pl.DataFrame], Outcome[Summary]],
+        receive: Callable[[Outcome[Summary]], None],
+    ) -> "_Buckets":
+        context, count = self.rows.context, len(self.groups)
+        numbers = context.broadcast(
+            {bucket % (1 << 63): n for n, group in enumerate(self.groups) for bucket in group}
         )
+        tasks = max(min(count, context.defaultParallelism), count // _GROUPS_A_TASK, 1)
         grouped = self.rows.map(lambda row: (numbers.value[row[0]], row[1])).partitionBy(tasks, int)
-        return grouped.mapPartitions(partial(_run_groups, stage, self.schema))
+        messages = grouped.mapPartitions(partial(_run_groups, stage, self.schema))
+        return _received(messages, receive, self.kept)
 
 
-def _run_groups(stage: Stage, schema: pl.Schema, rows: Iterable[tuple[int, bytes]]) -> Messages:
+def _run_groups(
+    stage: Callable[[pl.DataFrame], Outcome[Summary]], schema: pl.Schema, rows: Iterable[Message]
+) -> Iterator[Message]:
     groups: defaultdict[int, list[bytes]] = defaultdict(list)
     for number, data in rows:
         groups[number].append(bytes(data))
@@ -200,11 +216,11 @@ def _run_groups(stage: Stage, schema: pl.Schema, rows: Iterable[tuple[int, bytes
     return _messages(map(stage, frames))
 
 
-def _messages(outcomes: Iterator[Outcome]) -> Messages:
+def _messages(outcomes: Iterator[Outcome[Summary]]) -> Iterator[Message]:
     """A task's only effect, apart from staging files, so that running it again does no harm."""
     held: list[pl.DataFrame] = []
 
-    def flush() -> Messages:
+    def flush() -> Iterator[Message]:
         if held:
             for bucket, start, end in spool.write_buckets(held, buffer := io.BytesIO()):
                 yield bucket % (1 << 63), bytes(buffer.getbuffer()[start:end])
@@ -216,44 +232,33 @@ def _messages(outcomes: Iterator[Outcome]) -> Messages:
             if rows.height:
                 held.append(spool.without_empty_columns(rows))
                 sizes = spool.bucket_sizes(rows)
-            examples = [
-                replace(notes, rows=pl.DataFrame(notes.rows.head(1).to_dicts(), notes.rows.schema))
-                for notes in outcome.notes
-            ]
-            facts = pickle.dumps((Outcome(notes=examples, facts=outcome.facts), sizes, rows.schema))
-            if len(facts) > MAX_FACTS_BYTES:
+            examples = [found.sampled() for found in outcome.issues]
+            told = pickle.dumps((Outcome(outcome.summary, issues=examples), sizes, rows.schema))
+            if len(told) > MAX_SUMMARY_BYTES:
                 raise UsageError(
                     "Too many pages lie in several groups at once for the driver to join them. "
                     "Give each page one group, or use locale patterns."
                 )
-            yield _FACTS, facts
+            yield _TO_DRIVER, told
             if sum(frame.estimated_size() for frame in held) > _BUFFER_BYTES:
                 yield from flush()
         yield from flush()
     except SitemapsmithError as error:
-        yield _FACTS, pickle.dumps(error)  # no retry would help, and the user should see it plain
+        yield _TO_DRIVER, pickle.dumps(error)  # no retry would help; the user should see it plain
 
 
-class SparkEngine:
-    fanout = 1024
-
-    def __init__(self) -> None:
-        self._kept: list[Any] = []
-
-    def run(self, stage: Stage, parts: Any, receive: Callable[[Outcome], None]) -> _Buckets:
-        messages = parts.messages(stage).persist(StorageLevel.DISK_ONLY)
-        self._kept.append(messages)
-        buckets = _Buckets(messages.filter(lambda row: row[0] != _FACTS), Counter(), pl.Schema())
-        for _, data in messages.filter(lambda row: row[0] == _FACTS).collect():
-            told = pickle.loads(data)
-            if isinstance(told, SitemapsmithError):
-                raise told
-            outcome, sizes, schema = told
-            receive(outcome)
-            buckets.sizes.update(sizes)
-            buckets.schema = schema if sizes else buckets.schema
-        return buckets
-
-    def release(self) -> None:
-        for messages in self._kept:
-            messages.unpersist()
+def _received(
+    messages: RDD[Message], receive: Callable[[Outcome[Summary]], None], kept: list[RDD[Message]]
+) -> _Buckets:
+    """Runs a stage."""
+    kept.append(messages.persist(StorageLevel.DISK_ONLY))
+    buckets = _Buckets(messages.filter(lambda row: row[0] != _TO_DRIVER), kept)
+    for _, data in messages.filter(lambda row: row[0] == _TO_DRIVER).collect():
+        told = pickle.loads(data)
+        if isinstance(told, SitemapsmithError):
+            raise told
+        outcome, sizes, schema = told
+        receive(outcome)
+        buckets.sizes.update(sizes)
+        buckets.schema = schema if sizes else buckets.schema
+    return buckets

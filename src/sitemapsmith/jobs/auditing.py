@@ -1,17 +1,18 @@
 """`check --pages`: finding a site's pages for the page rules, in a folder or by crawling."""
 
 import random
-from collections.abc import Callable
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import PageFacts, Wanted
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.model.batch import Batch, Coverage
+from sitemapsmith.model.facts import Identity, Wanted
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import CheckOptions
 from sitemapsmith.pages.folder import SiteFolder
-from sitemapsmith.pages.listing import Identity
-from sitemapsmith.rules.findings import FindingLog
-from sitemapsmith.rules.hreflang import LinkGraph
+from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
 from sitemapsmith.rules.pages import PageCheck
 from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
@@ -23,68 +24,88 @@ if TYPE_CHECKING:
 
 
 class Audit:
-    """`remarks` names all that could not be checked."""
+    """Reads the pages of a sitemap that has been read. `remarks` names all that went unchecked."""
 
     def __init__(
-        self, file_source: FileSource, site: Site, options: CheckOptions, log: FindingLog
+        self, file_source: FileSource, site: Site, options: CheckOptions, sitemap: list[Batch]
     ) -> None:
         self.remarks: list[str] = []
-        self._file_source, self._options, self._log = file_source, options, log
-        identity: Identity = comparison_key
+        self._options, self._sitemap, self._issues = options, sitemap, list[Issue]()
+        gap = None
         if isinstance(file_source, Disk):
-            self._folder = SiteFolder(file_source.folder, site, options.pages)
-            self._site, identity = self._folder.site, self._folder.identity
+            self._read_folder(SiteFolder(file_source.folder, site, options.pages))
         else:
-            self._client: Client = file_source.client  # type: ignore[attr-defined]
-            self._site = site.with_base_only() if self._client.stand_in else site
-        self.pages = PageCheck(self._site, log, identity, not options.pages.ignore_canonical)
-
-    def run(self, graph: LinkGraph, has_every_entry: bool) -> None:
+            gap = self._crawl(file_source.client, site)  # type: ignore[attr-defined]
+        has_every_entry = sitemap[-1].coverage != Coverage.PARTIAL
         if not has_every_entry:
             self.remarks.append(
                 "Not checked: page-not-listed, as part of the sitemap was not read."
             )
-        unseen: Callable[[str], PageFacts | None]
-        if isinstance(self._file_source, Disk):
-            self.pages.add_pages(self._folder.pages(Wanted(links=True), self._options.progress))
-            unseen, gap = self._folder.other_file, None
-        else:
-            unseen, gap = lambda _: None, self._crawl(self._client)
         if gap:
             self.remarks.append(
                 f"Not checked: page-orphan, as {gap}. For the same reason, page-not-listed may "
                 "have missed pages."
             )
-        self.pages.check(graph, unseen, has_every_entry=has_every_entry, has_every_link=not gap)
+        self._issues += self._check.issues(
+            self._seen.fit, has_every_entry=has_every_entry, has_every_link=not gap
+        )
 
-    def _crawl(self, client: "Client") -> str | None:
+    def batches(self) -> Iterator[Batch]:
+        yield from (replace(batch, alias_of=self._seen.alias_of) for batch in self._sitemap)
+        yield from self._seen.batches()
+        yield Batch("", issues=self._issues)
+
+    def _start(self, name: str, site: Site, identity: Identity) -> None:
+        self._seen = SeenPages(name, site, self._options.pages, identity, keeps_facts=True)
+        self._check = PageCheck(site, identity, self._sitemap)
+
+    def _read_folder(self, folder: SiteFolder) -> None:
+        self._start(str(folder.path), folder.site, folder.identity)
+        seen, entries = self._seen, self._check.entries
+        seen.add(
+            map(self._check.add_links, folder.pages(Wanted(links=True), self._options.progress))
+        )
+        self.pages = seen.count
+        link_sets = (
+            *(entry.links for entry in entries),
+            *(facts.alternates for facts, _ in seen.fit),
+        )
+        named = {entry.url for entry in entries} | {
+            href for links in link_sets for _, href in links
+        }
+        urls = sorted(set(filter(None, map(folder.site.own_url, named))))
+        seen.add(folder.other_file(url) for url in urls if not seen.knows(url))
+
+    def _crawl(self, client: "Client", site: Site) -> str | None:
         """Why some of the site's links were not seen, if so."""
         from sitemapsmith.pages.crawl.crawler import Crawler
         from sitemapsmith.pages.crawl.fetch import Fetcher
         from sitemapsmith.pages.crawl.ledger import open_ledger
 
-        options, listed = self._options, sorted(self.pages.listed.values())
+        options, site = self._options, site.with_base_only() if client.stand_in else site
         gap = "only the pages of --children were fetched" if options.children else None
-        if options.crawl.sample and options.crawl.sample < len(listed):
-            gap = f"only a sample of {options.crawl.sample:,} of the {len(listed):,} pages was fetched"
-            listed = random.Random(0).sample(listed, options.crawl.sample)
         with open_ledger() as ledger:
-            crawler = Crawler(
-                Fetcher(client, self._site, options.pages),
-                ledger,
-                options.crawl,
-                Wanted(links=True),
-                options.progress,
-            )
-            crawler.follows_links, crawler.on_page = not gap, self.pages.add_links
+            fetcher = Fetcher(client, site, options.pages)
+            crawler = Crawler(fetcher, ledger, options.crawl, Wanted(links=True), options.progress)
+            self._start(client.target, site, crawler.identity)
+            listed = sorted({entry.url: entry for entry in self._check.entries}.values())
+            if (sample := options.crawl.sample) and sample < len(listed):
+                gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
+                listed = random.Random(0).sample(listed, sample)
+            crawler.follows_links, crawler.on_page = not gap, self._check.add_links
             alternates = [href for entry in listed for _, href in entry.links]
-            starts = () if gap else self._site.roots
-            for url in (*(entry.url for entry in listed), *alternates, *starts):
+            for url in (
+                *(entry.url for entry in listed),
+                *alternates,
+                *(() if gap else site.roots),
+            ):
                 crawler.seed(url)
             crawler.run()
-            self.pages.add_pages(crawler.pages())
-        for url, reason in crawler.traps.found.values():
-            self._log.add(Fault("crawl-trap", reason, client.target, None, url))
+            crawler.find_second_names()
+            pages = list(crawler.pages())
+        self._seen.add(f for f in pages if comparison_key(f.url) not in crawler.second_names)
+        self.pages = len(pages)
+        self._issues += crawler.traps.issues(client.target)
         if crawler.queue:
             cause = (
                 "the site is down"
@@ -92,9 +113,7 @@ class Audit:
                 else f"--max-pages is {options.crawl.max_pages:,}"
             )
             message = f"{len(crawler.queue):,} pages were not fetched: {cause}"
-            self._log.add(Fault("page-unreachable", message, client.target, unread=True))
+            self._issues.append(Issue(PAGE_UNREACHABLE.unread, message, client.target))
         # A page that was not read may hold the only link to another.
-        unread = len(crawler.queue) + sum(
-            bool(facts.outage or facts.is_off_limits) for facts, _ in self.pages.pages.values()
-        )
+        unread = len(crawler.queue) + sum(bool(f.outage or f.is_off_limits) for f in pages)
         return gap or (f"{plural(unread, 'page')} could not be read" if unread else None)

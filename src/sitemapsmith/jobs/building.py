@@ -6,9 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import polars as pl
-
-from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.clean.site import Site, SiteLike
 from sitemapsmith.jobs import idle
 from sitemapsmith.jobs.destination import Destination, is_inside
@@ -23,14 +20,14 @@ from sitemapsmith.jobs.inputs import (
     require_site,
     split_source,
 )
+from sitemapsmith.model.batch import AliasOf, Batch
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.results import BuildResult
-from sitemapsmith.pipeline.engine import LocalEngine
 from sitemapsmith.sources.files import STDIN, WORKBOOK_SUFFIXES, is_sitemap_file
+from sitemapsmith.sources.rows import EMPTY_SOURCE
 from sitemapsmith.text.display import shown_name
-from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.xml.file_sources import is_web, names_a_sitemap
 
 if TYPE_CHECKING:
@@ -78,19 +75,14 @@ def run_build(source: object, site: SiteLike, options: BuildOptions) -> BuildRes
 
         def batches() -> Iterator[Batch]:
             yield Batch("", hints=hints)
-            # Pages come first, because what they say wins over a list that names them.
+            # Pages come first, so that it is known which of them a list's URLs stand for.
             for opened in pages:
                 yield from opened.batches(found)
-            unfit = sites.unfit_urls if sites else []
-            yield from _list_batches(lists, found, unfit, destination, options)
+            alias_of = sites.alias_of if sites else None
+            yield from _list_batches(lists, found, alias_of, destination, options)
 
-        result = destination.build(
-            found,
-            LocalEngine(),
-            options.tables.date_order,
-            options.progress,
-            lambda pipeline: pipeline.numbered(batches()),
-        )
+        order = options.tables.date_order
+        result = destination.build(found, order, options.progress, lambda p: p.tables(batches()))
         if sites and result.published:
             sites.published()
         return result
@@ -122,22 +114,21 @@ def _open_list(
 def _list_batches(
     lists: list[tuple[str, Opened]],
     site: Site,
-    unfit_urls: list[str],
+    alias_of: AliasOf | None,
     destination: Destination,
     options: BuildOptions,
 ) -> Iterator[Batch]:
-    keys = [comparison_key(site.cleaner.clean(url)[0]) for url in unfit_urls]
-    unfit, idle_columns = pl.Series(keys) if keys else None, set(options.tables.columns)
+    idle_columns = set(options.tables.columns)
     for location, opened in lists:
         rows = 0
         for batch in opened.batches(site):
-            rows += batch.rows.height
+            rows += batch.rows
             idle_columns -= batch.chosen_columns
-            yield replace(batch, unfit=unfit)
+            yield replace(batch, alias_of=alias_of)
         if not rows:
             name = shown_name(location)
             destination.sources.empty.append(name)
-            yield Batch(name, notes=[Note("empty-source", Action.WARNING, "it has no rows", name)])
+            yield Batch(name, issues=[Issue(EMPTY_SOURCE, "it has no rows", name)])
     if idle_columns and not destination.sources.empty:
         names = ", ".join(options.tables.columns[key] for key in sorted(idle_columns))
         yield Batch(

@@ -1,61 +1,64 @@
-"""`check`: a sitemap against every rule."""
+"""`check`: a sitemap goes through the pipeline of a build, which reports what it would change."""
 
 import os
 from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
+from sitemapsmith.bulk.issues import View
+from sitemapsmith.bulk.log import IssueLog
+from sitemapsmith.clean.languages import link_order
 from sitemapsmith.clean.origins import commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
 from sitemapsmith.jobs.inputs import require_site
+from sitemapsmith.model.batch import Events
 from sitemapsmith.model.options import CheckOptions, StrPath
-from sitemapsmith.rules.findings import FindingLog, Report
-from sitemapsmith.rules.hreflang import LinkGraph
-from sitemapsmith.rules.sitemap import SitemapCheck
+from sitemapsmith.pipeline.driver import Pipeline
+from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.rules.catalog import rule_named
+from sitemapsmith.rules.findings import Report
+from sitemapsmith.rules.sitemap import FileCheck
+from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import shown_name
 from sitemapsmith.xml.disk import Disk
-from sitemapsmith.xml.events import Events
 from sitemapsmith.xml.file_sources import FileSource, is_web
-from sitemapsmith.xml.walk import Walk, first_urls, is_pages, open_file_source
+from sitemapsmith.xml.walk import Walk, first_urls, open_file_source
 
 # Stands for the site of a sitemap that has no public, absolute URL to tell it by.
 _UNKNOWN_SITE = "https://site.invalid/"
 
 
 def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
-    log = FindingLog(options.ignore)
-    hints = check_hints(options, is_live=is_web(os.fspath(target)))
+    log = IssueLog(View.FINDINGS, ignored={rule_named(name).name for name in options.ignore})
+    hints, audit = check_hints(options, is_live=is_web(os.fspath(target))), None
+    name = shown_name(os.fspath(target))
     with open_file_source(os.fspath(target), known_site(site), options.http) as file_source:
         walk = Walk(file_source, options.children)
         found, events = _site_and_events(site, file_source, walk, options.checks_pages)
-        graph = LinkGraph(found, log)
-        audit = None
+        files = FileCheck(found, options.layout)
+        batches = sitemap_batches(files.watch(events), name, walk.coverage)
         if options.checks_pages:
             from sitemapsmith.jobs.auditing import Audit
 
-            audit = Audit(file_source, found, options, log)
-        sitemap = SitemapCheck(found, options, log, audit.pages.add_listed if audit else graph.add)
-        sitemap.read(_with_progress(events, options))
-        has_every_entry = log.is_complete and not options.children
+            audit = Audit(file_source, found, options, list(batches))
+            batches = audit.batches()
+        pipeline = Pipeline(found, log, options.progress)
+        pipeline.run(pipeline.tables(batches), lambda _: lambda _: Outcome(None))
         if not options.pages.ignore_robots and (robots := file_source.robots()):
-            sitemap.check_robots(robots)
-        if audit:
-            audit.run(graph, has_every_entry)
-        is_lone_file = len(sitemap.files) == 1 and not file_source.is_whole_site
-        graph.check(is_whole=has_every_entry, is_lone_file=is_lone_file)
+            log.add(files.robots_issues(robots, options.pages.engine))
     return Report(
-        target=shown_name(os.fspath(target)),
+        target=name,
         site=None if found.base_url == _UNKNOWN_SITE else found.base_url,
-        groups=log.groups(),
-        files=[file.shown() for file in sitemap.files],
+        groups=log.finding_groups(),
+        files=[file.shown() for file in files.files],
         limits=options.layout.limits,
         index_limits=options.layout.index_limits,
         strict=options.strict,
         complete=log.is_complete,
-        missing_returns=graph.missing_returns,
-        languages=graph.languages,
-        pages=audit.pages.count if audit else None,
+        missing_returns=pipeline.census.missing_returns,
+        languages=sorted(filter(None, pipeline.census.languages), key=link_order),
+        pages=audit.pages if audit else None,
         remarks=(*hints, *(audit.remarks if audit else ())),
     )
 
@@ -82,12 +85,3 @@ def _base_path(folder: Path, urls: list[str]) -> str:
     names = [same[0] for same in takewhile(lambda column: len(set(column)) == 1, columns)]
     inside = (n for n in range(len(names)) if folder.joinpath(*map(unquote, names[n:])).is_dir())
     return "".join(f"/{name}" for name in names[: next(inside, len(names))])
-
-
-def _with_progress(events: Events, options: CheckOptions) -> Events:
-    urls = 0
-    for event in events:
-        if is_pages(event):
-            urls += len(event.locs)
-            options.progress("Reading", urls, None, "URLs")
-        yield event

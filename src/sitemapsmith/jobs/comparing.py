@@ -3,23 +3,23 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import recency
+from sitemapsmith.bulk.columns import moments
+from sitemapsmith.clean.fields import FIELDS, Field, Type
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.reading import Reading
+from sitemapsmith.model.batch import Batch, Coverage, Document
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import HttpOptions, Progress, StrPath
 from sitemapsmith.model.results import Difference
-from sitemapsmith.sources.sitemap import entries_frame, gathered
+from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
-from sitemapsmith.xml.events import Document, Entries
 from sitemapsmith.xml.file_sources import is_web
 
-_EXTENSIONS = ("alternates", "images", "videos", "news")
-_FIELDS = ("lastmod", "changefreq", "priority", *_EXTENSIONS)
+_COMPARED = [field for field in FIELDS if field.is_tag or field.is_nested]
+_FIELDS = [field.name for field in _COMPARED]
 
 
 def compare(
@@ -70,50 +70,37 @@ def _lies_beside_its_original(file: Document) -> bool:
 
 
 def _pages(reading: Reading) -> pl.DataFrame:
-    frames = [_comparable(runs) for runs in gathered(reading.entries) if isinstance(runs, list)]
-    pages = pl.concat(frames or [_comparable([])])
+    batches = sitemap_batches(reading.entries, "", Coverage.WHOLE)
+    pages = pl.concat(map(_comparable, batches))
     if pages["key"].n_unique() < pages.height:
         # Which of a page's entries stands for it must not depend on their order.
         pages = pages.sort("key", *_FIELDS, "loc").unique("key", keep="last")
     return pages
 
 
-def _comparable(runs: list[Entries]) -> pl.DataFrame:
-    rows = entries_frame(runs)
-    respelled = rows["loc"].str.contains(f"{NEEDS_ENCODING}|{KEY_DIFFERS}").arg_true()
-    keys = (
-        rows["loc"]
-        .clone()
-        .scatter(respelled, pl.Series(map(_key, rows["loc"].gather(respelled)), dtype=pl.String))
-    )
-    hashes: dict[str, Any] = dict.fromkeys(_EXTENSIONS, pl.lit(0, pl.Int64))
-    if any(run.find_extensions for run in runs):
-        extensions = [found for run in runs for found in run.extensions]
-        for index, name in enumerate(_EXTENSIONS):
-            values = [found[index] for found in extensions]
-            if any(values):
-                hashes[name] = pl.Series(
-                    [_hash(value) if value else 0 for value in values], dtype=pl.Int64
-                )
-    return rows.select(
-        "loc",
-        pl.col("changefreq").str.to_lowercase().hash(),
-        key=keys.hash(),
-        lastmod=recency(rows["lastmod"].str.replace(r"\.[0-9]+", ""))
-        .str.replace(r"\|.*", "")
-        .hash(),
-        priority=pl.coalesce(
-            pl.col("priority").cast(pl.Float64, strict=False).cast(pl.String), "priority"
-        ).hash(),
-        **hashes,
-    )
+def _comparable(batch: Batch) -> pl.DataFrame:
+    """Each page's `loc`, and a hash of its `key` and of what each of its fields means."""
+    locs = pl.Series("loc", batch.locs if batch.rows else [], pl.String)
+    respelled = locs.str.contains(f"{NEEDS_ENCODING}|{KEY_DIFFERS}").arg_true()
+    keys = [comparison_key(percent_encode(url)) for url in locs.gather(respelled)]
+    pages = locs.to_frame().with_columns(key=locs.clone().scatter(respelled, keys).hash())
+    return pages.with_columns(_meaning(batch, field).alias(field.name) for field in _COMPARED)
 
 
-def _key(url: str) -> str:
-    return comparison_key(percent_encode(url))
-
-
-def _hash(value: Any) -> int:
-    """The order of a page's links or images means nothing."""
-    is_text = isinstance(value, tuple) and isinstance(value[0], str | tuple)
-    return hash(frozenset(value) if is_text else repr(value))
+def _meaning(batch: Batch, field: Field) -> pl.Expr:
+    if field.name not in batch.columns:
+        return pl.lit(None, pl.UInt64)
+    values = batch.values(field.name)
+    if field.is_nested:
+        # The order of a page's links or images means nothing.
+        form = frozenset if field.type in (Type.LINKS, Type.URLS) else repr
+        hashes = [abs(hash(form(value))) if value else None for value in values]  # type: ignore[call-overload]
+        return pl.lit(pl.Series(hashes, dtype=pl.UInt64))
+    text = pl.lit(pl.Series(values))
+    if field.type == Type.DATE:
+        is_time = text.str.len_bytes() > 10
+        number: pl.Expr = pl.when(is_time).then(moments(text.str.replace(r"\.[0-9]+", "")))
+    else:
+        number = text.cast(pl.Float64, strict=False)
+    meaning = pl.coalesce(number.cast(pl.String), text.str.to_lowercase())
+    return pl.when(text.is_not_null()).then(meaning.hash())

@@ -2,28 +2,30 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
-from typing import IO, Any, Self
+from typing import IO, Self
 
+from sitemapsmith.bulk.issues import View
+from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, RefusedError, SitemapsmithError, UsageError
-from sitemapsmith.model.issues import Note
 from sitemapsmith.model.limits import ENTRY_POINT
-from sitemapsmith.model.options import DateOrder, LayoutOptions, Progress, PublishOptions
+from sitemapsmith.model.options import DateOrder, LayoutOptions, Progress, PublishOptions, StrPath
 from sitemapsmith.model.parts import LANGUAGE
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.model.stamp import is_entry_point, label_in
-from sitemapsmith.pipeline.engine import Engine
-from sitemapsmith.pipeline.journal import Journal
+from sitemapsmith.pipeline.driver import Pipeline
+from sitemapsmith.pipeline.engine import Parts
+from sitemapsmith.pipeline.files import Plan
 from sitemapsmith.pipeline.render import folder_of
-from sitemapsmith.pipeline.run import Pipeline, Plan
+from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.publish.folder import FolderStore
 from sitemapsmith.publish.guard import Guard, Sources
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.publication import Publication
 from sitemapsmith.publish.store import Store
+from sitemapsmith.sources.rows import EMPTY_SOURCE
 from sitemapsmith.text.display import plural
 
 
@@ -58,10 +60,9 @@ class Destination:
     def build(
         self,
         site: Site,
-        engine: Engine,
         date_order: DateOrder | None,
         progress: Progress,
-        batches_for: Callable[[Pipeline], Any],
+        tables_for: Callable[[Pipeline], Parts[Table]],
     ) -> BuildResult:
         options = self._options
         if options.robots and site.base_url != origin_of(site.base_url) + "/":
@@ -69,28 +70,29 @@ class Destination:
                 "--robots needs a base URL at the root of its host, where robots.txt lives. "
                 f"Add this line there yourself: Sitemap: {site.base_url}{ENTRY_POINT}"
             )
-        journal = Journal(self._stack.enter_context(_report_file(options, self._store.location)))
-        journal.add_notes([Note(*warning, "--locale") for warning in site.warnings])
-        pipeline = Pipeline(site, self._layout, date_order, progress, engine, journal)
+        report = self._stack.enter_context(_report_file(options, self._store.location))
+        log = IssueLog(View.NOTES, report)
+        log.add(site.warnings)
+        pipeline = Pipeline(site, log, progress, date_order)
         try:
-            plan = pipeline.plan(batches_for(pipeline))
-            _refuse_faulty(plan, pipeline.rows_read, journal, options)
+            plan = Plan(pipeline, tables_for(pipeline), self._layout)
+            _refuse_faulty(plan, pipeline.rows_read, log, options)
             self.lock()
             with _writing(self._store):
                 live = self.live(site)
                 return _publish(pipeline, plan, live, Guard(live, site, self.sources), options)
         except SitemapsmithError as error:
-            error.notes = journal.groups()
+            error.notes = log.note_groups()
             raise
 
 
-def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: PublishOptions) -> None:
+def _refuse_faulty(plan: Plan, rows: int, log: IssueLog, options: PublishOptions) -> None:
     if not plan.urls:
         cause = "The source is empty"
-        if rows or any(group.example.rule != "empty-source" for group in journal.groups()):
+        if rows or any(group.example.rule != EMPTY_SOURCE.name for group in log.note_groups()):
             cause = "Every row was left out; check the base URL and the source"
         raise UsageError(f"No URL to list, so nothing was published. {cause}.")
-    faults = sum(group.count for group in journal.groups() if group.example.action.is_fault)
+    faults = sum(group.count for group in log.note_groups() if group.example.action.is_fault)
     if options.strict and faults:
         raise RefusedError(f"--strict: {plural(faults, 'fault')}, so nothing was published.")
 
@@ -98,15 +100,15 @@ def _refuse_faulty(plan: Plan, rows: int, journal: Journal, options: PublishOpti
 def _publish(
     pipeline: Pipeline, plan: Plan, live: LiveSitemap, guard: Guard, options: PublishOptions
 ) -> BuildResult:
-    journal, urls_before = pipeline.journal, guard.urls_before
+    log, urls_before = pipeline.log, guard.urls_before
     if not options.allow_shrink:
-        guard.refuse_losses(plan.parts, partial(pipeline.marks, plan))
+        guard.refuse_losses(plan.parts, plan.marks)
     for folder in sorted(set(live.own_folders) - plan.urls.keys()):
-        journal.hints[f"{folder}{ENTRY_POINT} goes: this build has no page for it."] = None
+        log.hints[f"{folder}{ENTRY_POINT} goes: this build has no page for it."] = None
     publication = Publication(live, options.dry_run)
-    styles = pipeline.stylesheets(plan)
+    styles = plan.stylesheets()
     changed = [name for name, data in styles.items() if publication.write(name, data)]
-    files = pipeline.write(plan, publication.write)
+    files = plan.write(publication.write)
     changed += [file.name for file in files if file.changed]
     entry_points = sorted(
         (file for file in files if file.is_index or is_entry_point(file.name)),
@@ -124,15 +126,15 @@ def _publish(
         files=files,
         removed=removed,
         submit=[file.url for file in entry_points],
-        notes=journal.groups(),
-        hints=list(journal.hints),
+        notes=log.note_groups(),
+        hints=list(log.hints),
         published=not options.dry_run,
     )
 
 
 def _may_move_pages(live: LiveSitemap, plan: Plan) -> bool:
     """Within one section, a page with no translation has a file that its URL alone decides."""
-    labels = {file_group.label for file_group in plan.file_groups} | set(
+    labels = {file_group.section for file_group in plan.file_groups} | set(
         map(label_in, live.urlsets)
     )
     has_links = any(file.has_links for file in live.urlsets.values())
@@ -153,7 +155,7 @@ def _open_store(out: str) -> Store:
     return FolderStore(Path(out))
 
 
-def is_inside(location: Any, folder: str) -> bool:
+def is_inside(location: StrPath, folder: str) -> bool:
     return Path(location).resolve().is_relative_to(Path(folder).resolve())
 
 

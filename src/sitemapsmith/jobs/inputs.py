@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.clean.origins import commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import HttpOptions, TableOptions
 from sitemapsmith.model.page import Page, Source
@@ -81,17 +81,19 @@ def open_database(location: str, options: TableOptions) -> Opened:
 
 
 def open_sitemap(location: str, site: SiteLike, options: HttpOptions, stack: ExitStack) -> Opened:
-    from sitemapsmith.sources.sitemap import sitemap_batches
+    from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches
     from sitemapsmith.xml.walk import Walk, first_urls, open_file_source
 
     found = known_site(site)
     file_source = stack.enter_context(open_file_source(location, found, options))
-    events = iter(Walk(file_source))
+    walk = Walk(file_source)
+    events = iter(walk)
     if found is None:
         urls, events = first_urls(events)
         origin = file_source.origin or commonest_origin(urls)
         found = site_at(origin, site) if origin else None
-    return Opened(lambda _: sitemap_batches(events, shown_name(location)), found)
+    batches = sitemap_batches(refusing_unread(events), shown_name(location), walk.coverage)
+    return Opened(lambda _: batches, found)
 
 
 def _location(source: str | os.PathLike[str] | Source) -> str:

@@ -1,16 +1,16 @@
 """`read`: any sitemap to its pages."""
 
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Generator, Iterator, Sequence
 from itertools import chain
 from typing import Self
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.model.batch import Batch, Document
+from sitemapsmith.model.issues import Finding, Issue
 from sitemapsmith.model.options import HttpOptions, Progress, StrPath
 from sitemapsmith.model.page import Page
-from sitemapsmith.xml.events import Document, Entries
 from sitemapsmith.xml.pages import pages_of
 from sitemapsmith.xml.walk import Walk, incomplete, is_pages, open_file_source
 
@@ -31,7 +31,7 @@ class Reading:
         children: Sequence[str],
         progress: Progress,
     ) -> None:
-        self.faults: list[Fault] = []
+        self.faults: list[Finding] = []
         self.fault_counts: Counter[str] = Counter()
         self.files: list[Document] = []
         self.entries = self._entries(os.fspath(target), site, http, children, progress)
@@ -46,6 +46,7 @@ class Reading:
     def close(self) -> None:
         """Stop reading, and let go of files and connections."""
         self.entries.close()
+        deque(self._pages, maxlen=0)  # the rest of the pages that were in hand
 
     def __iter__(self) -> Iterator[Page]:
         return self._pages
@@ -60,19 +61,21 @@ class Reading:
         http: HttpOptions,
         children: Sequence[str],
         progress: Progress,
-    ) -> Generator[Entries, None, None]:
-        unread: list[Fault] = []
+    ) -> Generator[Batch, None, None]:
+        unread: list[Issue] = []
+        urls = 0
         with open_file_source(target, site, http) as file_source:
             for event in Walk(file_source, children):
                 if is_pages(event):
+                    progress("Reading", urls := urls + event.rows, None, "URLs")
                     yield event
                 elif isinstance(event, Document):
                     self.files.append(event.shown())
-                elif isinstance(event, Fault):
-                    self.fault_counts[event.rule] += 1
-                    if self.fault_counts[event.rule] <= KEPT_FAULTS:
-                        self.faults.append(event.shown())
-                    if event.unread:
+                elif isinstance(event, Issue):
+                    self.fault_counts[event.rule.name] += 1
+                    if self.fault_counts[event.rule.name] <= KEPT_FAULTS:
+                        self.faults.append(event.as_finding())
+                    if event.rule.is_unread:
                         unread.append(unread[0] if unread else event)
         if unread:
             raise incomplete(unread, "The sitemap was not read whole.")

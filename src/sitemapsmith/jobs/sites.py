@@ -4,27 +4,26 @@ import hashlib
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import chain
 from pathlib import Path
 
-from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.inputs import Opened
+from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.facts import Wanted
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages import lastmod
 from sitemapsmith.pages.folder import SiteFolder
-from sitemapsmith.pages.listing import Listing
+from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
 from sitemapsmith.pipeline.render import folder_of
 
 
 class SiteSources:
     def __init__(self, options: BuildOptions, destination: Destination, stack: ExitStack) -> None:
-        self.unfit_urls: list[str] = []  # of the pages that were read so far
+        self._seen: list[SeenPages] = []
         self._options, self._destination, self._stack = options, destination, stack
         self._wanted = Wanted(
             images=options.pages.images, content=options.pages.lastmod == "content"
@@ -36,20 +35,25 @@ class SiteSources:
         if self._content:
             self._content[0].commit()
 
+    def alias_of(self, url: str, is_link: bool) -> Alias | None:
+        return next(filter(None, (seen.alias_of(url, is_link) for seen in self._seen)), None)
+
     def open_folder(self, path: Path, site: Site) -> Opened:
         folder = SiteFolder(path, site, self._options.pages)
 
         def batches(site: Site) -> Iterator[Batch]:
-            listing = Listing(str(path), site, self._options.pages, folder.identity)
-            listing.add(
+            self._seen.append(
+                seen := SeenPages(str(path), site, self._options.pages, folder.identity)
+            )
+            seen.add(
                 folder.pages(self._wanted, self._options.progress), self._lastmod_of(site, path)
             )
             if not folder.files_read:
                 raise UsageError(
                     f"{path} holds no HTML file. To build from a sitemap, name its file."
                 )
-            self.unfit_urls += chain.from_iterable(map(folder.spellings, listing.unfit_urls()))
-            return listing.batches(is_only_source=not self._destination.sources.are_several)
+            yield seen.about_the_site(is_only_source=not self._destination.sources.are_several)
+            yield from seen.batches()
 
         return Opened(batches, site=folder.site)
 
@@ -104,11 +108,8 @@ class SiteSources:
             self._destination.sources.served |= served if pages else {}
             return pages
 
-        def batches(_: Site) -> Iterator[Batch]:
-            yield from crawl.batches(lastmod_of, live_pages)
-            self.unfit_urls += crawl.listing.unfit_urls()
-
-        return Opened(batches, site)
+        self._seen.append(crawl.seen)
+        return Opened(lambda _: crawl.batches(lastmod_of, live_pages), site)
 
     def _lastmod_of(self, site: Site, folder: Path | None) -> lastmod.LastmodOf:
         mode = self._options.pages.lastmod

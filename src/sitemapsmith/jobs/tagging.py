@@ -1,23 +1,27 @@
 """`tags`: each page's hreflang links, from the same clusters as the sitemap."""
 
+from itertools import chain
 from pathlib import Path
 
+from sitemapsmith.bulk.issues import View
+from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import SiteLike
 from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import LinkList, PageFacts, Wanted
-from sitemapsmith.model.issues import Action, Note
-from sitemapsmith.model.options import LayoutOptions, PageOptions, Progress
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.model.results import Tags
+from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.head import with_head_links
 from sitemapsmith.pages.html import read_page
-from sitemapsmith.pages.listing import Listing
-from sitemapsmith.pipeline.engine import LocalEngine
-from sitemapsmith.pipeline.journal import Journal
-from sitemapsmith.pipeline.run import Pipeline
+from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.pipeline.driver import Pipeline
+from sitemapsmith.pipeline.link import links_by_url
+from sitemapsmith.policy.returns import NOT_VERIFIED
 from sitemapsmith.publish.folder import replace_file
 
 
@@ -27,31 +31,29 @@ def run_tags(
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
     source = SiteFolder(folder, require_site(site), options)
-    listing = Listing(str(folder), source.site, options, source.identity)
-    pages: list[tuple[PageFacts, str]] = []
-    listing.add(source.pages(Wanted(), progress), lambda facts, url: pages.append((facts, url)))
-    if not pages:
-        list(listing.batches())
+    seen = SeenPages(str(folder), source.site, options, source.identity, keeps_facts=True)
+    seen.add(source.pages(Wanted(), progress))
+    batches = chain([seen.about_the_site()], seen.batches())
+    if not seen.fit:
         raise UsageError(f"{folder} has no page that can be listed.")
-    journal = Journal()
-    pipeline = Pipeline(source.site, LayoutOptions(), None, progress, LocalEngine(), journal)
-    clusters = pipeline.link_sets(pipeline.numbered(listing.batches()))
+    log = IssueLog(View.NOTES)
+    pipeline = Pipeline(source.site, log, progress)
+    parts = pipeline.run(pipeline.tables(batches), lambda _: links_by_url)[1]
+    clusters = {url: links for part in parts for url, links in part.items()}
 
     links, outdated = {}, []
-    for facts, url in pages:
+    for facts, url in seen.fit:
         file, wanted = str(facts.file), clusters.get(source.site.cleaner.clean(url)[0], [])
         if wanted:
             links[file] = dict(wanted)
         if not _is_outdated(facts, url, wanted, source):
             continue
-        if doubtful := _doubtful_link(facts, url, wanted, source, listing):
+        if doubtful := _doubtful_link(facts, url, wanted, source, seen):
             message = f"its link to {doubtful} may be right, so the file is left as it is"
-            journal.add_notes(
-                [Note("hreflang-not-verified", Action.WARNING, message, file, None, url)]
-            )
+            log.add([Issue(NOT_VERIFIED.with_action(Action.WARNING), message, file, None, url)])
         elif _update(facts, wanted, write):
             outdated.append(file)
-    return Tags(links, outdated, journal.groups(), list(journal.hints))
+    return Tags(links, outdated, log.note_groups(), list(log.hints))
 
 
 def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder) -> bool:
@@ -70,7 +72,7 @@ def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolde
 
 
 def _doubtful_link(
-    facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder, listing: Listing
+    facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder, seen: SeenPages
 ) -> str | None:
     """A link that writing would take away, though nothing replaces it and it is not known wrong."""
     codes, targets = dict(wanted), {url, *(target for _, target in wanted)}
@@ -79,7 +81,7 @@ def _doubtful_link(
         clean, flags = source.site.cleaner.clean(href)
         if code is None or code in codes or flags & urls.UNUSABLE:
             continue
-        target = clean if flags & urls.ELSEWHERE else listing.listed_as(clean)
+        target = clean if flags & urls.ELSEWHERE else seen.listed_as(clean)
         if target is None and source.is_other_kind(clean):
             target = clean
         if target and target not in targets:

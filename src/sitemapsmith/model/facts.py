@@ -1,12 +1,13 @@
 """What is known of one page, wherever it was found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from sitemapsmith.model.limits import SEARCH_ENGINES
 
 LinkList = Sequence[tuple[str, str]]  # code and absolute URL
+Identity = Callable[[str], str]  # gives the same text for all the URLs that lead to one page
 ERROR_PAGE, NOT_HTML = "an error page", "not HTML"
 
 
@@ -60,3 +61,17 @@ class PageFacts:
     @property
     def alternates(self) -> LinkList:
         return [*self.head_links, *self.header_links]
+
+
+class Observation(NamedTuple):
+    """What a source saw at a URL. A redirect or a canonical to the page itself is none."""
+
+    is_blocked: bool = False  # robots.txt keeps the search engine out
+    only_open_to: str | None = None  # the search engine, if robots.txt keeps out only us
+    outage: str | None = None
+    broken: str | None = None
+    redirect: str | None = None  # where it leads, in words
+    noindex: bool = False
+    has_expired: bool = False
+    not_a_page: str | None = None
+    canonical: str | None = None

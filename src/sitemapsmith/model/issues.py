@@ -1,38 +1,37 @@
-"""What a build says about a row, and what a check says about a sitemap."""
+"""An issue, and its two public views: a build's note and a check's finding."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import NamedTuple
 
 from sitemapsmith.model.plain import Plain
+from sitemapsmith.model.rules import Action, Rule, Severity
 from sitemapsmith.text.secrets import hide_secrets
 
 
-class Action(StrEnum):
-    """What a build did, most serious first."""
+class Issue(NamedTuple):
+    """A broken rule. Whoever judges a lone value leaves the place for the caller to fill in."""
 
-    LEFT_OUT = "left out"  # the row is faulty
-    WARNING = "warning"  # the page is listed, but a value was dropped or is doubtful
-    SKIPPED = "skipped"  # the user or the page asked for it
-    CHANGED = "changed"
-    KEPT = "kept"
-
-    @property
-    def is_fault(self) -> bool:
-        return self in (Action.LEFT_OUT, Action.WARNING)
-
-
-class Remark(NamedTuple):
-    """One thing that can be said of many rows."""
-
-    rule: str
-    action: Action
+    rule: Rule
     message: str
+    file: str = ""
+    line: int | None = None
+    url: str | None = None
+    value: str | None = None  # the text at fault, if not the URL; the message completes "It is"
+    result: str | None = None  # what a build writes in its place
+    cause: str | None = None  # the name of the rule whose breach led to this one
+
+    def at(self, file: str, line: int | None = None, url: str | None = None) -> "Issue":
+        return self._replace(file=file, line=line, url=url)
+
+    def as_finding(self) -> "Finding":
+        message, url = hide_secrets(self.message), self.url and hide_secrets(self.url)
+        severity = self.rule.severity or Severity.ADVICE
+        return Finding(self.rule.name, severity, message, self.file, self.line, url)
 
 
 @dataclass(frozen=True, slots=True)
 class Note(Plain):
-    """A remark about one row."""
+    """What a build did about an issue."""
 
     rule: str
     action: Action
@@ -51,31 +50,10 @@ class NoteGroup(Plain):
     example: Note
 
 
-class Severity(StrEnum):
-    ERROR = "error"
-    WARNING = "warning"
-    ADVICE = "advice"
-
-
-class Fault(NamedTuple):
-    """A broken rule at one place. The rule catalogue gives it a severity."""
-
-    rule: str
-    message: str
-    file: str
-    line: int | None = None
-    url: str | None = None
-    mild: bool = False  # engines accept this case, so it is a warning at most
-    unread: bool = False  # something was lost or could not be looked at
-
-    def shown(self) -> "Fault":
-        """A copy that holds no secret."""
-        url = self.url and hide_secrets(self.url)
-        return self._replace(message=hide_secrets(self.message), url=url)
-
-
 @dataclass(frozen=True, slots=True)
 class Finding(Plain):
+    """An issue as `check` and `read` report it."""
+
     rule: str
     severity: Severity
     message: str

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ada_url import join_url
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, read_bom
 
 ABSOLUTE = ("https://", "http://")
 _ROOTED = ("/", *ABSOLUTE)
+_ENDING = re.compile(r"(?:/index)?(?:\.x?html?)?/?$")
 _DAMAGED = ""  # for a link that holds the replacement character
 # A double-byte letter may end in one of these, which a browser sends as it is.
 _TRAIL_BYTES = "@[\\]^`{|}"
@@ -23,6 +24,13 @@ def page_encoding(data: bytes, content_type: str | None = None) -> str:
         or html_body_declared_encoding(data)
         or "utf-8"
     )
+
+
+def stem_and_ending(url: str) -> tuple[str, str]:
+    """What /a, /a/, /a.html and /a/index.html have in common, and then the ending."""
+    address = unquote(url.partition("?")[0], errors="surrogateescape")
+    stem = _ENDING.sub("", address, count=1)
+    return stem, address[len(stem) :]
 
 
 class Resolver:

@@ -1,14 +1,53 @@
 """What a page tells search engines, whether in its HTML or in its headers."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime, time
 
 from sitemapsmith.clean import dates
+from sitemapsmith.model import examples as ex
 from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pages.addresses import ABSOLUTE, Resolver
 from sitemapsmith.policy.robots import AGENT
+from sitemapsmith.text.display import plural
 from sitemapsmith.text.secrets import hide_secrets
+
+BAD_CANONICAL = Rule(
+    "bad-canonical",
+    Subject.PAGE,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="The canonical link is no web address, disagrees with another, or leads to no page "
+    "that can be indexed.",
+    remedy="Give the page one canonical link, with its absolute URL.",
+    bad=ex.listed_page(ex.canonical("file:///site/a.html")),
+    good=ex.listed_page(ex.canonical("/a.html")),
+)
+OUTSIDE_HEAD = Rule(
+    "hreflang-outside-head",
+    Subject.HREFLANG,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="Any element that does not belong in the head ends it, and hides the hreflang and "
+    "canonical links after it.",
+    remedy="Move the links up, or the element into the body; tags --write does the first.",
+    bad=ex.home(f"<head><div></div>{ex.head(ko='/')}</head>"),
+    good=ex.home(f"<head>{ex.head(ko='/')}</head><div></div>"),
+)
+PAGE_ENCODING = Rule(
+    "page-encoding",
+    Subject.PAGE,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="Some of the page's links hold bytes that are no letters in its encoding, so they lead "
+    "nowhere. They are neither followed nor listed.",
+    remedy="Declare the page's real encoding in Content-Type or in a meta tag, or save it as "
+    "UTF-8.",
+    bad=ex.home('<a href="/%EF%BF%BD%EF%BF%BD.html">About</a>'),
+    good=ex.home('<a href="/%EC%86%8C%EA%B0%9C.html">About</a>'),
+)
 
 Attributes = Mapping[str, str | None]
 
@@ -74,6 +113,18 @@ def hreflang_link(facts: PageFacts, code: str, href: str, resolver: Resolver) ->
     if not href.lower().startswith(ABSOLUTE):
         facts.relative_links = [*facts.relative_links, hide_secrets(href)]
     return code.strip(), resolver(href) or hide_secrets(href)
+
+
+def declaration_issues(facts: PageFacts) -> Iterator[Issue]:
+    """What is wrong with a page that is listed all the same."""
+    if facts.bad_canonical:
+        yield Issue(BAD_CANONICAL, facts.bad_canonical)
+    if facts.stray_links:
+        message = "hreflang or canonical links lie after the end of the head, and do not count"
+        yield Issue(OUTSIDE_HEAD, message)
+    if facts.damaged_links:
+        message = f"{plural(facts.damaged_links, 'link')} cannot be read in the page's encoding"
+        yield Issue(PAGE_ENCODING, message)
 
 
 def _relations(attributes: Attributes) -> list[str]:

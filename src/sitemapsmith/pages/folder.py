@@ -16,13 +16,13 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.facts import ERROR_PAGE, NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import PageOptions, Progress
+from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page
 from sitemapsmith.pages.languages import language_of_folder
 from sitemapsmith.text.encoding import SEGMENT_MARKS
 from sitemapsmith.xml.disk import robots_in
 
 _SUFFIXES = (".html", ".htm", ".xhtml")
-_ENDING = re.compile(r"(?:/index)?(?:\.x?html?)?/?$")
 _ERROR_NAMES = {"400", "401", "403", "404", "410", "500", "502", "503", "504", "50x", "_not-found"}
 _ERROR_TITLE = re.compile(r"(?i)^\s*(?:404\b|$)|not found|찾을 수|見つかり")
 _VERIFICATION_NAME = re.compile(
@@ -37,13 +37,6 @@ class _File(NamedTuple):
     root: str
     name: str  # under the root's folder, with / between its parts
     is_second_name: bool
-
-
-def _stem(url: str) -> tuple[str, str]:
-    """What /a, /a/, /a.html and /a/index.html have in common, and then the ending."""
-    address = unquote(url.partition("?")[0], errors="surrogateescape")
-    stem = _ENDING.sub("", address, count=1)
-    return stem, address[len(stem) :]
 
 
 class SiteFolder:
@@ -66,15 +59,9 @@ class SiteFolder:
 
     def identity(self, url: str) -> str:
         """The same for all the URLs that hosts serve from one file."""
-        stem, ending = _stem(url)
+        stem, ending = stem_and_ending(url)
         slash = "/" if ending.startswith("/") and stem in self._twins else ""
         return stem + slash + "".join(url.partition("?")[1:])
-
-    def spellings(self, url: str) -> list[str]:
-        """All those URLs."""
-        stem = _ENDING.sub("", url, count=1)
-        others = (stem + end for end in ("", "/", ".html", "/index.html"))
-        return [url, *(other for other in others if self.identity(other) == self.identity(url))]
 
     def pages(self, wanted: Wanted, progress: Progress) -> Iterator[PageFacts]:
         files = iter(self._all_files)
@@ -103,7 +90,9 @@ class SiteFolder:
     def is_other_kind(self, url: str) -> bool:
         """Whether the URL is that of a file such as a PDF."""
         return (
-            not _stem(url)[1] and "." in url.rpartition("/")[2] and not self.other_file(url).broken
+            not stem_and_ending(url)[1]
+            and "." in url.rpartition("/")[2]
+            and not self.other_file(url).broken
         )
 
     @cached_property
@@ -116,7 +105,7 @@ class SiteFolder:
         """The stems that have two files, as a.html and a/index.html are."""
         names = {file.root + file.name for file in self._all_files}
         return {
-            _stem(_url_of(file, drop_html=False))[0]
+            stem_and_ending(_url_of(file, drop_html=False))[0]
             for file in self._all_files
             if f"{file.root}{file.name.rpartition('.')[0]}/index.html" in names
         }
@@ -199,8 +188,10 @@ def _read_file(file: _File, url: str, wanted: Wanted, engine: str) -> PageFacts:
 
 
 def _misses_by_an_escape(canonical: str, url: str) -> bool:
-    stem = _stem(url)[0]
-    return "%" in stem and stem != _stem(canonical)[0] == unquote(stem, errors="surrogateescape")
+    stem = stem_and_ending(url)[0]
+    return "%" in stem and stem != stem_and_ending(canonical)[0] == unquote(
+        stem, errors="surrogateescape"
+    )
 
 
 def _other_purpose(name: str, title: str, data: bytes) -> str | None:
@@ -210,7 +201,9 @@ def _other_purpose(name: str, title: str, data: bytes) -> str | None:
         return "a search engine's verification file"
     if data.startswith(b"{%"):
         return "a template"
-    *folders, last = _ENDING.sub("", f"/{name}", count=1).split("/")
+    *folders, last = stem_and_ending("/" + name.replace("%", "%25").replace("?", "%3F"))[0].split(
+        "/"
+    )
     if last.partition(".")[0] not in _ERROR_NAMES:
         return None
     # /products/404 and /page/500/ are pages like their neighbours.

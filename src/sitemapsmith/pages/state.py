@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 
 import orjson
@@ -17,6 +18,17 @@ from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.options import PageOptions
 
+# The keys of a page as both formats store it. They are part of the formats, and never change.
+_STORED_KEYS = (
+    "url file broken outage not_a_page is_refused is_blocked is_off_limits engine redirect "
+    "redirect_status noindex nofollow expires canonical bad_canonical lang title head_links "
+    "header_links relative_links stray_links damaged_links secret_links modified links images "
+    "content wording markup is_shell is_notice body wanted validators "
+).split()
+# The field of `PageFacts` that each key holds. A field that is renamed gets its new name here.
+_STORED = {key: key for key in _STORED_KEYS}
+_stored_values = attrgetter(*_STORED.values())
+
 
 @dataclass(frozen=True)
 class StateFormat:
@@ -24,9 +36,7 @@ class StateFormat:
 
     application_id: int
     tables: tuple[str, ...]
-    migrations: tuple[
-        tuple[str, ...], ...
-    ]  # the statements that lead from each version to the next
+    migrations: tuple[tuple[str, ...], ...]  # the statements from each version to the next
 
     @property
     def version(self) -> int:
@@ -89,11 +99,12 @@ def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connect
 
 
 def pack_facts(facts: PageFacts) -> bytes:
-    return zlib_ng.compress(orjson.dumps(facts), 1)
+    return zlib_ng.compress(orjson.dumps(dict(zip(_STORED, _stored_values(facts), strict=True))), 1)
 
 
 def unpack_facts(data: bytes) -> PageFacts:
-    facts = PageFacts(**orjson.loads(zlib_ng.decompress(data)))
+    stored = orjson.loads(zlib_ng.decompress(data))
+    facts = PageFacts(**{_STORED[key]: value for key, value in stored.items()})
     facts.head_links = [(code, url) for code, url in facts.head_links]
     facts.header_links = [(code, url) for code, url in facts.header_links]
     return facts

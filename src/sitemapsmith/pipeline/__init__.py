@@ -1,1 +1,1 @@
-"""Pages to sitemap files: clean, dedupe, cluster, shard, render. `run` joins the stages."""
+"""One way through: clean, merge, judge, link, shard, render. `driver` joins the stages."""

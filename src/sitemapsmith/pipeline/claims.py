@@ -1,46 +1,129 @@
-"""From groups, locale patterns and declared alternates to one kind of row: a claim.
+"""Groups, locale patterns and declared alternates, as rows for the hreflang resolver.
 
-A claim says that a URL is some language of some group. Groups that claim the same URL are
-merged later, so the labels here need not be right; they only save work when they are.
+Each row gets a label, which only brings related claims together. Wherever two labels meet on one
+page, `merge` joins them. So a label need not be right; one that a cluster shares saves work.
 """
 
 import polars as pl
 
-from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.bulk.columns import key_of
+from sitemapsmith.bulk.issues import Issues, View
+from sitemapsmith.bulk.spool import conformed
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import NO_VALUE
-from sitemapsmith.pipeline.alternates import declared_claims
-from sitemapsmith.pipeline.journal import NoteRows
-from sitemapsmith.pipeline.paths import (
-    further_codes,
-    is_overruled,
-    locale_code,
-    overruled_notes,
-    with_path_groups,
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.pipeline.schemas import PAGES
+from sitemapsmith.pipeline.tables import Table
+from sitemapsmith.pipeline.urls import (
+    has_flag,
+    is_wanted,
+    report_flags,
+    with_aliases,
+    with_clean_urls,
 )
-from sitemapsmith.pipeline.rows import Kind, as_rows
+from sitemapsmith.pipeline.values import clean_column
+from sitemapsmith.policy.claims import BAD_CODE
+from sitemapsmith.policy.verdict import Mention
 
-_GROUP_SEED = 2
+_PATH_SEED, _GROUP_SEED = 1, 2
+_URL = ("url", "loc", "key", "id", "place")
+_IS_LANGUAGE = ~pl.col("code").is_in([X_DEFAULT, BAD_CODE])
 
 
-def claims_of(rows: pl.DataFrame, batch: Batch, site: Site, notes: list[NoteRows]) -> pl.DataFrame:
-    """The pages' own claims, and those that they make for their alternates."""
-    given = pl.col("group").str.strip_chars() if "group" in rows else pl.lit(None, pl.String)
-    rows = with_path_groups(rows, site).with_columns(
-        given_group=pl.when(~given.is_in(NO_VALUE)).then(given.hash(_GROUP_SEED)),
+def claims_of(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> pl.DataFrame:
+    """PAGES: the rows themselves, and after them the further rows that their claims need."""
+    links = _usable_links(rows, table, site, issues) if table.links.height else None
+    group = pl.col("group").str.strip_chars() if "group" in rows else pl.lit(None, pl.String)
+    rows = rows.with_columns(
+        is_own=True,
+        mention=Mention.NONE if "seen" in rows else Mention.ROW,
+        group=pl.when(~group.is_in(NO_VALUE)).then(group.hash(_GROUP_SEED)),
         lang=pl.col("lang") if "lang" in rows else pl.lit(None, pl.String),
     )
-    if site.locales and rows["lang"].count():
-        # A crawler's export has the pages' html lang, which is often a template's fixed one.
-        overruled = is_overruled("lang", site) & pl.col("given_group").is_null()
-        notes += overruled_notes(rows.filter(overruled), "lang", site)
-        rows = rows.with_columns(lang=pl.when(~overruled).then("lang"))
+    # A row that makes its page a group's x-default belongs with that group, not with its own path.
+    is_default = pl.col("lang").eq_missing(X_DEFAULT)
+    rows = _with_paths(rows, site, ~is_default).with_columns(label=pl.coalesce("path", "group"))
+    further = []
+    if links is not None:
+        rows, links = _declared(rows, links, table.batch.has_every_page)
+        further.append(links)
     rows = rows.with_columns(
-        kind=Kind.OWN,
-        code=pl.coalesce("lang", locale_code(site)),
-        group=pl.coalesce("given_group", "path_group"),
-        by_path=pl.col("given_group").is_null() & pl.col("path_group").is_not_null(),
+        label=pl.coalesce("label", pl.when(pl.col("lang").is_not_null()).then("id"))
     )
-    further = further_codes(rows.filter(pl.col("lang").is_null()), site) if site.locales else []
-    claims = [rows] if batch.alternates is None else declared_claims(rows, batch, site, notes)
-    return pl.concat(map(as_rows, [*claims, *further]))
+    if site.locales:
+        # A page that has no ordinary row here still has its place among the locales.
+        named = pl.concat(part.select(_URL) for part in (rows.filter(is_default), *further))
+        if named.height:
+            named = named.join(rows.filter(~is_default), "id", "anti").unique("id")
+        located = _with_paths(named, site, pl.lit(True)).drop_nulls("path")
+        further.append(located.with_columns(label="path", is_own=False, mention=Mention.NONE))
+        further.append(rows.select("label", id="group").drop_nulls().unique())
+    pages = pl.concat(conformed(part, PAGES) for part in (rows, *further))
+    is_kept = pl.col("loc") != pl.col("url") if issues.view == View.FINDINGS else pl.lit(False)
+    return pages.with_columns(loc=pl.when(is_kept).then("loc"))
+
+
+def _with_paths(rows: pl.DataFrame, site: Site, among: pl.Expr) -> pl.DataFrame:
+    """Adds the number of the `locale` that each URL fits, and its `path`."""
+    rows = rows.with_columns(locale=pl.lit(None, pl.UInt16), path=pl.lit(None, pl.UInt64))
+    if not site.locales:
+        return rows
+    locales, paths = rows["locale"], rows["path"]
+    left = rows.with_row_index().select("index", key=key_of(), among=among).filter("among")
+    for number, locale in enumerate(site.locales):
+        fits = left["key"].str.contains(locale.matcher)
+        if not fits.any():
+            continue
+        found, left = left.filter(fits), left.filter(~fits)
+        shared = found["key"]
+        for pattern, replacement in locale.cuts:
+            shared = shared.str.replace(pattern, replacement)
+        locales = locales.scatter(found["index"], number)
+        paths = paths.scatter(found["index"], shared.hash(_PATH_SEED))
+    return rows.with_columns(locales, paths)
+
+
+def _usable_links(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> pl.DataFrame:
+    """A set's URLs and codes are cleaned once, and its issues go to each row that has it."""
+    of_sets = Issues(issues.view)
+    links = table.links.with_columns(place="set")
+    links = with_clean_urls(links, site)
+    links = with_aliases(links, table.batch.alias_of, of_sets, are_links=True)
+    links = links.filter(is_wanted(site)) if site.include or site.exclude else links
+    links = clean_column(links, "code", clean_language, of_sets, no_value=())
+    links = report_flags(links, urls.UNUSABLE, of_sets, "alternate")
+    for rule, _, found in of_sets.found:
+        found = rows.select("place", "set", "loc").join(found, left_on="set", right_on="place")
+        url = pl.when(pl.col("value").is_null()).then("url").otherwise("loc")
+        issues.add(
+            Issue(rule, ""), found, url=url, message="message", value="value", result="result"
+        )
+    return links.drop("place").with_columns(pl.col("code").fill_null(BAD_CODE))
+
+
+def _declared(
+    rows: pl.DataFrame, links: pl.DataFrame, has_every_page: bool
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The rows with their `link_set` and what it calls them, and a row for each further link."""
+    # A sum of hashes is the same for the same links, in any order and from any batch.
+    sets = links.group_by("set").agg(
+        link_set=(pl.col("code").hash() ^ pl.col("id")).hash().sum(),
+        least=pl.when(_IS_LANGUAGE).then("id").min(),
+    )
+    selves = links.filter(_IS_LANGUAGE).select("set", "id", "code").unique(["set", "id"])
+    rows = rows.join(sets, "set", "left").join(selves, ["set", "id"], "left")
+    declares = pl.col("link_set").is_not_null()
+    rows = rows.with_columns(label=pl.coalesce("label", "least", pl.when(declares).then("id")))
+
+    declarers = (
+        rows.filter(declares).group_by("set", "link_set", "label").agg(pl.col("place").min())
+    )
+    # In a sound cluster, the members' own rows have said it all already.
+    links = links.join(declarers, "set").join(rows, ["link_set", "id", "code", "label"], "anti")
+    inner = Mention.NONE if has_every_page else Mention.ALTERNATE
+    mention = (
+        pl.when(has_flag(urls.ELSEWHERE | urls.UNUSABLE)).then(Mention.EXTERNAL).otherwise(inner)
+    )
+    return rows, links.with_columns(is_own=False, mention=mention)

@@ -1,116 +1,102 @@
-"""Stage 1: rows as they were written become clean claims."""
+"""Stage 1: rows as they were written become clean rows of the page table."""
 
-import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 import polars as pl
-from anyascii import anyascii
 
-from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.clean import urls
-from sitemapsmith.clean.languages import clean_language, language_named
+from sitemapsmith.clean.fields import FIELDS
 from sitemapsmith.clean.site import Site
-from sitemapsmith.clean.values import clean_changefreq, clean_priority
-from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.clean.values import NO_VALUE
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline.claims import claims_of
 from sitemapsmith.pipeline.engine import Outcome
-from sitemapsmith.pipeline.extensions import with_extensions
-from sitemapsmith.pipeline.fields import (
-    Cleaner,
-    DateCleaner,
-    clean_values,
-    drop_flagged,
-    drop_unfit,
-    stripped,
+from sitemapsmith.pipeline.media import with_media
+from sitemapsmith.pipeline.schemas import bucketed
+from sitemapsmith.pipeline.tables import Table
+from sitemapsmith.pipeline.urls import (
+    has_flag,
+    is_wanted,
+    report_flags,
+    with_aliases,
     with_clean_urls,
 )
-from sitemapsmith.pipeline.journal import NoteRows, noted, with_places
-from sitemapsmith.pipeline.rows import bucket_by
-from sitemapsmith.text.display import place
+from sitemapsmith.pipeline.values import DateCleaner, clean_column
 
-EXCLUDED = Remark("excluded", Action.SKIPPED, "--include or --exclude rules it out")
-UNFIT = Remark("overruled", Action.SKIPPED, "the page itself was read, and cannot be indexed")
+EXCLUDED = Rule(
+    "excluded",
+    Subject.URL,
+    Severity.ADVICE,
+    Action.SKIPPED,
+    reason="--include or --exclude rules the page out, so it is neither listed nor checked.",
+    remedy="Nothing, unless the glob matches more than you meant.",
+    bad=ex.lines("[options]", "--exclude /admin/**", "[pages.csv]", "/a", "/admin/users"),
+    good=ex.lines("[options]", "--exclude /admin/**", "[pages.csv]", "/administration"),
+)
 
 
-class BatchFacts(NamedTuple):
-    file_number: int
+class BatchSummary(NamedTuple):
+    source: int
     rows: int
-    has_languages: bool
-    has_default: bool  # some page is in the language of --x-default
+    has_claims: bool
+    roots: set[str]  # of a sitemap: those of the site's that its entries lie under
+    own_codes: set[str]  # and what the entries call themselves
     date_orders: set[str]  # those that every date of the batch allows
-    ambiguous_date: str | None  # where the first one is, and what
+    ambiguous_date: tuple[int, str] | None  # where the first one is, and what
 
 
 @dataclass(frozen=True)
 class Clean:
     site: Site
+    view: View
     latest: datetime
     date_order: str | None
     fanout: int
 
-    def __call__(self, numbered: tuple[int, Batch]) -> Outcome:
-        file_number, batch = numbered
-        notes: list[NoteRows] = []
-        rows = with_places(batch.rows.with_row_index("row"), file_number)
-        rows = with_clean_urls(rows, "loc", self.site)
-        wanted = pl.col("wanted") | (pl.col("flags") & urls.UNUSABLE != 0)
-        if self.site.include or self.site.exclude:
-            notes += noted(EXCLUDED, rows.filter(~wanted), "loc")
-            rows = rows.filter(wanted)
-        rows = drop_flagged(rows, "loc", urls.UNUSABLE | urls.ELSEWHERE, notes)
-        rows = drop_unfit(rows, batch, UNFIT, notes)
-
-        dates = DateCleaner(self.site, self.latest, self.date_order)
+    def __call__(self, table: Table) -> Outcome[BatchSummary]:
+        site, batch, issues = self.site, table.batch, Issues(self.view)
+        rows = self._with_urls(table, issues)
+        # NULL or - is an export's way to say nothing. In a sitemap it is a fault.
+        no_value = ("",) if batch.documents else NO_VALUE
+        dates, ambiguous = DateCleaner(site.timezone, self.latest, self.date_order), None
         if "lastmod" in rows:
-            rows = dates.clean_column(rows, notes)
+            rows = dates.clean_column(rows, issues, no_value)
         if "undated" in rows:
             waits = pl.col("undated").is_not_null()
-            rows = rows.with_columns(undated_in=pl.when(waits).then(file_number))
-        for column, clean in _VALUE_CLEANERS.items():
-            rows = clean_values(rows, column, stripped(clean), notes)
-        rows = with_extensions(rows, batch, self.site, notes)
+            rows = rows.with_columns(undated_in=pl.when(waits).then(table.source))
+            place, text = rows.filter(waits).select("place", "undated").row(0)
+            ambiguous = place, f"'{text}' in the column '{batch.date_column}'"
+        for field in FIELDS:
+            if field.clean and field.name in rows:
+                rows = clean_column(rows, field.name, field.clean, issues, no_value)
 
-        claims = claims_of(rows, batch, self.site, notes)
-        has_languages = claims["code"].count() + claims["group"].count() > 0
-        ambiguous = _first_ambiguous(rows, batch) if "undated" in rows else None
-        return Outcome(
-            claims.with_columns(bucket_by("id", fanout=self.fanout)),
-            notes,
-            BatchFacts(
-                file_number,
-                len(batch.rows),
-                has_languages,
-                (claims["code"] == self.site.x_default).any() if self.site.x_default else False,
-                dates.possible_orders,
-                ambiguous,
-            ),
+        pages = claims_of(with_media(rows, table, site, issues), table, site, issues)
+        own = pages.select("url", "code", "is_own").filter(pl.col("is_own") & bool(batch.documents))
+        summary = BatchSummary(
+            table.source,
+            table.rows.height,
+            pages["label"].count() > 0,
+            {root for root in site.roots if own["url"].str.starts_with(root).any()},
+            set(own["code"].unique().drop_nulls()),
+            dates.possible_orders,
+            ambiguous,
         )
+        return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
-
-def _first_ambiguous(rows: pl.DataFrame, batch: Batch) -> str:
-    row = rows.drop_nulls("undated").row(0, named=True)
-    where = place(row.get("file", batch.file), row["line"])
-    return f"{where}: '{row['undated']}' in the column '{batch.date_column}'"
-
-
-def _page_language(text: str) -> tuple[str | None, Remark | None]:
-    """People fill a language column with names too."""
-    found = clean_language(text)
-    if found.code is None and (code := language_named(text.lower())):
-        return code, Remark("hreflang-bad-code", Action.CHANGED, f"'{text}' should be {code}")
-    return found
-
-
-def _section_label(text: str) -> tuple[str | None, None]:
-    """File names are plain ASCII, which every server and upload tool leaves alone."""
-    return re.sub("[^a-z0-9]+", "-", anyascii(text).lower())[:80].strip("-") or None, None
-
-
-_VALUE_CLEANERS: dict[str, Cleaner] = {
-    "lang": _page_language,
-    "changefreq": clean_changefreq,
-    "priority": clean_priority,
-    "section": _section_label,
-}
+    def _with_urls(self, table: Table, issues: Issues) -> pl.DataFrame:
+        rows, are_seen = with_clean_urls(table.rows, self.site), "seen" in table.rows
+        if not are_seen:
+            rows = with_aliases(rows, table.batch.alias_of, issues, are_links=False)
+        if self.site.include or self.site.exclude:
+            wanted = is_wanted(self.site) | has_flag(urls.UNUSABLE)
+            rule = EXCLUDED.with_severity(None) if are_seen else EXCLUDED
+            issues.add(Issue(rule, "--include or --exclude rules it out"), rows.filter(~wanted))
+            rows = rows.filter(wanted)
+        if are_seen and self.view == View.FINDINGS:
+            issues = Issues(self.view)  # a check is only of the URLs that the sitemap gives
+        return report_flags(rows, urls.UNUSABLE | urls.ELSEWHERE, issues)

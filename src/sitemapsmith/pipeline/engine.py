@@ -1,26 +1,36 @@
 """How stages are run. A stage turns one partition into an `Outcome` and knows of no other."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Protocol
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Generic, Protocol, TypeVar
 
 import polars as pl
 
+from sitemapsmith.bulk.issues import IssueRows
 from sitemapsmith.bulk.spool import FLUSH_BYTES, Spool
 from sitemapsmith.bulk.workers import map_in_threads
-from sitemapsmith.pipeline.journal import NoteRows
+
+Part = TypeVar("Part", covariant=True)
+Summary = TypeVar("Summary")
 
 
 @dataclass
-class Outcome:
+class Outcome(Generic[Summary]):
     """`rows` go on to the next stage by their `bucket`; the rest, all small, go to the driver."""
 
+    summary: Summary
     rows: pl.DataFrame = field(default_factory=pl.DataFrame)
-    notes: list[NoteRows] = field(default_factory=list)
-    facts: Any = None
+    issues: list[IssueRows] = field(default_factory=list)
 
 
-Stage = Callable[[Any], Outcome]
+class Parts(Protocol[Part]):
+    """The partitions that a stage is to take, on this machine or on Spark."""
+
+    fanout: int  # how many buckets to spread a hash over
+
+    def map(
+        self, stage: Callable[[Part], Outcome[Summary]], receive: Callable[[Outcome[Summary]], None]
+    ) -> "Buckets": ...
 
 
 class Buckets(Protocol):
@@ -29,34 +39,42 @@ class Buckets(Protocol):
     @property
     def sizes(self) -> Mapping[int, int]: ...
 
-    def parts(self, groups: Sequence[Sequence[int]]) -> Any:
-        """Input for the next stage: one partition for each group of buckets."""
+    def parts(self, groups: Sequence[Sequence[int]]) -> Parts[pl.DataFrame]:
+        """One partition for each group of buckets."""
 
-    def preview(self) -> Any:
-        """Input for a stage that only looks, in any partitions. `parts` can still follow."""
-
-
-class Engine(Protocol):
-    fanout: int  # how many buckets a hash is spread over
-
-    def run(self, stage: Stage, parts: Any, receive: Callable[[Outcome], None]) -> Buckets: ...
+    def preview(self) -> Parts[pl.DataFrame]:
+        """For a stage that only looks, in any partitions. `parts` can still follow."""
 
 
-class LocalEngine:
-    fanout = 128
+@dataclass
+class LocalParts(Generic[Part]):
+    loaders: Iterable[Callable[[], Part]]
+    is_large: bool = False  # an earlier stage had to use the disk, so this one will too
+    fanout: int = 128
 
-    def __init__(self) -> None:
-        self._is_large = False
+    def map(
+        self, stage: Callable[[Part], Outcome[Summary]], receive: Callable[[Outcome[Summary]], None]
+    ) -> Buckets:
+        spool = Spool(FLUSH_BYTES if self.is_large else None)
 
-    def run(self, stage: Stage, parts: Any, receive: Callable[[Outcome], None]) -> Buckets:
-        spool = Spool(FLUSH_BYTES if self._is_large else None)
-
-        def work(part: Any) -> Outcome:
-            outcome = stage(part() if callable(part) else part)
+        def work(load: Callable[[], Part]) -> Outcome[Summary]:
+            outcome = stage(load())
             spool.add(outcome.rows)
-            return Outcome(notes=outcome.notes, facts=outcome.facts)
+            return replace(outcome, rows=pl.DataFrame())
 
-        for outcome in map_in_threads(work, parts):
+        for outcome in map_in_threads(work, self.loaders):
             receive(outcome)
-        self._is_large |= spool.has_spilled
-        return spool
+        return _Spooled(spool, spool.sizes, self.is_large or spool.has_spilled)
+
+
+@dataclass
+class _Spooled:
+    spool: Spool
+    sizes: Mapping[int, int]
+    is_large: bool
+
+    def parts(self, groups: Sequence[Sequence[int]]) -> Parts[pl.DataFrame]:
+        return LocalParts(self.spool.parts(groups), self.is_large)
+
+    def preview(self) -> Parts[pl.DataFrame]:
+        return LocalParts(self.spool.preview())

@@ -1,4 +1,4 @@
-"""Stage 5: blocks become files, and files are listed in an index."""
+"""Stage 6: blocks become files, and files are listed in an index."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,15 +7,15 @@ from itertools import repeat
 import polars as pl
 from zlib_ng import zlib_ng
 
-from sitemapsmith.bulk.columns import lastmod_of
+from sitemapsmith.bulk.columns import latest
 from sitemapsmith.clean.origins import folder_name
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.limits import ENTRY_POINT, Limits
 from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.model.stamp import child_name
-from sitemapsmith.pipeline import markup
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.shard import FileGroup, split
+from sitemapsmith.xml import markup
 
 # Takes a file's name and bytes, and says whether they differ from what is live.
 Writer = Callable[[str, bytes], bool]
@@ -32,7 +32,7 @@ def folder_of(site: Site, root: int) -> str:
 
 @dataclass(frozen=True)
 class Render:
-    """Its facts are the files that it wrote."""
+    """Its summary is the files that it wrote."""
 
     site: Site
     limits: Limits
@@ -40,7 +40,7 @@ class Render:
     file_groups: Mapping[int, FileGroup]  # by bucket
     write: Writer
 
-    def __call__(self, blocks: pl.DataFrame) -> Outcome:
+    def __call__(self, blocks: pl.DataFrame) -> Outcome[list[SitemapFile]]:
         leaders = {
             bucket: self.file_groups[bucket].buckets[0] for bucket in blocks["bucket"].unique()
         }
@@ -52,16 +52,16 @@ class Render:
             file_group = self.file_groups[part["bucket"][0]]
             for prefix, rows in split(part, self.limits, file_group.prefix):
                 name = (
-                    child_name(file_group.label, prefix, self.limits.gzip)
-                    if file_group.label
+                    child_name(file_group.section, prefix, self.limits.gzip)
+                    if file_group.section
                     else ENTRY_POINT
                 )
                 # People read a lone sitemap, so it goes by URL. By position is far quicker.
                 order = (
-                    "position" if file_group.label else pl.col("body").str.replace("</loc>", " ")
+                    "position" if file_group.section else pl.col("body").str.replace("</loc>", " ")
                 )
                 files.append(self._urlset(file_group.root, name, rows.sort(order)))
-        return Outcome(facts=files)
+        return Outcome(files)
 
     def _urlset(self, root: int, name: str, blocks: pl.DataFrame) -> SitemapFile:
         path, urls = folder_of(self.site, root) + name, int(blocks["urls"].sum())
@@ -74,13 +74,12 @@ class Render:
             data = packed[:9] + b"\xff" + packed[10:]  # byte 9 would name the operating system
         else:
             data = b"".join(pieces)
-        newest = blocks["newest"].max()
         return SitemapFile(
             name=path,
             url=self.site.roots[root] + name,
             urls=urls,
             bytes=len(start) + int(blocks["bytes"].sum()) + len(end),
-            lastmod=lastmod_of(newest) if isinstance(newest, str) else None,
+            lastmod=blocks.select(latest(blocks["lastmod"])).item(),
             changed=self.write(path, data),
         )
 

@@ -1,11 +1,14 @@
-"""Stage 4: which file each entry goes to.
+"""Stage 5: which file each entry goes to.
 
 A block is the entries of one cluster that share a file. Its position is a hash of its least URL,
 and a file holds the blocks whose positions start with its prefix of bits. A file that is too full
-splits by the next bit. So a page's file depends on no other page's order or labels.
+splits by the next bit. So the order of the rows cannot matter, and a new page moves no other,
+unless its file has to split. A bucket holds the positions that start alike, so a file is whole
+buckets, or part of one. The driver can therefore plan the files from the buckets' totals alone.
 """
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -13,36 +16,37 @@ from typing import NamedTuple
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
-from sitemapsmith.bulk.columns import count_parts, recency
+from sitemapsmith.bulk.columns import count_parts, latest
+from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import MAX_NEWS, Limits
-from sitemapsmith.model.parts import LANGUAGE
+from sitemapsmith.model.parts import LANGUAGE, Part
 from sitemapsmith.model.stamp import DEFAULT_SECTION
-from sitemapsmith.pipeline import markup
-from sitemapsmith.pipeline.cluster import cluster
 from sitemapsmith.pipeline.engine import Outcome
-from sitemapsmith.pipeline.journal import NoteRows
+from sitemapsmith.pipeline.link import Linked
+from sitemapsmith.pipeline.schemas import BLOCKS
+from sitemapsmith.xml import markup
 
 POSITION_BITS = 64
 _MAX_DEPTH = 24
-_CELL_ROWS = 80_000
+_BUCKET_ROWS = 80_000
 _SIZES = ("urls", "bytes", "news")
 
 
 class FileGroup(NamedTuple):
-    """Buckets that make one or more whole files. With no label, the entry point itself."""
+    """Buckets that make one or more whole files. With no section, the entry point itself."""
 
     root: int
-    label: str | None
+    section: str | None
     prefix: str
     buckets: list[int]
 
 
-def cell_depth(rows: int) -> int:
+def bucket_depth(rows: int) -> int:
     """How many leading bits of a position choose its bucket. It never changes the files."""
-    return min((rows // _CELL_ROWS).bit_length(), _MAX_DEPTH)
+    return min((rows // _BUCKET_ROWS).bit_length(), _MAX_DEPTH)
 
 
 def fits(totals: Sequence[int], limits: Limits) -> bool:
@@ -77,15 +81,15 @@ def split(
 
 def plan_file_groups(tally: pl.DataFrame, limits: Limits, depth: int) -> list[FileGroup]:
     file_groups = []
-    for site in tally.sort("root", "label").partition_by("root"):
+    for site in tally.sort("root", "section").partition_by("root"):
         root = site["root"][0]
         if not site["named"].any() and fits(site.select(_SIZES).sum().row(0), limits):
             file_groups.append(FileGroup(root, None, "", site["bucket"].to_list()))
             continue
-        for cells in site.partition_by("label"):
-            for prefix, part in split(cells, limits, depth=depth):
+        for buckets in site.partition_by("section"):
+            for prefix, part in split(buckets, limits, depth=depth):
                 file_groups.append(
-                    FileGroup(root, part["label"][0], prefix, part["bucket"].to_list())
+                    FileGroup(root, part["section"][0], prefix, part["bucket"].to_list())
                 )
     return file_groups
 
@@ -93,87 +97,86 @@ def plan_file_groups(tally: pl.DataFrame, limits: Limits, depth: int) -> list[Fi
 def tally(blocks: pl.DataFrame) -> pl.DataFrame:
     """What each bucket holds. It adds up tallies as well as blocks."""
     return blocks.group_by("bucket").agg(
-        pl.col("root", "label", "position").first(), pl.col("named").any(), pl.col(_SIZES).sum()
+        pl.col("root", "section", "position").first(), pl.col("named").any(), pl.col(_SIZES).sum()
     )
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Clusters a partition and turns it into blocks. Its facts are their tally, and
-    the pages of each language.
-    """
+    """Turns entries into blocks. Its summary is their tally, and the pages of each language."""
 
     site: Site
     limits: Limits
     split_by_language: bool
     depth: int
 
-    def __call__(self, rows: pl.DataFrame) -> Outcome:
-        notes: list[NoteRows] = []
-        entries, links = cluster(rows, self.site, notes)
+    def __call__(self, linked: Linked) -> Outcome[tuple[pl.DataFrame, Counter[Part]] | None]:
+        entries, links = linked
         if entries.is_empty():
-            return Outcome(notes=notes)
+            return Outcome(None)
         languages = count_parts(
-            entries.select(pl.col("code").str.to_lowercase().alias(LANGUAGE)), [LANGUAGE]
+            entries.select(pl.col("language").str.to_lowercase().alias(LANGUAGE)), [LANGUAGE]
         )
-        entries = self._labelled(entries).select(
-            "group",
+        entries = self._with_file_sets(entries).select(
+            "cluster",
             "root",
-            "label",
+            "section",
             "named",
-            lead="url",
+            least_url="url",
             body=markup.entries(entries),
-            newest=recency(entries["lastmod"]),
+            lastmod="lastmod",
             urls=pl.lit(1, pl.Int64),
             news=pl.col("news").is_not_null().cast(pl.Int64),
             image=pl.col("images").is_not_null(),
             video=pl.col("videos").is_not_null(),
         )
-        blocks = _sized(entries.filter(pl.col("group").is_null()), None)
+        blocks = _sized(entries.filter(pl.col("cluster").is_null()), None)
         if links.height:
-            linked = self._cluster_blocks(entries.drop_nulls("group"), markup.link_sets(links))
-            blocks = pl.concat([blocks, *(part.select(blocks.columns) for part in linked)])
+            parts = self._cluster_blocks(entries.drop_nulls("cluster"), markup.link_sets(links))
+            blocks = pl.concat([blocks, *(part.select(blocks.columns) for part in parts)])
         self._refuse_oversized(blocks)
 
-        leads = blocks["lead"].cast(pl.Binary).to_list()
-        position = pl.Series(list(map(xxh3_64_intdigest, leads)), dtype=pl.UInt64)
-        cell = position // (1 << (POSITION_BITS - self.depth)) if self.depth else 0
-        file_set = (pl.col("label").hash() ^ pl.col("root").hash()) // (1 << _MAX_DEPTH)
-        blocks = blocks.with_columns(position=position, bucket=file_set * (1 << _MAX_DEPTH) + cell)
-        facts = tally(blocks), languages
-        return Outcome(blocks.drop("group", "lead", "root", "label", "named"), notes, facts)
+        least_urls = blocks["least_url"].cast(pl.Binary).to_list()
+        position = pl.Series(list(map(xxh3_64_intdigest, least_urls)), dtype=pl.UInt64)
+        leading_bits = position // (1 << (POSITION_BITS - self.depth)) if self.depth else 0
+        file_set = (pl.col("section").hash() ^ pl.col("root").hash()) // (1 << _MAX_DEPTH)
+        blocks = blocks.with_columns(
+            position=position, bucket=file_set * (1 << _MAX_DEPTH) + leading_bits
+        )
+        return Outcome((tally(blocks), languages), conformed(blocks, BLOCKS))
 
-    def _labelled(self, entries: pl.DataFrame) -> pl.DataFrame:
+    def _with_file_sets(self, entries: pl.DataFrame) -> pl.DataFrame:
+        """Adds the `root` and the `section` that name an entry's files, and if it `named` one."""
         root = pl.lit(0, pl.UInt16)
         for number, address in enumerate(self.site.roots[1:], 1):
             root = pl.when(pl.col("url").str.starts_with(address)).then(number).otherwise(root)
         if not (self.split_by_language or entries["section"].count() or entries["news"].count()):
-            return entries.with_columns(root=root, label=pl.lit(DEFAULT_SECTION), named=False)
+            return entries.with_columns(root=root, section=pl.lit(DEFAULT_SECTION), named=False)
 
         section = pl.col("section").replace(DEFAULT_SECTION, None)
-        language = pl.when(self.split_by_language, pl.col("code") != X_DEFAULT).then(
-            pl.col("code").str.to_lowercase()
+        language = pl.when(self.split_by_language, pl.col("language") != X_DEFAULT).then(
+            pl.col("language").str.to_lowercase()
         )
         news = pl.when(pl.col("news").is_not_null()).then(pl.lit("news"))
         suffix = pl.concat_str(news, language, separator="-", ignore_nulls=True).replace("", None)
         # A section that was read from one of our file names has its suffix already.
         has_suffix = ("-" + section).str.ends_with("-" + suffix)
-        label = pl.when(has_suffix).then(section).otherwise(section + "-" + suffix)
+        name = pl.when(has_suffix).then(section).otherwise(section + "-" + suffix)
         return entries.with_columns(
             root=root,
-            label=pl.coalesce(label, section, suffix, pl.lit(DEFAULT_SECTION)),
+            section=pl.coalesce(name, section, suffix, pl.lit(DEFAULT_SECTION)),
             named=section.is_not_null() | language.is_not_null(),
         )
 
     def _cluster_blocks(self, entries: pl.DataFrame, link_sets: pl.DataFrame) -> list[pl.DataFrame]:
-        keys = ["group", "root", "label"]
+        keys = ["cluster", "root", "section"]
         is_one_file_set = all(entries[key].min() == entries[key].max() for key in keys[1:])
-        blocks = entries.group_by("group" if is_one_file_set else keys).agg(
-            *([pl.col("root", "label").first()] if is_one_file_set else []),
+        blocks = entries.group_by("cluster" if is_one_file_set else keys).agg(
+            *([pl.col("root", "section").first()] if is_one_file_set else []),
             pl.col("named", "image", "video").any(),
             pl.col("urls", "news").sum(),
-            pl.col("lead").min(),
-            pl.col("newest").max(),
+            pl.col("least_url").min(),
+            latest(entries["lastmod"]),
             "body",
         )
         blocks = _sized(blocks.with_columns(pl.col("body").list.join("")), link_sets)
@@ -193,9 +196,9 @@ class Shard:
     def _refuse_oversized(self, blocks: pl.DataFrame) -> None:
         oversized = blocks.filter(self._too_big())
         if oversized.height:
-            lead, size = oversized.select("lead", "bytes").row(0)
+            url, size = oversized.select("least_url", "bytes").row(0)
             raise UsageError(
-                f"A file with only the entry for {lead} needs {size + markup.FRAME_BYTES:,} bytes, "
+                f"A file with only the entry for {url} needs {size + markup.FRAME_BYTES:,} bytes, "
                 f"and the limit is {self.limits.bytes:,}. Raise --max-bytes or shorten the entry."
             )
 
@@ -206,4 +209,4 @@ def _sized(blocks: pl.DataFrame, link_sets: pl.DataFrame | None) -> pl.DataFrame
     if link_sets is None:
         return blocks.with_columns(links=pl.lit(None, pl.String), bytes=size)
     filling = pl.col("links").str.len_bytes().cast(pl.Int64) - len(markup.LINKS_SLOT)
-    return blocks.join(link_sets, "group").with_columns(bytes=size + pl.col("urls") * filling)
+    return blocks.join(link_sets, "cluster").with_columns(bytes=size + pl.col("urls") * filling)

@@ -1,11 +1,15 @@
 """One page's hreflang set, for a server to put in a head or a header. It needs no bulk engine."""
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 
 from sitemapsmith.clean import urls
-from sitemapsmith.clean.languages import X_DEFAULT, link_order, require_language
+from sitemapsmith.clean.languages import require_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.policy.claims import Claim
+from sitemapsmith.policy.hreflang import resolve
+from sitemapsmith.policy.verdict import Standing
 from sitemapsmith.text.display import escape_xml
 from sitemapsmith.text.encoding import comparison_key
 
@@ -37,17 +41,39 @@ def translations(url: str, languages: Iterable[str], site: Site) -> dict[str, st
 
 
 def link_set(alternates: Mapping[str, str], site: Site) -> list[tuple[str, str]]:
-    """The links that a build gives a cluster of these pages."""
-    links = {}
-    for code, href in alternates.items():
+    """The links that a build gives these pages, if each declares them all."""
+    numbers: dict[str, int] = {}  # by key, and likewise for the paths
+    paths: dict[str, int] = {}
+    spellings: dict[int, str] = {}
+    claims = []
+    for text, href in alternates.items():
         url, flags = site.cleaner.clean(href)
-        if not flags & urls.UNUSABLE and (flags & urls.ELSEWHERE or site.wants(url)):
-            links[require_language(code, "An alternate's language")] = url
-    if site.x_default in links:
-        links[X_DEFAULT] = links[site.x_default]
-    if len(links.keys() - {X_DEFAULT}) < 2 and len(set(links.values())) < 2:
-        return []
-    return sorted(links.items(), key=lambda link: link_order(link[0]))
+        is_ours = not flags & urls.ELSEWHERE
+        if flags & urls.UNUSABLE or site.excludes(url) or (is_ours and not site.wants(url)):
+            continue
+        key, locale = comparison_key(url), site.locale_of(url)
+        page = numbers.setdefault(key, len(numbers))
+        spellings[page] = min(url, spellings.get(page, url))
+        claims.append(
+            Claim(
+                page,
+                Standing.LISTED if is_ours else Standing.EXTERNAL,
+                is_own=is_ours,
+                locale=site.locales.index(locale) if locale else None,
+                path=paths.setdefault(locale.shared_part(key), len(paths)) if locale else None,
+                link_set=0,
+                code=require_language(text, "An alternate's language"),
+            )
+        )
+    return [(code, spellings[page]) for code, page in _links_for(tuple(claims), site).items()]
+
+
+@lru_cache(maxsize=256)
+def _links_for(claims: tuple[Claim, ...], site: Site) -> Mapping[str, int]:
+    """Where --locale splits the pages, it is not known which cluster this page is in."""
+    listed = {claim.page for claim in claims if claim.standing.is_listed}
+    clusters = [c for c in resolve(claims, site).clusters if listed.intersection(c.members)]
+    return clusters[0].links if len(clusters) == 1 else {}
 
 
 def link_tag(code: str, url: str) -> str:

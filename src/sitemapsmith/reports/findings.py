@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 
 import orjson
-import polars as pl
 
-from sitemapsmith.model.issues import Finding, Severity
+from sitemapsmith.model.issues import Finding
+from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.html import as_html
-from sitemapsmith.reports.verdict import summary, verdict
+from sitemapsmith.reports.verdict import verdict
 from sitemapsmith.rules.findings import Report
 from sitemapsmith.text.display import escape_xml, place, plural, printable, shorten
 
@@ -33,14 +33,10 @@ def _as_json(report: Report) -> Iterator[str]:
     yield '{"findings": ['
     separator = "\n"
     for group in report.groups:
-        names = {"rule": pl.lit(group.rule.name), "severity": pl.lit(group.severity.value)}
         for rows in group.slices():
-            lines = rows.select(
-                *(value.alias(key) for key, value in names.items()), pl.all()
-            ).write_ndjson()
-            yield separator + lines.rstrip("\n").replace("\n", ",\n")
+            yield separator + rows.write_ndjson().rstrip("\n").replace("\n", ",\n")
             separator = ",\n"
-    yield f'\n], "summary": {orjson.dumps(summary(report)).decode()}}}\n'
+    yield f'\n], "summary": {orjson.dumps(report.summary()).decode()}}}\n'
 
 
 def _as_junit(report: Report) -> Iterator[str]:

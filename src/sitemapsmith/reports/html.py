@@ -7,10 +7,12 @@ from datetime import date
 from importlib.resources import files
 from urllib.parse import unquote
 
+from sitemapsmith.bulk.log import FindingGroup
 from sitemapsmith.clean.origins import host_of
-from sitemapsmith.model.issues import Finding, Severity
+from sitemapsmith.model.issues import Finding
+from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.verdict import verdict
-from sitemapsmith.rules.findings import Group, Report
+from sitemapsmith.rules.findings import Report
 from sitemapsmith.text.display import escape_xml, place, printable
 
 ROWS_A_RULE = 500
@@ -60,7 +62,7 @@ def as_html(report: Report) -> Iterator[str]:
     yield f"<script>{script}</script>\n</html>\n"
 
 
-def _group(group: Group, is_open: bool) -> Iterator[str]:
+def _group(group: FindingGroup, is_open: bool) -> Iterator[str]:
     rule = group.rule
     yield (
         f'<details data-severity="{group.severity}" data-rule="{rule.name}"{" open" * is_open}>'

@@ -1,74 +1,69 @@
 """Pages that were read, as text, JSON Lines or CSV."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import asdict
-from typing import Any
 
 import orjson
 
+from sitemapsmith.clean.fields import FIELDS, Type
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.page import Video
+from sitemapsmith.model.plain import Json
 from sitemapsmith.text.display import printable
-from sitemapsmith.xml.events import Entries
-from sitemapsmith.xml.pages import priority_number
+from sitemapsmith.xml.pages import links_by_code
 
-_NESTED = ("alternates", "images", "videos", "news")
-_COLUMNS = ("loc", "lastmod", "changefreq", "priority", *_NESTED, "section", "file", "line")
-
-
-def _as_text(runs: Iterable[Entries]) -> Iterator[bytes]:
-    for entries in runs:
-        is_safe = "".join(entries.locs).isprintable()
-        yield ("\n".join(entries.locs if is_safe else map(printable, entries.locs)) + "\n").encode()
+_READ = [field for field in FIELDS if field.is_tag or field.is_nested]
+_COLUMNS = ("loc", *(field.name for field in _READ), "section", "file", "line")
 
 
-def _as_json_lines(runs: Iterable[Entries]) -> Iterator[bytes]:
-    for entries in runs:
-        yield b"\n".join(map(orjson.dumps, _records(entries))) + b"\n"
+def _as_text(batches: Iterable[Batch]) -> Iterator[bytes]:
+    for batch in batches:
+        is_safe = "".join(batch.locs).isprintable()
+        yield ("\n".join(batch.locs if is_safe else map(printable, batch.locs)) + "\n").encode()
 
 
-def _as_csv(runs: Iterable[Entries]) -> Iterator[bytes]:
+def _as_json_lines(batches: Iterable[Batch]) -> Iterator[bytes]:
+    for batch in batches:
+        yield b"\n".join(map(orjson.dumps, _records(batch))) + b"\n"
+
+
+def _as_csv(batches: Iterable[Batch]) -> Iterator[bytes]:
     yield f"{','.join(_COLUMNS)}\r\n".encode()
-    for entries in runs:
-        rows = (",".join(map(_cell, map(record.get, _COLUMNS))) for record in _records(entries))
+    for batch in batches:
+        rows = (",".join(map(_cell, map(record.get, _COLUMNS))) for record in _records(batch))
         yield ("\r\n".join(rows) + "\r\n").encode()
 
 
-PAGE_FORMATS: dict[str, Callable[[Iterable[Entries]], Iterator[bytes]]] = {
+PAGE_FORMATS: dict[str, Callable[[Iterable[Batch]], Iterator[bytes]]] = {
     "text": _as_text,
     "jsonl": _as_json_lines,
     "csv": _as_csv,
 }
 
 
-def _records(entries: Entries) -> Iterator[dict[str, Any]]:
-    document, section = entries.document, entries.document.section
-    columns = (entries.lastmods, entries.changefreqs, entries.priorities, entries.extensions)
-    for loc, lastmod, changefreq, priority, more, line in zip(
-        entries.locs, *columns, entries.lines, strict=True
-    ):
-        record: dict[str, Any] = {"loc": loc}
-        if lastmod:
-            record["lastmod"] = lastmod
-        if changefreq:
-            record["changefreq"] = changefreq
-        if priority:
-            record["priority"] = priority_number(priority)
-        if more.links:
-            record["alternates"] = dict(more.links)
-        if more.images:
-            record["images"] = more.images
-        if more.videos:
-            record["videos"] = [
-                {k: v for k, v in asdict(video).items() if v} for video in more.videos
-            ]
-        if more.news:
-            record["news"] = more.news
-        if section:
-            record["section"] = section
-        record["file"], record["line"] = document.name, line
-        yield record
+def _records(batch: Batch) -> list[dict[str, object]]:
+    """Each has only the fields that have a value."""
+    records: list[dict[str, object]] = [{"loc": loc} for loc in batch.locs]
+    for field in (field for field in _READ if field.name in batch.columns):
+        name, convert = field.name, _CONVERTERS.get(field.type, field.read)
+        for record, value in zip(records, batch.values(name), strict=True):
+            if value:
+                record[name] = convert(value) if convert else value  # type: ignore[arg-type]
+    section = batch.documents[0].section
+    place = {"section": section, "file": batch.file} if section else {"file": batch.file}
+    for record, line in zip(records, batch.lines, strict=True):
+        record.update(place, line=line)
+    return records
 
 
-def _cell(value: Any) -> str:
+def _video_records(videos: Iterable[Video]) -> list[dict[str, Json]]:
+    return [{name: value for name, value in video.to_dict().items() if value} for video in videos]
+
+
+# Dates stay as they were written.
+_CONVERTERS = {Type.DATE: None, Type.LINKS: links_by_code, Type.VIDEOS: _video_records}
+
+
+def _cell(value: object) -> str:
     """By RFC 4180. The csv module goes letter by letter, and takes three times as long."""
     if value is None or isinstance(value, int | float):
         return "" if value is None else str(value)

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from textwrap import fill, indent
 
-from sitemapsmith.rules.catalog import SUBJECTS, Rule, all_rules
+from sitemapsmith.model.rules import Rule, Subject
+from sitemapsmith.rules.catalog import all_rules
 
 
 def rule_list() -> Iterator[str]:
-    for subject in SUBJECTS:
+    for subject in Subject:
         yield f"{subject}:"
         rules = (rule for rule in all_rules().values() if rule.subject == subject)
         yield from (f"  {rule.name:28}{rule.severity}" for rule in rules)

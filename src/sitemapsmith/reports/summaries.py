@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from sitemapsmith.model.issues import Fault, NoteGroup
+from sitemapsmith.model.issues import Finding, NoteGroup
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.text.display import place, plural, shorten
 
@@ -42,12 +42,10 @@ def build_lines(result: BuildResult) -> Iterator[str]:
     yield from (f"Submit {address}" for address in result.submit)
 
 
-def repair_lines(faults: Sequence[Fault], counts: Mapping[str, int]) -> Iterator[str]:
+def repair_lines(faults: Sequence[Finding], counts: Mapping[str, int]) -> Iterator[str]:
     for rule, count in counts.items():
         yield f"{rule} ({count:,})"
-        examples = sorted(
-            (fault for fault in faults if fault.rule == rule), key=lambda f: not f.unread
-        )
+        examples = [fault for fault in faults if fault.rule == rule]
         yield from (f"  {place(f.file, f.line)}  {shorten(f.message, 200)}" for f in examples[:3])
 
 

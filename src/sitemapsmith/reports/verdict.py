@@ -1,30 +1,8 @@
-"""The totals of a check, in figures and in words."""
+"""The totals of a check, in words."""
 
-from typing import Any
-
-from sitemapsmith.model.issues import Severity
+from sitemapsmith.model.rules import Severity
 from sitemapsmith.rules.findings import Report
 from sitemapsmith.text.display import plural
-
-
-def summary(report: Report) -> dict[str, Any]:
-    rules: dict[str, int] = {}
-    for group in report.groups:
-        rules[group.rule.name] = rules.get(group.rule.name, 0) + len(group)
-    return {
-        "target": report.target,
-        "site": report.site,
-        "ok": report.ok,
-        "complete": report.complete,
-        "files": len(report.files),
-        "urls": report.urls,
-        "pages": report.pages,
-        "errors": report.count(Severity.ERROR),
-        "warnings": report.count(Severity.WARNING),
-        "advice": report.count(Severity.ADVICE),
-        "rules": rules,
-        "remarks": report.remarks,
-    }
 
 
 def verdict(report: Report) -> list[str]:

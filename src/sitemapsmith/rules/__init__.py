@@ -1,1 +1,1 @@
-"""Each rule once, and the checks that find where a sitemap or a page breaks one."""
+"""The rules that only a check applies, its report, and the catalogue of all rules."""

@@ -1,171 +1,213 @@
-"""Checking a whole sitemap: the File and Index rules, and what spans files."""
+"""The rules about a sitemap's files and their place. A build follows these by itself."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Iterator
 
 import polars as pl
 
-from sitemapsmith.clean import urls
+from sitemapsmith.bulk.columns import clean_urls
+from sitemapsmith.clean import dates, urls
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.batch import Batch, Document, Event, Events
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import ENTRY_POINT, MAX_NEWS
-from sitemapsmith.model.options import CheckOptions
+from sitemapsmith.model.options import LayoutOptions
+from sitemapsmith.model.rules import Rule, Severity, Subject
 from sitemapsmith.policy.robots import Robots
-from sitemapsmith.rules.entries import check_extensions, check_urls, check_values, with_clean_urls
-from sitemapsmith.rules.findings import FindingLog
-from sitemapsmith.sources.sitemap import by_document, entries_frame, gathered
-from sitemapsmith.xml.events import Document, Entries, Event, Links
 
-# Takes some listed pages (file, line, url, clean, flags, id) and the links of each, if any has.
-PageSink = Callable[[pl.DataFrame, Sequence[Links] | None], None]
-_MANY_DATES = 10
+EMPTY_SITEMAP = Rule(
+    "empty-sitemap",
+    Subject.FILE,
+    Severity.ERROR,
+    None,
+    reason="A urlset or an index needs at least one entry. Only a news sitemap may be empty.",
+    remedy="List some pages, or remove the file from its index.",
+    bad='<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"/>',
+    good=ex.entry("/a"),
+)
+TOO_MANY_URLS = Rule(
+    "too-many-urls",
+    Subject.FILE,
+    Severity.ERROR,
+    None,
+    reason="A file may hold 50,000 URLs; Naver asks for fewer than that.",
+    remedy="Split it under an index. Building from this sitemap does so.",
+    bad=ex.lines("[options]", "--max-urls 1", "[sitemap.xml]", ex.entry("/a"), ex.entry("/b")),
+    good=ex.lines("[options]", "--max-urls 1", ex.index("/a.xml"), "[a.xml]", ex.entry("/a")),
+)
+TOO_LARGE = Rule(
+    "too-large",
+    Subject.FILE,
+    Severity.ERROR,
+    None,
+    reason="A file may be 52,428,800 bytes uncompressed; Naver asks for under 10 MB.",
+    remedy="Split it under an index. Compressing does not help.",
+    bad=ex.lines("[options]", "--max-bytes 5000", "[sitemap.xml]", ex.times(200, ex.entry("/{n}"))),
+    good=ex.lines("[options]", "--max-bytes 5000", "[sitemap.xml]", ex.entry("/a")),
+)
+TOO_MANY_NEWS = Rule(
+    "too-many-news",
+    Subject.VALUES,
+    Severity.ERROR,
+    None,
+    reason="A file may hold 1,000 news articles.",
+    remedy="Split it under an index. Building from this sitemap does so.",
+    bad=ex.times(1001, f"<url><loc>{ex.SITE}/{{n}}</loc>{ex.news()}</url>"),
+    good=ex.entry("/a", ex.news()),
+)
+NOT_AT_ROOT = Rule(
+    "not-at-root",
+    Subject.FILE,
+    Severity.WARNING,
+    None,
+    reason="A sitemap covers only its own folder, unless it is submitted in Search Console.",
+    remedy="Serve it as sitemap.xml in the site's root folder.",
+    bad=ex.lines("[robots.txt]", f"Sitemap: {ex.SITE}/maps/a.xml", "[maps/a.xml]", ex.entry("/a")),
+    good=ex.entry("/a"),
+)
+NOT_IN_ROBOTS = Rule(
+    "not-in-robots",
+    Subject.FILE,
+    Severity.ADVICE,
+    None,
+    reason="The Sitemap line is how search engines find a sitemap that nobody submitted.",
+    remedy="Add the line; build --robots does so.",
+    bad=ex.lines(ex.robots("Allow: /"), "[sitemap.xml]", ex.entry("/a")),
+    good=ex.lines(ex.robots(f"Sitemap: {ex.SITE}/sitemap.xml"), "[sitemap.xml]", ex.entry("/a")),
+)
+SITEMAP_BLOCKED = Rule(
+    "sitemap-blocked",
+    Subject.FILE,
+    Severity.ERROR,
+    None,
+    reason="robots.txt keeps search engines from fetching the sitemap itself.",
+    remedy="Allow the sitemap's path in robots.txt, and make robots.txt answer 200 or 404.",
+    bad=ex.lines(ex.robots("Disallow: /*.xml$"), "[sitemap.xml]", ex.entry("/a")),
+    good=ex.lines(ex.robots("Disallow: /cart"), "[sitemap.xml]", ex.entry("/a")),
+)
+CHILD_OUT_OF_SCOPE = Rule(
+    "child-out-of-scope",
+    Subject.INDEX,
+    Severity.WARNING,
+    None,
+    reason="An index covers files on its own host, in its folder or below, unless both places are "
+    "verified with the search engine.",
+    remedy="Serve the file beside the index, and spell its host as the index's.",
+    bad=ex.lines(ex.index("https://example.com/a.xml"), "[a.xml]", ex.entry("/a")),
+    good=ex.SOUND_INDEX,
+)
+TOO_MANY_CHILDREN = Rule(
+    "too-many-children",
+    Subject.INDEX,
+    Severity.ERROR,
+    None,
+    reason="An index may name 50,000 files.",
+    remedy="Use several indexes side by side, and name each in robots.txt.",
+    bad=ex.SOUND_INDEX.replace("<sitemap>", ex.times(50_001, "<sitemap>")),
+    good=ex.SOUND_INDEX,
+)
 
 
-class SitemapCheck:
-    def __init__(self, site: Site, options: CheckOptions, log: FindingLog, sink: PageSink) -> None:
+class FileCheck:
+    def __init__(self, site: Site, layout: LayoutOptions) -> None:
         self.files: list[Document] = []
-        self._site, self._options, self._log, self._sink = site, options, log, sink
-        self._listed: list[pl.DataFrame] = []
-        self._lastmods: set[str] = set()  # two are enough to know that they differ
-        self._dated = 0
-        self._news: Counter[str] = Counter()  # by file
+        self._site, self._layout = site, layout
+        self._articles: Counter[str] = Counter()  # by file
 
-    def read(self, events: Iterable[Event]) -> None:
-        for event in gathered(events):
-            if isinstance(event, Fault):
-                self._log.add(event)
-            elif isinstance(event, Document):
-                self._check_file(event)
-            elif isinstance(event, Entries):
-                self._check_children(event)
-            else:
-                self._check_pages(event)
-        self._check_duplicates()
-        for file, articles in self._news.items():
-            if articles > MAX_NEWS:
-                self._log.add(Fault("too-many-news", f"{articles:,} articles", file))
-        if len(self._lastmods) == 1 and self._dated >= _MANY_DATES:
-            message = f"all {self._dated:,} dates are {self._lastmods.pop()[:60]}"
-            self._log.add(Fault("identical-lastmod", message, self.files[0].name))
+    def watch(self, events: Iterable[Event]) -> Events:
+        """The events, and among them the issues that they show."""
+        for event in events:
+            yield event
+            if isinstance(event, Document):
+                self.files.append(event)
+                yield from (issue.at(event.name) for issue in self._file_issues(event))
+            elif isinstance(event, Batch):
+                is_index = event.documents[0].is_index
+                yield from self._child_issues(event) if is_index else self._entry_issues(event)
 
-    def check_robots(self, robots: Robots) -> None:
+    def robots_issues(self, robots: Robots, engine: str) -> Iterator[Issue]:
         tops = [file for file in self.files if not file.depth and file.kind]
+        if robots.failure:
+            message = f"robots.txt cannot be had ({robots.failure}), which blocks every URL"
+            yield from (Issue(SITEMAP_BLOCKED.unread, message, file.name) for file in tops)
+            return
         for file in self.files:
             address = self._address(file)
-            if robots.failure and file in tops:
-                message = f"robots.txt cannot be had ({robots.failure}), which blocks every URL"
-                self._log.add(Fault("sitemap-blocked", message, file.name, unread=True))
-            elif address.startswith(self._site.base_url) and not robots.allows(
-                address, self._options.pages.engine
-            ):
-                self._log.add(
-                    Fault("sitemap-blocked", "robots.txt disallows it", file.name, None, address)
-                )
+            if address.startswith(self._site.base_url) and not robots.allows(address, engine):
+                yield Issue(SITEMAP_BLOCKED, "robots.txt disallows it", file.name, None, address)
         named = {self._site.cleaner.clean(line)[0].rpartition("/")[2] for line in robots.sitemaps}
-        if (
-            tops
-            and not robots.failure
-            and not any(self._address(f).rpartition("/")[2] in named for f in tops)
-        ):
+        if tops and not any(self._address(file).rpartition("/")[2] in named for file in tops):
             message = f"robots.txt has no line Sitemap: {self._address(tops[0])}"
-            self._log.add(Fault("not-in-robots", message, tops[0].name))
+            yield Issue(NOT_IN_ROBOTS, message, tops[0].name)
 
     def _address(self, file: Document) -> str:
-        name = file.name.replace("\\", "/").rpartition("/")[2]
-        return self._site.cleaner.clean(file.address or f"./{name}")[0]
+        return self._site.cleaner.clean(file.address or f"./{_last_name(file)}")[0]
 
-    def _folder(self, file: Document) -> str | None:
+    def _folder(self, file: Document, hidden_by: int = urls.UNUSABLE | urls.OTHER_HOST) -> str:
         """The folder that the file is served from, if that is known and on the site."""
         url, flags = self._site.cleaner.clean(file.address or "")
-        if flags & (urls.UNUSABLE | urls.OTHER_HOST):
-            return None
-        return url[: url.partition("?")[0].rindex("/") + 1]
+        return "" if flags & hidden_by else url[: url.partition("?")[0].rindex("/") + 1]
 
-    def _rows(self, runs: list[Entries]) -> pl.DataFrame:
-        rows = with_clean_urls(entries_frame(runs).rename({"loc": "url"}), self._site)
-        check_values(rows, self._log)
-        return rows
+    def _child_issues(self, batch: Batch) -> Iterator[Issue]:
+        strays, now = urls.ELSEWHERE | urls.ALIAS, dates.latest_plausible()
+        # The site's robots.txt may name an index that lies elsewhere, children and all.
+        folder = self._folder(batch.documents[0], hidden_by=urls.UNUSABLE)
+        is_away = folder and not self._folder(batch.documents[0])
+        for loc, line, lastmod in zip(
+            batch.locs, batch.lines, batch.values("lastmod"), strict=True
+        ):
+            url, flags = self._site.cleaner.clean(loc)
+            found = [
+                Issue(issue.rule, f"child: {issue.message}")
+                for flag, issue in urls.ISSUES.items()
+                if flag & flags & ~(strays | urls.SLASH)
+            ]
+            is_inside = (
+                url.startswith(folder) or folder in self._site.roots or flags & urls.UNUSABLE
+            )
+            if not (url.startswith(folder) if is_away else is_inside and not flags & strays):
+                found.append(Issue(CHILD_OUT_OF_SCOPE, "not in the index's folder or below"))
+            if isinstance(lastmod, str) and lastmod:
+                value = next(iter(dates.readings(lastmod).values()), None)
+                if issue := dates.clean_lastmod(lastmod, value, None, now)[1]:
+                    found.append(issue._replace(value=lastmod))
+            yield from (issue.at(batch.file, line, loc) for issue in found)
 
-    def _outside(self, rows: pl.DataFrame, runs: list[Entries], spared: int) -> pl.DataFrame:
-        folder = pl.lit(by_document(runs, self._folder).replace(self._site.roots, None))
-        return rows.filter(pl.col("flags") & spared == 0, ~pl.col("clean").str.starts_with(folder))
+    def _entry_issues(self, batch: Batch) -> Iterator[Issue]:
+        if "news" in batch.columns:
+            self._articles[batch.file] += sum(map(bool, batch.values("news")))
+        folder = self._folder(batch.documents[0])
+        if folder and folder not in self._site.roots:
+            rows = clean_urls(pl.Series(batch.locs), self._site.cleaner)
+            is_own = rows["flags"] & (urls.ELSEWHERE | urls.UNUSABLE) == 0
+            for row in (is_own & ~rows["url"].str.starts_with(folder)).arg_true():
+                yield urls.ISSUES[urls.OUT_OF_SCOPE].at(
+                    batch.file, batch.lines[row], batch.locs[row]
+                )
 
-    def _check_children(self, entries: Entries) -> None:
-        rows, strays = self._rows([entries]), urls.ELSEWHERE | urls.ALIAS
-        check_urls(rows, self._log, "child: ", spared=strays | urls.SLASH)
-        outside = self._outside(rows, [entries], strays | urls.UNUSABLE)
-        elsewhere = pl.concat([rows.filter(pl.col("flags") & strays != 0), outside])
-        address = entries.document.address
-        if address and self._site.cleaner.clean(address)[1] & urls.OTHER_HOST:
-            # The site's robots.txt may name an index that lies elsewhere, children and all.
-            folder = address[: address.partition("?")[0].rindex("/") + 1]
-            elsewhere = elsewhere.filter(~pl.col("clean").str.starts_with(folder))
-        self._log.add_rows("child-out-of-scope", elsewhere, "not in the index's folder or below")
+    def _file_issues(self, file: Document) -> Iterator[Issue]:
+        limits = self._layout.index_limits if file.is_index else self._layout.limits
+        if file.kind and file.is_whole and not file.entries and not _is_for_news(file):
+            yield Issue(EMPTY_SITEMAP, "no entries")
+        if file.entries > limits.urls:
+            rule = TOO_MANY_CHILDREN if file.is_index else TOO_MANY_URLS
+            yield Issue(rule, f"{file.entries:,} entries; the limit is {limits.urls:,}")
+        if file.bytes > limits.bytes:
+            yield Issue(TOO_LARGE, f"{file.bytes:,} bytes; the limit is {limits.bytes:,}")
+        if (articles := self._articles.pop(file.name, 0)) > MAX_NEWS:
+            yield Issue(TOO_MANY_NEWS, f"{articles:,} articles")
+        folder, base_url = self._folder(file), self._site.base_url
+        if file.kind and not file.depth and not base_url.startswith(folder):
+            yield Issue(NOT_AT_ROOT, f"served from {folder}, not as {base_url}{ENTRY_POINT}")
 
-    def _check_pages(self, runs: list[Entries]) -> None:
-        rows = self._rows(runs)
-        check_urls(rows, self._log)
-        outside = self._outside(rows, runs, urls.ELSEWHERE | urls.UNUSABLE)
-        self._log.add_rows("out-of-scope", outside, urls.REMARKS[urls.OUT_OF_SCOPE].message)
-        self._listed.append(rows.select("file", "line", "url", "id"))
-        self._dated += rows["lastmod"].count()
-        if len(self._lastmods) < 2:
-            self._lastmods.update(rows["lastmod"].drop_nulls().unique().head(2))
-        link_sets = None
-        if any(run.find_extensions for run in runs):
-            extensions = [found for run in runs for found in run.extensions]
-            check_extensions(rows, extensions, self._site, self._log)
-            for run in runs:
-                self._news[run.document.name] += sum(bool(found.news) for found in run.extensions)
-            link_sets = [found.links for found in extensions]
-        self._sink(rows, link_sets)
 
-    def _check_file(self, file: Document) -> None:
-        self.files.append(file)
-        limits = self._options.layout.index_limits if file.is_index else self._options.layout.limits
-        count_rule = "too-many-children" if file.is_index else "too-many-urls"
-        folder = self._folder(file)
-        faults = {
-            "empty-sitemap": (
-                file.kind and file.is_whole and not file.entries and not _is_for_news(file),
-                "no entries",
-            ),
-            count_rule: (
-                file.entries > limits.urls,
-                f"{file.entries:,} entries; the limit is {limits.urls:,}",
-            ),
-            "too-large": (
-                file.bytes > limits.bytes,
-                f"{file.bytes:,} bytes; the limit is {limits.bytes:,}",
-            ),
-            "not-at-root": (
-                file.kind
-                and not file.depth
-                and folder
-                and not self._site.base_url.startswith(folder),
-                f"served from {folder}, not as {self._site.base_url}{ENTRY_POINT}",
-            ),
-        }
-        for rule, (is_broken, message) in faults.items():
-            if is_broken:
-                self._log.add(Fault(rule, message, file.name))
-
-    def _check_duplicates(self) -> None:
-        listed = pl.concat(self._listed) if self._listed else None
-        if listed is None or listed["id"].n_unique() == listed.height:
-            return
-        shared = listed.filter(pl.col("id").is_duplicated())
-        first = shared.filter(pl.col("id").is_first_distinct()).select(
-            "id", at=pl.format("{}:{}", "file", "line")
-        )
-        later = shared.filter(~pl.col("id").is_first_distinct()).join(
-            first, "id", maintain_order="left"
-        )
-        self._log.add_rows("duplicate-url", later, "listed already at " + pl.col("at"))
+def _last_name(file: Document) -> str:
+    return file.name.replace("\\", "/").rpartition("/")[2]
 
 
 def _is_for_news(file: Document) -> bool:
     """Such a file is empty after two days with no article, which Google accepts."""
-    is_named_so = "news" in file.name.replace("\\", "/").rpartition("/")[2].lower()
+    is_named_so = "news" in _last_name(file).lower()
     # Some generators declare every extension in every file.
     return "news" in file.extensions and (is_named_so or file.extensions <= {"news", "image"})

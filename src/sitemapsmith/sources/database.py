@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
+from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError, missing_extra
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.frames import column_batches

@@ -7,12 +7,13 @@ from itertools import chain
 
 import polars as pl
 
-from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.clean.dates import readings
-from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.header import SAMPLE_ROWS, find_header, looks_like_url, no_header
 from sitemapsmith.sources.row_shape import cells_of
+from sitemapsmith.sources.rows import TITLE
 from sitemapsmith.sources.table import Table, lines_of
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
 
@@ -45,12 +46,10 @@ def delimited_batches(
         _refuse_columns(file, samples.values(), lambda cells: not _is_one_url(cells))
         if title := re.match(r"(?i)\s*([^\n/.#]+)\n\s*\"?(?:/|https?:)", first.text):
             line = first.text.count("\n", 0, title.start(1)) + 1
-            yield Batch(
-                file, notes=[Note("bad-row", Action.SKIPPED, "a title", file, line, title[1])]
-            )
+            yield Batch(file, issues=[Issue(TITLE, "a title", file, line, title[1])])
             first = first._replace(text=first.text.replace(title[1], "", 1))
     for block in chain([first], blocks):
-        yield Batch(file, _list_rows(block, is_table))
+        yield Batch(file, {**_list_rows(block, is_table).to_dict()})
 
 
 def _refuse_columns(

@@ -8,15 +8,14 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from sitemapsmith.bulk.batch import Batch
+from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.frames import parquet_batches
 from sitemapsmith.sources.records import json_batches
 from sitemapsmith.sources.text import Block, text_blocks
-from sitemapsmith.xml.bytestream import inflated
-from sitemapsmith.xml.events import Document, StopReadingError
+from sitemapsmith.xml.bytestream import StopReadingError, inflated
 
 STDIN = "-"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")

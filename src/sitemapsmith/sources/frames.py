@@ -6,11 +6,12 @@ from pathlib import Path
 
 import polars as pl
 
-from sitemapsmith.bulk.batch import BATCH_ROWS, NESTED_FIELDS, Batch
+from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.clean.fields import NESTED_NAMES
+from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.sources.cells import column_text, text_series
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
-from sitemapsmith.sources.records import columns_batch
+from sitemapsmith.sources.nested import nested_batch
 
 Column = Sequence[object] | pl.Series
 
@@ -24,11 +25,13 @@ def column_batches(
         if header is None:
             header = named_header(names, columns, file, chosen)
             yield header.opening(file, [], chosen)
-        if header.fields.keys() & set(NESTED_FIELDS):
+        if header.fields.keys() & set(NESTED_NAMES):
             values = {name: _values(columns[index]) for name, index in header.fields.items()}
-            yield columns_batch(file, values, range(first_row, first_row + len(columns[0])))
+            yield nested_batch(
+                file, {**values, "line": range(first_row, first_row + len(columns[0]))}
+            )
         else:
-            cells = pl.DataFrame({str(index): _text(columns[index]) for index in header.used})
+            cells = pl.DataFrame({str(index): text_series(columns[index]) for index in header.used})
             is_filled = partial(_is_filled, columns, first_row)
             yield from header.batches(file, cells.with_row_index("line", first_row), is_filled)
         first_row += len(columns[0])
@@ -62,7 +65,3 @@ def _is_filled(columns: Sequence[Column], first_row: int, row: int) -> bool:
 
 def _values(column: Column) -> Sequence[object]:
     return column.to_list() if isinstance(column, pl.Series) else column
-
-
-def _text(column: Column) -> pl.Series:
-    return column_text(column) if isinstance(column, pl.Series) else text_series(column)

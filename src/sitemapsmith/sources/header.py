@@ -3,40 +3,26 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sitemapsmith.bulk.batch import BATCH_ROWS, FLAT_FIELDS, NESTED_FIELDS, Batch
+from sitemapsmith.clean.fields import FIELDS, FLAT_NAMES, NESTED_NAMES
 from sitemapsmith.clean.languages import language_named, require_language
 from sitemapsmith.clean.values import NO_VALUE
+from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
-from sitemapsmith.model.issues import Action, Note
-from sitemapsmith.sources.nested import add_nested
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.sources.nested import nested_batch
+from sitemapsmith.sources.rows import TITLE
 
 SAMPLE_ROWS = 100
 
-# Where a table has several of these, the earlier name wins.
-_NAMES = {
-    "loc": "loc url urls pageurl canonicalurl fullurl permalink address link links href uri "
-    "location path page pages toppages pagepath pagepathandscreenclass landingpage "
-    "페이지경로 url주소 페이지url 페이지주소 "
-    "상품url 주소 링크 경로 アドレス",
-    "lastmod": "lastmod lastmodified lastmodifieddate lastmodifiedat datemodified modifieddate "
-    "modifiedat modified lastupdated lastupdate updatedat updatedon updated "
-    "최종수정일 최종수정일시 마지막수정일 수정일 수정일자 수정일시 수정날짜 "
-    "업데이트일 更新日 最終更新日",
-    "lang": "lang hreflang language languagecode locale 언어 언어코드 言語",
-    "group": "group groupid translationgroup translationkey cluster 그룹",
-    "section": "section 섹션",
-    "changefreq": "changefreq changefrequency 변경주기 변경빈도",
-    "priority": "priority 우선순위",
-    **{name: name for name in NESTED_FIELDS},
-}
+_NAMES = [field.name for field in FIELDS]
 _FIELDS = {
-    name: (field, rank)
-    for field, names in _NAMES.items()
-    for rank, name in enumerate(names.split())
+    name: (field.name, rank)
+    for field in FIELDS
+    for rank, name in enumerate([field.name, *field.headers.split()])
 }
 _LANGUAGE_HEADER = re.compile(
     r"(?i)(?:(?:url|hreflang|link|주소)[ _(:-]+)?"
@@ -91,7 +77,7 @@ class Header:
             return None
         fields = field_columns(names, chosen)
         # In a flat table, a column that merely has such a name is as likely to hold a count.
-        unasked = set() if can_nest else set(NESTED_FIELDS) - _chosen_fields(chosen)
+        unasked = set() if can_nest else set(NESTED_NAMES) - _chosen_fields(chosen)
         fields = {key: index for key, index in fields.items() if key not in unasked}
         languages = {
             fields.pop(key): require_language(
@@ -106,7 +92,7 @@ class Header:
                 if code := _language_of(name, [cell for cell in cells if cell not in NO_VALUE]):
                     languages[index] = code
         if languages:  # each language's cell is a page, and they cannot share one's images
-            fields = {key: index for key, index in fields.items() if key not in NESTED_FIELDS}
+            fields = {key: index for key, index in fields.items() if key not in NESTED_NAMES}
         is_header = "loc" in fields or len(languages) > 1 or (languages and chosen)
         return cls(names, fields, languages) if is_header else None
 
@@ -120,7 +106,7 @@ class Header:
 
     def verify(self, where: str, chosen: Mapping[str, str]) -> None:
         plain = list(map(_plain, self.names))
-        if self.languages and (nested := _chosen_fields(chosen) & set(NESTED_FIELDS)):
+        if self.languages and (nested := _chosen_fields(chosen) & set(NESTED_NAMES)):
             raise UsageError(
                 f"{where}: --column {nested.pop()} needs a row for each page, but this table has "
                 "a column for each language. Give them in a second table."
@@ -144,14 +130,12 @@ class Header:
         unused = [name for i, name in enumerate(self.names) if name.strip() and i not in self.used]
         shown = ", ".join(unused[:8]) + (", …" if len(unused) > 8 else "")
         hints = [f"{file}: columns not used: {shown}. --column names one."] if unused else []
-        notes = [
-            Note(
-                "bad-row", Action.SKIPPED, "above the header, so taken for a title", file, line, url
-            )
+        issues = [
+            Issue(TITLE, "above the header, so taken for a title", file, line, url)
             for line, row in enumerate(above, 1)
             for url in list(filter(looks_like_url, row))[:1]
         ]
-        return Batch(file, hints=hints, notes=notes, chosen_columns=set(chosen))
+        return Batch(file, hints=hints, issues=issues, chosen_columns=set(chosen))
 
     def batches(
         self, file: str, cells: pl.DataFrame, is_filled: Callable[[int], bool]
@@ -167,8 +151,8 @@ class Header:
             cells = cells.filter(~pl.col("line").is_in([n for n in lines if not is_filled(n)]))
         # Exports that were joined end to end repeat their header.
         cells = cells.filter(pl.col(str(first)).ne_missing(self.names[first] or "\0"))
-        values = {name: pl.col(str(i)) for name, i in self.fields.items() if name in FLAT_FIELDS}
-        nested = {name: str(i) for name, i in self.fields.items() if name in NESTED_FIELDS}
+        values = {name: pl.col(str(i)) for name, i in self.fields.items() if name in FLAT_NAMES}
+        nested = {name: str(i) for name, i in self.fields.items() if name in NESTED_NAMES}
         date_column = self.names[self.fields.get("lastmod", first)]
         for part in cells.iter_slices(
             BATCH_ROWS // (len(self.languages) + 1) if self.languages else 2 * BATCH_ROWS
@@ -178,10 +162,9 @@ class Header:
                 if self.languages
                 else part.select("line", **values)
             )
-            batch = Batch(file, rows, date_column=date_column)
             texts = {name: part[column].str.strip_chars() for name, column in nested.items()}
-            add_nested(batch, {n: t.replace(NO_VALUE, None).to_list() for n, t in texts.items()})
-            yield batch
+            lists = {name: text.replace(NO_VALUE, None).to_list() for name, text in texts.items()}
+            yield replace(nested_batch(file, {**rows.to_dict(), **lists}), date_column=date_column)
 
     def _by_language(
         self, file: str, cells: pl.DataFrame, values: dict[str, pl.Expr]

@@ -7,19 +7,18 @@ from operator import attrgetter, methodcaller
 from typing import Any
 
 import orjson
-import polars as pl
 
-from sitemapsmith.bulk.batch import BATCH_ROWS, FLAT_FIELDS, NESTED_FIELDS, Batch
+from sitemapsmith.clean.fields import FIELDS, FLAT_NAMES, NESTED_NAMES
+from sitemapsmith.model.batch import BATCH_ROWS, Batch, Column
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Page
-from sitemapsmith.sources.cells import text_series
 from sitemapsmith.sources.header import chosen_among, field_columns
-from sitemapsmith.sources.nested import add_nested
+from sitemapsmith.sources.nested import nested_batch
+from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.text import Block
 
-Columns = dict[str, Sequence[Any]]
-_FIELDS = (*FLAT_FIELDS, *NESTED_FIELDS)
+Columns = dict[str, Column]
 
 
 class Unreadable:
@@ -53,18 +52,12 @@ def json_batches(blocks: Iterable[Block], file: str, chosen: Mapping[str, str]) 
         yield from _chunk_batches(records, lines, file, chosen)
 
 
-def columns_batch(file: str, columns: Columns, lines: Sequence[int | None]) -> Batch:
-    """`columns` has the values of some fields, `loc` among them."""
-    flat = {name: text_series(values) for name, values in columns.items() if name in FLAT_FIELDS}
-    batch = Batch(file, pl.DataFrame({"line": pl.Series(lines, dtype=pl.UInt32), **flat}))
-    add_nested(batch, columns)
-    return batch
-
-
 def page_columns(pages: Sequence[Page]) -> Columns:
-    columns = {name: list(map(attrgetter(name), pages)) for name in _FIELDS}
+    columns = {field.name: list(map(attrgetter(field.name), pages)) for field in FIELDS}
     return {
-        n: values for n, values in columns.items() if n == "loc" or values.count(None) < len(pages)
+        name: values
+        for name, values in columns.items()
+        if name == "loc" or values.count(None) < len(pages)
     }
 
 
@@ -86,12 +79,12 @@ def _chunk_batches(
             is_kind = [type(record) is kind for record in records]
             alike, at = list(compress(records, is_kind)), list(compress(lines, is_kind))
         if issubclass(kind, str):
-            yield columns_batch(file, {"loc": list(map(str, alike))}, at)
+            yield Batch(file, {"loc": list(map(str, alike)), "line": at})
         elif issubclass(kind, Page):
-            yield columns_batch(file, page_columns(alike), at)
+            yield nested_batch(file, page_columns(alike) | {"line": at})
         elif issubclass(kind, Mapping):
             shapes = list(map(tuple, alike))
-            batch = columns_batch(file, _mapping_columns(alike, shapes, chosen), at)
+            batch = nested_batch(file, _mapping_columns(alike, shapes, chosen) | {"line": at})
             names = {str(name) for shape in set(shapes) for name in shape}
             batch.chosen_columns = chosen_among(names, chosen)
             yield batch
@@ -99,8 +92,8 @@ def _chunk_batches(
             problem = (
                 "not JSON" if kind is Unreadable else f"a {kind.__name__}, not a URL or a page"
             )
-            notes = [Note("bad-row", Action.LEFT_OUT, problem, file, line) for line in at]
-            yield Batch(file, notes=notes, rows_left_out=len(notes))
+            issues = [Issue(BAD_ROW, problem, file, line) for line in at]
+            yield Batch(file, issues=issues, rows_left_out=len(issues))
 
 
 def _mapping_columns(
@@ -112,7 +105,7 @@ def _mapping_columns(
         for shape in set(shapes)
     }
     columns: Columns = {"loc": [None] * len(records)}
-    for name in _FIELDS:
+    for name in (*FLAT_NAMES, *NESTED_NAMES):
         keys = {found.get(name) for found in keys_of.values()}
         if len(keys) > 1:
             pairs = zip(records, shapes, strict=True)

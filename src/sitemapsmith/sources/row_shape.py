@@ -7,32 +7,31 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sitemapsmith.bulk.batch import NESTED_FIELDS
+from sitemapsmith.clean.fields import NESTED_NAMES
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.issues import Action, Remark
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action
 from sitemapsmith.sources.header import Header, looks_like_url, may_be_url
+from sitemapsmith.sources.rows import BAD_ROW, DOUBTFUL_ROW
 
 UrlTest = Callable[[str], bool]
 
 
-def _remark(action: Action, message: str) -> Remark:
-    return Remark("bad-row", action, message)
-
-
-_UNCLOSED = _remark(Action.LEFT_OUT, "a quote is never closed")
-_STRAY_QUOTE = _remark(Action.WARNING, "a quote is not closed on its line, so it was taken as text")
-_CUT_OFF = _remark(Action.LEFT_OUT, "the file is cut off in this row; export it again")
-_CUT_AFTER_URL = _remark(Action.WARNING, "the file is cut off in this row, after its URL")
-_MAY_BE_CUT = _remark(Action.KEPT, "the file has no final line end, so this URL may be cut off")
-_SHORT = _remark(Action.KEPT, "fewer cells than the other rows")
-_LONG = _remark(Action.WARNING, "more cells than the other rows, so its URL may have been split")
-_SHIFTED = _remark(Action.LEFT_OUT, "not as many cells as the other rows, and no URL in its place")
-_SECOND_HALF = _remark(Action.LEFT_OUT, "the rest of the row above, which a line end breaks")
+_KEPT_ROW = BAD_ROW.with_action(Action.KEPT)
+_UNCLOSED = Issue(BAD_ROW, "a quote is never closed")
+_STRAY_QUOTE = Issue(DOUBTFUL_ROW, "a quote is not closed on its line, so it was taken as text")
+_CUT_OFF = Issue(BAD_ROW, "the file is cut off in this row; export it again")
+_CUT_AFTER_URL = Issue(DOUBTFUL_ROW, "the file is cut off in this row, after its URL")
+_MAY_BE_CUT = Issue(_KEPT_ROW, "the file has no final line end, so this URL may be cut off")
+_SHORT = Issue(_KEPT_ROW, "fewer cells than the other rows")
+_LONG = Issue(DOUBTFUL_ROW, "more cells than the other rows, so its URL may have been split")
+_SHIFTED = Issue(BAD_ROW, "not as many cells as the other rows, and no URL in its place")
+_SECOND_HALF = Issue(BAD_ROW, "the rest of the row above, which a line end breaks")
 
 
 class Row(NamedTuple):
     cells: list[str]
-    remark: Remark | None = None
+    issue: Issue | None = None
 
 
 def cells_of(line: str, separator: str) -> list[str]:
@@ -45,7 +44,7 @@ class RowShape:
         self._file, self._header, self._separator = file, header, separator
         self._width, self._url_columns = len(header.names), header.url_columns
         self._one_line_columns = [
-            index for index in header.used if index not in map(header.fields.get, NESTED_FIELDS)
+            index for index in header.used if index not in map(header.fields.get, NESTED_NAMES)
         ]
         rows = []
         with suppress(csv.Error):  # the sample may end inside a cell, or hold a stray quote
@@ -93,17 +92,17 @@ class RowShape:
             return Row(readings[0])
         return Row(readings[0], _UNCLOSED)
 
-    def judged(self, row: Row, ends_abruptly: bool, above: Remark | None) -> Row:
-        """`above` is the remark on the row before it."""
+    def judged(self, row: Row, ends_abruptly: bool, above: Issue | None) -> Row:
+        """`above` is the issue on the row before it."""
         cells, usual = row.cells, self.usual_width
-        if row.remark:
+        if row.issue:
             return row
         lacks_url = self._mostly_has_urls and not self._has_url(cells)
         if above == _SHORT and lacks_url:
             return Row(cells, _SECOND_HALF)
         if any(cell.strip() for cell in cells[self._width :]):
             advice = f"put quotes round a value with '{self._separator}'"
-            return Row(cells, _remark(Action.LEFT_OUT, f"more cells than the header; {advice}"))
+            return Row(cells, Issue(BAD_ROW, f"more cells than the header; {advice}"))
         ends_in_url = len(cells) - 1 in self._url_columns
         if ends_abruptly and len(cells) < self._width:
             if not self._has_url(cells[:-1]) and (

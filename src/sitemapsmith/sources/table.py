@@ -8,10 +8,10 @@ from functools import cache
 
 import polars as pl
 
-from sitemapsmith.bulk.batch import Batch
-from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.batch import Batch
 from sitemapsmith.sources.header import Header
 from sitemapsmith.sources.row_shape import Row, RowShape
+from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.text import Block
 
 
@@ -77,9 +77,9 @@ class Table:
         self, first_line: int, lines: list[str], is_last: bool = False, ends_abruptly: bool = False
     ) -> Generator[Batch, None, int]:
         """Row by row, so that a stray quote costs one row at most. Returns the lines it used."""
-        used, rows, notes = self._header.used, [], []
+        used, rows, issues = self._header.used, [], []
         start = position = 0
-        remark = None
+        issue = None
 
         def feed() -> Iterator[str]:
             nonlocal position
@@ -103,18 +103,16 @@ class Table:
                     break
                 position, reader = start + 1, new_reader()
                 row = self._shape.alone(lines[start])
-            if not any(map(str.strip, row.cells)) and not row.remark:
+            if not any(map(str.strip, row.cells)) and not row.issue:
                 continue
-            cells, remark = self._shape.judged(
-                row, ends_abruptly and position == len(lines), remark
-            )
-            if remark:
-                notes.append(Note(*remark, self._file, first_line + start, lines[start][:300]))
-            if not remark or remark.action != Action.LEFT_OUT:
+            cells, issue = self._shape.judged(row, ends_abruptly and position == len(lines), issue)
+            if issue:
+                issues.append(issue.at(self._file, first_line + start, lines[start][:300]))
+            if not issue or issue.rule != BAD_ROW:
                 cells += [""] * (self._width - len(cells))
                 rows.append((first_line + start, *(cells[index] for index in used)))
-        left_out = sum(note.action == Action.LEFT_OUT for note in notes)
-        yield Batch(self._file, notes=notes, rows_left_out=left_out)
+        left_out = sum(issue.rule == BAD_ROW for issue in issues)
+        yield Batch(self._file, issues=issues, rows_left_out=left_out)
         schema = {"line": pl.UInt32} | {str(index): pl.String for index in used}
         frame = pl.DataFrame(rows, schema, orient="row")
         yield from self._header.batches(self._file, frame, lambda line: True)

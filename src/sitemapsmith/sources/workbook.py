@@ -12,12 +12,12 @@ import polars as pl
 from lxml.etree import XMLSyntaxError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from sitemapsmith.bulk.batch import BATCH_ROWS, Batch
+from sitemapsmith.bulk.cells import cell_text, text_series
 from sitemapsmith.clean.values import NO_VALUE
+from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
-from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import TableOptions
-from sitemapsmith.sources.cells import cell_text, text_series
 from sitemapsmith.sources.header import (
     SAMPLE_ROWS,
     Header,
@@ -25,6 +25,7 @@ from sitemapsmith.sources.header import (
     looks_like_url,
     no_header,
 )
+from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.workbook_links import Links, links_in
 
 MAX_INFLATED_BYTES = 4 << 30
@@ -135,13 +136,13 @@ def _with_link_targets(
 def _without_labels(rows: list[list[Any]], first_line: int, header: Header, file: str) -> Batch:
     """Empties the rows whose URL may be a link's label, as these formats' links cannot be read."""
     message = "may be a link's label; start it with /, or save the workbook as .xlsx"
-    notes = []
+    issues = []
     for line, row in enumerate(rows, first_line):
         texts = (str(row[index]).strip() for index in header.url_columns)
         if labels := [text for text in texts if text not in NO_VALUE and not looks_like_url(text)]:
-            notes.append(Note("bad-row", Action.LEFT_OUT, message, file, line, labels[0]))
+            issues.append(Issue(BAD_ROW, message, file, line, labels[0]))
             row[:] = [""] * len(row)
-    return Batch(file, notes=notes, rows_left_out=len(notes))
+    return Batch(file, issues=issues, rows_left_out=len(issues))
 
 
 def _plain_list(sample: list[list[str]]) -> tuple[int, Header] | None:

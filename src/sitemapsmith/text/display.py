@@ -6,7 +6,7 @@ from sitemapsmith.text.secrets import hide_secrets
 
 XML_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;"}
 
-_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _NOT_PRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -14,7 +14,7 @@ def escape_xml(text: str) -> str:
     """Text for an element or attribute, on one line, without characters that XML forbids."""
     for character, entity in XML_ENTITIES.items():
         text = text.replace(character, entity)
-    return text if text.isprintable() else " ".join(_NOT_XML.sub("", text).split())
+    return text if text.isprintable() else " ".join(NOT_XML.sub("", text).split())
 
 
 def printable(text: str) -> str:

@@ -3,6 +3,7 @@
 import io
 import tempfile
 from collections.abc import AsyncIterator, Callable
+from contextlib import ExitStack
 from typing import IO, NamedTuple
 
 import aiohttp
@@ -35,13 +36,15 @@ async def receive(answer: aiohttp.ClientResponse, body: Body) -> IO[bytes] | Non
     pieces: AsyncIterator[bytes] = answer.content.iter_any()
     if coding in ("gzip", "x-gzip", "deflate", "br", "zstd"):
         pieces = _inflated(pieces)
-    async for piece in pieces:
-        file.write(piece)
-        if file.tell() > body.max_bytes:
-            if body.may_cut:
-                break
-            file.close()
-            return None
+    with ExitStack() as unless_returned:
+        unless_returned.callback(file.close)
+        async for piece in pieces:
+            file.write(piece)
+            if file.tell() > body.max_bytes:
+                if body.may_cut:
+                    break
+                return None
+        unless_returned.pop_all()
     file.seek(0)
     return file
 

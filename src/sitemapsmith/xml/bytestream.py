@@ -10,8 +10,42 @@ from typing import IO
 
 from zlib_ng import zlib_ng
 
-from sitemapsmith.model.issues import Fault
-from sitemapsmith.xml.events import Document, StopReadingError
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.batch import Document
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+
+BAD_GZIP = Rule(
+    "bad-gzip",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="The compressed data is damaged, cut off or compressed twice.",
+    remedy="Upload the file again in binary mode, and compress it once.",
+    bad=f"[sitemap.xml: gzip gzip]\n{ex.entry('/a')}",
+    good=f"[sitemap.xml: gzip]\n{ex.entry('/a')}",
+)
+NOT_UTF8 = Rule(
+    "not-utf8",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="The protocol allows UTF-8 only.",
+    remedy="Save the file as UTF-8, and say so in its declaration.",
+    bad=ex.urlset('<?xml version="1.0" encoding="EUC-KR"?>'),
+    good=ex.urlset(),
+)
+READ_LIMIT = Rule(
+    "read-limit",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The file is past a limit that sitemapsmith sets far above real use, or declares XML "
+    "entities.",
+    remedy="Split or regenerate the file. The limits page gives the figures.",
+    bad=ex.urlset('<!DOCTYPE urlset [<!ENTITY shop "shop">]>'),
+    good=ex.urlset(),
+)
 
 MAX_FILE_BYTES = 500 << 20
 MAX_GZIP_LAYERS = 3
@@ -22,28 +56,33 @@ _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _UTF16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
+Report = Callable[[Issue], None]
 
-def inflated(
-    file: IO[bytes], document: Document, report: Callable[[Fault], None]
-) -> Iterator[bytes]:
+
+class StopReadingError(Exception):
+    """The rest of the file cannot be read."""
+
+    def __init__(self, rule: Rule, message: str, line: int | None = None) -> None:
+        self.issue = Issue(rule.unread, message, line=line)
+
+
+def inflated(file: IO[bytes], document: Document, report: Report) -> Iterator[bytes]:
     pieces: Iterator[bytes] = iter(partial(file.read, PIECE_BYTES), b"")
     layers = 0
     while (first := next(pieces, b"")).startswith(_GZIP):
         layers += 1
         if layers > MAX_GZIP_LAYERS:
-            raise StopReadingError("read-limit", f"compressed over {MAX_GZIP_LAYERS} times", None)
+            raise StopReadingError(READ_LIMIT, f"compressed over {MAX_GZIP_LAYERS} times")
         pieces = _gunzip(chain([first], pieces))
     if layers > 1:
-        report(Fault("bad-gzip", f"compressed {layers} times over", document.name))
+        report(Issue(BAD_GZIP, f"compressed {layers} times over", document.name))
     for piece in chain([first], pieces):
         document.bytes += len(piece)
         yield piece
         _refuse_past_limit(document.bytes)
 
 
-def decoded(
-    pieces: Iterator[bytes], document: Document, report: Callable[[Fault], None]
-) -> Iterator[str]:
+def decoded(pieces: Iterator[bytes], document: Document, report: Report) -> Iterator[str]:
     """A byte that is no character becomes its percent escape, so a URL keeps its meaning."""
     first = next(pieces, b"")
     encoding = _encoding(first, document, report)
@@ -54,23 +93,23 @@ def decoded(
         try:
             text = lines.decode(piece or b"", final=piece is None)
         except UnicodeError:
-            raise StopReadingError("not-utf8", f"not valid {encoding}", line) from None
+            raise StopReadingError(NOT_UTF8, f"not valid {encoding}", line) from None
         if not text.isascii() and (found := _UNDECODED.search(text)):
             if not is_reported:
                 at = line + text.count("\n", 0, found.start())
-                report(Fault("not-utf8", "holds bytes that are not text", document.name, at))
+                report(Issue(NOT_UTF8, "holds bytes that are not text", document.name, at))
             is_reported = True
             text = _UNDECODED.sub(lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", text)
         yield text
         line += 0 if is_reported else text.count("\n")
 
 
-def _encoding(start: bytes, document: Document, report: Callable[[Fault], None]) -> str:
+def _encoding(start: bytes, document: Document, report: Report) -> str:
     declared = _DECLARED.match(start)
     name = _UTF16.get(start[:2]) or (declared[1].decode().lower() if declared else "utf-8")
     if name in ("utf-8", "utf8", "us-ascii"):
         return "utf-8-sig"
-    report(Fault("not-utf8", f"encoded as {name.upper()}", document.name, 1))
+    report(Issue(NOT_UTF8, f"encoded as {name.upper()}", document.name, 1))
     if declared and name.startswith("utf-"):
         return "utf-8-sig"  # the declaration could be read as ASCII, so it is wrong
     if not declared:
@@ -81,7 +120,7 @@ def _encoding(start: bytes, document: Document, report: Callable[[Fault], None])
     try:
         return codecs.lookup(resolve_encoding(name) or "").name
     except LookupError:
-        raise StopReadingError("not-utf8", f"the encoding {name} is unknown", 1) from None
+        raise StopReadingError(NOT_UTF8, f"the encoding {name} is unknown", 1) from None
 
 
 def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -95,7 +134,7 @@ def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
             try:
                 piece = inflater.decompress(data, PIECE_BYTES)
             except zlib_ng.error:  # type: ignore[misc]
-                raise StopReadingError("bad-gzip", "the gzip data is damaged", None) from None
+                raise StopReadingError(BAD_GZIP, "the gzip data is damaged") from None
             data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
             total += len(piece) or 1024  # empty members must not be free
             if piece:
@@ -104,9 +143,9 @@ def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
                 break
             _refuse_past_limit(total)
     if not inflater.eof:
-        raise StopReadingError("bad-gzip", "the gzip data is cut off", None)
+        raise StopReadingError(BAD_GZIP, "the gzip data is cut off")
 
 
 def _refuse_past_limit(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise StopReadingError("read-limit", f"over {MAX_FILE_BYTES >> 20} MiB uncompressed", None)
+        raise StopReadingError(READ_LIMIT, f"over {MAX_FILE_BYTES >> 20} MiB uncompressed")

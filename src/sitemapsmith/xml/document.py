@@ -1,26 +1,47 @@
-"""One file, of any kind that can be a sitemap, to its entries and faults."""
+"""One file, of any kind that can be a sitemap, to its entries and issues."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from itertools import chain
 from typing import IO
 
 from lxml import etree
 
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.batch import Batch, Document, Events
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.model.stamp import read_stamp
-from sitemapsmith.xml.bytestream import decoded, inflated
-from sitemapsmith.xml.elements import EntryCollector, split_tag
-from sitemapsmith.xml.events import Document, Entries, Events, StopReadingError
+from sitemapsmith.xml.bytestream import READ_LIMIT, Report, StopReadingError, decoded, inflated
+from sitemapsmith.xml.elements import WRONG_NAMESPACE, EntryCollector, split_tag
 from sitemapsmith.xml.plain import plain_entries
-from sitemapsmith.xml.repair import HIDDEN, Fragments, parse
+from sitemapsmith.xml.repair import HIDDEN, MALFORMED_XML, Fragments, parse
+
+HTML_INSTEAD = Rule(
+    "html-instead",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The address gives a web page, often an application's catch-all route or a login form.",
+    remedy="Serve the XML file itself, ahead of any catch-all route.",
+    bad="<!doctype html><html><body>Not found</body></html>",
+    good=ex.entry("/a"),
+)
+NOT_A_SITEMAP = Rule(
+    "not-a-sitemap",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The file is no urlset, index, RSS or Atom feed, or list of URLs.",
+    remedy="Check the address, or build the sitemap again.",
+    bad='{"error": "no route"}',
+    good="https://www.example.com/a",
+)
 
 # Of one entry, one line of a text file, or a whole feed.
 MAX_RUN_CHARACTERS = 32 << 20
 
-Report = Callable[[Fault], None]
 _ENTRY_NAMES = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "feed": "entry"}
 _START_CHARACTERS = 1 << 16
 _COMMENT = r"<!--.*?(?:-->|\Z)"
@@ -34,22 +55,21 @@ _HTML = re.compile(r"<!doctype\s+html|<(?:html|head|body)[\s>]", re.IGNORECASE)
 
 
 def read_document(file: IO[bytes], document: Document) -> Events:
-    faults: list[Fault] = []
+    issues: list[Issue] = []
     try:
-        texts = decoded(inflated(file, document, faults.append), document, faults.append)
-        for entries in _entries(texts, document, faults.append):
-            yield from faults
-            faults.clear()
+        texts = decoded(inflated(file, document, issues.append), document, issues.append)
+        for entries in _entries(texts, document, issues.append):
+            yield from issues
+            issues.clear()
             if entries:
-                document.entries += len(entries.locs)
+                document.entries += entries.rows
                 yield entries
     except StopReadingError as stop:
-        rule, message, line = stop.args
-        faults.append(Fault(rule, message, document.name, line, unread=True))
-    yield from faults
+        issues.append(stop.issue._replace(file=document.name))
+    yield from issues
 
 
-def _entries(texts: Iterator[str], document: Document, report: Report) -> Iterator[Entries | None]:
+def _entries(texts: Iterator[str], document: Document, report: Report) -> Iterator[Batch | None]:
     start = ""
     try:
         while len(start) < _START_CHARACTERS:
@@ -63,11 +83,9 @@ def _entries(texts: Iterator[str], document: Document, report: Report) -> Iterat
     root = next((found for found in _ROOT.finditer(start) if found["name"]), None)
     prolog = start[: root.start()] if root else start
     if _HTML.search(re.sub(_COMMENT, "", prolog, flags=re.DOTALL)):
-        raise StopReadingError("html-instead", "this is an HTML page, not a sitemap", None)
+        raise StopReadingError(HTML_INSTEAD, "this is an HTML page, not a sitemap")
     if "<!ENTITY" in prolog:
-        raise StopReadingError(
-            "read-limit", "declares XML entities, which are never resolved", None
-        )
+        raise StopReadingError(READ_LIMIT, "declares XML entities, which are never resolved")
     if root:
         document.kind = root["kind"]
         _check_prolog(prolog, document, report)
@@ -76,7 +94,7 @@ def _entries(texts: Iterator[str], document: Document, report: Report) -> Iterat
         document.kind = "text"
         return _text_entries(chain([start], texts), document)
     what = f"it starts with {start.strip()[:60]!r}" if start.strip() else "the file is empty"
-    raise StopReadingError("not-a-sitemap", f"no urlset, index, feed or list of URLs: {what}", None)
+    raise StopReadingError(NOT_A_SITEMAP, f"no urlset, index, feed or list of URLs: {what}")
 
 
 def _raising(stop: StopReadingError) -> Iterator[str]:
@@ -88,14 +106,14 @@ def _check_prolog(prolog: str, document: Document, report: Report) -> None:
     if declaration := re.search(r"<\?xml\s", prolog[1:]):
         line = 1 + prolog.count("\n", 0, declaration.start() + 1)
         what = "text" if prolog[: declaration.start() + 1].strip() else "white space"
-        report(Fault("malformed-xml", f"{what} before the XML declaration", document.name, line))
+        report(Issue(MALFORMED_XML, f"{what} before the XML declaration", document.name, line))
     elif not _MISCELLANY.fullmatch(prolog):
-        report(Fault("malformed-xml", "text before the root element", document.name, 1))
+        report(Issue(MALFORMED_XML, "text before the root element", document.name, 1))
     if stamp := read_stamp(prolog[:1024].encode()):
         document.stamped_name = stamp[0]
 
 
-def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Entries]:
+def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Batch]:
     line, rest = 1, ""
     for text in chain(texts, ["\n"]):
         *rows, rest = (rest + text).split("\n") if "\n" in text else [rest + text]
@@ -104,13 +122,12 @@ def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Entries]
         line += len(rows)
         if found:
             lines, locs = zip(*found, strict=True)
-            nothing = [None] * len(locs)
-            yield Entries(document, locs, nothing, nothing, nothing, partial(tuple, lines))
+            yield Batch(document.name, {"loc": locs, "line": lines}, documents=[document])
 
 
 def _xml_entries(
     root: re.Match[str], texts: Iterator[str], document: Document, report: Report
-) -> Iterator[Entries | None]:
+) -> Iterator[Batch | None]:
     line = 1 + root.string.count("\n", 0, root.end())
     is_empty_tag = root[0].endswith("/>")
     opening, closing = (
@@ -120,7 +137,7 @@ def _xml_entries(
     try:
         element = parse(opening + closing)
     except etree.XMLSyntaxError:
-        report(Fault("malformed-xml", "the root's start tag is malformed", document.name, line))
+        report(Issue(MALFORMED_XML, "the root's start tag is malformed", document.name, line))
         declared = f' xmlns:{root["prefix"][:-1]}="{SITEMAP_NS}"' if root["prefix"] else ""
         opening = f'<{root["name"]} xmlns="{SITEMAP_NS}"{declared}>'
         element = parse(opening + closing)
@@ -128,7 +145,7 @@ def _xml_entries(
     namespace = split_tag(element.tag)[0]
     if namespace != SITEMAP_NS and not is_feed:
         message = f"the namespace is {namespace or 'missing'}; it has to be {SITEMAP_NS}"
-        report(Fault("wrong-namespace", message, document.name, line))
+        report(Issue(WRONG_NAMESPACE, message, document.name, line))
 
     entry = _ENTRY_NAMES[document.kind]
     fragments = Fragments(opening, closing, (root["prefix"] or "") + entry, document.name, report)
@@ -137,7 +154,7 @@ def _xml_entries(
     document.extensions = frozenset(p for p, n in EXTENSION_NS.items() if n in namespaces.values())
     may_be_plain = fragments.entry_name == "url"
 
-    def read(run: str) -> Entries | None:
+    def read(run: str) -> Batch | None:
         nonlocal line
         lines = range(line, line := line + run.count("\n"))
         if may_be_plain and (entries := plain_entries(run, lines, document, namespaces)):
@@ -163,12 +180,12 @@ def _xml_entries(
     if not ends and not is_empty_tag:
         last_line = line + rest.count("\n")
         yield read(rest[: _last_entry_end(rest, entry_end)])
-        raise StopReadingError("malformed-xml", f"the file is cut off before {closing}", last_line)
+        raise StopReadingError(MALFORMED_XML, f"the file is cut off before {closing}", last_line)
     inside, after = (rest[: ends[-1].start()], rest[ends[-1].end() :]) if ends else ("", rest)
     yield read(inside)
     if not _MISCELLANY.fullmatch(after):
-        unread = "loc>" in after
-        report(Fault("malformed-xml", f"text after {closing}", document.name, line, unread=unread))
+        rule = MALFORMED_XML.unread if "loc>" in after else MALFORMED_XML
+        report(Issue(rule, f"text after {closing}", document.name, line))
 
 
 def _last_entry_end(text: str, entry_end: str) -> int:
@@ -186,4 +203,4 @@ def _last_entry_end(text: str, entry_end: str) -> int:
 def _refuse_long_run(text: str, line: int) -> None:
     if len(text) > MAX_RUN_CHARACTERS:
         message = f"over {MAX_RUN_CHARACTERS >> 20} MiB without the end of an entry"
-        raise StopReadingError("read-limit", message, line)
+        raise StopReadingError(READ_LIMIT, message, line)

@@ -1,21 +1,89 @@
 """Parsed elements to entries: any spelling, order or namespace, with a fault for what is wrong."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 from lxml.etree import _Element
 
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.clean.fields import TAG_NAMES
+from sitemapsmith.clean.urls import URL_SPELLING
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.batch import Batch, Document
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.page import News, Video
-from sitemapsmith.xml.events import NO_EXTENSIONS, Document, Entries, Extensions
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.xml.bytestream import Report
 from sitemapsmith.xml.feeds import item_date, item_url
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
-_VALUES = ("lastmod", "changefreq", "priority")
-_ENTRY_TAGS = ("loc", *_VALUES)
+WRONG_NAMESPACE = Rule(
+    "wrong-namespace",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="A namespace is a name, compared letter for letter. Tags in another one mean nothing.",
+    remedy="Copy the namespace exactly: http, with www, and no final slash.",
+    bad=ex.urlset().replace("http://www.sitemaps", "https://www.sitemaps"),
+    good=ex.urlset(),
+)
+MISSING_TAG = Rule(
+    "missing-tag",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="A required tag or attribute is absent, so the entry or link is void.",
+    remedy="Add it, or remove the entry.",
+    bad=ex.lines(ex.entry("/a"), "<url><lastmod>2025-03-09</lastmod></url>"),
+    good=ex.entry("/a"),
+)
+REPEATED_TAG = Rule(
+    "repeated-tag",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="An entry has each of loc, lastmod, changefreq and priority once at most, and one news "
+    "article. A video or an article has each of its values once.",
+    remedy="Give each page its own url element.",
+    bad=ex.entry("/a", f"<loc>{ex.SITE}/b</loc>"),
+    good=ex.lines(ex.entry("/a"), ex.entry("/b")),
+)
+TAG_ORDER = Rule(
+    "tag-order",
+    Subject.FILE,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="The schema fixes the order of the tags, so a validator refuses the file. It is "
+    "reported once for a file.",
+    remedy="Write loc, lastmod, changefreq and priority in that order, and then any extensions. "
+    "Building from this sitemap does so.",
+    bad=f"<url><lastmod>2025-03-09</lastmod><loc>{ex.SITE}/a</loc></url>",
+    good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
+)
+UNKNOWN_TAG = Rule(
+    "unknown-tag",
+    Subject.FILE,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="Search engines skip a tag that they do not know. It is often a misspelling.",
+    remedy="Correct the tag, or remove it.",
+    bad=ex.entry("/a", "<lastmodified>2025-03-09</lastmodified>"),
+    good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
+)
+RETIRED_TAG = Rule(
+    "retired-tag",
+    Subject.VALUES,
+    Severity.ADVICE,
+    Action.CHANGED,
+    reason="Google has stopped reading this tag.",
+    remedy="Remove it; build does.",
+    bad=ex.entry("/a", ex.image("/a.jpg", "<image:title>Mug</image:title>")),
+    good=ex.entry("/a", ex.image("/a.jpg")),
+)
+
+_ENTRY_TAGS = ("loc", *TAG_NAMES)
 _EXTENSION_PREFIXES = {"link": "xhtml", "image": "image", "video": "video", "news": "news"}
+_EXTENSION_FIELDS = {"link": "alternates", "image": "images", "video": "videos"}
 _RETIRED = {
     "image": {"caption", "title", "geo_location", "license"},
     "video": {"category", "gallery_loc", "price", "tvshow", "id", "content_segment_loc"},
@@ -36,11 +104,9 @@ def _text(element: _Element) -> str:
 class EntryCollector:
     """Gathers one file's entries, a run at a time."""
 
-    def __init__(
-        self, document: Document, entry_name: str, report: Callable[[Fault], None]
-    ) -> None:
+    def __init__(self, document: Document, entry_name: str, report: Report) -> None:
         self._document, self._entry_name, self._report = document, entry_name, report
-        self._rows: list[tuple[Any, ...]] = []
+        self._rows: list[dict[str, object]] = []
         self._said: set[str] = set()
         self._offset = 0
 
@@ -57,75 +123,66 @@ class EntryCollector:
             else:
                 self._unknown(element, root)
         if _text(root) or any((element.tail or "").strip() for element in root):
-            self._fault("unknown-tag", "text between the entries", root)
+            self._fault(UNKNOWN_TAG, "text between the entries", root)
 
-    def take(self) -> Entries | None:
-        if not self._rows:
-            return None
-        locs, lastmods, changefreqs, priorities, lines, extensions = zip(*self._rows, strict=True)
-        self._rows = []
-        has_extensions = any(found is not NO_EXTENSIONS for found in extensions)
-        find_extensions = (lambda: extensions) if has_extensions else None
-        return Entries(
-            self._document, locs, lastmods, changefreqs, priorities, lambda: lines, find_extensions
-        )
+    def take(self) -> Batch | None:
+        rows, self._rows = self._rows, []
+        batch = Batch(self._document.name, documents=[self._document])
+        batch.columns = {name: [row.get(name) for row in rows] for name in set().union(*rows)}
+        return batch if rows else None
 
     def _add_entry(self, entry: _Element) -> None:
         locs = []
-        values: dict[str, str] = {}
-        found: dict[str, list[Any]] = {}
+        values: dict[str, object] = {}
+        found: dict[str, list[object]] = {}
         self._check_form(entry, _ENTRY_TAGS, has_extensions=True)
         for child in entry:
             namespace, name = split_tag(child.tag)
             if name == "loc":
                 locs.append(child)
-            elif name in _VALUES:
+            elif name in TAG_NAMES:
                 if name in values:
-                    self._fault("repeated-tag", f"a second <{name}>", child)
+                    self._fault(REPEATED_TAG, f"a second <{name}>", child)
                 values.setdefault(name, _text(child))
             elif name in _EXTENSION_PREFIXES:
                 expected = EXTENSION_NS[_EXTENSION_PREFIXES[name]]
                 if namespace != expected:
-                    self._once("wrong-namespace", f"<{name}> belongs in {expected}", child)
+                    self._once(WRONG_NAMESPACE, f"<{name}> belongs in {expected}", child)
                 if name == "news" and name in found:
-                    self._fault("repeated-tag", "a second <news:news>", child)
+                    self._fault(REPEATED_TAG, "a second <news:news>", child)
                 if value := getattr(self, f"_{name}")(child):
                     found.setdefault(name, []).append(value)
             else:
                 self._unknown(child, entry)
         if not any(map(_text, locs)):
-            self._fault("missing-tag", f"a <{self._entry_name}> with no <loc>", entry)
+            self._fault(MISSING_TAG, f"a <{self._entry_name}> with no <loc>", entry)
             locs = [entry] if "/" in _text(entry) else []
-        extensions = NO_EXTENSIONS
-        if found:
-            links, images, videos, news = (
-                tuple(found.get(name, ())) for name in _EXTENSION_PREFIXES
-            )
-            extensions = Extensions(links, images, videos, news[0] if news else None)
+        for name, items in found.items():
+            values[_EXTENSION_FIELDS.get(name, name)] = items[0] if name == "news" else tuple(items)
         for number, loc in enumerate(locs):
             url = _text(loc)
             if loc is not entry and len(loc):
-                self._fault("unknown-tag", "a tag inside <loc>", loc, unread=True)
+                self._fault(UNKNOWN_TAG.unread, "a tag inside <loc>", loc)
             elif url:
                 if number:
-                    self._fault("repeated-tag", "a second <loc>", loc, url)
+                    self._fault(REPEATED_TAG, "a second <loc>", loc, url)
                 if url != loc.text and loc is not entry:
-                    self._fault("url-spelling", "has white space round it", loc, url)
-                self._rows.append((url, *map(values.get, _VALUES), self._line(loc), extensions))
-                values, extensions = {}, NO_EXTENSIONS
+                    self._fault(URL_SPELLING, "has white space round it", loc, url)
+                self._rows.append(values | {"loc": url, "line": self._line(loc)})
+                values = {}
 
     def _link(self, link: _Element) -> tuple[str, str] | None:
         code, href = link.get("hreflang"), (link.get("href") or "").strip()
         if code is None:
             return None  # such as a link to a mobile or an app version
         if not href or "alternate" not in (link.get("rel") or "").lower().split():
-            self._fault("missing-tag", 'an hreflang link needs rel="alternate" and an href', link)
+            self._fault(MISSING_TAG, 'an hreflang link needs rel="alternate" and an href', link)
         return (code.strip(), href) if href else None
 
     def _image(self, image: _Element) -> str | None:
         loc = self._children(image, "image", ("loc",)).get("loc")
         if loc is None or not _text(loc):
-            self._fault("missing-tag", "an image with no <image:loc>", image)
+            self._fault(MISSING_TAG, "an image with no <image:loc>", image)
             return None
         return _text(loc)
 
@@ -158,13 +215,13 @@ class EntryCollector:
             name = split_tag(child.tag)[1]
             if name in known:
                 if name in seen and name != "tag":
-                    self._fault("repeated-tag", f"a second <{prefix}:{name}>", child)
+                    self._fault(REPEATED_TAG, f"a second <{prefix}:{name}>", child)
                 seen.add(name)
                 yield name, child
             elif name in _RETIRED[prefix]:
-                self._once("retired-tag", f"Google no longer reads <{prefix}:{name}>", child)
+                self._once(RETIRED_TAG, f"Google no longer reads <{prefix}:{name}>", child)
             else:
-                self._fault("unknown-tag", f"<{prefix}:{name}> is not known", child)
+                self._fault(UNKNOWN_TAG, f"<{prefix}:{name}> is not known", child)
 
     def _check_form(
         self, parent: _Element, order: Sequence[str], has_extensions: bool = False
@@ -182,20 +239,20 @@ class EntryCollector:
                 latest, latest_name = rank, name
             elif self._document.is_in_order:
                 self._document.is_in_order = False
-                self._fault("tag-order", f"<{name}> belongs before <{latest_name}>", child)
+                self._fault(TAG_ORDER, f"<{name}> belongs before <{latest_name}>", child)
 
     def _check_namespace(self, element: _Element, parent: _Element) -> None:
         (namespace, name), expected = split_tag(element.tag), split_tag(parent.tag)[0]
         if namespace != expected:
-            self._once("wrong-namespace", f"<{name}> belongs in {expected or SITEMAP_NS}", element)
+            self._once(WRONG_NAMESPACE, f"<{name}> belongs in {expected or SITEMAP_NS}", element)
 
     def _add_feed_item(self, item: _Element) -> None:
         found = item_url(item)
         if found is None:
-            self._fault("missing-tag", f"an <{self._entry_name}> with no link", item, mild=True)
+            self._fault(MISSING_TAG.mild, f"an <{self._entry_name}> with no link", item)
             return
         url, element = found
-        self._rows.append((url, item_date(item), None, None, self._line(element), NO_EXTENSIONS))
+        self._rows.append({"loc": url, "lastmod": item_date(item), "line": self._line(element)})
 
     def _unknown(self, element: _Element, parent: _Element) -> None:
         namespace, name = split_tag(element.tag)
@@ -205,17 +262,16 @@ class EntryCollector:
         )
         # The protocol lets other namespaces extend it.
         if namespace == split_tag(parent.tag)[0] or holds_page:
-            self._fault("unknown-tag", f"<{name}> does not belong here", element, unread=holds_page)
+            rule = UNKNOWN_TAG.unread if holds_page else UNKNOWN_TAG
+            self._fault(rule, f"<{name}> does not belong here", element)
 
     def _line(self, element: _Element) -> int:
         return self._offset + (element.sourceline or 1)  # type: ignore[operator]
 
-    def _fault(
-        self, rule: str, message: str, at: _Element, url: str | None = None, **flags: bool
-    ) -> None:
-        self._report(Fault(rule, message, self._document.name, self._line(at), url, **flags))
+    def _fault(self, rule: Rule, message: str, at: _Element, url: str | None = None) -> None:
+        self._report(Issue(rule, message, self._document.name, self._line(at), url))
 
-    def _once(self, rule: str, message: str, at: _Element) -> None:
+    def _once(self, rule: Rule, message: str, at: _Element) -> None:
         if message not in self._said:
             self._said.add(message)
             self._fault(rule, message, at)

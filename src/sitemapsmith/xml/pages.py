@@ -1,42 +1,41 @@
-"""Entries as `Page` objects."""
+"""A sitemap's entries as `Page` objects."""
 
-import re
-from collections.abc import Iterator
-from datetime import date
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import repeat
+from typing import cast
 
-from sitemapsmith.clean.dates import parse_w3c
-from sitemapsmith.model.page import Page
-from sitemapsmith.xml.events import Entries
+from sitemapsmith.clean.fields import FIELDS, Field, Type
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.page import REPEAT_MARK, Links, Page
 
 
-def pages_of(entries: Entries) -> Iterator[Page]:
+def pages_of(batch: Batch) -> Iterator[Page]:
     """A value that is valid gets its type; any other stays as it was written."""
-    extensions, nothing = entries.extensions, repeat(None)
-    return map(
-        Page,
-        entries.locs,
-        map(_lastmod, entries.lastmods),
-        nothing,
-        nothing,
-        repeat(entries.document.section),
-        entries.changefreqs,
-        map(priority_number, entries.priorities),
-        [dict(found.links) for found in extensions],
-        [list(found.images) for found in extensions],
-        [list(found.videos) for found in extensions],
-        [found.news for found in extensions],
-        repeat(entries.document.name),
-        entries.lines,
-    )
+    columns = (_column(batch, field) for field in FIELDS)
+    return map(Page, *columns, repeat(batch.file), batch.lines)
 
 
-@lru_cache(maxsize=1 << 14)
-def _lastmod(text: str | None) -> date | str | None:
-    return (parse_w3c(text) or text) if text else None
+def links_by_code(links: Links | None) -> dict[str, str]:
+    """A code that an entry gives twice keeps both its URLs, so that a build sees the conflict."""
+    by_code = dict(links or ())
+    if links and len(by_code) < len(links):
+        by_code, uses = {}, Counter[str]()
+        for code, url in dict.fromkeys(links):
+            uses[code] += 1
+            by_code[code if uses[code] == 1 else f"{code}{REPEAT_MARK}{uses[code]}"] = url
+    return by_code
 
 
-@lru_cache(maxsize=256)
-def priority_number(text: str | None) -> float | str | None:
-    return float(text) if text and re.fullmatch(r"[0-9]{0,3}\.?[0-9]+", text) else text or None
+def _column(batch: Batch, field: Field) -> Iterable[object]:
+    values = batch.values(field.name)
+    if field.name == "section":
+        return repeat(batch.documents[0].section)
+    if field.type == Type.LINKS:
+        return [links_by_code(links) if links else {} for links in batch.link_sets]
+    if field.type in (Type.URLS, Type.VIDEOS):
+        return [[*items] if items else [] for items in cast(Iterable[tuple[object]], values)]
+    if field.read and field.name in batch.columns:
+        texts = cast(Iterable[str], values)
+        return map({text: field.read(text) for text in set(texts) if text}.get, texts)
+    return values

@@ -4,20 +4,19 @@ It accepts only what it can prove well-formed, and means by it what `elements` w
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate, compress, permutations, repeat
 
+from sitemapsmith.clean.fields import TAG_NAMES
+from sitemapsmith.model.batch import Batch, Deferred, Document
 from sitemapsmith.model.limits import EXTENSION_NS
-from sitemapsmith.model.page import Video
+from sitemapsmith.model.page import Links, Video
 from sitemapsmith.text.display import XML_ENTITIES
-from sitemapsmith.xml.events import NO_EXTENSIONS, Document, Entries, Extensions
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 _S = r"[ \t\n]*+"
-_VALUES = "".join(
-    f"(?:<{tag}>([^<]+)</{tag}>{_S})?+" for tag in ("lastmod", "changefreq", "priority")
-)
+_VALUES = "".join(f"(?:<{tag}>([^<]+)</{tag}>{_S})?+" for tag in TAG_NAMES)
 _TAGS = r"((?:<(?:xhtml:|/?image:|/?video:)[^>]*+>[^<]*+)++)?+"
 _ENTRY = re.compile(f"<url>{_S}<loc>([^<]+)</loc>{_S}{_TAGS}{_VALUES}{_TAGS}</url>({_S})")
 _COLUMNS = _ENTRY.groups + 1
@@ -50,7 +49,7 @@ _OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
 
 def plain_entries(
     text: str, lines: range, document: Document, namespaces: Mapping[str, str]
-) -> Entries | None:
+) -> Batch | None:
     """The text starts on `lines.start` and ends on `lines.stop`."""
     if "<![CDATA[" in text:
         text = _without_cdata(text)
@@ -59,10 +58,9 @@ def plain_entries(
     parts = _ENTRY.split(text)
     if len(parts) == 1 or parts[0].strip(" \t\n") or any(parts[_COLUMNS::_COLUMNS]):
         return None
-    locs, before, lastmods, changefreqs, priorities, tags, gaps = (
-        parts[column::_COLUMNS] for column in range(1, _COLUMNS)
-    )
-    values = "".join(set(lastmods).union(changefreqs, priorities) - {None})
+    locs, before, *columns, tags, gaps = (parts[column::_COLUMNS] for column in range(1, _COLUMNS))
+    distinct_values = [set(column) - {None} for column in columns]
+    values = "".join(map("".join, distinct_values))
     all_locs = " ".join(locs)
     if not _is_bare(values) or "&" in values or " " in values:
         return None
@@ -71,9 +69,11 @@ def plain_entries(
     if "&" in all_locs:
         locs = _unescape(all_locs).split(" ")
 
-    find_extensions = None
+    batch = Batch(document.name, {"loc": locs}, documents=[document])
+    batch.columns |= compress(zip(TAG_NAMES, columns, strict=True), distinct_values)
+    batch.columns["line"] = Deferred(partial(_lines, text, lines, [parts[0], *gaps]))
     if any(before):
-        valued = map(any, zip(lastmods, changefreqs, priorities, strict=True))
+        valued = map(any, zip(*columns, strict=True))
         if document.is_in_order and any(compress(before, valued)):
             return None  # the careful way reports that, once for the file
         tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
@@ -87,9 +87,10 @@ def plain_entries(
         )
         if "\0" in text or not re.fullmatch(rf"(?:{allowed}\x00)*+", distinct):
             return None
-        find_extensions = partial(_extensions, tags)
-    find_lines = partial(_lines, text, lines, [parts[0], *gaps])
-    return Entries(document, locs, lastmods, changefreqs, priorities, find_lines, find_extensions)
+        for name, (start, read) in _NESTED.items():
+            if start in distinct:
+                batch.columns[name] = Deferred(partial(_read_each_once, read, tags))
+    return batch
 
 
 def _without_cdata(text: str) -> str:
@@ -119,25 +120,37 @@ def _lines(text: str, lines: range, gaps: list[str]) -> Sequence[int]:
     return list(accumulate(breaks, initial=lines.start))[1:-1]
 
 
-def _extensions(tags: list[str]) -> list[Extensions]:
-    parsed = dict.fromkeys(tags, NO_EXTENSIONS)
-    for text in filter(None, parsed):
-        rest, videos = _without_videos(text) if "<video:" in text else (text, ())
-        hrefs, images = _HREFS.findall(rest), _IMAGES.findall(rest)
-        if "&" in rest:
-            hrefs, images = list(map(_unescape, hrefs)), list(map(_unescape, images))
-        links = tuple(zip(_CODES.findall(rest), hrefs, strict=True))
-        parsed[text] = Extensions(links, tuple(images), videos)
-    return list(map(parsed.__getitem__, tags))
+def _read_each_once(read: Callable[[str], object], tags: list[str]) -> list[object]:
+    values = {text: read(text) if text else None for text in dict.fromkeys(tags)}
+    return list(map(values.__getitem__, tags))
 
 
-def _without_videos(text: str) -> tuple[str, tuple[Video, ...]]:
-    """A description may hold what looks like a link's attribute, so videos come out first."""
-    parts = _VIDEO_EDGE.split(text)
+def _links(text: str) -> Links:
+    if "<video:" in text:  # a description may hold what looks like a link's attribute
+        text = "".join(_VIDEO_EDGE.split(text)[::2])
+    hrefs = _HREFS.findall(text)
+    return tuple(
+        zip(_CODES.findall(text), map(_unescape, hrefs) if "&" in text else hrefs, strict=True)
+    )
+
+
+def _images(text: str) -> tuple[str, ...]:
+    locs = _IMAGES.findall(text)
+    return tuple(map(_unescape, locs) if "&" in text else locs)
+
+
+def _videos(text: str) -> tuple[Video, ...]:
     videos = []
-    for part in parts[1::2]:
+    for part in _VIDEO_EDGE.split(text)[1::2]:
         children = _VIDEO_CHILDREN.findall(part)
         if "&" in part:
             children = [(name, _unescape(value), _unescape(text)) for name, value, text in children]
         videos.append(video_of(children))
-    return "".join(parts[::2]), tuple(videos)
+    return tuple(videos)
+
+
+_NESTED: dict[str, tuple[str, Callable[[str], object]]] = {
+    "alternates": ("<xhtml:", _links),
+    "images": ("<image:", _images),
+    "videos": ("<video:", _videos),
+}

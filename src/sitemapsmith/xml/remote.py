@@ -65,6 +65,12 @@ class Web:
             )
         return response.body
 
+    def close(self) -> None:
+        """Let go of the files that were fetched ahead, and not read."""
+        for download in self._downloads.values():
+            if not download.cancel() and not download.exception():
+                download.result().body.close()
+
     def robots(self) -> Robots:
         self._robots = self._robots or self.client.run(fetch_robots(self.client, self.origin))
         return self._robots

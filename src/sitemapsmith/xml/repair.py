@@ -4,13 +4,28 @@ lxml's own recovery is not used: it deletes `&` and what follows without a word.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from lxml import etree
 
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.xml.bytestream import Report
+
+MALFORMED_XML = Rule(
+    "malformed-xml",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="An XML parser stops at the first fault, so every URL after it is lost.",
+    remedy="Write & as &amp; and < as &lt;, close every tag, and put nothing before the XML "
+    "declaration.",
+    bad=ex.entry("/a?x=1&y=2"),
+    good=ex.entry("/a?x=1&amp;y=2"),
+)
 
 HIDDEN = r"<!\[CDATA\[(?:[^]]++|\](?!\]>))*+(?:\]\]>|\Z)|<!--(?:[^-]++|-(?!->))*+(?:-->|\Z)"
 _RAW_AMPERSAND = "&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9A-Fa-f]+);)"
@@ -34,7 +49,7 @@ class Fragments:
     closing: str
     entry_name: str  # as written, with any prefix
     file: str
-    report: Callable[[Fault], None]
+    report: Report
 
     def roots(self, text: str, line: int) -> Iterator[tuple[etree._Element, int]]:
         """Root elements that hold the text, each with the number of its first line."""
@@ -93,11 +108,11 @@ class Fragments:
                     is_lost = True
             if is_lost:
                 message = "this entry is too damaged to read"
-                self.report(Fault("malformed-xml", message, self.file, line, unread=True))
+                self.report(Issue(MALFORMED_XML.unread, message, self.file, line))
             line += piece.count("\n")
 
     def _malformed(self, message: str, line: int) -> None:
-        self.report(Fault("malformed-xml", message, self.file, line))
+        self.report(Issue(MALFORMED_XML, message, self.file, line))
 
 
 def _cause(error: etree.XMLSyntaxError) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO
 
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Page
 from sitemapsmith.xml.file_sources import FileRef, UnavailableError, path_names
 
@@ -26,10 +26,10 @@ class Stored:
         return pages_in(self)
 
     def missing_children(self) -> list[str]:
-        from sitemapsmith.xml.walk import Walk
+        from sitemapsmith.xml.walk import MISSING_CHILD, Walk
 
-        faults = (event for event in Walk(self) if isinstance(event, Fault))
-        return [fault.url for fault in faults if fault.rule == "missing-child" and fault.url]
+        issues = (event for event in Walk(self) if isinstance(event, Issue))
+        return [issue.url for issue in issues if issue.rule == MISSING_CHILD.unread and issue.url]
 
     def entry_points(self) -> list[FileRef]:
         return [FileRef(self._name, None)]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import fields
-from typing import Any
 
 from sitemapsmith.model.page import Video
 
@@ -17,14 +16,15 @@ VIDEO_ATTRIBUTES = {"restriction": "relationship", "platform": "relationship", "
 
 def video_of(children: Iterable[tuple[str, str | None, str]]) -> Video:
     """Each child is a name, its attribute's value and its text. The first of a name counts."""
-    values: dict[str, Any] = {"tags": []}
+    values: dict[str, str] = {}
+    tags = []
     for name, attribute, text in children:
         if name == "tag":
-            values["tags"].append(text.strip())
+            tags.append(text.strip())
         elif name not in values:
             values[name] = text.strip()
             if attribute and name == "uploader":
                 values["uploader_info"] = attribute
             elif attribute and name in VIDEO_ATTRIBUTES:
                 values[name] = f"{attribute} {values[name]}".strip()
-    return Video(**values)
+    return Video(tags=tags, **values)

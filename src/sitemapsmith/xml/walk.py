@@ -3,22 +3,78 @@
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from fnmatch import fnmatch
 from itertools import chain
 from typing import TypeGuard
 
 from sitemapsmith.clean.site import Site
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.batch import Batch, Coverage, Document, Event, Events
 from sitemapsmith.model.errors import IncompleteError, UsageError
-from sitemapsmith.model.issues import Fault
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.page import Page
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.text.display import place, plural, shown_name
+from sitemapsmith.xml.bytestream import READ_LIMIT
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.document import read_document
-from sitemapsmith.xml.events import Document, Entries, Event, Events
 from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError, is_web, path_names
 from sitemapsmith.xml.pages import pages_of
+
+UNREACHABLE = Rule(
+    "unreachable",
+    Subject.FILE,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The sitemap could not be opened, so no search engine can read it.",
+    remedy="Serve it with status 200, and name its address in robots.txt.",
+    bad="[sitemap.xml: 404]",
+    good=ex.entry("/a"),
+)
+MISSING_CHILD = Rule(
+    "missing-child",
+    Subject.INDEX,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The index names a file that cannot be read, so its pages are not listed.",
+    remedy="Publish the file, or remove the entry.",
+    bad=ex.index("/a.xml"),
+    good=ex.SOUND_INDEX,
+)
+NESTED_INDEX = Rule(
+    "nested-index",
+    Subject.INDEX,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="Google does not read an index inside an index.",
+    remedy="List the urlsets in one index, or name several indexes in robots.txt.",
+    bad=ex.lines(
+        ex.index("/inner.xml"), ex.index("/a.xml", name="inner.xml"), "[a.xml]", ex.entry("/a")
+    ),
+    good=ex.SOUND_INDEX,
+)
+INDEX_CYCLE = Rule(
+    "index-cycle",
+    Subject.INDEX,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="An index that leads back to itself has no end.",
+    remedy="Remove the entry.",
+    bad=ex.index("/sitemap.xml"),
+    good=ex.SOUND_INDEX,
+)
+DUPLICATE_CHILD = Rule(
+    "duplicate-child",
+    Subject.INDEX,
+    Severity.WARNING,
+    Action.CHANGED,
+    reason="The same file is named twice.",
+    remedy="Remove one of the entries.",
+    bad=ex.lines(ex.index("/a.xml", "/a.xml"), "[a.xml]", ex.entry("/a")),
+    good=ex.SOUND_INDEX,
+)
 
 MAX_DEPTH = 5
 MAX_FILES = 200_000
@@ -34,18 +90,20 @@ def open_file_source(target: str, site: Site | None, options: HttpOptions) -> It
     from sitemapsmith.web.client import Client
     from sitemapsmith.xml.remote import Web
 
-    with Client(target, site, options) as client:
-        yield Web(client)
+    with Client(target, site, options) as client, closing(Web(client)) as web:
+        yield web
 
 
 class Walk:
-    """Yields an index's own entries too; `document.kind` tells them from pages."""
+    """Yields an index's own entries too; `is_pages` tells them from pages."""
 
     def __init__(self, file_source: FileSource, children: Sequence[str] = ()) -> None:
         self._file_source, self._patterns = file_source, children
         self.entry_points = file_source.entry_points()
         self._seen: dict[str, str | None] = {}  # each file's name, and its address
         self._has_read = False
+        self.coverage = Coverage.WHOLE if file_source.is_whole_site else Coverage.LONE_FILE
+        self.coverage = Coverage.PARTIAL if children else self.coverage
 
     def __iter__(self) -> Events:
         for ref in self.entry_points:
@@ -69,30 +127,28 @@ class Walk:
         except UnavailableError as error:
             if named_at:
                 message = f"cannot read {document.name}: {error}"
-                yield Fault("missing-child", message, *named_at, ref.address, unread=True)
+                yield Issue(MISSING_CHILD.unread, message, *named_at, ref.address)
             else:
-                yield Fault("unreachable", str(error), document.name, unread=True)
+                yield Issue(UNREACHABLE.unread, str(error), document.name)
             return
         children: list[tuple[str, int]] = []
         with nullcontext() if file is getattr(sys.stdin, "buffer", None) else file:
             for event in read_document(file, document):
-                if isinstance(event, Entries) and document.is_index:
+                if isinstance(event, Batch) and document.is_index:
                     children += zip(event.locs, event.lines, strict=True)
                     if len(children) + len(self._seen) > MAX_FILES:
                         message = f"over {MAX_FILES:,} files"
-                        yield Fault("read-limit", message, document.name, unread=True)
+                        yield Issue(READ_LIMIT.unread, message, document.name)
                         return
-                elif isinstance(event, Fault) and event.unread:
+                elif isinstance(event, Issue) and event.rule.is_unread:
                     document.is_whole = False
                 yield event
         self._has_read |= document.is_whole
         yield document
         if named_at and document.is_index:
-            yield Fault("nested-index", "an index inside an index", *named_at, ref.address)
+            yield Issue(NESTED_INDEX, "an index inside an index", *named_at, ref.address)
         if children and len(ancestors) >= MAX_DEPTH:
-            yield Fault(
-                "read-limit", f"indexes nest over {MAX_DEPTH} deep", document.name, unread=True
-            )
+            yield Issue(READ_LIMIT.unread, f"indexes nest over {MAX_DEPTH} deep", document.name)
         elif children:
             yield from self._read_children(ref, document, children, (*ancestors, ref.name))
 
@@ -108,17 +164,17 @@ class Walk:
             ref = self._file_source.child(loc, index)
             name = loc.rpartition("/")[2]
             if ref.name in ancestors:
-                yield Fault(
-                    "index-cycle", "leads back to an index above it", document.name, line, loc
+                yield Issue(
+                    INDEX_CYCLE, "leads back to an index above it", document.name, line, loc
                 )
             elif (earlier := self._seen.get(ref.name)) and path_names(earlier) != path_names(
                 ref.address or loc
             ):
                 message = f"has no file of its own: {shown_name(ref.name)} is {earlier}"
-                yield Fault("missing-child", message, document.name, line, loc, unread=True)
+                yield Issue(MISSING_CHILD.unread, message, document.name, line, loc)
             elif ref.name in self._seen:
-                yield Fault(
-                    "duplicate-child", "this file is listed already", document.name, line, loc
+                yield Issue(
+                    DUPLICATE_CHILD, "this file is listed already", document.name, line, loc
                 )
             elif not self._patterns or any(
                 fnmatch(t, p) for p in self._patterns for t in (name, loc)
@@ -130,8 +186,8 @@ class Walk:
             yield from self._read(ref, upcoming, ancestors, (document.name, line))
 
 
-def is_pages(event: Event) -> TypeGuard[Entries]:
-    return isinstance(event, Entries) and not event.document.is_index
+def is_pages(event: Event) -> TypeGuard[Batch]:
+    return isinstance(event, Batch) and not event.documents[0].is_index
 
 
 def pages_in(file_source: FileSource) -> Iterator[Page]:
@@ -139,11 +195,11 @@ def pages_in(file_source: FileSource) -> Iterator[Page]:
     return (page for event in Walk(file_source) if is_pages(event) for page in pages_of(event))
 
 
-def incomplete(unread: Sequence[Fault], consequence: str) -> IncompleteError:
+def incomplete(unread: Sequence[Issue], consequence: str) -> IncompleteError:
     first = unread[0]
     more = f", and {plural(len(unread) - 1, 'more place')}" if len(unread) > 1 else ""
     return IncompleteError(
-        f"{place(first.file, first.line)}: {first.message} ({first.rule}){more}. {consequence}"
+        f"{place(first.file, first.line)}: {first.message} ({first.rule.name}){more}. {consequence}"
     )
 
 
@@ -155,8 +211,8 @@ def first_urls(events: Iterable[Event]) -> tuple[list[str], Events]:
     children: list[str] = []
     for event in rest:
         seen.append(event)
-        if isinstance(event, Entries):
-            (children if event.document.is_index else pages).extend(event.locs)
+        if isinstance(event, Batch):
+            (pages if is_pages(event) else children).extend(event.locs)
         if len(pages) + len(seen) > _SAMPLED_URLS:
             break
     return pages or children, chain((seen.popleft() for _ in range(len(seen))), rest)

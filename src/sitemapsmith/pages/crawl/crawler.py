@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack
 from typing import NamedTuple
 
-from sitemapsmith.clean import urls
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.traps import KEPT_STREAK, WATCHED_STREAK, Traps, shape_of
+from sitemapsmith.pages.crawl.twins import second_names
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.client import MAX_REDIRECTS
 
@@ -54,8 +54,9 @@ class Crawler:
         self.redirects = Redirects(site)
         self.is_down = False
         self.follows_links = True
-        self.on_page: Callable[[PageFacts], None] = lambda facts: None
+        self.on_page: Callable[[PageFacts], object] = lambda facts: None
         self.traps = Traps()
+        self.second_names: dict[str, str] = {}  # see `twins`
         self.queue: deque[Visit] = deque()
         self._client, self._site, self._options = client, site, options
         self.ledger, self._wanted = ledger, wanted
@@ -73,8 +74,7 @@ class Crawler:
         self.resumed = self.fetched
 
     def seed(self, url: str) -> None:
-        clean, flags = self._site.cleaner.clean(url)
-        if not flags & (urls.UNUSABLE | urls.ELSEWHERE) and comparison_key(clean) not in self._seen:
+        if (clean := self._site.own_url(url)) and comparison_key(clean) not in self._seen:
             # Or else each crawl would go further into a trap than the one before.
             self._enqueue(Visit(clean, leads_on=shape_of(clean) not in self.traps.found))
 
@@ -91,6 +91,16 @@ class Crawler:
                 self._client.run(self._run())
         finally:
             self.ledger.save(self.traps.found)
+
+    def find_second_names(self) -> None:
+        """Once the crawl is over."""
+        self.second_names = second_names(
+            (row[0] for row in self.ledger.known()), self.ledger.facts_of
+        )
+
+    def identity(self, url: str) -> str:
+        key = comparison_key(url)
+        return self.second_names.get(key, key)
 
     def pages(self) -> Iterator[PageFacts]:
         for facts, streak in self.ledger.pages():
@@ -176,6 +186,10 @@ class Crawler:
         if not visit.leads_on:
             return
         links = [url for _, url in facts.alternates]
+        if facts.markup and not facts.canonical and facts.url.endswith("/index.html"):
+            links.append(
+                facts.url.removesuffix("index.html")
+            )  # it may be the same page's plain name
         if self.follows_links:
             links += filter(None, [facts.canonical, *(() if facts.nofollow else facts.links)])
         own_shape, next_streak = shape_of(visit.url), None
@@ -193,15 +207,9 @@ class Crawler:
 
     def _new(self, link: str) -> str | None:
         """The link, cleaned, if it leads to a page of the site that is not queued yet."""
-        url, flags = self._site.cleaner.clean(link)
-        is_ours = (
-            not flags & (urls.UNUSABLE | urls.ELSEWHERE) and comparison_key(url) not in self._seen
-        )
-        if (
-            is_ours
-            and not _NOT_A_PAGE.search(url.partition("?")[0])
-            and not self._site.excludes(url)
-        ):
+        url = self._site.own_url(link) or ""
+        is_new = url and comparison_key(url) not in self._seen
+        if is_new and not (_NOT_A_PAGE.search(url.partition("?")[0]) or self._site.excludes(url)):
             return url
         if len(self._links) > _REMEMBERED_LINKS:
             self._links.clear()

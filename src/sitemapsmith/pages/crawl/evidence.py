@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sitemapsmith.model.facts import PageFacts
-from sitemapsmith.model.issues import Remark
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
+from sitemapsmith.policy.verdict import PAGE_NOINDEX, PAGE_NOT_CANONICAL, PAGE_REDIRECTS
 from sitemapsmith.text.encoding import comparison_key
 
 _FEW, _FEW_SHARE = 4, 0.1
@@ -45,13 +46,13 @@ class Evidence:
 def weigh(
     pages: Iterable[PageFacts],
     listed: Container[str],
-    objection_to: Callable[[PageFacts], Remark | None],
+    objection_to: Callable[[PageFacts], Issue | None],
     redirects: Redirects,
     believes_all: bool,
 ) -> Evidence:
     """With `believes_all`, only a page that gave no answer is in doubt."""
     failures: dict[str, str] = {}
-    answers: list[tuple[PageFacts, Remark | None]] = []
+    answers: list[tuple[PageFacts, Issue | None]] = []
     for facts in pages:
         key = comparison_key(facts.url)
         if facts.outage:
@@ -88,7 +89,7 @@ def weigh(
 
 def _ways_of(
     facts: PageFacts,
-    objection: Remark | None,
+    objection: Issue | None,
     failures: dict[str, str],
     redirects: Redirects,
     listed: Container[str],
@@ -99,7 +100,7 @@ def _ways_of(
         yield _Way(str(facts.broken), 1, "refused")
     elif facts.broken and facts.broken not in _GONE:
         yield _Way(facts.broken, 0)
-    elif rule == "page-redirects":
+    elif rule == PAGE_REDIRECTS:
         end = redirects.end_of(facts.url)
         if end is None or end in failures:
             yield _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
@@ -110,9 +111,9 @@ def _ways_of(
             address = end.partition("?")[0] if names_in_query(end, facts.url) else end
             # Retired pages go to one that is listed, such as their category; a notice is new.
             yield _Way(f"a permanent redirect to {address}", few if end in listed else _FEW)
-    elif rule == "page-not-canonical":  # duplicates have one body, and so say nothing by it
+    elif rule == PAGE_NOT_CANONICAL:  # duplicates have one body, and so say nothing by it
         yield _Way(f"a canonical link to {facts.canonical}", few)
     elif facts.body:
         yield _Way("the very same body as other pages", 1 if objection else few, facts.body)
-        if rule == "page-noindex":  # a notice may differ from page to page, as by a request's ID
+        if rule == PAGE_NOINDEX:  # a notice may differ from page to page, as by a request's ID
             yield _Way(f"noindex and the title '{facts.title.strip()}'", few)

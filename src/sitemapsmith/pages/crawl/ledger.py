@@ -80,6 +80,10 @@ class Ledger:
         ):
             yield unpack_facts(data), streak
 
+    def facts_of(self, url: str) -> PageFacts | None:
+        row = self._database.execute("select facts from pages where url = ?", [url]).fetchone()
+        return unpack_facts(row[0]) if row[0] else None
+
     def discard(self) -> None:
         """The crawl is over, so the next one has to see the site afresh."""
         self._database.close()

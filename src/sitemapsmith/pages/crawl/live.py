@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
@@ -17,12 +16,8 @@ from sitemapsmith.xml.walk import pages_in
 
 def own_pages(pages: Iterable[Page], site: Site) -> list[Page]:
     """Those that this build could list, at their clean URLs."""
-    cleaned = ((page, *site.cleaner.clean(page.loc)) for page in pages)
-    return [
-        replace(page, loc=url)
-        for page, url, flags in cleaned
-        if not flags & (urls.UNUSABLE | urls.ELSEWHERE) and site.wants(url)
-    ]
+    cleaned = ((page, site.own_url(page.loc)) for page in pages)
+    return [replace(page, loc=url) for page, url in cleaned if url and site.wants(url)]
 
 
 def served_pages(client: Client, fetcher: Fetcher, site: Site, options: CrawlOptions) -> list[Page]:

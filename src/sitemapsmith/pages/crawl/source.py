@@ -3,20 +3,32 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain
 
-from sitemapsmith.bulk.batch import Batch
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
+from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.facts import PageFacts
-from sitemapsmith.model.issues import Action, Note
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, few_of, weigh
 from sitemapsmith.pages.lastmod import LastmodOf
-from sitemapsmith.pages.listing import Listing
+from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.policy.verdict import (
+    NOT_A_PAGE,
+    PAGE_BLOCKED,
+    PAGE_NOT_CHECKED,
+    PAGE_REDIRECTS,
+    PAGE_UNREACHABLE,
+    Mention,
+    Standing,
+)
+from sitemapsmith.sources.nested import nested_batch
+from sitemapsmith.sources.records import page_columns
 from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.body import NO_BODY
@@ -25,9 +37,9 @@ from sitemapsmith.web.client import Client
 _FEW_PAGES = 5
 _SHELL_HINT = "The pages are empty shells that scripts fill. Add --render to run the scripts."
 _DEAD_END_REMEDIES = {
-    "page-blocked": " To crawl staging all the same, add --ignore-robots.",
-    "page-not-checked": " Add a group for User-agent: sitemapsmith that allows it.",
-    "page-redirects": " Start from there, with that as the base URL.",
+    PAGE_BLOCKED: " To crawl staging all the same, add --ignore-robots.",
+    PAGE_NOT_CHECKED: " Add a group for User-agent: sitemapsmith that allows it.",
+    PAGE_REDIRECTS: " Start from there, with that as the base URL.",
 }
 
 
@@ -45,14 +57,15 @@ def landing_base(client: Client) -> str:
 
 class CrawlSource:
     def __init__(self, crawler: Crawler, start: str, site: Site, options: BuildOptions) -> None:
-        self.listing = Listing(start, site, options.pages, comparison_key)
+        self.seen = SeenPages(start, site, options.pages, crawler.identity)
         self._crawler, self._start, self._site, self._options = crawler, start, site, options.crawl
         self._believes_all = options.publish.allow_shrink
         self._live: dict[str, Page] = {}  # by key
         self._evidence = Evidence()
         self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
         self._kept: list[Page] = []
-        self._notes: list[Note] = []
+        self._issues: list[Issue] = []
+        self._unreachable: list[Issue] = []
         self._hints: list[str] = []
 
     def batches(
@@ -69,17 +82,19 @@ class CrawlSource:
             self._live = {crawler.redirects.key(page.loc): page for page in live_pages()}
             self._ask_for_live_pages()
 
-        self.listing.add(self._believed(), lastmod_of)
-        for visit in crawler.queue:
-            self._keep(visit.url, "page-unreachable", "the crawl stopped before it")
-        self.listing.add_pages(self._kept, [])
-        yield self._remarks()
-        if refusal := self._refusal():
+        crawler.find_second_names()
+        self.seen.add(self._believed(), lastmod_of)
+        yield self._about_the_crawl()
+        if not (refusal := self._refusal()):
+            # What was fetched behind a wall is not worth going on from.
+            crawler.ledger.discard()
+        if refusal := refusal or self._outage():
+            yield Batch(self._start, issues=self._unreachable)  # as no verdict will tell of them
             raise refusal
-        # What was fetched behind a wall is not worth going on from.
-        crawler.ledger.discard()
-        self._refuse_outage()
-        yield from self.listing.batches()
+        yield self.seen.about_the_site()
+        yield from self.seen.batches()
+        kept = nested_batch(self._start, page_columns(self._kept))
+        yield replace(kept, has_every_page=True, alias_of=self.seen.alias_of)
 
     def _ask_for_live_pages(self) -> None:
         """No link need lead to a listed page, and none leaves for what it answered only once."""
@@ -104,66 +119,60 @@ class CrawlSource:
         return weigh(
             self._crawler.pages(),
             self._live,
-            lambda facts: self.listing.verdict(facts).objection,
+            lambda facts: self.seen.verdict(facts).objection,
             self._crawler.redirects,
             believes_all=self._believes_all,
         )
 
     def _believed(self) -> Iterator[PageFacts]:
-        """The pages that are listed or left out by what they answered. The others are noted."""
-        evidence, secret_links = self._evidence, set[str]()
-        for facts in self._crawler.pages():
+        """What each page is taken to have answered. One that cannot be judged keeps its entry."""
+        crawler, evidence, secret_links = self._crawler, self._evidence, set[str]()
+        unasked = (PageFacts(v.url, outage="the crawl stopped before it") for v in crawler.queue)
+        for facts in chain(crawler.pages(), unasked):
             key = comparison_key(facts.url)
-            is_new = key not in self._live
-            objection = self.listing.verdict(facts).objection
             secret_links.update(facts.secret_links)
             if facts.is_refused and not self._live:
                 self._first_refusals[str(facts.broken)] += 1
-            is_telling = self._crawler.fetched < _FEW_PAGES or key in evidence.doubts
+            is_telling = crawler.fetched < _FEW_PAGES or key in evidence.doubts
             if facts.is_shell and is_telling and not self._options.render:
                 self._hints.append(_SHELL_HINT)
             if why := facts.outage or evidence.doubts.get(key):
-                self._keep(facts.url, "page-unreachable", why)
-            elif objection and objection.rule in ("page-not-checked", "not-a-page") and not is_new:
-                self._keep(facts.url, objection.rule, objection.message, Action.KEPT)
-            elif key in evidence.targets and is_new and not objection:
-                why = "listed pages were sent here in place of an answer"
-                self._note("not-a-page", Action.SKIPPED, why, facts.url)
-            else:
-                yield facts
+                facts = PageFacts(facts.url, outage=why)
+                self._unreachable.append(Issue(PAGE_UNREACHABLE, why, self._start, None, facts.url))
+            elif key in crawler.second_names:
+                if not facts.canonical:
+                    why = f"a second name for {crawler.second_names[key]}"
+                    self._issues.append(Issue(NOT_A_PAGE, why, self._start, None, facts.url))
+                continue
+            elif key in evidence.targets and key not in self._live:
+                facts.not_a_page = "listed pages were sent here in place of an answer"
+            if (
+                key in self._live
+                and self.seen.verdict(facts, Mention.ROW).standing == Standing.KEPT
+            ):
+                self._kept.append(replace(self._live[key], section=None))
+            yield facts
         for link in sorted(secret_links):
             flags = self._site.cleaner.clean(link)[1]
             if flags & urls.SECRET and not flags & urls.ELSEWHERE and self._site.wants(link):
-                self._note(*urls.REMARKS[urls.SECRET], link)
+                self._issues.append(urls.ISSUES[urls.SECRET].at(self._start, None, link))
 
-    def _keep(self, url: str, rule: str, why: str, action: Action = Action.WARNING) -> None:
-        """Nothing is known of the page, so it has the entry that it had, if any."""
-        if page := self._live.get(comparison_key(url)):
-            self._kept.append(replace(page, section=None))
-            self._note(rule, action, f"{why}; its entry is kept", url)
-        else:
-            self._note(rule, Action.LEFT_OUT, why, url)
-
-    def _note(self, rule: str, action: Action, message: str, url: str) -> None:
-        self._notes.append(Note(rule, action, message, self._start, None, url))
-
-    def _remarks(self) -> Batch:
+    def _about_the_crawl(self) -> Batch:
         crawler = self._crawler
-        for url, why in crawler.traps.found.values():
-            self._note("crawl-trap", Action.SKIPPED, why, url)
+        self._issues += crawler.traps.issues(self._start)
         if crawler.resumed:
             self._hints.append(
                 f"Went on from an earlier crawl's {plural(crawler.resumed, 'page')}."
             )
         if self._evidence.suspects:
             self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
-        return Batch(self._start, notes=self._notes, hints=self._hints)
+        return Batch(self._start, issues=self._issues, hints=self._hints)
 
     def _refuse_dead_end(self) -> None:
         if self._crawler.fetched != 1 or self._crawler.queue:
             return
         facts = replace(next(self._crawler.pages()), canonical=None)
-        if objection := self.listing.verdict(facts).objection:
+        if objection := self.seen.verdict(facts).objection:
             self._crawler.ledger.discard()
             cause = f"{objection.message}.{_DEAD_END_REMEDIES.get(objection.rule, '')}"
             raise IncompleteError(f"The crawl got no further than {facts.url}: {cause}")
@@ -187,7 +196,7 @@ class CrawlSource:
             "or add --allow-partial."
         )
 
-    def _refuse_outage(self) -> None:
+    def _outage(self) -> IncompleteError | None:
         if self._live:
             causes, pages = Counter(self._evidence.doubts.values()), len(self._live)
             remedy = "--allow-partial to keep their entries, or --allow-shrink if they are gone"
@@ -196,11 +205,12 @@ class CrawlSource:
             remedy = "--exclude or --allow-partial, if they are private"
         if causes.total() > few_of(pages) and not self._options.allow_partial:
             shells = f" {_SHELL_HINT}" if _SHELL_HINT in self._hints else ""
-            raise IncompleteError(
+            return IncompleteError(
                 f"Nothing was published, as the site seems to have an outage: {causes.total():,} "
                 f"of {pages:,} pages gave no page of their own ({_commonest(causes)}).{shells} "
                 f"Run it again once the site is well, or add {remedy}."
             )
+        return None
 
 
 def _commonest(causes: Counter[str]) -> str:

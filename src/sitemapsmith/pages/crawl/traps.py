@@ -9,7 +9,22 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from sitemapsmith.model import examples as ex
 from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+
+CRAWL_TRAP = Rule(
+    "crawl-trap",
+    Subject.PAGE,
+    Severity.WARNING,
+    Action.SKIPPED,
+    reason="Links here go on without end, as in a repeating path, a calendar or a set of filters. "
+    "The crawl stopped following them.",
+    remedy="Keep crawlers out with robots.txt or --exclude.",
+    bad=ex.home('<a href="/more/more/more/more/">More</a>'),
+    good=ex.listed_page(),
+)
 
 WATCHED_STREAK = 5  # from here on, a page's wording is wanted
 KEPT_STREAK = 12  # of a streak that proves endless, this much is still listed
@@ -45,6 +60,9 @@ class Traps:
         self.found: dict[str, tuple[str, str]] = {}  # by shape: the first URL refused, and why
         self._brought: defaultdict[str, set[int]] = defaultdict(set)
         self._filters: defaultdict[str, _Filters] = defaultdict(_Filters)
+
+    def issues(self, file: str) -> list[Issue]:
+        return [Issue(CRAWL_TRAP, why, file, None, url) for url, why in self.found.values()]
 
     def next_streak(self, page: PageFacts, shape: str, streak: int) -> int:
         """The barren streak of a page of the same shape that this one links to."""

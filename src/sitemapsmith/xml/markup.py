@@ -1,13 +1,14 @@
 """The XML of a sitemap, piece by piece."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import escape_urls
+from sitemapsmith.clean.fields import TAG_NAMES
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.stamp import stamp
-from sitemapsmith.text.display import escape_xml
+from sitemapsmith.text.display import XML_ENTITIES, escape_xml
+from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS
 
 # A cluster's links are held once, and put in each member's slot only as the file is written.
 LINKS_SLOT = "\0"
@@ -17,16 +18,60 @@ STYLESHEET = "sitemap.css"
 
 
 def entries(rows: pl.DataFrame) -> pl.Series:
-    parts = [pl.lit("<url><loc>"), pl.lit(escape_urls(rows["url"])), pl.lit("</loc>")]
-    for name in ("lastmod", "changefreq", "priority"):
+    """The XML of each page: its `url`, its values, and a slot for the links of its `cluster`."""
+    parts = [pl.lit("<url><loc>"), pl.lit(_escaped_urls(rows["url"])), pl.lit("</loc>")]
+    for name in TAG_NAMES:
         if rows[name].has_nulls() and rows[name].count():
             parts.append(pl.concat_str(pl.lit(f"<{name}>"), name, pl.lit(f"</{name}>")))
         elif rows[name].count():
             parts += [pl.lit(f"<{name}>"), pl.col(name), pl.lit(f"</{name}>")]
-    if rows["group"].count():
-        parts.append(pl.when(pl.col("group").is_not_null()).then(pl.lit(LINKS_SLOT)))
-    parts += [pl.col(name) for name in ("images", "videos", "news") if rows[name].count()]
+    if rows["cluster"].count():
+        parts.append(pl.when(pl.col("cluster").is_not_null()).then(pl.lit(LINKS_SLOT)))
+    if rows["images"].count():
+        start, end = "<image:image><image:loc>", "</image:loc></image:image>"
+        parts.append(pl.lit(start + _escaped_urls(rows["images"].list.join(end + start)) + end))
+    if rows["videos"].count():
+        parts.append(pl.col("videos").list.eval(_video(pl.element().struct.field)).list.join(""))
+    if rows["news"].count():
+        parts.append(_news(pl.col("news").struct.field))
     return rows.select(pl.concat_str(*parts, pl.lit("</url>\n"), ignore_nulls=True)).to_series()
+
+
+def _escaped_urls(urls: pl.Series) -> pl.Series:
+    """A cleaned URL holds no other character that XML escapes."""
+    if not urls.str.contains("[&']").any():
+        return urls
+    return urls.str.replace_many({character: XML_ENTITIES[character] for character in "&'"})
+
+
+def _element(tag: str, text: pl.Expr, name: str = "", value: pl.Expr | None = None) -> pl.Expr:
+    """Null if the text is. `name` and `value` are an attribute's."""
+    attribute = (
+        pl.lit("") if value is None else f' {name}="' + value.str.replace_many(XML_ENTITIES) + '"'
+    )
+    text = text.str.replace_many(XML_ENTITIES)
+    return pl.format(f"<{tag}{{}}>{{}}</{tag}>", attribute.fill_null(""), text)
+
+
+def _video(field: Callable[[str], pl.Expr]) -> pl.Expr:
+    children = []
+    for name in VIDEO_TAGS:
+        tag, attribute = f"video:{name}", VIDEO_ATTRIBUTES.get(name, "")
+        if name == "tag":
+            children.append(field("tags").list.eval(_element(tag, pl.element())).list.join(""))
+        elif attribute == "relationship":
+            first, rest = map(field(name).str.splitn(" ", 2).struct.field, ("field_0", "field_1"))
+            children.append(_element(tag, rest, attribute, first))
+        else:
+            value = field("uploader_info") if attribute else None
+            children.append(_element(tag, field(name), attribute, value))
+    return "<video:video>" + pl.concat_str(children, ignore_nulls=True) + "</video:video>"
+
+
+def _news(field: Callable[[str], pl.Expr]) -> pl.Expr:
+    names = ("name", "language", "publication_date", "title")
+    form = "<news:news><news:publication>{}{}</news:publication>{}{}</news:news>"
+    return pl.format(form, *(_element(f"news:{name}", field(name)) for name in names))
 
 
 def locs_in(bodies: pl.Expr) -> pl.Expr:
@@ -36,16 +81,16 @@ def locs_in(bodies: pl.Expr) -> pl.Expr:
 
 
 def link_sets(links: pl.DataFrame) -> pl.DataFrame:
-    """Each group's `links` as one text."""
+    """Each cluster's `links` as one text."""
     link = pl.concat_str(
         pl.lit('<xhtml:link rel="alternate" hreflang="'),
         "code",
         pl.lit('" href="'),
-        pl.lit(escape_urls(links["url"])),
+        pl.lit(_escaped_urls(links["url"])),
         pl.lit('"/>'),
     )
-    by_group = links.select("group", links=link).group_by("group").agg("links")
-    return by_group.with_columns(pl.col("links").list.join(""))
+    lists = links.select("cluster", links=link).group_by("cluster").agg("links")
+    return lists.with_columns(pl.col("links").list.join(""))
 
 
 def opening(tag: str, name: str, urls: int, prefixes: Iterable[str], styled: bool) -> bytes:

@@ -1,6 +1,6 @@
 """Typed values, as a workbook, a database or a program holds them, to the text of a cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date
 
 import polars as pl
@@ -16,7 +16,9 @@ def cell_text(value: object) -> str | None:
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
 
 
-def text_series(values: Sequence[object]) -> pl.Series:
+def text_series(values: Sequence[object] | pl.Series) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return _column_text(values)
     kinds = set(map(type, values)) - {type(None)}
     texts = values
     if kinds == {date} or kinds == {int}:
@@ -36,8 +38,16 @@ def _whole(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def column_text(column: pl.Series) -> pl.Series:
+def _column_text(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Datetime):
         return column.dt.to_string("%Y-%m-%dT%H:%M:%S" + ("%:z" if column.dtype.time_zone else ""))
     text = column.cast(pl.String)
     return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+
+
+def owners(sizes: Iterable[int]) -> pl.Series:
+    """For each member of some lists of these sizes, the number of its list."""
+    lists = pl.Series("size", list(sizes), pl.UInt32).to_frame().with_row_index()
+    return lists.filter(pl.col("size") > 0).select(pl.col("index").repeat_by("size").explode())[
+        "index"
+    ]

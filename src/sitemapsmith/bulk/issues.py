@@ -1,0 +1,91 @@
+"""Issues in columns, as a stage finds them: a faulty source can have millions."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.bulk.spool import conformed
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity
+from sitemapsmith.text.display import encodable
+
+LINES_A_FILE = 1 << 32
+_TEXTS = ("message", "url", "value", "result", "cause")
+
+ISSUES = pl.Schema(
+    {
+        "place": pl.UInt64,  # a file's number and a line as one number, which also orders them
+        **dict.fromkeys(_TEXTS, pl.String),
+        "other_place": pl.UInt64,  # one that the message goes on to name
+    }
+)
+
+
+class View(Enum):
+    NOTES = auto()  # of a build
+    FINDINGS = auto()  # of a check
+
+    def grade(self, rule: Rule) -> Action | Severity | None:
+        """None if this view does not show the rule."""
+        return rule.action if self == View.NOTES else rule.severity
+
+
+class IssueRows(NamedTuple):
+    rule: Rule
+    total: int
+    rows: pl.DataFrame  # ISSUES
+
+    def sampled(self) -> "IssueRows":
+        """With a copy of only the first row: a slice would keep its whole batch in memory."""
+        first = self.rows.slice(self.rows["place"].arg_min() or 0, 1)
+        return self._replace(rows=pl.DataFrame(first.rows(), ISSUES, orient="row"))
+
+
+class Issues:
+    """What a stage finds in a partition. What the view does not show costs nothing."""
+
+    def __init__(self, view: View) -> None:
+        self.view, self.found = view, list[IssueRows]()
+
+    def add(self, issue: Issue, rows: pl.DataFrame, **columns: str | pl.Expr) -> None:
+        """The issue, at each of the rows. `columns` give those of ISSUES that differ by row."""
+        if rows.height and self.view.grade(issue.rule):
+            usual: dict[str, str | pl.Expr] = {
+                "message": pl.lit(issue.message),
+                "url": pl.coalesce(name for name in ("loc", "url") if name in rows),
+                "cause": pl.lit(issue.cause, pl.String),
+            }
+            found = conformed(rows.select("place", **usual | columns), ISSUES)
+            self.found.append(IssueRows(issue.rule, rows.height, found))
+
+    def add_by(
+        self,
+        keys: pl.Series,
+        issues: Mapping[str, Issue] | Mapping[int, Issue],
+        rows: pl.DataFrame,
+        **columns: str | pl.Expr,
+    ) -> None:
+        """At each of the rows, the issue that its key has, if any."""
+        messages: defaultdict[Issue, dict[object, str]] = defaultdict(dict)
+        for key, issue in issues.items():
+            if self.view.grade(issue.rule):
+                messages[Issue(issue.rule, "", cause=issue.cause)][key] = issue.message
+        for kind, by_key in messages.items():
+            marked = rows.with_columns(message=keys.replace_strict(by_key, default=None))
+            self.add(kind, marked.drop_nulls("message"), message="message", **columns)
+
+
+def issue_rows(issues: Iterable[Issue], number_of: Callable[[str], int]) -> list[IssueRows]:
+    """`number_of` gives a file's number."""
+    by_rule: defaultdict[Rule, list[tuple[object, ...]]] = defaultdict(list)
+    for issue in issues:
+        texts = (issue.message, issue.url, issue.value, issue.result, issue.cause)
+        place = number_of(issue.file) * LINES_A_FILE + (issue.line or 0)
+        by_rule[issue.rule].append((place, *(text and encodable(text) for text in texts), None))
+    return [
+        IssueRows(rule, len(rows), pl.DataFrame(rows, ISSUES, orient="row"))
+        for rule, rows in by_rule.items()
+    ]

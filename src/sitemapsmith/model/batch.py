@@ -1,0 +1,133 @@
+"""Pages as every source hands them on: a column for each field."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
+
+from sitemapsmith.model.facts import Observation
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.page import Links
+from sitemapsmith.model.stamp import label_in
+from sitemapsmith.text.secrets import hide_secrets
+
+if TYPE_CHECKING:
+    from polars import Series
+
+BATCH_ROWS = 60_000
+
+
+class Deferred:
+    """A column that costs time to work out, and that not every job looks at."""
+
+    def __init__(self, work_out: Callable[[], Sequence[object]]) -> None:
+        self._work_out = work_out
+
+    @cached_property
+    def values(self) -> Sequence[object]:
+        return self._work_out()
+
+    def __iter__(self) -> Iterator[object]:
+        return iter(self.values)
+
+
+Column: TypeAlias = "Sequence[object] | Series | Deferred"
+
+
+@dataclass
+class Document:
+    """One file of a sitemap. Its counts are complete when it is yielded."""
+
+    name: str  # as shown to the user
+    address: str | None = None  # where it is served, if known
+    depth: int = 0
+    kind: str = ""  # urlset, sitemapindex, text, rss or feed
+    entries: int = 0
+    bytes: int = 0
+    stamped_name: str | None = None  # of a file that we wrote
+    is_whole: bool = True
+    extensions: frozenset[str] = frozenset()  # those that its root declares
+    is_in_order: bool = True  # no tag so far came before its turn
+
+    @property
+    def is_index(self) -> bool:
+        return self.kind == "sitemapindex"
+
+    @property
+    def section(self) -> str | None:
+        return self.stamped_name and label_in(self.stamped_name)
+
+    def shown(self) -> "Document":
+        """A copy that holds no secret."""
+        return replace(self, address=self.address and hide_secrets(self.address))
+
+
+class Alias(NamedTuple):
+    """The page that a URL stands for, where a folder or a crawl has it under another."""
+
+    url: str
+    issue: Issue | None = None
+
+
+# Takes a clean URL, and whether it is that of an hreflang link.
+AliasOf = Callable[[str, bool], Alias | None]
+
+
+class Coverage(Enum):
+    """How much of a sitemap was read."""
+
+    WHOLE = auto()
+    LONE_FILE = auto()  # which may have siblings
+    PARTIAL = auto()
+
+
+@dataclass
+class Batch:
+    """Some rows of one source, as they were written, and what there is to say of the source.
+
+    `columns` has some of the fields of `Page`, with `loc` among them. `alternates` holds
+    `Links`. A source that has seen the pages themselves adds `seen`, with an `Observation` of each.
+    """
+
+    file: str
+    columns: dict[str, Column] = field(default_factory=dict)
+    issues: list[Issue] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)  # advice for the summary
+    documents: Sequence[Document] = ()  # the files of a sitemap that the rows lie in
+    coverage: Coverage | None = None  # given with the last batch of a sitemap
+    date_column: str = "lastmod"
+    has_every_page: bool = False  # so an alternate that is no row does not exist
+    alias_of: AliasOf | None = None
+    rows_left_out: int = 0  # those that only `issues` tell of
+    chosen_columns: set[str] = field(default_factory=set)  # the keys of --column that it has
+
+    @property
+    def rows(self) -> int:
+        return len(self.locs) if self.columns else 0
+
+    @property
+    def locs(self) -> Sequence[str]:
+        return cast(Sequence[str], self.columns["loc"])
+
+    @property
+    def lines(self) -> Sequence[int]:
+        return cast(Sequence[int], self.values("line"))
+
+    @property
+    def link_sets(self) -> Sequence[Links | None]:
+        return cast(Sequence[Links | None], self.values("alternates"))
+
+    @property
+    def observations(self) -> Sequence[Observation]:
+        return cast(Sequence[Observation], self.columns["seen"])
+
+    def values(self, name: str) -> Sequence[object]:
+        """A field's values, all None if the source does not have it."""
+        column = self.columns[name] if name in self.columns else [None] * self.rows
+        return column.values if isinstance(column, Deferred) else cast(Sequence[object], column)
+
+
+# What reading a sitemap yields: entries, issues, and each file once it has ended.
+Event = Batch | Issue | Document
+Events = Iterator[Event]

@@ -1,0 +1,77 @@
+"""What a rule is. Each one is defined in the module that finds where it is broken."""
+
+from dataclasses import KW_ONLY, dataclass, field, replace
+from enum import StrEnum
+from typing import Self
+
+DEFINED: dict[str, "Rule"] = {}  # by name, so far as their modules have been loaded
+
+
+class Subject(StrEnum):
+    FILE = "file"
+    INDEX = "index"
+    URL = "url"
+    VALUES = "values"
+    HREFLANG = "hreflang"
+    PAGE = "page"
+    BUILD = "build"
+
+
+class Severity(StrEnum):
+    """How much a finding of `check` matters, most serious first."""
+
+    ERROR = "error"
+    WARNING = "warning"
+    ADVICE = "advice"
+
+
+class Action(StrEnum):
+    """What a build did, most serious first."""
+
+    LEFT_OUT = "left out"  # the row is faulty
+    WARNING = "warning"  # the page is listed, but a value was dropped or is doubtful
+    SKIPPED = "skipped"  # the user or the page asked for it
+    CHANGED = "changed"
+    KEPT = "kept"
+
+    @property
+    def is_fault(self) -> bool:
+        return self in (Action.LEFT_OUT, Action.WARNING)
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule, or one case of it: a copy that has the same name, but weighs otherwise."""
+
+    name: str
+    subject: Subject
+    severity: Severity | None  # None: `check` does not report it
+    action: Action | None  # None: `build` does not
+    _: KW_ONLY
+    reason: str = field(compare=False, repr=False)
+    remedy: str = field(compare=False, repr=False)
+    bad: str = field(compare=False, repr=False)  # see `examples`
+    good: str = field(compare=False, repr=False)
+    is_unread: bool = False  # something could not be looked at, so a result is incomplete
+
+    def __post_init__(self) -> None:
+        DEFINED.setdefault(self.name, self)
+
+    def with_action(self, action: Action | None) -> Self:
+        return replace(self, action=action)
+
+    def with_severity(self, severity: Severity | None) -> Self:
+        return replace(self, severity=severity)
+
+    @property
+    def mended(self) -> Self:
+        return self.with_action(Action.CHANGED)
+
+    @property
+    def mild(self) -> Self:
+        """A case that search engines accept."""
+        return self.with_severity(Severity.WARNING)
+
+    @property
+    def unread(self) -> Self:
+        return replace(self, is_unread=True)

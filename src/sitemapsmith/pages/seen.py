@@ -1,0 +1,226 @@
+"""What a folder or a crawl saw of a site's pages, as rows of the page table."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.batch import Alias, Batch
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.facts import Identity, Observation, PageFacts
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.options import PageOptions
+from sitemapsmith.model.page import Links
+from sitemapsmith.model.rules import Action
+from sitemapsmith.pages.declarations import BAD_CANONICAL, declaration_issues
+from sitemapsmith.pages.languages import LanguageFolders
+from sitemapsmith.policy.returns import BAD_TARGET
+from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, Standing, Verdict, judge
+from sitemapsmith.text.encoding import comparison_key
+
+_PAGES_A_BATCH = 5000
+_MAX_HOPS = 10
+_COLUMNS = ("loc", "file", "seen", "lastmod", "alternates", "images")
+
+
+class _Known(NamedTuple):
+    url: str  # what the page is listed as, if it can be
+    standing: Standing
+    has_canonical: bool
+    failure: str | None
+    redirect: str | None
+    status: int | None
+
+
+class SeenPages:
+    """With `keeps_facts`, `fit` has each page that can be listed, and the URL to list."""
+
+    def __init__(
+        self,
+        name: str,
+        site: Site,
+        options: PageOptions,
+        identity: Identity,
+        keeps_facts: bool = False,
+    ) -> None:
+        self.fit: list[tuple[PageFacts, str]] = []
+        self.count = 0
+        self._name, self._site, self._identity = name, site, identity
+        self._by_canonical, self._keeps_facts = not options.ignore_canonical, keeps_facts
+        self._known: dict[str, _Known] = {}  # by identity
+        self._batches: list[Batch] = []
+        self._link_sets: dict[Links, Links] = {}
+        self._copies: list[tuple[str, str, str]] = []  # file, URL and canonical
+        self._counts = Counter[str]()  # of the pages that are fit, and of those with a canonical
+        self._folders = LanguageFolders(site)
+
+    def observe(self, facts: PageFacts) -> tuple[str, Observation]:
+        """The page's URL, as its canonical spells it, and what bears on its verdict."""
+        canonical = facts.canonical if self._by_canonical and facts.canonical != facts.url else None
+        respelled = canonical and self._same_page(canonical, facts.url)
+        redirect = facts.redirect
+        if redirect and not facts.redirect_status and self._same_page(redirect, facts.url):
+            redirect = None
+        return respelled or facts.url, Observation(
+            facts.is_blocked,
+            facts.engine if facts.is_off_limits else None,
+            facts.outage,
+            facts.broken,
+            redirect and f"redirects to {redirect}",
+            facts.noindex,
+            facts.expires is not None and facts.expires < time.time(),
+            facts.not_a_page,
+            None if respelled else canonical,
+        )
+
+    def verdict(self, facts: PageFacts, mention: Mention = Mention.NONE) -> Verdict:
+        return judge(mention, self.observe(facts)[1])
+
+    def add(
+        self,
+        pages: Iterable[PageFacts],
+        lastmod_of: Callable[[PageFacts, str], str | None] = lambda facts, url: None,
+    ) -> None:
+        remaining = iter(pages)
+        while chunk := list(islice(remaining, _PAGES_A_BATCH)):
+            batch = Batch(self._name, has_every_page=True, date_column="modified time")
+            rows = [self._row(facts, lastmod_of, batch.issues) for facts in chunk]
+            columns = zip(_COLUMNS, zip(*rows, strict=True), strict=True)
+            batch.columns = {name: values for name, values in columns if any(values)}
+            self._batches.append(batch)
+            self.count += len(chunk)
+
+    def knows(self, url: str) -> bool:
+        return self._identity(url) in self._known
+
+    def listed_as(self, href: str) -> str | None:
+        """The listed page that a link leads to, through any redirects."""
+        hops = self._hops(href)
+        return hops[-1].url if hops and hops[-1].standing == Standing.LISTED else None
+
+    def alias_of(self, url: str, is_link: bool) -> Alias | None:
+        """A link follows redirects. An entry does not: where it leads has an entry of its own."""
+        page = self._known.get(self._identity(url))
+        if page and page.redirect and is_link and (end := self.listed_as(url)):
+            return Alias(end, Issue(BAD_TARGET.mended, f"alternate: {self._chain(url)}"))
+        if page is None or page.url == url:
+            return None
+        target = self._site.own_url(page.url) or url
+        if not page.has_canonical or comparison_key(target) == comparison_key(url):
+            return Alias(target)
+        rule = BAD_TARGET if is_link else PAGE_NOT_CANONICAL
+        return Alias(target, Issue(rule.mended, f"its canonical is {target}"))
+
+    def batches(self) -> Iterator[Batch]:
+        """Only now that all pages are known can it be said where each link and redirect leads."""
+        while self._batches:
+            batch = self._batches.pop(0)
+            batch.columns["seen"] = [
+                seen._replace(redirect=self._chain(url) or seen.redirect) if seen.redirect else seen
+                for url, seen in zip(batch.locs, batch.observations, strict=True)
+            ]
+            yield replace(batch, alias_of=self.alias_of)
+
+    def about_the_site(self, is_only_source: bool = True) -> Batch:
+        """For a build: what no single page shows. Leaving out a copy loses nothing only while its
+        original is listed.
+        """
+        site, batch = self._site, Batch(self._name, hints=self._folders.hints())
+        foreign = [
+            canonical
+            for *_, canonical in self._copies
+            if site.cleaner.clean(canonical)[1] & (urls.ELSEWHERE | urls.LOCALHOST)
+        ]
+        is_every_one = len(foreign) == len(self._copies) + self._counts["canonical"]
+        if is_every_one and len(foreign) > self._counts["fit"]:
+            raise UsageError(
+                f"Every canonical link in {self._name} points outside {site.base_url}, such as "
+                f"{foreign[-1]}. Nothing was published. Correct --base-url or the generator's "
+                "base URL, or add --ignore-canonical."
+            )
+        for file, url, href in self._copies:
+            canonical, flags = site.cleaner.clean(href)
+            # Where the original was not seen, another source may list it.
+            is_lost = (is_only_source or self.knows(canonical)) and not self.listed_as(canonical)
+            is_wanted = site.wants(url) and site.wants(canonical)
+            if is_lost and is_wanted and not flags & (urls.ELSEWHERE | urls.LOCALHOST):
+                message = (
+                    f"its canonical, {canonical}, is no page that can be listed, so neither is"
+                )
+                rule = BAD_CANONICAL.with_action(Action.LEFT_OUT)
+                batch.issues.append(Issue(rule, message, file, None, url))
+        return batch
+
+    def _row(
+        self,
+        facts: PageFacts,
+        lastmod_of: Callable[[PageFacts, str], str | None],
+        issues: list[Issue],
+    ) -> tuple[object, ...]:
+        url, seen = self.observe(facts)
+        standing, objection = judge(Mention.NONE, seen)[:2]
+        url = facts.url if objection else url
+        # A check names the page itself as the place; a build names its source.
+        file = facts.file or (url if self._keeps_facts else self._name)
+        has_canonical = bool(facts.canonical and self._by_canonical and not objection)
+        redirect = facts.redirect if seen.redirect else None
+        page = _Known(
+            url,
+            standing,
+            has_canonical,
+            seen.broken or seen.outage,
+            redirect,
+            facts.redirect_status,
+        )
+        # a.html may be a stub beside a.htm; the page that can be listed stands for both.
+        if standing < self._known.setdefault(key := self._identity(url), page).standing:
+            self._known[key] = page
+        if objection:
+            if objection.rule == PAGE_NOT_CANONICAL and seen.canonical:
+                self._copies.append((file, url, seen.canonical))
+            return url, file, seen, None, None, None
+        self._counts.update(fit=1, canonical=has_canonical)
+        self._folders.add(url, facts.lang)
+        self.fit += [(facts, url)] * self._keeps_facts
+        issues += [
+            issue.at(file, None, url)
+            for issue in declaration_issues(facts)
+            if self._site.wants(url)
+        ]
+        links = tuple(facts.alternates)
+        return (
+            url,
+            file,
+            seen,
+            lastmod_of(facts, url),
+            self._link_sets.setdefault(links, links),
+            facts.images,
+        )
+
+    def _same_page(self, href: str, url: str) -> str | None:
+        clean = self._site.own_url(href)
+        return clean if clean and self._identity(clean) == self._identity(url) else None
+
+    def _hops(self, href: str | None) -> list[_Known]:
+        """The pages that a link passes. In a loop, the last of them is there twice."""
+        hops: list[_Known] = []
+        while href and (url := self._site.own_url(href)) and len(hops) <= _MAX_HOPS:
+            if (page := self._known.get(self._identity(url))) is None:
+                break
+            href = None if page in hops else page.redirect
+            hops.append(page)
+        return hops
+
+    def _chain(self, url: str) -> str:
+        hops = self._hops(url)
+        steps = [
+            f"{hop.status or 'a refresh'} to {hop.redirect}"
+            for hop in dict.fromkeys(hops)
+            if hop.redirect
+        ]
+        end = hops and ("a loop" if hops[-1] in hops[:-1] else hops[-1].failure)
+        return ", then ".join([*steps, end] if end else steps)

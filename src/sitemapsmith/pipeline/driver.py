@@ -1,0 +1,162 @@
+"""The stages in order. This is all that the driver does; no row passes through it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TypeVar
+
+import polars as pl
+
+from sitemapsmith.bulk.issues import LINES_A_FILE, View
+from sitemapsmith.bulk.log import IssueLog
+from sitemapsmith.bulk.spool import pack
+from sitemapsmith.clean.dates import DATE_ORDERS, latest_plausible
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.batch import Batch, Coverage
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.options import Progress
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.pipeline.clean import BatchSummary, Clean
+from sitemapsmith.pipeline.engine import Buckets, LocalParts, Outcome, Parts, Summary
+from sitemapsmith.pipeline.link import Census, Link, Linked, Relabel
+from sitemapsmith.pipeline.merge import MergeAndJudge
+from sitemapsmith.pipeline.tables import Table, tabulate
+
+IDENTICAL_LASTMOD = Rule(
+    "identical-lastmod",
+    Subject.VALUES,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="One date on most pages, ten or more, and no other date, is usually the time of the "
+    "build.",
+    remedy="Give each page the date of its last real change, or none.",
+    bad=ex.times(10, ex.entry("/{n}", "<lastmod>2025-03-09</lastmod>")),
+    good=ex.times(10, ex.entry("/{n}")),
+)
+
+Input = TypeVar("Input")
+_MANY_DATES = 10
+
+
+class Pipeline:
+    def __init__(
+        self, site: Site, log: IssueLog, progress: Progress, date_order: str | None = None
+    ) -> None:
+        self.site, self.log, self._progress, self._date_order = site, log, progress, date_order
+        self.rows_read, self.census = 0, Census()
+        self._coverages: set[Coverage | None] = set()
+
+    def tables(self, batches: Iterable[Batch]) -> Parts[Table]:
+        """A source's batches as the first stage takes them, on this machine."""
+
+        def loaders() -> Iterator[Callable[[], Table]]:
+            rows = 0
+            for batch in batches:
+                self.log.hints.update(dict.fromkeys(batch.hints))
+                self.log.add(batch.issues)
+                self.rows_read += batch.rows_left_out
+                self._coverages.add(batch.coverage)
+                if batch.rows:
+                    rows += batch.rows
+                    self._progress("Reading", rows, None, "")
+                    yield [tabulate(batch, self.log.number)].pop  # which lets go of it, too
+
+        return LocalParts(loaders())
+
+    def run(
+        self, tables: Parts[Table], last_for: Callable[[int], Callable[[Linked], Outcome[Summary]]]
+    ) -> tuple[Buckets, list[Summary]]:
+        """Clean, merge, judge and link. The stage `last_for(row count)` takes the entries."""
+        site, view, latest, fanout = self.site, self.log.view, latest_plausible(), tables.fanout
+        rows, batches = self.map(Clean(site, view, latest, self._date_order, fanout), tables)
+        self.rows_read += sum(batch.rows for batch in batches)
+        orders, unread = self._date_orders(batches), self._unread_roots(batches)
+        merge = MergeAndJudge(site, view, latest, orders, unread, fanout)
+        link = Link(site, view, last_for(sum(rows.sizes.values())))
+        if any(batch.has_claims for batch in batches):
+            rows, pairs = self._map_buckets(merge, rows, "Merging")
+            if any(frame.height for frame in pairs):
+                rows, _ = self._map_buckets(Relabel.joining(pairs, fanout), rows, "Merging")
+            rows, summaries = self._map_buckets(link, rows, "Linking")
+        else:
+            rows, summaries = self._map_buckets(partial(_in_turn, merge, link), rows, "Merging")
+        for census, _ in summaries:
+            self.census.add(census)
+        self._report_census(batches)
+        return rows, [summary for _, summary in summaries]
+
+    def map(
+        self,
+        stage: Callable[[Input], Outcome[Summary]],
+        parts: Parts[Input],
+        title: str = "",
+        total: int = 0,
+    ) -> tuple[Buckets, list[Summary]]:
+        summaries = []
+
+        def receive(outcome: Outcome[Summary]) -> None:
+            for found in outcome.issues:
+                self.log.add_rows(found)
+            summaries.append(outcome.summary)
+            if title:
+                self._progress(title, len(summaries), total, "")
+
+        return parts.map(stage, receive), summaries
+
+    def _map_buckets(
+        self, stage: Callable[[pl.DataFrame], Outcome[Summary]], rows: Buckets, title: str
+    ) -> tuple[Buckets, list[Summary]]:
+        groups = pack(rows.sizes)
+        return self.map(stage, rows.parts(groups), title, len(groups))
+
+    def _date_orders(self, batches: list[BatchSummary]) -> dict[int, str]:
+        """The order of day and month in each source that has a date such as 03/09/2025."""
+        orders: dict[int, str] = {}
+        for batch in batches:
+            if batch.ambiguous_date and batch.source not in orders:
+                same_source = (other for other in batches if other.source == batch.source)
+                possible = set.intersection(*(other.date_orders for other in same_source))
+                # To a check, such a date is a fault whichever day it means.
+                if len(possible) != 1 and self.log.view == View.NOTES:
+                    place, date = batch.ambiguous_date
+                    raise _ambiguous(f"{self.log.place_named(place)}: {date}", possible)
+                orders[batch.source] = min(possible or DATE_ORDERS)
+        return orders
+
+    def _unread_roots(self, batches: list[BatchSummary]) -> tuple[str, ...]:
+        """Where an alternate may have an entry in some file of the sitemap that was not read."""
+        # A lone file that is all in one language may be one of a set of files by language.
+        is_one_language = len({code for batch in batches for code in batch.own_codes}) == 1
+        coverages = self._coverages - {None}
+        if Coverage.PARTIAL in coverages or (Coverage.LONE_FILE in coverages and is_one_language):
+            return self.site.roots
+        read = {root for batch in batches for root in batch.roots}
+        return tuple(root for root in self.site.roots if coverages and root not in read)
+
+    def _report_census(self, batches: list[BatchSummary]) -> None:
+        census, default = self.census, self.site.x_default
+        if len(census.dates) == 1 and census.dated >= max(_MANY_DATES, census.entries // 2 + 1):
+            message = f"all {census.dated:,} dates are {min(census.dates)}"
+            source = self.log.place_named(batches[0].source * LINES_A_FILE)
+            self.log.add([Issue(IDENTICAL_LASTMOD, message, source)])
+        if default and census.entries and default not in census.languages:
+            self.log.hints[f"--x-default {default}: no page is in that language."] = None
+
+
+def _in_turn(
+    merge: MergeAndJudge, link: Link[Summary], rows: pl.DataFrame
+) -> Outcome[tuple[Census, Summary]]:
+    """With no claims there are no clusters, so nothing has to be shuffled between the two."""
+    merged = merge(rows)
+    linked = link(merged.rows)
+    return Outcome(linked.summary, linked.rows, merged.issues + linked.issues)
+
+
+def _ambiguous(date: str, possible: set[str]) -> UsageError:
+    cause = "no other date there settles it" if possible else "the dates there disagree"
+    choices = " or ".join(sorted(possible or ("dmy", "mdy")))
+    return UsageError(
+        f"{date} can be read in more than one order, and {cause}. "
+        f"Add --date-order {choices} (d is the day, m the month, y the year)."
+    )

@@ -1,0 +1,178 @@
+"""Stage 4: each entry gets its links. `policy.hreflang` gives them, once for each shape."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple
+
+import polars as pl
+
+from sitemapsmith.bulk.issues import Issues, View
+from sitemapsmith.bulk.spool import conformed
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.pipeline.engine import Outcome, Summary
+from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, bucketed
+from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
+from sitemapsmith.policy.partition import Partition
+
+# A page of a model, in one of its clusters, under one code. See `_copied`.
+_Member = tuple[int, int | None, str | None]
+
+
+class Linked(NamedTuple):
+    entries: pl.DataFrame  # ENTRIES, and LINKS; within a cluster, in the order to write them
+    links: pl.DataFrame
+
+
+@dataclass
+class Census:
+    """What the driver learns of the entries."""
+
+    entries: int = 0
+    dated: int = 0
+    dates: set[str] = field(default_factory=set)  # two are enough to know that they differ
+    languages: set[str] = field(default_factory=set)  # that any claim speaks of
+    missing_returns: Counter[tuple[str, str]] = field(default_factory=Counter)
+
+    def add(self, other: "Census") -> None:
+        self.entries += other.entries
+        self.dated += other.dated
+        self.dates |= other.dates
+        self.languages |= other.languages
+        self.missing_returns += other.missing_returns
+
+
+@dataclass(frozen=True)
+class Relabel:
+    """Brings the rows of labels that belong together into one bucket."""
+
+    roots: pl.DataFrame
+    fanout: int
+
+    @classmethod
+    def joining(cls, pairs: Iterable[pl.DataFrame], fanout: int) -> "Relabel":
+        partition = Partition[int]()
+        for pair in (pair for frame in pairs for pair in frame.iter_rows()):
+            partition.join(pair)
+        roots = {
+            "label": list(partition.parents),
+            "root": list(map(partition.root, partition.parents)),
+        }
+        return cls(pl.DataFrame(roots, dict.fromkeys(roots, pl.UInt64)), fanout)
+
+    def __call__(self, rows: pl.DataFrame) -> Outcome[None]:
+        rows = rows.with_columns(pl.col("label").replace(self.roots["label"], self.roots["root"]))
+        return Outcome(None, bucketed(rows, "label", "id", fanout=self.fanout))
+
+
+@dataclass(frozen=True)
+class Link(Generic[Summary]):
+    """`then` takes the entries at once, as they need no shuffle in between."""
+
+    site: Site
+    view: View
+    then: Callable[[Linked], Outcome[Summary]]
+
+    def __call__(self, rows: pl.DataFrame) -> Outcome[tuple[Census, Summary]]:
+        issues, census = Issues(self.view), Census()
+        entries, links = conformed(rows, ENTRIES), LINKS.to_frame()
+        if rows["label"].count():
+            entries, rows = entries.filter(rows["label"].is_null()), rows.drop_nulls("label")
+            shapes = shapes_of(rows, self.site)
+            members = _copied(rows, shapes, _members).rename({"language_code": "language"})
+            entries = pl.concat([entries, conformed(members, ENTRIES)])
+            links = _copied(rows.select("url"), shapes, _links).rename({"language_code": "code"})
+            census.languages = set(shapes.claims["language"].unique().drop_nulls()) - {
+                SEVERAL
+            } | set(links["code"].unique())
+            census.missing_returns = _report(rows, shapes, issues)
+        census.entries, census.dated = entries.height, entries["lastmod"].count()
+        census.dates = set(
+            filter(None, entries.select(a=pl.min("lastmod"), z=pl.max("lastmod")).row(0))
+        )
+        outcome = self.then(Linked(entries, conformed(links, LINKS)))
+        return Outcome((census, outcome.summary), outcome.rows, issues.found)
+
+
+def links_by_url(linked: Linked) -> Outcome[dict[str, list[tuple[str, str]]]]:
+    """In place of `shard`, for those who want the links themselves."""
+    sets: dict[int, list[tuple[str, str]]] = {}
+    for cluster, code, url in linked.links.iter_rows():
+        sets.setdefault(cluster, []).append((code, url))
+    members = linked.entries.drop_nulls("cluster").select("url", "cluster").iter_rows()
+    return Outcome({url: sets[cluster] for url, cluster in members})
+
+
+def _members(model: Model) -> Iterator[_Member]:
+    clusters = enumerate(model.resolution.clusters)
+    numbers = {page: number for number, cluster in clusters for page in cluster.members}
+    for page in filter(model.entries.__contains__, numbers | model.entries):
+        codes = model.resolution.codes[page]
+        yield model.entries[page], numbers.get(page), codes[0] if codes else None
+
+
+def _links(model: Model) -> Iterator[_Member]:
+    for number, cluster in enumerate(model.resolution.clusters):
+        yield from ((page, number, code) for code, page in cluster.links.items())
+
+
+def _copied(
+    rows: pl.DataFrame, shapes: Shapes, members_of: Callable[[Model], Iterator[_Member]]
+) -> pl.DataFrame:
+    """For every cluster, its rows at the offsets where its model has these members.
+
+    A code is likewise that of the claim at the same offset. One that no claim has, such as an
+    x-default that --x-default adds, is the same for all.
+    """
+    members = [
+        (start, offset, number, model.languages.get(code or "?"), code)
+        for start, model in shapes.models.items()
+        for offset, number, code in members_of(model)
+    ]
+    schema = dict.fromkeys(("model", "offset", "number", "code_at"), pl.UInt32) | {
+        "code": pl.String
+    }
+    found = shapes.clusters.join(
+        pl.DataFrame(members, schema, orient="row"), "model", maintain_order="left_right"
+    )
+    start = found["start"]
+    code = shapes.claims["language"].gather(start + found["code_at"]).fill_null(found["code"])
+    copied = rows[shapes.claims["row"].gather(start + found["offset"])].drop("code", strict=False)
+    return copied.with_columns(cluster=start + found["number"], language_code=code)
+
+
+def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> Counter[tuple[str, str]]:
+    """Returns how many links from each language to each other have no return link."""
+    copies, missing = (
+        dict(shapes.clusters["model"].value_counts().rows()),
+        Counter[tuple[str, str]](),
+    )
+    by_kind: dict[Issue, list[tuple[object, ...]]] = {}
+    for start, model in shapes.models.items():
+        for rule, message, page, about, other, languages, cause in model.resolution.issues:
+            if languages:
+                missing[languages] += copies[start]
+            if issues.view.grade(rule):
+                found = start, page.at, about.at, other and other.at, *message.partition("{}")[::2]
+                by_kind.setdefault(Issue(rule, "", cause=cause), []).append(found)
+    offsets = dict.fromkeys(("model", "page", "about", "other"), pl.UInt32)
+    schema = offsets | {"before": pl.String, "after": pl.String}
+
+    def of(page: str, column: pl.Expr) -> pl.Expr:
+        numbers = pl.lit(shapes.claims["row"]).gather(pl.col("start") + pl.col(page))
+        return pl.lit(rows.select(column).to_series()).gather(numbers)
+
+    url = pl.coalesce("loc", "url")
+    for kind, of_models in by_kind.items():
+        text = pl.concat_str(
+            *("before", of("other", url), "after"),
+            ": " + of("about", pl.col("objection")),
+            ignore_nulls=True,
+        )
+        copied = shapes.clusters.join(pl.DataFrame(of_models, schema, orient="row"), "model")
+        copied = copied.select(
+            place=of("page", pl.col("place")), url=of("about", url), message=text
+        )
+        issues.add(kind, copied, message="message")
+    return missing

@@ -1,0 +1,107 @@
+"""Finding the few clusters that have to be resolved, because all the others are just like them.
+
+The resolver sees no URL, only which claims are about the same page, path, group or link set. With
+those numbered within each cluster, most clusters of a site read alike: they have one shape. It also
+only compares and orders language codes. So `de, en` has the shape of `fr, ko`, unless there is an
+issue, whose message names the codes. One cluster of each shape is resolved, as a model for all.
+"""
+
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.clean.site import Site
+from sitemapsmith.policy.claims import BAD_CODE, Claim
+from sitemapsmith.policy.hreflang import Resolution, resolve
+from sitemapsmith.policy.returns import NO_DEFAULT
+
+SEVERAL = "*"  # in place of the codes of a locale that has more than one
+_NUMBERED = {"page": "id", "path": "path", "group": "group", "link_set": "link_set"}
+_FLAGS = ("standing", "is_own", "is_visitor", "is_entry")
+
+
+class Model(NamedTuple):
+    """Pages are numbered by the offset of their first claim."""
+
+    resolution: Resolution
+    entries: dict[int, int]  # the offset of each listed page's entry
+    languages: dict[str, int]  # the offset of a claim that speaks of each code
+
+
+class Shapes(NamedTuple):
+    claims: pl.DataFrame  # sorted, so each cluster is a run: the `row` of each, and its `language`
+    clusters: pl.DataFrame  # each one's `start` among the claims, and the start of its `model`
+    models: dict[int, Model]  # by start
+
+
+def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
+    claims = _numbered_claims(rows, site)
+    special = [X_DEFAULT, BAD_CODE, site.x_default or X_DEFAULT]
+    language = pl.col("language")
+    outline = pl.struct(
+        *("offset", *_FLAGS, *_NUMBERED),
+        pl.col("lang", "code", "locale").is_null(),
+        repeats=(language == language.shift()) & (pl.col("offset") > 0),
+        special=pl.when(language.is_in(special)).then(language),
+    )
+    clusters = (
+        claims.with_columns(shape=outline.hash())
+        .with_columns(codes=pl.struct("shape", "lang", "code", "locale").hash())
+        .group_by("start", maintain_order=True)
+        .agg(pl.col("shape", "codes").sum(), pl.col("is_mixed").any(), size=pl.len())
+    )
+    models: dict[int, Model] = {}
+
+    def with_models(needs_codes: pl.Expr) -> pl.DataFrame:
+        shape = pl.when(needs_codes).then("codes").otherwise("shape")
+        modelled = clusters.with_columns(model=pl.col("start").first().over(shape))
+        for start, size in (
+            modelled.filter(start=pl.col("model")).select("start", "size").iter_rows()
+        ):
+            if start not in models:
+                models[start] = _model(claims.slice(start, size), site)
+        return modelled
+
+    clusters = with_models(pl.col("is_mixed"))
+    issues = (
+        (start, issue) for start, model in models.items() for issue in model.resolution.issues
+    )
+    if faulty := list({start for start, issue in issues if issue.rule is not NO_DEFAULT}):
+        clusters = with_models(pl.col("is_mixed") | pl.col("model").is_in(faulty))
+    return Shapes(claims.select("row", "language"), clusters.select("start", "model"), models)
+
+
+def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
+    codes = [locale.codes[0] if len(locale.codes) == 1 else SEVERAL for locale in site.locales]
+    by_locale = pl.lit(pl.Series(codes or [None], dtype=pl.String)).gather(pl.col("locale"))
+    language = pl.coalesce("lang", "code", by_locale)
+    claims = rows.with_row_index("row").select(
+        *("row", "label", "place", "lang", "code", "locale", *_FLAGS, *_NUMBERED.values()),
+        language=language,
+        # A claim that speaks of two codes cannot stand for one that speaks of two others.
+        is_mixed=(language != pl.col("code")) | (language != by_locale) | (by_locale == SEVERAL),
+    )
+    order = pl.col("language").cast(pl.Enum(claims["language"].unique().drop_nulls().sort()))
+    claims = claims.sort(
+        "label", order.to_physical(), "is_own", "link_set", "place"
+    ).with_row_index()
+    starts = pl.col("label").ne_missing(pl.col("label").shift())
+    claims = claims.with_columns(start=pl.when(starts).then("index").forward_fill())
+    claims = claims.with_columns(offset=pl.col("index") - pl.col("start"))
+
+    def numbered(name: str) -> pl.Expr:
+        is_one = (claims[name] == claims["label"]).all()
+        number = 0 if is_one else pl.col("offset").first().over(pl.col(name) + pl.col("start"))
+        return pl.when(pl.col(name).is_not_null()).then(number)
+
+    return claims.with_columns(**{number: numbered(name) for number, name in _NUMBERED.items()})
+
+
+def _model(claims: pl.DataFrame, site: Site) -> Model:
+    rows = claims.select(*Claim._fields, "is_entry", "language").rows()
+    return Model(
+        resolve([Claim(*row[:-2]) for row in rows], site),
+        {row[0]: offset for offset, row in enumerate(rows) if row[-2]},
+        {row[-1]: offset for offset, row in enumerate(rows)},
+    )

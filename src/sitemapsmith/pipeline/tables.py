@@ -1,0 +1,71 @@
+"""A batch as frames, still as it was written."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from operator import itemgetter
+from typing import cast
+
+import orjson
+import polars as pl
+
+from sitemapsmith.bulk.cells import owners, text_series
+from sitemapsmith.bulk.issues import LINES_A_FILE
+from sitemapsmith.clean.fields import FLAT_NAMES
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.page import REPEAT_MARK
+
+_LINKS = pl.Schema({"set": pl.UInt32, "code": pl.String, "loc": pl.String})
+
+
+@dataclass
+class Table:
+    rows: pl.DataFrame  # `row`, `place` and the flat fields; `set` and `seen` if the batch has them
+    links: pl.DataFrame  # _LINKS: the links of each distinct `set`, once
+    images: pl.DataFrame | None  # `row` and `loc`
+    source: int  # the number of the batch's file
+    batch: Batch  # less the columns that are frames now
+
+
+def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
+    """It runs where the source is read: work in Python would only slow the stages' threads."""
+    source = number_of(batch.file)
+    names = [name for name in (*FLAT_NAMES, "file") if name in batch.columns]
+    rows = pl.DataFrame({name: text_series(batch.values(name)) for name in names})
+    files = pl.lit(source, pl.UInt64)
+    if "file" in rows:
+        numbers = {file: number_of(file) for file in rows["file"].unique(maintain_order=True)}
+        files = pl.col("file").replace_strict(numbers, return_dtype=pl.UInt64)
+    lines = pl.Series(batch.lines, dtype=pl.UInt64).fill_null(0)
+    rows = rows.with_columns(place=files * LINES_A_FILE + lines).drop("file", strict=False)
+    if "seen" in batch.columns:
+        seen = batch.observations
+        texts = {one: orjson.dumps(one, default=tuple).decode() for one in set(seen)}
+        rows = rows.with_columns(seen=pl.Series(list(map(texts.get, seen)), dtype=pl.String))
+
+    links, images = _LINKS.to_frame(), None
+    if "alternates" in batch.columns:
+        sets, links = _link_sets(batch)
+        rows = rows.with_columns(set=sets)
+    if "images" in batch.columns:
+        lists = [
+            locs or () for locs in cast(Sequence[Sequence[str] | None], batch.values("images"))
+        ]
+        locs = text_series(list(chain.from_iterable(lists))).fill_null("")
+        images = pl.DataFrame({"row": owners(map(len, lists)), "loc": locs})
+    media = {name: batch.columns[name] for name in batch.columns.keys() & {"videos", "news"}}
+    return Table(rows.with_row_index("row"), links, images, source, replace(batch, columns=media))
+
+
+def _link_sets(batch: Batch) -> tuple[pl.Series, pl.DataFrame]:
+    """A cluster's members mostly share one object, so that its links are cleaned once."""
+    identities = list(map(id, batch.link_sets))
+    distinct = dict(zip(identities, batch.link_sets, strict=True))
+    numbers = dict(zip(distinct, range(len(distinct)), strict=True))
+    sets = [links or () for links in distinct.values()]
+    pairs = list(chain.from_iterable(sets))
+    codes, locs = (text_series(list(map(itemgetter(side), pairs))) for side in (0, 1))
+    if not batch.documents:
+        codes = codes.str.replace(f"{REPEAT_MARK}[0-9]+$", "")
+    links = pl.DataFrame([owners(map(len, sets)), codes.fill_null(""), locs], _LINKS)
+    return pl.Series(list(map(numbers.get, identities)), dtype=pl.UInt32), links.drop_nulls("loc")

@@ -1,0 +1,67 @@
+"""Cleaning a column of URLs, whether of pages, of links or of images."""
+
+import polars as pl
+
+from sitemapsmith.bulk.columns import clean_urls, key_of
+from sitemapsmith.bulk.issues import Issues, View
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.batch import AliasOf
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action
+from sitemapsmith.text.encoding import comparison_key
+
+
+def has_flag(flags: int) -> pl.Expr:
+    return pl.col("flags") & flags != 0
+
+
+def with_clean_urls(rows: pl.DataFrame, site: Site, *, page: bool = True) -> pl.DataFrame:
+    """Adds to `loc` its `url`, `flags`, `key` and `id`."""
+    cleaned = clean_urls(rows["loc"].fill_null(""), site.cleaner, page=page)
+    return rows.hstack(cleaned).with_columns(id=key_of().hash())
+
+
+def with_aliases(
+    rows: pl.DataFrame, alias_of: AliasOf | None, issues: Issues, *, are_links: bool
+) -> pl.DataFrame:
+    """A URL that stands for a page that was seen gets that page's key, and so merges with it."""
+    if alias_of is None:
+        return rows
+    own = rows.filter(~has_flag(urls.UNUSABLE | urls.ELSEWHERE))["url"].unique()
+    aliases = {url: alias for url in own if (alias := alias_of(url, are_links))}
+    if not aliases:
+        return rows
+    targets = {url: alias.url for url, alias in aliases.items()}
+    found = {url: alias.issue for url, alias in aliases.items() if alias.issue}
+    issues.add_by(rows["url"], found, rows, url="loc", result=pl.col("url").replace(targets))
+    keys = {url: comparison_key(target) for url, target in targets.items()}
+    rows = rows.with_columns(key=pl.col("url").replace_strict(keys, default=pl.col("key")))
+    return rows.with_columns(id=key_of().hash())
+
+
+def is_wanted(site: Site) -> pl.Expr:
+    """Whether --include and --exclude let a URL through."""
+    wanted = pl.lit(True)
+    if site.include:
+        wanted &= key_of().str.contains(site.include) | has_flag(urls.ELSEWHERE)
+    return wanted & ~key_of().str.contains(site.exclude) if site.exclude else wanted
+
+
+def report_flags(rows: pl.DataFrame, fatal: int, issues: Issues, subject: str = "") -> pl.DataFrame:
+    """The rows that are left. A `subject`, such as an image, costs no page its entry."""
+    # A row that a build leaves out gets one note. A check has more to say, if there is any URL.
+    dropped = fatal if issues.view == View.NOTES else urls.INVALID
+    present = rows.select(pl.col("flags").bitwise_or()).item() or 0
+    for flag in sorted(urls.ISSUES, key=lambda flag: not flag & fatal):
+        if not flag & present or flag & urls.ELSEWHERE & ~fatal:
+            continue
+        rule, message = urls.ISSUES[flag][:2]
+        if subject:
+            rule = rule.with_action(Action.WARNING) if flag & fatal else rule
+            message = f"{subject}: {message}"
+        result = {} if flag & fatal else {"result": "url"}
+        issues.add(Issue(rule, message), rows.filter(has_flag(flag)), url="loc", **result)
+        if flag & dropped:
+            rows = rows.filter(~has_flag(flag))
+    return rows

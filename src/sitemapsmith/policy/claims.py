@@ -1,0 +1,110 @@
+"""What the sources say of some related pages, as the hreflang resolver takes it.
+
+Pages, paths, groups and link sets are plain numbers here, so the resolver cannot depend on a URL's
+text. Pages that make the same claims therefore get the same answer, which is worked out once.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.policy.verdict import Standing
+
+BAD_CODE = ""  # stands for a code that cannot be published; its link still counts as a link back
+
+
+class Claim(NamedTuple):
+    """One row about a page."""
+
+    page: int
+    standing: Standing
+    is_own: bool  # the row is the page's, and so is any link set; else something else names it
+    locale: int | None = None  # the number of the site's locale that the URL fits
+    path: int | None = None  # the same for URLs that the locales make translations
+    group: int | None = None
+    lang: str | None = None
+    link_set: int | None = None
+    code: str | None = None  # what that set calls the page, if it names it
+    is_visitor: bool = False  # the page's other claims lie elsewhere; it is only x-default here
+
+
+@dataclass(eq=False)
+class ClaimedPage:
+    """All the claims about one page. `at` is the claim where its issues are reported."""
+
+    number: int
+    standing: Standing
+    at: int
+    locale_codes: frozenset[str] = frozenset()
+    path: int | None = None
+    groups: set[int] = field(default_factory=set)
+    group_langs: set[str] = field(default_factory=set)
+    other_langs: set[str] = field(default_factory=set)
+    has_ungrouped_row: bool = False
+    is_visitor: bool = True
+    sets: list["LinkSet"] = field(default_factory=list)
+
+    @property
+    def can_be_linked(self) -> bool:
+        return self.standing <= Standing.EXTERNAL
+
+    @property
+    def fixed_codes(self) -> frozenset[str]:
+        """The codes of a page that fits a locale. No link can change them."""
+        return (
+            frozenset(self.group_langs or self.locale_codes) if self.locale_codes else frozenset()
+        )
+
+    def names(self, other: "ClaimedPage") -> bool:
+        return any(other in link_set.codes for link_set in self.sets)
+
+
+@dataclass(eq=False)
+class LinkSet:
+    """Alternates that one page declares, or several alike."""
+
+    codes: dict[ClaimedPage, set[str]] = field(default_factory=dict)  # what it calls each page
+    declarers: set[ClaimedPage] = field(default_factory=set)
+
+    def languages_of(self, page: ClaimedPage) -> set[str]:
+        return self.codes.get(page, set()) - {X_DEFAULT, BAD_CODE}
+
+
+class Claims:
+    def __init__(self, claims: Sequence[Claim], locales: Sequence[Sequence[str]]) -> None:
+        pages: dict[int, ClaimedPage] = {}
+        sets: defaultdict[int, LinkSet] = defaultdict(LinkSet)
+        self.default_rows: list[tuple[ClaimedPage, int | None]] = []  # lang is x-default; the group
+        for at, claim in enumerate(claims):
+            if claim.page not in pages:
+                pages[claim.page] = ClaimedPage(claim.page, Standing(claim.standing), at)
+            page = pages[claim.page]
+            page.is_visitor &= claim.is_visitor
+            if claim.locale is not None:
+                page.locale_codes, page.path = frozenset(locales[claim.locale]), claim.path
+            if claim.link_set is not None:
+                _add_link(sets[claim.link_set], page, claim)
+            if claim.is_own:
+                page.at = at if claim.link_set is not None or not page.sets else page.at
+                self._add_row(page, claim)
+        self.pages, self.sets = list(pages.values()), list(sets.values())
+
+    def _add_row(self, page: ClaimedPage, claim: Claim) -> None:
+        if claim.lang == X_DEFAULT:
+            self.default_rows.append((page, claim.group))
+        elif claim.group is None:
+            page.has_ungrouped_row = True
+            page.other_langs.update(filter(None, [claim.lang]))
+        else:
+            page.groups.add(claim.group)
+            page.group_langs.update(filter(None, [claim.lang]))
+
+
+def _add_link(link_set: LinkSet, page: ClaimedPage, claim: Claim) -> None:
+    if claim.code is not None:
+        link_set.codes.setdefault(page, set()).add(claim.code)
+    if claim.is_own and page not in link_set.declarers:
+        link_set.declarers.add(page)
+        page.sets.append(link_set)

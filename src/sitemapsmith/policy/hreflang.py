@@ -1,0 +1,335 @@
+"""The hreflang resolver: from the claims about some related pages to their links and issues.
+
+The sitemap, `check`, `tags` and `head_tags` all get their links here. Its result does not depend on
+the order of the claims, and resolving its own links again gives the same links.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
+
+from sitemapsmith.clean.languages import X_DEFAULT, link_order
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.policy.claims import Claim, ClaimedPage, Claims, LinkSet
+from sitemapsmith.policy.partition import Partition
+from sitemapsmith.policy.returns import NO_RETURN, NO_SELF, LinkIssue, declared_link_issues
+
+CONFLICT = Rule(
+    "hreflang-conflict",
+    Subject.HREFLANG,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="One code for two URLs of a cluster leaves a search engine no way to choose.",
+    remedy="Keep one page for each code, or tell them apart by region.",
+    bad=ex.lines(ex.entry("/a", en="/a", ko="/ko"), ex.entry("/b", en="/b", ko="/ko")),
+    good=ex.lines(ex.entry("/a", en_GB="/a", ko="/ko"), ex.entry("/b", en_US="/b", ko="/ko")),
+)
+CODE_MISMATCH = Rule(
+    "hreflang-code-mismatch",
+    Subject.HREFLANG,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="Another page gives the page another language than it gives itself.",
+    remedy="Use one code for the page everywhere.",
+    bad=ex.lines(ex.entry("/a", ko="/a", en="/en/a"), ex.entry("/en/a", ja="/a", en="/en/a")),
+    good=ex.SOUND_PAIR,
+)
+LOCALE_MISMATCH = Rule(
+    "hreflang-locale-mismatch",
+    Subject.HREFLANG,
+    Severity.WARNING,
+    Action.WARNING,
+    reason="A page's language or links disagree with --locale. A group wins over --locale, and "
+    "--locale wins over all else.",
+    remedy="Correct the alternates, the group or the pattern.",
+    bad=ex.lines("[options]", "--locale ko=/", "[sitemap.xml]", ex.entry("/a", ja="/a")),
+    good=ex.lines("[options]", "--locale ko=/", "[sitemap.xml]", ex.entry("/a", ko="/a")),
+)
+
+
+class Cluster(NamedTuple):
+    """Every one of the `members` carries all the `links`. Both are in the order to write them."""
+
+    members: list[int]
+    links: dict[str, int]
+
+
+class Resolution(NamedTuple):
+    clusters: list[Cluster]
+    codes: dict[int, list[str]]  # each page's languages; one that it is linked as comes first
+    issues: list[LinkIssue]
+
+
+def resolve(claims: Sequence[Claim], site: Site) -> Resolution:
+    return _Resolver(Claims(claims, [locale.codes for locale in site.locales])).run(site.x_default)
+
+
+class _Resolver:
+    def __init__(self, claims: Claims) -> None:
+        self._claims, self._issues = claims, list[LinkIssue]()
+        self._pages = [page for page in claims.pages if page.can_be_linked]
+        # Each set that counts, and the pages for which it does.
+        self._declarers: defaultdict[LinkSet, list[ClaimedPage]] = defaultdict(list)
+        self._codes: dict[ClaimedPage, set[str]] = {}
+
+    def run(self, x_default: str | None) -> Resolution:
+        disowned = self._choose_sets()
+        self._settle_codes()
+        partition = self._joined(parted=set())
+        if parted := {page for pages in self._clashing_clusters(partition) for page in pages}:
+            partition = self._joined(parted)
+        links = {
+            root: self._links_among(pages) for root, pages in self._clusters(partition).items()
+        }
+        members = self._with_defaults(links, partition, x_default)
+        self._report_groups_against_paths(members.values())
+        unused = disowned | self._report_missing_selves(disowned)
+        borrowed = {(issue.page, issue.about) for issue in self._issues if issue.languages}
+        self._issues += declared_link_issues(self._claims, self._codes, unused, borrowed)
+
+        codes = {page.number: sorted(self._codes[page]) for page in self._pages}
+        clusters = []
+        for root, pages in members.items():
+            ordered = {
+                code: links[root][code].number for code in sorted(links[root], key=link_order)
+            }
+            for code, number in reversed(ordered.items()):
+                codes[number].sort(key=code.__ne__)
+            clusters.append(Cluster([page.number for page in pages], ordered))
+        return Resolution(clusters, codes, self._issues)
+
+    def _choose_sets(self) -> set[ClaimedPage]:
+        """A template may give every page the home page's links. Such a set gives the page's own
+        language to another, so it is not about this page. Returns the pages that it happens to.
+        """
+        disowned = set()
+        for page in self._pages:
+            stated = page.fixed_codes or page.group_langs | page.other_langs
+            for link_set in page.sets:
+                if not page.names(page) and any(
+                    stated & codes for codes in link_set.codes.values()
+                ):
+                    disowned.add(page)
+                else:
+                    self._declarers[link_set].append(page)
+        return disowned
+
+    def _settle_codes(self) -> None:
+        """A group decides, then the locale, then the page's own word, then what others call it."""
+        own: dict[ClaimedPage, set[str]] = {}
+        for page in self._pages:
+            stated = page.group_langs | page.other_langs
+            own[page] = stated.union(*(link_set.languages_of(page) for link_set in page.sets))
+            self._codes[page] = set(page.fixed_codes or own[page])
+            if page.locale_codes:
+                for code in page.other_langs - page.fixed_codes:
+                    self._report_overruled(page, page, code)
+                if page.fixed_codes != page.locale_codes:
+                    grouped, implied = _listed(page.fixed_codes), _listed(page.locale_codes)
+                    message = f"its group makes it {grouped}, but --locale makes it {implied}"
+                    self._report(LOCALE_MISMATCH, message, page)
+        for link_set, declarers in self._declarers.items():
+            for page in filter(own.__contains__, link_set.codes):
+                given = link_set.languages_of(page)
+                if page.fixed_codes:
+                    for code in given - page.fixed_codes:
+                        for declarer in declarers:
+                            self._report_overruled(declarer, page, code)
+                elif given and own[page] and not given & own[page]:
+                    message = (
+                        f"calls itself {_listed(own[page])}, but {{}} calls it {_listed(given)}"
+                    )
+                    for declarer in declarers:
+                        self._report(CODE_MISMATCH, message, page, other=declarer)
+                else:
+                    self._codes[page] |= given
+
+    def _joined(self, parted: set[ClaimedPage]) -> Partition[ClaimedPage]:
+        """Pages are translations if a group, a path or a set holds both, or a chain of these does.
+
+        The `parted` pages were in a cluster with two pages for one code. Each of them now goes by
+        its best reason alone: its group, or else its path.
+        """
+        together: defaultdict[tuple[str, int], list[ClaimedPage]] = defaultdict(list)
+        for page in filter(self._codes.get, self._pages):
+            for group in page.groups:
+                together["group", group].append(page)
+            has_path = not page.groups or (page.has_ungrouped_row and page not in parted)
+            if page.path is not None and has_path:
+                together["path", page.path].append(page)
+        partition = Partition[ClaimedPage]()
+        for pages in together.values():
+            partition.join(pages)
+        versions = {link_set: self._versions_in(link_set) for link_set in self._declarers}
+        for pages in versions.values():
+            partition.join(p for p in pages if p not in parted or p.path is None or p.groups)
+        for link_set, pages in versions.items():
+            if parted and len(set(map(partition.root, pages))) > 1:
+                for declarer in self._declarers[link_set]:
+                    message = "its declared alternates clash, so --locale decides"
+                    self._report(LOCALE_MISMATCH, message, declarer)
+        return partition
+
+    def _versions_in(self, link_set: LinkSet) -> list[ClaimedPage]:
+        """x-default makes nothing a translation: many clusters may share one."""
+        named = [
+            page for page in link_set.codes if page.can_be_linked and link_set.languages_of(page)
+        ]
+        declarers = (page for page in self._declarers[link_set] if self._is_version(page, link_set))
+        return [*named, *declarers] if named else []
+
+    def _is_version(self, declarer: ClaimedPage, link_set: LinkSet) -> bool:
+        return bool(self._codes[declarer]) and link_set.codes.get(declarer) != {X_DEFAULT}
+
+    def _clusters(self, partition: Partition[ClaimedPage]) -> dict[ClaimedPage, list[ClaimedPage]]:
+        clusters = defaultdict(list)
+        for page in filter(self._codes.get, self._pages):
+            clusters[partition.root(page)].append(page)
+        return clusters
+
+    def _clashing_clusters(self, partition: Partition[ClaimedPage]) -> Iterable[list[ClaimedPage]]:
+        for pages in self._clusters(partition).values():
+            codes = [code for page in pages for code in self._codes[page]]
+            if len(set(codes)) < len(codes):
+                yield pages
+
+    def _links_among(self, pages: list[ClaimedPage]) -> dict[str, ClaimedPage]:
+        claimants = defaultdict(list)
+        for page in pages:
+            for code in self._codes[page]:
+                claimants[code].append(page)
+        for code, rivals in claimants.items():
+            self._report_conflict(code, rivals)
+        return {code: rivals[0] for code, rivals in claimants.items() if len(rivals) == 1}
+
+    def _with_defaults(
+        self,
+        links: dict[ClaimedPage, dict[str, ClaimedPage]],
+        partition: Partition[ClaimedPage],
+        x_default: str | None,
+    ) -> dict[ClaimedPage, list[ClaimedPage]]:
+        """Adds x-default to the `links`. Returns the members of each cluster that has a use."""
+        defaults, self_declared = self._claimed_defaults(partition)
+        members = {}
+        for root, own in links.items():
+            versions = list(dict.fromkeys(own[code] for code in sorted(own)))
+            languages = len(own)
+            if x_default in own:
+                own[X_DEFAULT] = own[x_default]
+            elif len(defaults[root]) == 1:
+                (own[X_DEFAULT],) = defaults[root]
+            else:
+                self._report_conflict(X_DEFAULT, defaults[root])
+            # Links say something only if they offer a choice: of language, or of URL.
+            if languages > 1 or len(set(own.values())) > 1:
+                members[root] = versions
+
+        borrowers = defaultdict(list)
+        for root, pages in members.items():
+            default = links[root].get(X_DEFAULT)
+            if default and default.standing.is_listed and default not in pages:
+                borrowers[default].append(root)
+        taken = {page for pages in members.values() for page in pages}
+        for default, roots in borrowers.items():
+            # A page can carry one set, so it links back to one cluster at most.
+            homes = [root for root in roots if (root, default) in self_declared] or roots
+            if len(homes) == 1 and default not in taken and not default.is_visitor:
+                members[homes[0]].append(default)
+                roots.remove(homes[0])
+            for page in (page for root in roots for page in members[root]):
+                self._report_borrowed(default, page)
+        return members
+
+    def _claimed_defaults(
+        self, partition: Partition[ClaimedPage]
+    ) -> tuple[defaultdict[ClaimedPage, set[ClaimedPage]], set[tuple[ClaimedPage, ClaimedPage]]]:
+        """The x-defaults of each cluster's root, and the pairs where the page says so itself."""
+        defaults: defaultdict[ClaimedPage, set[ClaimedPage]] = defaultdict(set)
+        self_declared = set()
+        in_group = {group: p for p in filter(self._codes.get, self._pages) for group in p.groups}
+        for page, group in self._claims.default_rows:
+            if page.can_be_linked and (version := page if group is None else in_group.get(group)):
+                defaults[partition.root(version)].add(page)
+        for link_set, declarers in self._declarers.items():
+            named = {
+                p for p, codes in link_set.codes.items() if X_DEFAULT in codes and p.can_be_linked
+            }
+            versions = [page for page in link_set.codes if link_set.languages_of(page)]
+            for declarer in declarers if named else ():
+                is_own = self._is_version(declarer, link_set) or not versions
+                for page in [declarer] if is_own else versions:
+                    defaults[partition.root(page)] |= named
+                    self_declared.add((partition.root(page), declarer))
+        return defaults, self_declared
+
+    def _report_conflict(self, code: str, rivals: Collection[ClaimedPage]) -> None:
+        if len(rivals) > 1:
+            # A search engine sees each page's set alone, so only a clash within one is an error.
+            is_in_one_set = code in self._repeated_codes
+            message = (
+                f"another page of its cluster is also {code}, so neither can be linked as that"
+            )
+            for page in rivals:
+                self._report(CONFLICT if is_in_one_set else CONFLICT.mild, message, page)
+
+    @cached_property
+    def _repeated_codes(self) -> set[str]:
+        counts = (Counter(chain(*link_set.codes.values())) for link_set in self._declarers)
+        return {code for counted in counts for code, count in counted.items() if count > 1}
+
+    def _report_borrowed(self, default: ClaimedPage, page: ClaimedPage) -> None:
+        if page.standing.is_listed:
+            rule = NO_RETURN.mild.with_action(Action.WARNING)
+            message = "the x-default alternate of {} is no version of it, so it cannot link back"
+            languages = min(self._codes[page]), X_DEFAULT
+            self._issues.append(LinkIssue(rule, message, page, default, page, languages))
+
+    def _report_groups_against_paths(self, clusters: Iterable[list[ClaimedPage]]) -> None:
+        """A sitemap cannot say that a group overruled --locale, so reading it back undoes that."""
+        numbers = {page: number for number, pages in enumerate(clusters) for page in pages}
+        paths = defaultdict(list)
+        for page in self._pages:
+            paths[page.path].append(page)
+        for path, pages in paths.items():
+            places = {numbers.get(page) for page in pages}
+            if path is not None and len(pages) > 1 and (len(places) > 1 or None in places):
+                for page in filter(lambda page: page.groups, pages):
+                    message = "its group keeps it from a page that --locale pairs it with"
+                    self._report(LOCALE_MISMATCH, message, page)
+
+    def _report_missing_selves(self, disowned: set[ClaimedPage]) -> set[ClaimedPage]:
+        """Returns the pages that have no language, and so get no links."""
+        unlinked = set()
+        for page in self._pages:
+            if page.names(page):
+                continue
+            if page in disowned:
+                message = "its alternates give its own language to another page, so they are void"
+                self._report(NO_SELF, message, page)
+            elif (page.sets or page.groups) and not self._codes[page]:
+                message = (
+                    "has a group or alternates but no language of its own, so it gets no links"
+                )
+                self._report(NO_SELF, message, page)
+                unlinked.add(page)
+            elif page.sets:
+                self._report(NO_SELF.mended, "its links do not include itself", page)
+        return unlinked
+
+    def _report_overruled(self, declarer: ClaimedPage, page: ClaimedPage, code: str) -> None:
+        decider = "its group" if page.group_langs else "--locale"
+        message = f"declared as {code}, but {decider} makes it {_listed(page.fixed_codes)}"
+        self._issues.append(LinkIssue(LOCALE_MISMATCH, message, declarer, page))
+
+    def _report(
+        self, rule: Rule, message: str, page: ClaimedPage, other: ClaimedPage | None = None
+    ) -> None:
+        self._issues.append(LinkIssue(rule, message, page, page, other))
+
+
+def _listed(codes: Iterable[str]) -> str:
+    return ", ".join(sorted(codes))

@@ -1,0 +1,137 @@
+"""What is wrong with the far end of each link that a page declares."""
+
+from collections.abc import Container, Iterator, Mapping
+from typing import NamedTuple
+
+from sitemapsmith.clean.languages import X_DEFAULT, link_order
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.policy.claims import BAD_CODE, ClaimedPage, Claims
+from sitemapsmith.policy.verdict import Standing
+
+NO_SELF = Rule(
+    "hreflang-no-self",
+    Subject.HREFLANG,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="Each version has to name itself as well as the others.",
+    remedy="Add the page's own link. In build, give the page a lang or a --locale.",
+    bad=ex.entry("/a", en="/en/a"),
+    good=ex.entry("/a", ko="/a", en="/en/a"),
+)
+NO_RETURN = Rule(
+    "hreflang-no-return",
+    Subject.HREFLANG,
+    Severity.ERROR,
+    Action.CHANGED,
+    reason="Google ignores a link unless the other page links back.",
+    remedy="Give every version an entry with the same set of links. Building from this sitemap "
+    "does so.",
+    bad=ex.lines(ex.entry("/a", ko="/a", en="/en/a"), ex.entry("/en/a", en="/en/a")),
+    good=ex.SOUND_PAIR,
+)
+NOT_VERIFIED = Rule(
+    "hreflang-not-verified",
+    Subject.HREFLANG,
+    Severity.ADVICE,
+    Action.KEPT,
+    reason="The alternate lies on a host or in a file that was not read, so its return link may "
+    "or may not exist.",
+    remedy="Check the whole site, or that host's sitemap as well.",
+    bad=ex.entry("/a", ko="/a", de="https://example.de/a"),
+    good=ex.SOUND_PAIR,
+)
+BAD_TARGET = Rule(
+    "hreflang-bad-target",
+    Subject.HREFLANG,
+    Severity.ERROR,
+    Action.WARNING,
+    reason="An alternate that redirects, is broken, noindex, blocked or not canonical cannot be "
+    "shown in results.",
+    remedy="Link to the final, indexable page, or drop the language.",
+    bad=ex.lines(ex.home(ex.head(ko="/", en="/a.html")), "[a.html]", ex.NOINDEX),
+    good=ex.lines(
+        ex.home(ex.head(ko="/", en="/a.html")), "[a.html]", ex.head(ko="/", en="/a.html")
+    ),
+)
+NO_DEFAULT = Rule(
+    "hreflang-no-default",
+    Subject.HREFLANG,
+    Severity.ADVICE,
+    None,
+    reason="x-default says which version suits visitors whose language is not among them. It is "
+    "optional.",
+    remedy="Add it; in build, with --x-default.",
+    bad=ex.entry("/a", ko="/a", en="/en/a"),
+    good=ex.entry("/a", ko="/a", en="/en/a", x_default="/en/a"),
+)
+
+NOT_STATED = "?"  # in place of a page's language
+
+
+class LinkIssue(NamedTuple):
+    """An issue whose URLs are still pages. In the message, `{}` stands for the `other` one."""
+
+    rule: Rule
+    message: str
+    page: ClaimedPage  # where it is reported
+    about: ClaimedPage
+    other: ClaimedPage | None = None
+    languages: tuple[str, str] | None = None  # from and to, of a link that does not return
+    cause: str | None = None
+
+
+# For each standing of a link's target: the rule, and what to say. For a bad target, the verdict's
+# objection follows.
+_FAULTS = {
+    Standing.LISTED: (NO_RETURN, " does not link back"),
+    Standing.ADDED: (NO_RETURN, " has no entry"),
+    Standing.ADDED_UNREAD: (NOT_VERIFIED.mended, " has no entry in what was read"),
+    Standing.EXTERNAL: (NOT_VERIFIED, " is on another site, whose sitemap has to link back"),
+    Standing.UNFIT: (BAD_TARGET, ""),
+    Standing.UNKNOWN: (BAD_TARGET.with_severity(None), " is no page that can be listed"),
+}
+
+
+def declared_link_issues(
+    claims: Claims,
+    codes: Mapping[ClaimedPage, set[str]],
+    unlinked: Container[ClaimedPage],
+    reported: Container[tuple[ClaimedPage, ClaimedPage]],
+) -> Iterator[LinkIssue]:
+    """The `unlinked` pages get no links, so a build has no link of theirs to complete."""
+    # Between two pages that declare one set, the link returns by itself. So a sound cluster takes
+    # time by its size, and not by the square of it.
+    strangers = {
+        link_set: [
+            (target, min(names - {BAD_CODE}, key=link_order))
+            for target, names in link_set.codes.items()
+            if names != {BAD_CODE} and not (target in link_set.declarers and target.can_be_linked)
+        ]
+        for link_set in claims.sets
+    }
+    undirected = {
+        link_set
+        for link_set in claims.sets
+        if len(link_set.codes) > 1 and not any(X_DEFAULT in c for c in link_set.codes.values())
+    }
+    for page in filter(codes.__contains__, claims.pages):
+        if page.sets and undirected.issuperset(page.sets):
+            yield LinkIssue(NO_DEFAULT, "no x-default among its links", page, page)
+        links = (link for link_set in page.sets for link in strangers[link_set])
+        # One issue for a pair of pages, under its language rather than under x-default.
+        targets = dict(sorted(links, key=lambda link: link_order(link[1]), reverse=True))
+        for target, code in targets.items():
+            is_returned = target.standing == Standing.LISTED and target.names(page)
+            if is_returned or target.standing == Standing.KEPT or (page, target) in reported:
+                continue
+            rule, fault = _FAULTS[target.standing]
+            issue = LinkIssue(rule, f"the {code} alternate of {{}}{fault}", page, target, page)
+            if rule == NO_RETURN:
+                rule = rule.mild if code == X_DEFAULT else rule
+                if page in unlinked and target.standing == Standing.LISTED:
+                    rule, issue = rule.with_action(None), issue._replace(cause=NO_SELF.name)
+                issue = issue._replace(
+                    rule=rule, languages=(min(codes[page] or [NOT_STATED]), code)
+                )
+            yield issue

@@ -1,0 +1,203 @@
+"""Whether a URL is listed, and why not. `build` acts on the verdict, and `check` reports it."""
+
+from enum import IntEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.facts import ERROR_PAGE, Observation
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+
+PAGE_BLOCKED = Rule(
+    "page-blocked",
+    Subject.PAGE,
+    Severity.ERROR,
+    Action.SKIPPED,
+    reason="robots.txt keeps search engines from fetching the page.",
+    remedy="Take it out of the sitemap, or allow it.",
+    bad=ex.lines(ex.listed_page(), ex.robots("Disallow: /a")),
+    good=ex.listed_page(),
+)
+PAGE_NOT_CHECKED = Rule(
+    "page-not-checked",
+    Subject.PAGE,
+    Severity.ADVICE,
+    Action.LEFT_OUT,
+    reason="robots.txt lets the search engine fetch the page but not sitemapsmith, so nothing is "
+    "known of it. A crawl keeps its entry, if it has one.",
+    remedy="Add a group for User-agent: sitemapsmith to robots.txt.",
+    bad=ex.lines(ex.home(), ex.robots("Disallow: /", "User-agent: Googlebot", "Allow: /")),
+    good=ex.lines(ex.home(), ex.robots("Allow: /")),
+)
+PAGE_UNREACHABLE = Rule(
+    "page-unreachable",
+    Subject.PAGE,
+    Severity.ERROR,
+    Action.LEFT_OUT,
+    reason="The page timed out, its server failed, or a notice or a challenge came in its place, "
+    "so it could not be checked.",
+    remedy="Check again later, or lower --concurrency. A crawl keeps such a page's entry.",
+    bad=ex.listed_page(status="500"),
+    good=ex.listed_page(),
+)
+PAGE_BROKEN = Rule(
+    "page-broken",
+    Subject.PAGE,
+    Severity.ERROR,
+    Action.SKIPPED,
+    reason="A listed page is missing, or answers with an error.",
+    remedy="Restore the page, or take it out of the sitemap.",
+    bad=ex.listed_page(status="404"),
+    good=ex.listed_page(),
+)
+PAGE_REDIRECTS = Rule(
+    "page-redirects",
+    Subject.PAGE,
+    Severity.ERROR,
+    Action.SKIPPED,
+    reason="Search engines index where a redirect ends, not the listed URL.",
+    remedy="List the final address.",
+    bad=ex.listed_page(status="301 /"),
+    good=ex.listed_page(),
+)
+PAGE_NOINDEX = Rule(
+    "page-noindex",
+    Subject.PAGE,
+    Severity.ERROR,
+    Action.SKIPPED,
+    reason="The page asks not to be indexed, by noindex or a past unavailable_after date, while "
+    "the sitemap asks for it.",
+    remedy="Take it out of the sitemap, or remove the noindex.",
+    bad=ex.listed_page(ex.NOINDEX),
+    good=ex.listed_page(),
+)
+PAGE_NOT_CANONICAL = Rule(
+    "page-not-canonical",
+    Subject.PAGE,
+    Severity.ERROR,
+    Action.SKIPPED,
+    reason="The page names another URL as the one to index.",
+    remedy="List the canonical URL, or correct the page's canonical link.",
+    bad=ex.listed_page(ex.canonical("/")),
+    good=ex.listed_page(ex.canonical("/a.html")),
+)
+NOT_A_PAGE = Rule(
+    "not-a-page",
+    Subject.BUILD,
+    Severity.ADVICE,
+    Action.SKIPPED,
+    reason="An error page, a search engine's verification file, a fragment or a second name for a "
+    "file is no page to list.",
+    remedy="Nothing.",
+    bad=ex.lines("[pages.csv]", "/", "[site/404.html]", "<title>Not found</title>"),
+    good=ex.lines("[pages.csv]", "/", "[site/fixing-404.html]", "<title>A post</title>"),
+)
+OVERRULED = Rule(
+    "overruled",
+    Subject.BUILD,
+    Severity.ADVICE,
+    Action.SKIPPED,
+    reason="A list names a page that a folder or a crawl shows to be noindex, blocked, "
+    "redirected, gone or not canonical. What the page says wins.",
+    remedy="Take it out of the list, or change the page.",
+    bad=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", ex.NOINDEX),
+    good=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", "<title>Done</title>"),
+)
+
+
+class Mention(IntEnum):
+    """How a source names a URL. The least is the strongest."""
+
+    ROW = 0  # a list or a sitemap has it
+    ALTERNATE = 1  # such a row names it as a translation
+    UNREAD_ALTERNATE = 2  # the same, where its own row may lie in something that was not read
+    EXTERNAL = 3  # a translation on a site that is not ours to list
+    NONE = 4  # nothing asks for an entry, but a page may link to it
+
+
+class Standing(IntEnum):
+    """What becomes of a URL. Where several sources saw it, the least counts."""
+
+    LISTED = 0
+    KEPT = 1  # listed on a row's word, as the page itself could not be judged
+    ADDED = 2  # listed, though only an alternate names it
+    ADDED_UNREAD = 3  # the same, and its own row may exist all the same
+    EXTERNAL = 4  # linked to, but not listed
+    UNFIT = 5
+    UNKNOWN = 6  # no row asks for it, and no page was seen there
+
+    @property
+    def is_listed(self) -> bool:
+        return self < Standing.EXTERNAL
+
+
+class Verdict(NamedTuple):
+    standing: Standing
+    objection: Issue | None = None  # what speaks against the page
+    about_page: tuple[Issue, ...] = ()  # to say where the page was seen
+    about_rows: tuple[Issue, ...] = ()  # to say at each row that lists it
+
+
+_BY_MENTION_ALONE = {
+    Mention.ROW: Standing.LISTED,
+    Mention.ALTERNATE: Standing.ADDED,
+    Mention.UNREAD_ALTERNATE: Standing.ADDED_UNREAD,
+    Mention.EXTERNAL: Standing.EXTERNAL,
+    Mention.NONE: Standing.UNKNOWN,
+}
+
+
+@lru_cache(maxsize=1024)
+def judge(mention: Mention, seen: Observation | None) -> Verdict:
+    """An observation beats a mention, unless it says nothing of whether the page can be indexed."""
+    if seen is None:
+        return Verdict(_BY_MENTION_ALONE[mention])
+    objection = _objection_to(seen)
+    if objection is None:
+        return Verdict(Standing.LISTED)
+
+    # A page that cannot be indexed is a fault only in a sitemap. A build notes it wherever it is.
+    rule, message = objection[:2]
+    note = objection if rule.is_unread else Issue(rule.with_severity(None), message)
+    finding = Issue((PAGE_BROKEN if message == ERROR_PAGE else rule).with_action(None), message)
+    is_no_page = rule == NOT_A_PAGE and message != ERROR_PAGE
+    if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
+        why = "the page itself was read, and cannot be indexed"
+        overruled = Issue(OVERRULED.with_severity(None), why, cause=rule.name)
+        return Verdict(Standing.UNFIT, objection, (note,), (finding, overruled))
+    if mention != Mention.ROW:
+        standing = _BY_MENTION_ALONE[mention]
+        # A page that is listed all the same is no loss to a build, but a check has not seen it.
+        silent = Issue(note.rule.with_action(None), message)
+        return Verdict(standing, objection, (silent if standing.is_listed else note,))
+    action = Action.WARNING if rule.is_unread else Action.KEPT
+    kept = Issue(rule.with_severity(None).with_action(action), f"{message}; its entry is kept")
+    return Verdict(Standing.KEPT, objection, (), (kept,) if is_no_page else (finding, kept))
+
+
+def _objection_to(seen: Observation) -> Issue | None:
+    """The first obstacle that a search engine would meet."""
+    if seen.is_blocked:
+        return Issue(PAGE_BLOCKED, "robots.txt disallows it")
+    if seen.only_open_to:
+        message = f"robots.txt lets {seen.only_open_to} fetch it, but not sitemapsmith"
+        return Issue(PAGE_NOT_CHECKED, message)
+    if seen.outage:
+        return Issue(PAGE_UNREACHABLE.unread, seen.outage)
+    if seen.broken:
+        # A status is the site's own word. A loop, or markup that we cannot read, is a fault.
+        is_status = seen.broken.startswith("HTTP")
+        return Issue(
+            PAGE_BROKEN if is_status else PAGE_BROKEN.with_action(Action.LEFT_OUT), seen.broken
+        )
+    if seen.redirect:
+        return Issue(PAGE_REDIRECTS, seen.redirect)
+    if seen.noindex or seen.has_expired:
+        why = "marked noindex" if seen.noindex else "its unavailable_after date has passed"
+        return Issue(PAGE_NOINDEX, why)
+    if seen.not_a_page:
+        return Issue(NOT_A_PAGE, seen.not_a_page)
+    if seen.canonical:
+        return Issue(PAGE_NOT_CANONICAL, f"its canonical is {seen.canonical}")
+    return None
