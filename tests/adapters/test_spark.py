@@ -8,6 +8,7 @@ from support import BASE, entries, snapshot
 
 from sitemapsmith import IncompleteError, RefusedError, Site, UsageError, build
 from sitemapsmith.contrib import spark as on_spark
+from sitemapsmith.pipeline.driver import Pipeline
 
 SITE = Site(
     BASE, locales={"ko": "/", "en": "/en/", "ja": "/ja/"}, x_default="en", timezone="Asia/Seoul"
@@ -85,9 +86,9 @@ def test_csv_postgresql_and_spark_give_the_same_bytes(spark, database, bucket):
 
 
 def test_a_retried_task_does_no_harm(spark, monkeypatch, tmp_path):
-    real_run = on_spark.SparkEngine.run
+    real_map = Pipeline.map
 
-    def run(engine, stage, parts, receive):
+    def failing_map(pipeline, stage, *arguments):
         def failing_once(part):
             from pyspark import TaskContext
 
@@ -97,9 +98,9 @@ def test_a_retried_task_does_no_harm(spark, monkeypatch, tmp_path):
                 raise OSError("lost after the work was done")
             return outcome
 
-        return real_run(engine, failing_once, parts, receive)
+        return real_map(pipeline, failing_once, *arguments)
 
-    monkeypatch.setattr(on_spark.SparkEngine, "run", run)
+    monkeypatch.setattr(Pipeline, "map", failing_map)
     rows = [
         (f"/{code}/{number}", [f"/{number}.png"]) for number in range(50) for code in ("en", "ja")
     ]
@@ -134,7 +135,7 @@ def test_refusals(spark):
     Path("site").mkdir()
     frame = spark.createDataFrame([("/a", "03/09/2025")], "loc string, lastmod string")
     cases = [
-        (frame, {"report": "r.jsonl"}, "through the driver"),
+        (frame, {"report": "r.jsonl"}, "no option 'report'"),
         (frame, {"out": "no-such-folder"}, "every executor"),
         (frame, {}, "--date-order"),
         (frame.select("lastmod"), {}, "no column"),
