@@ -47,7 +47,6 @@ def _column_text(column: pl.Series) -> pl.Series:
 
 def owners(sizes: Iterable[int]) -> pl.Series:
     """For each member of some lists of these sizes, the number of its list."""
-    lists = pl.Series("size", list(sizes), pl.UInt32).to_frame().with_row_index()
-    return lists.filter(pl.col("size") > 0).select(pl.col("index").repeat_by("size").explode())[
-        "index"
-    ]
+    ends = pl.Series(list(sizes), dtype=pl.UInt32).cum_sum()
+    members = pl.int_range(ends[-1] if len(ends) else 0, dtype=pl.UInt32, eager=True)
+    return ends.search_sorted(members, "right")

@@ -83,17 +83,21 @@ def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
         is_mixed=(language != pl.col("code")) | (language != by_locale) | (by_locale == SEVERAL),
     )
     order = pl.col("language").cast(pl.Enum(claims["language"].unique().drop_nulls().sort()))
-    claims = claims.sort(
-        "label", order.to_physical(), "is_own", "link_set", "place"
-    ).with_row_index()
+    rank = order.to_physical().cast(pl.UInt32) * 2 + pl.col("is_own")
+    ties = ("link_set", "place") if claims["link_set"].count() else ("place",)
+    claims = claims.sort("label", rank, *ties).with_row_index()
     starts = pl.col("label").ne_missing(pl.col("label").shift())
     claims = claims.with_columns(start=pl.when(starts).then("index").forward_fill())
     claims = claims.with_columns(offset=pl.col("index") - pl.col("start"))
 
     def numbered(name: str) -> pl.Expr:
-        is_one = (claims[name] == claims["label"]).all()
-        number = 0 if is_one else pl.col("offset").first().over(pl.col(name) + pl.col("start"))
-        return pl.when(pl.col(name).is_not_null()).then(number)
+        column = pl.col(name)
+        if claims.select(((column == column.shift()) | starts).all() & ~column.has_nulls()).item():
+            return pl.lit(0, pl.UInt32)  # as is usual, each cluster has just one
+        if not claims[name].count() or claims[name].n_unique() == claims.height:
+            return pl.when(column.is_not_null()).then("offset")
+        first = pl.col("offset").first().over(column + pl.col("start"))
+        return pl.when(column.is_not_null()).then(first)
 
     return claims.with_columns(**{number: numbered(name) for number, name in _NUMBERED.items()})
 

@@ -132,7 +132,11 @@ class Shard:
         )
         blocks = _sized(entries.filter(pl.col("cluster").is_null()), None)
         if links.height:
-            parts = self._cluster_blocks(entries.drop_nulls("cluster"), markup.link_sets(links))
+            # Both are in the order of their clusters, and Polars groups sooner for knowing it.
+            linked_entries = entries.drop_nulls("cluster").set_sorted("cluster")
+            parts = self._cluster_blocks(
+                linked_entries, markup.link_sets(links.set_sorted("cluster"))
+            )
             blocks = pl.concat([blocks, *(part.select(blocks.columns) for part in parts)])
         self._refuse_oversized(blocks)
 

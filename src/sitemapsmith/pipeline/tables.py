@@ -59,13 +59,14 @@ def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
 
 def _link_sets(batch: Batch) -> tuple[pl.Series, pl.DataFrame]:
     """A cluster's members mostly share one object, so that its links are cleaned once."""
-    identities = list(map(id, batch.link_sets))
-    distinct = dict(zip(identities, batch.link_sets, strict=True))
-    numbers = dict(zip(distinct, range(len(distinct)), strict=True))
-    sets = [links or () for links in distinct.values()]
+    link_sets = batch.link_sets
+    identities = pl.Series(list(map(id, link_sets)), dtype=pl.UInt64)
+    firsts = identities.arg_unique()
+    sets = [link_sets[row] or () for row in firsts.to_list()]
     pairs = list(chain.from_iterable(sets))
     codes, locs = (text_series(list(map(itemgetter(side), pairs))) for side in (0, 1))
-    if not batch.documents:
+    if not batch.documents and codes.str.contains(REPEAT_MARK, literal=True).any():
         codes = codes.str.replace(f"{REPEAT_MARK}[0-9]+$", "")
-    links = pl.DataFrame([owners(map(len, sets)), codes.fill_null(""), locs], _LINKS)
-    return pl.Series(list(map(numbers.get, identities)), dtype=pl.UInt32), links.drop_nulls("loc")
+    links = pl.DataFrame([firsts.gather(owners(map(len, sets))), codes.fill_null(""), locs], _LINKS)
+    numbers = identities.replace_strict(identities.gather(firsts), firsts)
+    return numbers, links.drop_nulls("loc")

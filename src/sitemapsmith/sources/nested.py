@@ -35,9 +35,15 @@ def nested_batch(file: str, columns: dict[str, Column]) -> Batch:
     }
 
     def read(name: str, reader: Callable[[Any], object]) -> Iterator[object]:
+        previous = result = None
         for row, value in enumerate(batch.values(name)):
             try:
-                yield reader(_parsed(value) if type(value) is str else value) if value else None
+                if value != previous:  # a cluster's members mostly follow each other
+                    result = (
+                        reader(_parsed(value) if type(value) is str else value) if value else None
+                    )
+                    previous = value
+                yield result
             except (TypeError, ValueError, AttributeError):
                 problem = f"its {name} field is not in the documented form"
                 loc = cell_text(batch.locs[row])
