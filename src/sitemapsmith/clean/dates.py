@@ -10,26 +10,20 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_LASTMOD = Rule(
-    "bad-lastmod",
-    Subject.VALUES,
-    Severity.ERROR,
-    Action.WARNING,
+    "bad-lastmod", Subject.VALUES, Severity.ERROR, Action.WARNING,
     reason="Only two forms suit both W3C Datetime and the schema: a date, or a time with seconds "
     "and a zone.",
     remedy="Write 2025-03-09 or 2025-03-09T14:05:00+09:00.",
     bad=ex.entry("/a", "<lastmod>09/03/2025</lastmod>"),
     good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
-)
+)  # fmt: skip
 FUTURE_LASTMOD = Rule(
-    "future-lastmod",
-    Subject.VALUES,
-    Severity.WARNING,
-    Action.WARNING,
+    "future-lastmod", Subject.VALUES, Severity.WARNING, Action.WARNING,
     reason="Search engines use lastmod only while it proves accurate.",
     remedy="Give the date of the last real change, or none.",
     bad=ex.entry("/a", "<lastmod>2999-01-01</lastmod>"),
     good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
-)
+)  # fmt: skip
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 W3C_DATE = "[0-9]{4}-[0-9]{2}-[0-9]{2}"

@@ -11,26 +11,20 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_CODE = Rule(
-    "hreflang-bad-code",
-    Subject.HREFLANG,
-    Severity.ERROR,
-    Action.WARNING,
+    "hreflang-bad-code", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
     reason="A code is an ISO 639-1 language, then optionally a script and an ISO 3166-1 region, "
     "joined by hyphens. Google ignores any other.",
     remedy="Use the code that the finding suggests.",
     bad=ex.entry("/a", jp="/a"),
     good=ex.entry("/a", ja="/a"),
-)
+)  # fmt: skip
 UNSUPPORTED_CODE = Rule(
-    "hreflang-unsupported-code",
-    Subject.HREFLANG,
-    Severity.WARNING,
-    Action.WARNING,
+    "hreflang-unsupported-code", Subject.HREFLANG, Severity.WARNING, Action.WARNING,
     reason="The code is valid, but Google does not support it, or it is a usual slip for another.",
     remedy="Use a two-letter language, with a two-letter region if need be. Korean is ko.",
     bad=ex.entry("/a", es_419="/a"),
     good=ex.entry("/a", es_MX="/a"),
-)
+)  # fmt: skip
 
 X_DEFAULT = "x-default"
 

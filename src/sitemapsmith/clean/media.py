@@ -19,46 +19,34 @@ from sitemapsmith.text.encoding import comparison_key, percent_encode
 from sitemapsmith.text.secrets import hide_secrets
 
 BAD_VIDEO = Rule(
-    "bad-video",
-    Subject.VALUES,
-    Severity.ERROR,
-    Action.WARNING,
+    "bad-video", Subject.VALUES, Severity.ERROR, Action.WARNING,
     reason="A video needs a thumbnail, a title, a description, and a file or player that is not "
     "the page. A duration is 1 to 28,800 seconds, a rating 0 to 5, and tags number 32 at most.",
     remedy="Supply or correct the value that the finding names.",
     bad=ex.entry("/a", *ex.video(content="")),
     good=ex.entry("/a", *ex.video()),
-)
+)  # fmt: skip
 VIDEO_TEXT_TOO_LONG = Rule(
-    "video-text-too-long",
-    Subject.VALUES,
-    Severity.WARNING,
-    Action.WARNING,
+    "video-text-too-long", Subject.VALUES, Severity.WARNING, Action.WARNING,
     reason="A video's description may have 2,048 characters.",
     remedy="Shorten the text; build cuts it.",
     bad=ex.entry("/a", *ex.video(description=ex.times(2049, "a"))),
     good=ex.entry("/a", *ex.video()),
-)
+)  # fmt: skip
 BAD_NEWS = Rule(
-    "bad-news",
-    Subject.VALUES,
-    Severity.ERROR,
-    Action.WARNING,
+    "bad-news", Subject.VALUES, Severity.ERROR, Action.WARNING,
     reason="An article needs its publication's name and language, a date and a title.",
     remedy="Supply the value. The language is an ISO 639 code, zh-cn or zh-tw.",
     bad=ex.entry("/a", ex.news(language="Korean")),
     good=ex.entry("/a", ex.news()),
-)
+)  # fmt: skip
 OLD_NEWS = Rule(
-    "old-news",
-    Subject.VALUES,
-    Severity.WARNING,
-    Action.WARNING,
+    "old-news", Subject.VALUES, Severity.WARNING, Action.WARNING,
     reason="Google takes articles of the last two days only.",
     remedy="Drop the news data from older pages; the pages may stay.",
     bad=ex.entry("/a", ex.news(day="2020-01-01")),
     good=ex.entry("/a", ex.news()),
-)
+)  # fmt: skip
 
 MAX_TAGS = 32
 MAX_DESCRIPTION = 2048

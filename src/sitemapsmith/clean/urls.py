@@ -22,158 +22,105 @@ from sitemapsmith.text import parameters, secrets
 from sitemapsmith.text.encoding import NEEDS_ENCODING, percent_encode
 
 RELATIVE_URL = Rule(
-    "relative-url",
-    Subject.URL,
-    Severity.ERROR,
-    Action.CHANGED,
+    "relative-url", Subject.URL, Severity.ERROR, Action.CHANGED,
     reason="A sitemap's URLs have to be absolute. Search engines do not resolve them.",
     remedy="Write the scheme and the host. In a site generator, set the base URL.",
     bad="<url><loc>/a</loc></url>",
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 INVALID_URL = Rule(
-    "invalid-url",
-    Subject.URL,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "invalid-url", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
     reason="This is not the address of a web page.",
     remedy="Correct it, or remove the entry.",
     bad=ex.entry("mailto:help@example.com"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 HAS_CREDENTIALS = Rule(
-    "credentials",
-    Subject.URL,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "credentials", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
     reason="The URL holds a password or a token. A sitemap is public, and search engines do not "
     "log in.",
     remedy="Remove the URL, and change the secret. --keep-param keeps a parameter that is none.",
     bad=ex.entry("https://staff:letmein@www.example.com/a"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 UNESCAPED_URL = Rule(
-    "unescaped-url",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "unescaped-url", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="The protocol asks for percent-encoded URLs. Search engines may guess another encoding.",
     remedy="Percent-encode the URL once, then escape it for XML.",
     bad=ex.entry("/소개"),
     good=ex.entry("/%EC%86%8C%EA%B0%9C"),
-)
+)  # fmt: skip
 DOUBLE_ENCODED = Rule(
-    "double-encoded",
-    Subject.URL,
-    Severity.WARNING,
-    Action.WARNING,
+    "double-encoded", Subject.URL, Severity.WARNING, Action.WARNING,
     reason="An encoded URL seems to have been encoded again, which makes it another URL.",
     remedy="Encode it once. build leaves escapes alone, so mend this at the source.",
     bad=ex.entry("/%25EC%2586%258C"),
     good=ex.entry("/%EC%86%8C"),
-)
+)  # fmt: skip
 URL_SPELLING = Rule(
-    "url-spelling",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "url-spelling", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="White space, capitals in the host, a default port or dot segments make a second "
     "spelling of one page.",
     remedy="Write the URL as a browser's address bar shows it.",
     bad=ex.entry("https://WWW.example.com:443/x/../a"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 URL_TOO_LONG = Rule(
-    "url-too-long",
-    Subject.URL,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "url-too-long", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
     reason="A URL has to be under 2,048 characters once encoded. A Korean syllable takes nine.",
     remedy="Give the page a shorter address.",
     bad=ex.entry("/{2048 times} a"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 HAS_FRAGMENT = Rule(
-    "fragment",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "fragment", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="Search engines drop what follows #, so this is not a page of its own.",
     remedy="Remove the fragment.",
     bad=ex.entry("/a#reviews"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 SESSION_ID = Rule(
-    "session-id",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "session-id", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="Each session makes a new URL for the same page, and publishes a visitor's token.",
     remedy="Remove it, and keep sessions in cookies.",
     bad=ex.entry("/a;jsessionid=1A530637289A03B07199A44E8D531427"),
     good=ex.entry("/a?sid=101"),
-)
+)  # fmt: skip
 TRACKING_PARAMETER = Rule(
-    "tracking-parameter",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "tracking-parameter", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="The URL is a duplicate of the plain one, and credits search visits to a campaign.",
     remedy="Remove the parameter. --keep-param keeps one that selects content.",
     bad=ex.entry("/a?utm_source=mail"),
     good=ex.entry("/a?page=2"),
-)
+)  # fmt: skip
 DROPPED_PARAMETER = Rule(
-    "dropped-parameter",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "dropped-parameter", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="The URL has a parameter that --drop-param names.",
     remedy="Remove the parameter at the source.",
     bad=ex.lines("[options]", "--drop-param sort", "[pages.csv]", "/a?sort=price"),
     good=ex.lines("[options]", "--drop-param sort", "[pages.csv]", "/a?page=2"),
-)
+)  # fmt: skip
 TRAILING_SLASH = Rule(
-    "trailing-slash",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "trailing-slash", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="The URL breaks the policy that --trailing-slash sets.",
     remedy="Write it as the server's canonical form.",
     bad=ex.lines("[options]", "--trailing-slash add", "[pages.csv]", "/a"),
     good=ex.lines("[options]", "--trailing-slash add", "[pages.csv]", "/a/"),
-)
+)  # fmt: skip
 HOST_MISMATCH = Rule(
-    "host-mismatch",
-    Subject.URL,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "host-mismatch", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
     reason="A sitemap covers one scheme, host and port. With and without www are two hosts.",
     remedy="Write every URL as the site's canonical origin. Give another host its own sitemap; in "
     "build, --locale does so.",
     bad=ex.entry("http://example.com/a"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 ON_LOCALHOST = Rule(
-    "localhost",
-    Subject.URL,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "localhost", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
     reason="The URL names a development machine.",
     remedy="Set the production address as the generator's base URL.",
     bad=ex.entry("http://localhost:3000/a"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 OUTSIDE_FOLDER = Rule(
-    "out-of-scope",
-    Subject.URL,
-    Severity.WARNING,
-    Action.LEFT_OUT,
+    "out-of-scope", Subject.URL, Severity.WARNING, Action.LEFT_OUT,
     reason="A sitemap covers only its own folder, unless it is submitted in Search Console.",
     remedy="Move the sitemap to the root, or remove the URL.",
     bad=ex.lines(ex.index("/ko/a.xml"), "[ko/a.xml]", ex.entry("/a")),
     good=ex.SOUND_INDEX,
-)
+)  # fmt: skip
 
 # What happened to a URL is a set of bits, which costs little a million times over.
 ISSUES: dict[int, Issue] = {}

@@ -9,25 +9,19 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_CHANGEFREQ = Rule(
-    "bad-changefreq",
-    Subject.VALUES,
-    Severity.ERROR,
-    Action.WARNING,
+    "bad-changefreq", Subject.VALUES, Severity.ERROR, Action.WARNING,
     reason="The protocol has seven values. Google and Bing ignore the tag anyway.",
     remedy="Use always, hourly, daily, weekly, monthly, yearly or never, or remove it.",
     bad=ex.entry("/a", "<changefreq>often</changefreq>"),
     good=ex.entry("/a", "<changefreq>daily</changefreq>"),
-)
+)  # fmt: skip
 BAD_PRIORITY = Rule(
-    "bad-priority",
-    Subject.VALUES,
-    Severity.ERROR,
-    Action.WARNING,
+    "bad-priority", Subject.VALUES, Severity.ERROR, Action.WARNING,
     reason="A priority is a number from 0.0 to 1.0. Google and Bing ignore the tag anyway.",
     remedy="Correct it, or remove it.",
     bad=ex.entry("/a", "<priority>high</priority>"),
     good=ex.entry("/a", "<priority>0.8</priority>"),
-)
+)  # fmt: skip
 
 # What exports write for "no value".
 NO_VALUE = ("", "-", "NULL", "null", "None", "\\N", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT")

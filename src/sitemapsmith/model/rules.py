@@ -4,6 +4,8 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
 from typing import Self
 
+from sitemapsmith.model.examples import entry
+
 DEFINED: dict[str, "Rule"] = {}  # by name, so far as their modules have been loaded
 
 
@@ -51,7 +53,7 @@ class Rule:
     reason: str = field(compare=False, repr=False)
     remedy: str = field(compare=False, repr=False)
     bad: str = field(compare=False, repr=False)  # see `examples`
-    good: str = field(compare=False, repr=False)
+    good: str = field(default=entry("/a"), compare=False, repr=False)
     is_unread: bool = False  # something could not be looked at, so a result is incomplete
 
     def __post_init__(self) -> None:

@@ -15,39 +15,30 @@ from sitemapsmith.text.display import plural
 from sitemapsmith.text.secrets import hide_secrets
 
 BAD_CANONICAL = Rule(
-    "bad-canonical",
-    Subject.PAGE,
-    Severity.WARNING,
-    Action.WARNING,
+    "bad-canonical", Subject.PAGE, Severity.WARNING, Action.WARNING,
     reason="The canonical link is no web address, disagrees with another, or leads to no page "
     "that can be indexed.",
     remedy="Give the page one canonical link, with its absolute URL.",
     bad=ex.listed_page(ex.canonical("file:///site/a.html")),
     good=ex.listed_page(ex.canonical("/a.html")),
-)
+)  # fmt: skip
 OUTSIDE_HEAD = Rule(
-    "hreflang-outside-head",
-    Subject.HREFLANG,
-    Severity.ERROR,
-    Action.WARNING,
+    "hreflang-outside-head", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
     reason="Any element that does not belong in the head ends it, and hides the hreflang and "
     "canonical links after it.",
     remedy="Move the links up, or the element into the body; tags --write does the first.",
     bad=ex.home(f"<head><div></div>{ex.head(ko='/')}</head>"),
     good=ex.home(f"<head>{ex.head(ko='/')}</head><div></div>"),
-)
+)  # fmt: skip
 PAGE_ENCODING = Rule(
-    "page-encoding",
-    Subject.PAGE,
-    Severity.WARNING,
-    Action.WARNING,
+    "page-encoding", Subject.PAGE, Severity.WARNING, Action.WARNING,
     reason="Some of the page's links hold bytes that are no letters in its encoding, so they lead "
     "nowhere. They are neither followed nor listed.",
     remedy="Declare the page's real encoding in Content-Type or in a meta tag, or save it as "
     "UTF-8.",
     bad=ex.home('<a href="/%EF%BF%BD%EF%BF%BD.html">About</a>'),
     good=ex.home('<a href="/%EC%86%8C%EA%B0%9C.html">About</a>'),
-)
+)  # fmt: skip
 
 Attributes = Mapping[str, str | None]
 

@@ -29,15 +29,12 @@ from sitemapsmith.pipeline.urls import (
 from sitemapsmith.pipeline.values import DateCleaner, clean_column
 
 EXCLUDED = Rule(
-    "excluded",
-    Subject.URL,
-    Severity.ADVICE,
-    Action.SKIPPED,
+    "excluded", Subject.URL, Severity.ADVICE, Action.SKIPPED,
     reason="--include or --exclude rules the page out, so it is neither listed nor checked.",
     remedy="Nothing, unless the glob matches more than you meant.",
     bad=ex.lines("[options]", "--exclude /admin/**", "[pages.csv]", "/a", "/admin/users"),
     good=ex.lines("[options]", "--exclude /admin/**", "[pages.csv]", "/administration"),
-)
+)  # fmt: skip
 
 
 class BatchSummary(NamedTuple):

@@ -24,16 +24,13 @@ from sitemapsmith.pipeline.merge import MergeAndJudge
 from sitemapsmith.pipeline.tables import Table, tabulate
 
 IDENTICAL_LASTMOD = Rule(
-    "identical-lastmod",
-    Subject.VALUES,
-    Severity.WARNING,
-    Action.WARNING,
+    "identical-lastmod", Subject.VALUES, Severity.WARNING, Action.WARNING,
     reason="One date on most pages, ten or more, and no other date, is usually the time of the "
     "build.",
     remedy="Give each page the date of its last real change, or none.",
     bad=ex.times(10, ex.entry("/{n}", "<lastmod>2025-03-09</lastmod>")),
     good=ex.times(10, ex.entry("/{n}")),
-)
+)  # fmt: skip
 
 Input = TypeVar("Input")
 _MANY_DATES = 10

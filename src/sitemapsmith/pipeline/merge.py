@@ -23,25 +23,19 @@ from sitemapsmith.pipeline.values import DateCleaner
 from sitemapsmith.policy.verdict import Mention
 
 DUPLICATE_URL = Rule(
-    "duplicate-url",
-    Subject.URL,
-    Severity.WARNING,
-    Action.CHANGED,
+    "duplicate-url", Subject.URL, Severity.WARNING, Action.CHANGED,
     reason="The page is listed twice, perhaps with different values.",
     remedy="List it once. Building from this sitemap merges the entries.",
     bad=ex.lines(ex.entry("/a"), ex.entry("/a")),
     good=ex.lines(ex.entry("/a"), ex.entry("/b")),
-)
+)  # fmt: skip
 TOO_MANY_IMAGES = Rule(
-    "too-many-images",
-    Subject.VALUES,
-    Severity.ERROR,
-    Action.WARNING,
+    "too-many-images", Subject.VALUES, Severity.ERROR, Action.WARNING,
     reason="Google reads 1,000 images a page.",
     remedy="List the 1,000 that matter most.",
     bad=ex.entry("/a", ex.times(1001, ex.image("/{n}.jpg"))),
     good=ex.entry("/a", ex.image("/a.jpg")),
-)
+)  # fmt: skip
 
 _PAGE_SEED = 3
 # The clusters that share an x-default are resolved together, unless there are more than this.

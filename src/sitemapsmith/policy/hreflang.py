@@ -19,36 +19,27 @@ from sitemapsmith.policy.partition import Partition
 from sitemapsmith.policy.returns import NO_RETURN, NO_SELF, LinkIssue, declared_link_issues
 
 CONFLICT = Rule(
-    "hreflang-conflict",
-    Subject.HREFLANG,
-    Severity.ERROR,
-    Action.WARNING,
+    "hreflang-conflict", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
     reason="One code for two URLs of a cluster leaves a search engine no way to choose.",
     remedy="Keep one page for each code, or tell them apart by region.",
     bad=ex.lines(ex.entry("/a", en="/a", ko="/ko"), ex.entry("/b", en="/b", ko="/ko")),
     good=ex.lines(ex.entry("/a", en_GB="/a", ko="/ko"), ex.entry("/b", en_US="/b", ko="/ko")),
-)
+)  # fmt: skip
 CODE_MISMATCH = Rule(
-    "hreflang-code-mismatch",
-    Subject.HREFLANG,
-    Severity.WARNING,
-    Action.WARNING,
+    "hreflang-code-mismatch", Subject.HREFLANG, Severity.WARNING, Action.WARNING,
     reason="Another page gives the page another language than it gives itself.",
     remedy="Use one code for the page everywhere.",
     bad=ex.lines(ex.entry("/a", ko="/a", en="/en/a"), ex.entry("/en/a", ja="/a", en="/en/a")),
     good=ex.SOUND_PAIR,
-)
+)  # fmt: skip
 LOCALE_MISMATCH = Rule(
-    "hreflang-locale-mismatch",
-    Subject.HREFLANG,
-    Severity.WARNING,
-    Action.WARNING,
+    "hreflang-locale-mismatch", Subject.HREFLANG, Severity.WARNING, Action.WARNING,
     reason="A page's language or links disagree with --locale. A group wins over --locale, and "
     "--locale wins over all else.",
     remedy="Correct the alternates, the group or the pattern.",
     bad=ex.lines("[options]", "--locale ko=/", "[sitemap.xml]", ex.entry("/a", ja="/a")),
     good=ex.lines("[options]", "--locale ko=/", "[sitemap.xml]", ex.entry("/a", ko="/a")),
-)
+)  # fmt: skip
 
 
 class Cluster(NamedTuple):

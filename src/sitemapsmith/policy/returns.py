@@ -10,42 +10,30 @@ from sitemapsmith.policy.claims import BAD_CODE, ClaimedPage, Claims
 from sitemapsmith.policy.verdict import Standing
 
 NO_SELF = Rule(
-    "hreflang-no-self",
-    Subject.HREFLANG,
-    Severity.ERROR,
-    Action.WARNING,
+    "hreflang-no-self", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
     reason="Each version has to name itself as well as the others.",
     remedy="Add the page's own link. In build, give the page a lang or a --locale.",
     bad=ex.entry("/a", en="/en/a"),
     good=ex.entry("/a", ko="/a", en="/en/a"),
-)
+)  # fmt: skip
 NO_RETURN = Rule(
-    "hreflang-no-return",
-    Subject.HREFLANG,
-    Severity.ERROR,
-    Action.CHANGED,
+    "hreflang-no-return", Subject.HREFLANG, Severity.ERROR, Action.CHANGED,
     reason="Google ignores a link unless the other page links back.",
     remedy="Give every version an entry with the same set of links. Building from this sitemap "
     "does so.",
     bad=ex.lines(ex.entry("/a", ko="/a", en="/en/a"), ex.entry("/en/a", en="/en/a")),
     good=ex.SOUND_PAIR,
-)
+)  # fmt: skip
 NOT_VERIFIED = Rule(
-    "hreflang-not-verified",
-    Subject.HREFLANG,
-    Severity.ADVICE,
-    Action.KEPT,
+    "hreflang-not-verified", Subject.HREFLANG, Severity.ADVICE, Action.KEPT,
     reason="The alternate lies on a host or in a file that was not read, so its return link may "
     "or may not exist.",
     remedy="Check the whole site, or that host's sitemap as well.",
     bad=ex.entry("/a", ko="/a", de="https://example.de/a"),
     good=ex.SOUND_PAIR,
-)
+)  # fmt: skip
 BAD_TARGET = Rule(
-    "hreflang-bad-target",
-    Subject.HREFLANG,
-    Severity.ERROR,
-    Action.WARNING,
+    "hreflang-bad-target", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
     reason="An alternate that redirects, is broken, noindex, blocked or not canonical cannot be "
     "shown in results.",
     remedy="Link to the final, indexable page, or drop the language.",
@@ -53,18 +41,15 @@ BAD_TARGET = Rule(
     good=ex.lines(
         ex.home(ex.head(ko="/", en="/a.html")), "[a.html]", ex.head(ko="/", en="/a.html")
     ),
-)
+)  # fmt: skip
 NO_DEFAULT = Rule(
-    "hreflang-no-default",
-    Subject.HREFLANG,
-    Severity.ADVICE,
-    None,
+    "hreflang-no-default", Subject.HREFLANG, Severity.ADVICE, None,
     reason="x-default says which version suits visitors whose language is not among them. It is "
     "optional.",
     remedy="Add it; in build, with --x-default.",
     bad=ex.entry("/a", ko="/a", en="/en/a"),
     good=ex.entry("/a", ko="/a", en="/en/a", x_default="/en/a"),
-)
+)  # fmt: skip
 
 NOT_STATED = "?"  # in place of a page's language
 

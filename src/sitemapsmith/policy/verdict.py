@@ -10,100 +10,73 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 PAGE_BLOCKED = Rule(
-    "page-blocked",
-    Subject.PAGE,
-    Severity.ERROR,
-    Action.SKIPPED,
+    "page-blocked", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
     reason="robots.txt keeps search engines from fetching the page.",
     remedy="Take it out of the sitemap, or allow it.",
     bad=ex.lines(ex.listed_page(), ex.robots("Disallow: /a")),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 PAGE_NOT_CHECKED = Rule(
-    "page-not-checked",
-    Subject.PAGE,
-    Severity.ADVICE,
-    Action.LEFT_OUT,
+    "page-not-checked", Subject.PAGE, Severity.ADVICE, Action.LEFT_OUT,
     reason="robots.txt lets the search engine fetch the page but not sitemapsmith, so nothing is "
     "known of it. A crawl keeps its entry, if it has one.",
     remedy="Add a group for User-agent: sitemapsmith to robots.txt.",
     bad=ex.lines(ex.home(), ex.robots("Disallow: /", "User-agent: Googlebot", "Allow: /")),
     good=ex.lines(ex.home(), ex.robots("Allow: /")),
-)
+)  # fmt: skip
 PAGE_UNREACHABLE = Rule(
-    "page-unreachable",
-    Subject.PAGE,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "page-unreachable", Subject.PAGE, Severity.ERROR, Action.LEFT_OUT,
     reason="The page timed out, its server failed, or a notice or a challenge came in its place, "
     "so it could not be checked.",
     remedy="Check again later, or lower --concurrency. A crawl keeps such a page's entry.",
     bad=ex.listed_page(status="500"),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 PAGE_BROKEN = Rule(
-    "page-broken",
-    Subject.PAGE,
-    Severity.ERROR,
-    Action.SKIPPED,
+    "page-broken", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
     reason="A listed page is missing, or answers with an error.",
     remedy="Restore the page, or take it out of the sitemap.",
     bad=ex.listed_page(status="404"),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 PAGE_REDIRECTS = Rule(
-    "page-redirects",
-    Subject.PAGE,
-    Severity.ERROR,
-    Action.SKIPPED,
+    "page-redirects", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
     reason="Search engines index where a redirect ends, not the listed URL.",
     remedy="List the final address.",
     bad=ex.listed_page(status="301 /"),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 PAGE_NOINDEX = Rule(
-    "page-noindex",
-    Subject.PAGE,
-    Severity.ERROR,
-    Action.SKIPPED,
+    "page-noindex", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
     reason="The page asks not to be indexed, by noindex or a past unavailable_after date, while "
     "the sitemap asks for it.",
     remedy="Take it out of the sitemap, or remove the noindex.",
     bad=ex.listed_page(ex.NOINDEX),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 PAGE_NOT_CANONICAL = Rule(
-    "page-not-canonical",
-    Subject.PAGE,
-    Severity.ERROR,
-    Action.SKIPPED,
+    "page-not-canonical", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
     reason="The page names another URL as the one to index.",
     remedy="List the canonical URL, or correct the page's canonical link.",
     bad=ex.listed_page(ex.canonical("/")),
     good=ex.listed_page(ex.canonical("/a.html")),
-)
+)  # fmt: skip
 NOT_A_PAGE = Rule(
-    "not-a-page",
-    Subject.BUILD,
-    Severity.ADVICE,
-    Action.SKIPPED,
+    "not-a-page", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
     reason="An error page, a search engine's verification file, a fragment or a second name for a "
     "file is no page to list.",
     remedy="Nothing.",
     bad=ex.lines("[pages.csv]", "/", "[site/404.html]", "<title>Not found</title>"),
     good=ex.lines("[pages.csv]", "/", "[site/fixing-404.html]", "<title>A post</title>"),
-)
+)  # fmt: skip
 OVERRULED = Rule(
-    "overruled",
-    Subject.BUILD,
-    Severity.ADVICE,
-    Action.SKIPPED,
+    "overruled", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
     reason="A list names a page that a folder or a crawl shows to be noindex, blocked, "
     "redirected, gone or not canonical. What the page says wins.",
     remedy="Take it out of the list, or change the page.",
     bad=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", ex.NOINDEX),
     good=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", "<title>Done</title>"),
-)
+)  # fmt: skip
 
 
 class Mention(IntEnum):

@@ -14,45 +14,33 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Rule, Severity, Subject
 
 PAGE_NOT_LISTED = Rule(
-    "page-not-listed",
-    Subject.PAGE,
-    Severity.WARNING,
-    None,
+    "page-not-listed", Subject.PAGE, Severity.WARNING, None,
     reason="The page can be indexed, but the sitemap lacks it.",
     remedy="List it, mark it noindex, or name it in --exclude.",
     bad=ex.lines(ex.home('<a href="/a.html">A</a>'), "[a.html]", "<title>A</title>"),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 PAGE_ORPHAN = Rule(
-    "page-orphan",
-    Subject.PAGE,
-    Severity.WARNING,
-    None,
+    "page-orphan", Subject.PAGE, Severity.WARNING, None,
     reason="No page links to it, so visitors cannot reach it and search engines rank it low.",
     remedy="Link to it, or take it out of the sitemap.",
     bad=ex.listed_page(home_html="<title>Home</title>"),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 CARRIERS_DISAGREE = Rule(
-    "hreflang-carriers-disagree",
-    Subject.HREFLANG,
-    Severity.WARNING,
-    None,
+    "hreflang-carriers-disagree", Subject.HREFLANG, Severity.WARNING, None,
     reason="The sitemap, the page's head and its Link header give different sets.",
     remedy="Write them all from one source: build and tags do.",
     bad=ex.home(ex.head(ko="/"), ja="/"),
     good=ex.home(ex.head(ko="/"), ko="/"),
-)
+)  # fmt: skip
 HTML_LANG = Rule(
-    "hreflang-html-lang",
-    Subject.HREFLANG,
-    Severity.WARNING,
-    None,
+    "hreflang-html-lang", Subject.HREFLANG, Severity.WARNING, None,
     reason="The page's hreflang and its html lang name different languages.",
     remedy="Correct whichever is wrong; it is usually a template's fixed lang.",
     bad=ex.home('<html lang="en">' + ex.head(ko="/")),
     good=ex.home('<html lang="ko-KR">' + ex.head(ko="/")),
-)
+)  # fmt: skip
 
 _REMEMBERED_LINKS = 500_000
 

@@ -17,96 +17,67 @@ from sitemapsmith.model.rules import Rule, Severity, Subject
 from sitemapsmith.policy.robots import Robots
 
 EMPTY_SITEMAP = Rule(
-    "empty-sitemap",
-    Subject.FILE,
-    Severity.ERROR,
-    None,
+    "empty-sitemap", Subject.FILE, Severity.ERROR, None,
     reason="A urlset or an index needs at least one entry. Only a news sitemap may be empty.",
     remedy="List some pages, or remove the file from its index.",
     bad='<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"/>',
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 TOO_MANY_URLS = Rule(
-    "too-many-urls",
-    Subject.FILE,
-    Severity.ERROR,
-    None,
+    "too-many-urls", Subject.FILE, Severity.ERROR, None,
     reason="A file may hold 50,000 URLs; Naver asks for fewer than that.",
     remedy="Split it under an index. Building from this sitemap does so.",
     bad=ex.lines("[options]", "--max-urls 1", "[sitemap.xml]", ex.entry("/a"), ex.entry("/b")),
     good=ex.lines("[options]", "--max-urls 1", ex.index("/a.xml"), "[a.xml]", ex.entry("/a")),
-)
+)  # fmt: skip
 TOO_LARGE = Rule(
-    "too-large",
-    Subject.FILE,
-    Severity.ERROR,
-    None,
+    "too-large", Subject.FILE, Severity.ERROR, None,
     reason="A file may be 52,428,800 bytes uncompressed; Naver asks for under 10 MB.",
     remedy="Split it under an index. Compressing does not help.",
     bad=ex.lines("[options]", "--max-bytes 5000", "[sitemap.xml]", ex.times(200, ex.entry("/{n}"))),
     good=ex.lines("[options]", "--max-bytes 5000", "[sitemap.xml]", ex.entry("/a")),
-)
+)  # fmt: skip
 TOO_MANY_NEWS = Rule(
-    "too-many-news",
-    Subject.VALUES,
-    Severity.ERROR,
-    None,
+    "too-many-news", Subject.VALUES, Severity.ERROR, None,
     reason="A file may hold 1,000 news articles.",
     remedy="Split it under an index. Building from this sitemap does so.",
     bad=ex.times(1001, f"<url><loc>{ex.SITE}/{{n}}</loc>{ex.news()}</url>"),
     good=ex.entry("/a", ex.news()),
-)
+)  # fmt: skip
 NOT_AT_ROOT = Rule(
-    "not-at-root",
-    Subject.FILE,
-    Severity.WARNING,
-    None,
+    "not-at-root", Subject.FILE, Severity.WARNING, None,
     reason="A sitemap covers only its own folder, unless it is submitted in Search Console.",
     remedy="Serve it as sitemap.xml in the site's root folder.",
     bad=ex.lines("[robots.txt]", f"Sitemap: {ex.SITE}/maps/a.xml", "[maps/a.xml]", ex.entry("/a")),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 NOT_IN_ROBOTS = Rule(
-    "not-in-robots",
-    Subject.FILE,
-    Severity.ADVICE,
-    None,
+    "not-in-robots", Subject.FILE, Severity.ADVICE, None,
     reason="The Sitemap line is how search engines find a sitemap that nobody submitted.",
     remedy="Add the line; build --robots does so.",
     bad=ex.lines(ex.robots("Allow: /"), "[sitemap.xml]", ex.entry("/a")),
     good=ex.lines(ex.robots(f"Sitemap: {ex.SITE}/sitemap.xml"), "[sitemap.xml]", ex.entry("/a")),
-)
+)  # fmt: skip
 SITEMAP_BLOCKED = Rule(
-    "sitemap-blocked",
-    Subject.FILE,
-    Severity.ERROR,
-    None,
+    "sitemap-blocked", Subject.FILE, Severity.ERROR, None,
     reason="robots.txt keeps search engines from fetching the sitemap itself.",
     remedy="Allow the sitemap's path in robots.txt, and make robots.txt answer 200 or 404.",
     bad=ex.lines(ex.robots("Disallow: /*.xml$"), "[sitemap.xml]", ex.entry("/a")),
     good=ex.lines(ex.robots("Disallow: /cart"), "[sitemap.xml]", ex.entry("/a")),
-)
+)  # fmt: skip
 CHILD_OUT_OF_SCOPE = Rule(
-    "child-out-of-scope",
-    Subject.INDEX,
-    Severity.WARNING,
-    None,
+    "child-out-of-scope", Subject.INDEX, Severity.WARNING, None,
     reason="An index covers files on its own host, in its folder or below, unless both places are "
     "verified with the search engine.",
     remedy="Serve the file beside the index, and spell its host as the index's.",
     bad=ex.lines(ex.index("https://example.com/a.xml"), "[a.xml]", ex.entry("/a")),
     good=ex.SOUND_INDEX,
-)
+)  # fmt: skip
 TOO_MANY_CHILDREN = Rule(
-    "too-many-children",
-    Subject.INDEX,
-    Severity.ERROR,
-    None,
+    "too-many-children", Subject.INDEX, Severity.ERROR, None,
     reason="An index may name 50,000 files.",
     remedy="Use several indexes side by side, and name each in robots.txt.",
     bad=ex.SOUND_INDEX.replace("<sitemap>", ex.times(50_001, "<sitemap>")),
     good=ex.SOUND_INDEX,
-)
+)  # fmt: skip
 
 
 class FileCheck:

@@ -16,36 +16,27 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_GZIP = Rule(
-    "bad-gzip",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.CHANGED,
+    "bad-gzip", Subject.FILE, Severity.ERROR, Action.CHANGED,
     reason="The compressed data is damaged, cut off or compressed twice.",
     remedy="Upload the file again in binary mode, and compress it once.",
     bad=f"[sitemap.xml: gzip gzip]\n{ex.entry('/a')}",
     good=f"[sitemap.xml: gzip]\n{ex.entry('/a')}",
-)
+)  # fmt: skip
 NOT_UTF8 = Rule(
-    "not-utf8",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.CHANGED,
+    "not-utf8", Subject.FILE, Severity.ERROR, Action.CHANGED,
     reason="The protocol allows UTF-8 only.",
     remedy="Save the file as UTF-8, and say so in its declaration.",
     bad=ex.urlset('<?xml version="1.0" encoding="EUC-KR"?>'),
     good=ex.urlset(),
-)
+)  # fmt: skip
 READ_LIMIT = Rule(
-    "read-limit",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "read-limit", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
     reason="The file is past a limit that sitemapsmith sets far above real use, or declares XML "
     "entities.",
     remedy="Split or regenerate the file. The limits page gives the figures.",
     bad=ex.urlset('<!DOCTYPE urlset [<!ENTITY shop "shop">]>'),
     good=ex.urlset(),
-)
+)  # fmt: skip
 
 MAX_FILE_BYTES = 500 << 20
 MAX_GZIP_LAYERS = 3

@@ -7,7 +7,6 @@ from typing import IO
 
 from lxml import etree
 
-from sitemapsmith.model import examples as ex
 from sitemapsmith.model.batch import Batch, Document, Events
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
@@ -19,25 +18,18 @@ from sitemapsmith.xml.plain import plain_entries
 from sitemapsmith.xml.repair import HIDDEN, MALFORMED_XML, Fragments, parse
 
 HTML_INSTEAD = Rule(
-    "html-instead",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "html-instead", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
     reason="The address gives a web page, often an application's catch-all route or a login form.",
     remedy="Serve the XML file itself, ahead of any catch-all route.",
     bad="<!doctype html><html><body>Not found</body></html>",
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 NOT_A_SITEMAP = Rule(
-    "not-a-sitemap",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "not-a-sitemap", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
     reason="The file is no urlset, index, RSS or Atom feed, or list of URLs.",
     remedy="Check the address, or build the sitemap again.",
     bad='{"error": "no route"}',
     good="https://www.example.com/a",
-)
+)  # fmt: skip
 
 # Of one entry, one line of a text file, or a whole feed.
 MAX_RUN_CHARACTERS = 32 << 20

@@ -18,68 +18,49 @@ from sitemapsmith.xml.feeds import item_date, item_url
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 WRONG_NAMESPACE = Rule(
-    "wrong-namespace",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.CHANGED,
+    "wrong-namespace", Subject.FILE, Severity.ERROR, Action.CHANGED,
     reason="A namespace is a name, compared letter for letter. Tags in another one mean nothing.",
     remedy="Copy the namespace exactly: http, with www, and no final slash.",
     bad=ex.urlset().replace("http://www.sitemaps", "https://www.sitemaps"),
     good=ex.urlset(),
-)
+)  # fmt: skip
 MISSING_TAG = Rule(
-    "missing-tag",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.WARNING,
+    "missing-tag", Subject.FILE, Severity.ERROR, Action.WARNING,
     reason="A required tag or attribute is absent, so the entry or link is void.",
     remedy="Add it, or remove the entry.",
     bad=ex.lines(ex.entry("/a"), "<url><lastmod>2025-03-09</lastmod></url>"),
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 REPEATED_TAG = Rule(
-    "repeated-tag",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.WARNING,
+    "repeated-tag", Subject.FILE, Severity.ERROR, Action.WARNING,
     reason="An entry has each of loc, lastmod, changefreq and priority once at most, and one news "
     "article. A video or an article has each of its values once.",
     remedy="Give each page its own url element.",
     bad=ex.entry("/a", f"<loc>{ex.SITE}/b</loc>"),
     good=ex.lines(ex.entry("/a"), ex.entry("/b")),
-)
+)  # fmt: skip
 TAG_ORDER = Rule(
-    "tag-order",
-    Subject.FILE,
-    Severity.WARNING,
-    Action.CHANGED,
+    "tag-order", Subject.FILE, Severity.WARNING, Action.CHANGED,
     reason="The schema fixes the order of the tags, so a validator refuses the file. It is "
     "reported once for a file.",
     remedy="Write loc, lastmod, changefreq and priority in that order, and then any extensions. "
     "Building from this sitemap does so.",
     bad=f"<url><lastmod>2025-03-09</lastmod><loc>{ex.SITE}/a</loc></url>",
     good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
-)
+)  # fmt: skip
 UNKNOWN_TAG = Rule(
-    "unknown-tag",
-    Subject.FILE,
-    Severity.WARNING,
-    Action.WARNING,
+    "unknown-tag", Subject.FILE, Severity.WARNING, Action.WARNING,
     reason="Search engines skip a tag that they do not know. It is often a misspelling.",
     remedy="Correct the tag, or remove it.",
     bad=ex.entry("/a", "<lastmodified>2025-03-09</lastmodified>"),
     good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
-)
+)  # fmt: skip
 RETIRED_TAG = Rule(
-    "retired-tag",
-    Subject.VALUES,
-    Severity.ADVICE,
-    Action.CHANGED,
+    "retired-tag", Subject.VALUES, Severity.ADVICE, Action.CHANGED,
     reason="Google has stopped reading this tag.",
     remedy="Remove it; build does.",
     bad=ex.entry("/a", ex.image("/a.jpg", "<image:title>Mug</image:title>")),
     good=ex.entry("/a", ex.image("/a.jpg")),
-)
+)  # fmt: skip
 
 _ENTRY_TAGS = ("loc", *TAG_NAMES)
 _EXTENSION_PREFIXES = {"link": "xhtml", "image": "image", "video": "video", "news": "news"}

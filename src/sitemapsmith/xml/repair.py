@@ -16,16 +16,13 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.xml.bytestream import Report
 
 MALFORMED_XML = Rule(
-    "malformed-xml",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.CHANGED,
+    "malformed-xml", Subject.FILE, Severity.ERROR, Action.CHANGED,
     reason="An XML parser stops at the first fault, so every URL after it is lost.",
     remedy="Write & as &amp; and < as &lt;, close every tag, and put nothing before the XML "
     "declaration.",
     bad=ex.entry("/a?x=1&y=2"),
     good=ex.entry("/a?x=1&amp;y=2"),
-)
+)  # fmt: skip
 
 HIDDEN = r"<!\[CDATA\[(?:[^]]++|\](?!\]>))*+(?:\]\]>|\Z)|<!--(?:[^-]++|-(?!->))*+(?:-->|\Z)"
 _RAW_AMPERSAND = "&(?!(?:amp|lt|gt|quot|apos|#[0-9]+|#x[0-9A-Fa-f]+);)"

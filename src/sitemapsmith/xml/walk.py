@@ -24,57 +24,41 @@ from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError,
 from sitemapsmith.xml.pages import pages_of
 
 UNREACHABLE = Rule(
-    "unreachable",
-    Subject.FILE,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "unreachable", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
     reason="The sitemap could not be opened, so no search engine can read it.",
     remedy="Serve it with status 200, and name its address in robots.txt.",
     bad="[sitemap.xml: 404]",
-    good=ex.entry("/a"),
-)
+)  # fmt: skip
 MISSING_CHILD = Rule(
-    "missing-child",
-    Subject.INDEX,
-    Severity.ERROR,
-    Action.LEFT_OUT,
+    "missing-child", Subject.INDEX, Severity.ERROR, Action.LEFT_OUT,
     reason="The index names a file that cannot be read, so its pages are not listed.",
     remedy="Publish the file, or remove the entry.",
     bad=ex.index("/a.xml"),
     good=ex.SOUND_INDEX,
-)
+)  # fmt: skip
 NESTED_INDEX = Rule(
-    "nested-index",
-    Subject.INDEX,
-    Severity.ERROR,
-    Action.CHANGED,
+    "nested-index", Subject.INDEX, Severity.ERROR, Action.CHANGED,
     reason="Google does not read an index inside an index.",
     remedy="List the urlsets in one index, or name several indexes in robots.txt.",
     bad=ex.lines(
         ex.index("/inner.xml"), ex.index("/a.xml", name="inner.xml"), "[a.xml]", ex.entry("/a")
     ),
     good=ex.SOUND_INDEX,
-)
+)  # fmt: skip
 INDEX_CYCLE = Rule(
-    "index-cycle",
-    Subject.INDEX,
-    Severity.ERROR,
-    Action.CHANGED,
+    "index-cycle", Subject.INDEX, Severity.ERROR, Action.CHANGED,
     reason="An index that leads back to itself has no end.",
     remedy="Remove the entry.",
     bad=ex.index("/sitemap.xml"),
     good=ex.SOUND_INDEX,
-)
+)  # fmt: skip
 DUPLICATE_CHILD = Rule(
-    "duplicate-child",
-    Subject.INDEX,
-    Severity.WARNING,
-    Action.CHANGED,
+    "duplicate-child", Subject.INDEX, Severity.WARNING, Action.CHANGED,
     reason="The same file is named twice.",
     remedy="Remove one of the entries.",
     bad=ex.lines(ex.index("/a.xml", "/a.xml"), "[a.xml]", ex.entry("/a")),
     good=ex.SOUND_INDEX,
-)
+)  # fmt: skip
 
 MAX_DEPTH = 5
 MAX_FILES = 200_000

@@ -15,16 +15,13 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 CRAWL_TRAP = Rule(
-    "crawl-trap",
-    Subject.PAGE,
-    Severity.WARNING,
-    Action.SKIPPED,
+    "crawl-trap", Subject.PAGE, Severity.WARNING, Action.SKIPPED,
     reason="Links here go on without end, as in a repeating path, a calendar or a set of filters. "
     "The crawl stopped following them.",
     remedy="Keep crawlers out with robots.txt or --exclude.",
     bad=ex.home('<a href="/more/more/more/more/">More</a>'),
     good=ex.listed_page(),
-)
+)  # fmt: skip
 
 WATCHED_STREAK = 5  # from here on, a page's wording is wanted
 KEPT_STREAK = 12  # of a streak that proves endless, this much is still listed
