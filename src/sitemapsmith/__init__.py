@@ -29,10 +29,8 @@ __all__ = [
 ]  # fmt: skip
 
 # Each name loads on first use, lightest module first, so a web server pays only for what it calls.
-_MODULES = (
-    "model.page model.issues model.errors model.results clean.site policy.head api jobs.reading "
-    "rules.findings"
-).split()
+_MODULES = ["model.page", "model.issues", "model.errors", "model.results", "clean.site"]
+_MODULES += ["policy.head", "api", "jobs.reading", "rules.findings"]
 
 if not TYPE_CHECKING:
 

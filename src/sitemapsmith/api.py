@@ -23,6 +23,7 @@ from sitemapsmith.model.options import (
     Profile,
     Progress,
     PublishOptions,
+    ReadOptions,
     StrPath,
     TableOptions,
 )
@@ -212,8 +213,8 @@ def read(
     """
     from sitemapsmith.jobs.reading import Reading
 
-    http = HttpOptions(headers, auth, timeout)
-    return Reading(target, known_site(site), http, children, logged(progress))
+    options = ReadOptions(HttpOptions(headers, auth, timeout), children, logged(progress))
+    return Reading(target, known_site(site), options)
 
 
 @checked
@@ -235,9 +236,10 @@ def diff(
         site, children, headers, auth, timeout, progress: As for `check`.
     """
     from sitemapsmith.jobs.comparing import compare
+    from sitemapsmith.jobs.reading import Reading
 
-    http = HttpOptions(headers, auth, timeout)
-    return compare(old, new, known_site(site), http, children, logged(progress))
+    options = ReadOptions(HttpOptions(headers, auth, timeout), children, logged(progress))
+    return compare(*(Reading(target, known_site(site), options) for target in (old, new)))
 
 
 @checked

@@ -111,6 +111,7 @@ def test_a_retried_task_does_no_harm(spark, monkeypatch, tmp_path):
         out="site",
         max_urls=20,
     )
+    monkeypatch.setattr(Pipeline, "map", real_map)
     build(
         [{"loc": loc, "images": images} for loc, images in rows], SITE, out="expected", max_urls=20
     )

@@ -102,9 +102,8 @@ def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 
 def moments(dates: pl.Expr) -> pl.Expr:
     """W3C dates and times as Unix times; a day counts from its start in UTC."""
-    times = dates.str.replace("Z", "+00:00", literal=True).str.to_datetime(
-        "%Y-%m-%dT%H:%M:%S%:z", time_zone="UTC", strict=False
-    )
+    zoned = dates.str.replace("Z", "+00:00", literal=True)
+    times = zoned.str.to_datetime("%Y-%m-%dT%H:%M:%S%:z", time_zone="UTC", strict=False)
     return pl.coalesce(times.dt.epoch("s"), dates.str.to_date("%F", strict=False).dt.epoch("s"))
 
 

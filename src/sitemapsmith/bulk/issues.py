@@ -1,7 +1,7 @@
 """Issues in columns, as a stage finds them: a faulty source can have millions."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ ISSUES = pl.Schema(
         "other_place": pl.UInt64,  # one that the message goes on to name
     }
 )
+Keyed = Iterable[tuple[object, Issue]]
 
 
 class View(Enum):
@@ -62,15 +63,11 @@ class Issues:
             self.found.append(IssueRows(issue.rule, rows.height, found))
 
     def add_by(
-        self,
-        keys: pl.Series,
-        issues: Mapping[str, Issue] | Mapping[int, Issue],
-        rows: pl.DataFrame,
-        **columns: str | pl.Expr,
+        self, keys: pl.Series, issues: Keyed, rows: pl.DataFrame, **columns: str | pl.Expr
     ) -> None:
-        """At each of the rows, the issue that its key has, if any."""
+        """At each of the rows, the issues that its key has."""
         messages: defaultdict[Issue, dict[object, str]] = defaultdict(dict)
-        for key, issue in issues.items():
+        for key, issue in issues:
             if self.view.grade(issue.rule):
                 messages[Issue(issue.rule, "", cause=issue.cause)][key] = issue.message
         for kind, by_key in messages.items():
@@ -85,7 +82,5 @@ def issue_rows(issues: Iterable[Issue], number_of: Callable[[str], int]) -> list
         texts = (issue.message, issue.url, issue.value, issue.result, issue.cause)
         place = number_of(issue.file) * LINES_A_FILE + (issue.line or 0)
         by_rule[issue.rule].append((place, *(text and encodable(text) for text in texts), None))
-    return [
-        IssueRows(rule, len(rows), pl.DataFrame(rows, ISSUES, orient="row"))
-        for rule, rows in by_rule.items()
-    ]
+    frames = {rule: pl.DataFrame(rows, ISSUES, orient="row") for rule, rows in by_rule.items()}
+    return [IssueRows(rule, rows.height, rows) for rule, rows in frames.items()]

@@ -31,14 +31,11 @@ class FindingGroup:
         """The fields of the first findings, or of all, a few thousand at a time."""
         order = self._rows.select(pl.arg_sort_by("place", maintain_order=True))
         message = pl.format("'{}' is {}", pl.col("value").str.head(60), "message")
+        grade = self.severity.value
         for numbers in order.slice(0, count).iter_slices(20_000):
             rows = _with_places(self._rows[numbers.to_series()], self._files)
-            yield rows.select(
-                pl.lit(self.rule.name).alias("rule"),
-                pl.lit(self.severity.value).alias("severity"),
-                pl.coalesce(message, "message").alias("message"),
-                *("file", "line", "url"),
-            )
+            rows = rows.with_columns(rule=pl.lit(self.rule.name), severity=pl.lit(grade))
+            yield rows.with_columns(message=pl.coalesce(message, "message"))[Finding.__slots__]
 
     def first(self, count: int | None = None) -> Iterator[Finding]:
         rows = (row for part in self.slices(count) for row in part.iter_rows())
@@ -89,18 +86,16 @@ class IssueLog:
         groups = []
         for rule, action in self._kinds():
             example = self._notes(rule, action, self._rows[rule, action][0]).row(0)[2:]
-            groups.append(
-                NoteGroup(self._counts[rule, action], Note(rule, Action(action), *example))
-            )
+            note = Note(rule, Action(action), *example)
+            groups.append(NoteGroup(self._counts[rule, action], note))
         return groups
 
     def finding_groups(self) -> list[FindingGroup]:
-        return [
-            FindingGroup(
-                DEFINED[rule], Severity(grade), pl.concat(self._rows[rule, grade]), self._files()
-            )
-            for rule, grade in self._kinds()
-        ]
+        files, groups = self._files(), []
+        for rule, grade in self._kinds():
+            rows = pl.concat(self._rows[rule, grade])
+            groups.append(FindingGroup(DEFINED[rule], Severity(grade), rows, files))
+        return groups
 
     def _kinds(self) -> list[tuple[str, str]]:
         """The most serious first, then the most frequent."""
@@ -113,13 +108,9 @@ class IssueLog:
         return self._names
 
     def _notes(self, rule: str, action: str, rows: pl.DataFrame) -> pl.DataFrame:
-        return _with_places(_masked(rows, MASKS_WITH_SESSIONS), self._files()).select(
-            pl.lit(rule).alias("rule"),
-            pl.lit(str(action)).alias("action"),
-            *("message", "file", "line"),
-            pl.coalesce("value", "url").alias("input"),
-            "result",
-        )
+        rows = _with_places(_masked(rows, MASKS_WITH_SESSIONS), self._files())
+        rows = rows.with_columns(rule=pl.lit(rule), action=pl.lit(str(action)))
+        return rows.with_columns(input=pl.coalesce("value", "url")).select(Note.__slots__)
 
 
 def _masked(rows: pl.DataFrame, masks: dict[str, str]) -> pl.DataFrame:
@@ -133,8 +124,7 @@ def _with_places(rows: pl.DataFrame, files: pl.Series) -> pl.DataFrame:
         return {"file": file, "line": pl.when(line > 0).then(line)}
 
     if rows["other_place"].count():
-        other = pl.concat_str(
-            file_and_line("other_place").values(), separator=":", ignore_nulls=True
-        )
+        parts = file_and_line("other_place").values()
+        other = pl.concat_str(parts, separator=":", ignore_nulls=True)
         rows = rows.with_columns(message=pl.format("{} at {}", "message", other))
     return rows.with_columns(**file_and_line("place"))

@@ -26,10 +26,12 @@ def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
 def conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Just the schema's columns. One that the frame lacks is empty, and takes no memory."""
     present = frame.schema
-    return frame.select(
-        pl.col(name).cast(dtype) if name in present else pl.lit(None, dtype).alias(name)
+    others = {
+        name: pl.col(name).cast(dtype) if name in present else pl.lit(None, dtype)
         for name, dtype in schema.items()
-    )
+        if present.get(name) != dtype
+    }
+    return frame.with_columns(**others)[schema.names()]
 
 
 def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:

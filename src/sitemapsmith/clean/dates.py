@@ -142,9 +142,7 @@ def clean_lastmod(
         is_future = datetime.fromisoformat(written) > latest
     if is_future:
         rule = FUTURE_LASTMOD.with_severity(Severity.ERROR)
-        return None, Issue(
-            FUTURE_LASTMOD if is_valid or half_valid else rule, "a date in the future"
-        )
+        return None, Issue(FUTURE_LASTMOD if is_valid or half_valid else rule, "in the future")
     return written, None if is_valid else half_valid or _RESPELLED
 
 

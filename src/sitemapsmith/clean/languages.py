@@ -33,9 +33,8 @@ _COUNTRY_FOR_LANGUAGE = {
     "jp": "ja", "cn": "zh", "us": "en-US", "gb": "en-GB", "dk": "da", "cz": "cs", "gr": "el",
     "ua": "uk", "vn": "vi", "iw": "he", "in": "id", "kr": "ko",
 }  # fmt: skip
-_CHINESE = dict.fromkeys(("hant", "tw", "hk", "mo"), "zh-tw") | dict.fromkeys(
-    ("hans", "cn", "sg"), "zh-cn"
-)
+_CHINESE = dict.fromkeys(("hant", "tw", "hk", "mo"), "zh-tw")
+_CHINESE |= dict.fromkeys(("hans", "cn", "sg"), "zh-cn")
 _NATIVE_NAMES = {
     "한국어": "ko", "국문": "ko", "영어": "en", "영문": "en", "일본어": "ja", "일문": "ja",
     "日本語": "ja", "중국어": "zh", "중문": "zh", "中文": "zh", "deutsch": "de",
@@ -116,9 +115,8 @@ def news_language(text: str) -> str:
     if language == "zh" and (variants := [part for part in rest if part in _CHINESE]):
         return _CHINESE[variants[0]]
     known = pycountry.languages
-    is_long_code = len(language) == 3 and (
-        known.get(alpha_3=language) or known.get(bibliographic=language)
-    )
+    is_known = known.get(alpha_3=language) or known.get(bibliographic=language)
+    is_long_code = len(language) == 3 and is_known
     return language if language in _language_codes() or is_long_code else ""
 
 

@@ -80,11 +80,7 @@ def _split(pattern: str, base_url: str, what: str) -> tuple[str, str, str]:
 
 
 def _locale(
-    codes: tuple[str, ...],
-    prefix: str,
-    suffix: str,
-    parameter: str,
-    names_files: bool,
+    codes: tuple[str, ...], prefix: str, suffix: str, parameter: str, names_files: bool
 ) -> Locale:
     start = "^" + re.escape(prefix)
     matcher, cuts = start, [(start, "")]
@@ -93,10 +89,8 @@ def _locale(
         cuts += _ending_cuts(re.escape(suffix))
     elif prefix.endswith("/"):
         # A language's home page may lack the final slash.
-        matcher, cuts = (
-            f"{start}?" if parameter else rf"{start[:-1]}(?:[/?]|$)",
-            [(f"{start}?", "")],
-        )
+        matcher = f"{start}?" if parameter else rf"{start[:-1]}(?:[/?]|$)"
+        cuts = [(f"{start}?", "")]
     if parameter:
         pair = re.escape(parameter)
         path = "" if suffix else "(?:/[^?]*)?" if prefix.endswith("/") else "[^?]*"

@@ -80,9 +80,8 @@ def clean_video(video: Video, page_url: str, site: Site) -> tuple[Medium | None,
         else:
             values[name] = value
             if value != given and name.endswith("_loc") and _is_relative(given, site):
-                issues.append(
-                    Issue(urls.RELATIVE_URL, f"the video's {name} is not an absolute URL")
-                )
+                message = f"the video's {name} is not an absolute URL"
+                issues.append(Issue(urls.RELATIVE_URL, message))
     lacks = [faults.get(name, f"{name} is missing") for name in _REQUIRED if name not in values]
     if not any(map(values.get, _LOCATIONS)):
         causes = [faults[name] for name in _LOCATIONS if name in faults]
@@ -102,12 +101,8 @@ def clean_news(news: News, site: Site) -> tuple[Medium | None, list[Issue]]:
     """The article, or None: all four values are required."""
     given_language, given_date = _text(news.language), _text(news.publication_date)
     language, published = news_language(given_language), _date(given_date, site) or ""
-    values: Medium = {
-        "name": _text(news.name),
-        "language": language,
-        "publication_date": published,
-        "title": _text(news.title),
-    }
+    values: Medium = {"name": _text(news.name), "language": language}
+    values |= {"publication_date": published, "title": _text(news.title)}
     if faulty := [name for name, value in values.items() if not value]:
         message = f"the article's {' and '.join(faulty)} is missing or not valid, so it is void"
         return None, [Issue(BAD_NEWS, message)]

@@ -61,9 +61,8 @@ class Site:
         ]
         codes = [code for locale in self.locales for code in locale.codes]
         if self.x_default and codes and self.x_default not in codes:
-            raise UsageError(
-                f"--x-default {x_default} is not one of the locales: {', '.join(sorted(codes))}."
-            )
+            known = ", ".join(sorted(codes))
+            raise UsageError(f"--x-default {x_default} is not one of the locales: {known}.")
         hosts = {origin_of(locale.prefix) for locale in self.locales} - {origin_of(self.base_url)}
         self.roots = (self.base_url, *sorted(f"{origin}/" for origin in hosts))
         self.include = globs_pattern(include)
@@ -124,10 +123,8 @@ def site_at(base_url: str, site: SiteLike) -> Site:
 def _folder_url(text: str) -> str:
     url = require_web_url(text, "The base URL")
     if url.username or url.password or url.search or url.hash:
-        raise UsageError(
-            "The base URL cannot have credentials, a query or a fragment. "
-            f"Use {url.origin}{url.pathname}"
-        )
+        plain = url.origin + url.pathname
+        raise UsageError(f"The base URL takes no credentials, query or fragment. Use {plain}")
     folder, _, name = url.pathname.rpartition("/")
     if name.endswith((".xml", ".gz", ".html", ".php")):
         raise UsageError(f"The base URL is a folder, not a file. Use {url.origin}{folder}/")

@@ -249,9 +249,8 @@ class UrlCleaner:
                 return text, INVALID  # two cells run together, or text already damaged
             path, mark, query = encoded.partition("?")
             flags |= UNESCAPED if is_normalized("NFC", rest) or not page else UNESCAPED | DECOMPOSED
-        if (";" in path or "(" in path or "%3" in path) and (
-            bare := _without_sessions(path)
-        ) != path:
+        may_have_session = ";" in path or "(" in path or "%3" in path
+        if may_have_session and (bare := _without_sessions(path)) != path:
             path = bare
             flags |= SESSION
         if ("/." in path or "/%2" in path) and re.search(_DOT_SEGMENT, path):
@@ -296,13 +295,8 @@ class UrlCleaner:
         if not page:
             roots += r"|https://(?:[a-z0-9]+(?:-[a-z0-9]+)*\.)+(?:com|net|org|io|kr|jp|de)/"
         names = "|".join(pattern.pattern for kind, pattern in self._names.items() if kind)
-        suspects = [
-            NEEDS_ENCODING,
-            *parameters.PATH_SESSIONS,
-            _DOT_SEGMENT,
-            rf"[?&](?i:{names})(?:[=&]|$)",
-            r"\?$",
-        ]
+        suspects = [NEEDS_ENCODING, *parameters.PATH_SESSIONS, _DOT_SEGMENT]
+        suspects += [rf"[?&](?i:{names})(?:[=&]|$)", r"\?$"]
         if self._trailing_slash == "add":
             suspects.append(r"^[^?]*/[^/.?]+(?:\?|$)")
         elif self._trailing_slash == "remove":

@@ -18,13 +18,8 @@ from sitemapsmith.text.display import plural
 
 
 def _format(*choices: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    return click.option(
-        "--format",
-        "form",
-        type=click.Choice(choices),
-        default="text",
-        help="The form of the output. Default: text.",
-    )
+    about = "The form of the output. Default: text."
+    return click.option("--format", "form", type=click.Choice(choices), default="text", help=about)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -171,9 +166,7 @@ def notify(old: str | None, new: str | None, make_key: str | None, **arguments: 
     results = sitemapsmith.notify(old, new, site, **options)
     if options.get("dry_run"):
         show(url for result in results for url in result.urls)
-    lines = [
-        f"{result.host}: {plural(len(result.urls), 'URL')}: {result.message}." for result in results
-    ]
+    lines = [f"{sent.host}: {plural(len(sent.urls), 'URL')}: {sent.message}." for sent in results]
     say(lines or ["Nothing has changed."])
     return 0 if options.get("dry_run") or all(result.accepted for result in results) else 3
 

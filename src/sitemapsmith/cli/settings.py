@@ -32,9 +32,8 @@ def load_defaults(path: Path | None, commands: Mapping[str, click.Command]) -> d
     defaults = {}
     for name, known in options.items():
         _refuse_unknown(own.get(name, {}), set(known), f"{path}, in [{name}]")
-        given = {
-            key.replace("_", "-"): value for key, value in (settings | own.get(name, {})).items()
-        }
+        chosen = settings | own.get(name, {})
+        given = {key.replace("_", "-"): value for key, value in chosen.items()}
         defaults[name] = {
             known[key].name: _value(known[key], value, f"{path}: {key}")
             for key, value in given.items()

@@ -33,9 +33,8 @@ def progress_bar() -> Iterator[Progress | None]:
         rich.TextColumn("{task.fields[count]}", markup=False),
         rich.TimeElapsedColumn(),
     )
-    with rich.Progress(
-        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
-    ) as bar:
+    console = Console(stderr=True)
+    with rich.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         tasks: dict[str, rich.TaskID] = {}
 
         def show(stage: str, done: int, total: int | None, detail: str) -> None:

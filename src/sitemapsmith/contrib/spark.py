@@ -3,7 +3,7 @@
 import io
 import pickle
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -30,7 +30,7 @@ from sitemapsmith.model.options import (
 )
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.pipeline.driver import Pipeline
-from sitemapsmith.pipeline.engine import Outcome, Summary
+from sitemapsmith.pipeline.engine import Outcome, Receiver, Stage, Summary
 from sitemapsmith.pipeline.tables import Table, tabulate
 from sitemapsmith.sources.frames import column_batches, named_header
 
@@ -84,9 +84,8 @@ def build(
     header = named_header(frame.columns, [], _NAME, columns or {})
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
     kept: list[RDD[Message]] = []
-    source = _Source(
-        frame, [header.names[index] for index in header.used], dict(columns or {}), kept
-    )
+    names = [header.names[index] for index in header.used]
+    source = _Source(frame, names, dict(columns or {}), kept)
 
     def tables_for(pipeline: Pipeline) -> _Source:
         pipeline.log.number(_NAME)
@@ -113,9 +112,7 @@ def _refuse_unsupported(frame: DataFrame, out: str) -> None:
     places = context.parallelize(range(context.defaultParallelism), context.defaultParallelism)
     answers = places.map(lambda _: (_hash_probe(), not folder or Path(folder).is_dir())).collect()
     if not is_shared or not all(sees_folder for _, sees_folder in answers):
-        raise UsageError(
-            f"{out} has to exist on a disk that every executor shares, or be a bucket."
-        )
+        raise UsageError(f"{out} has to be a bucket, or on a disk that every executor shares.")
     if any(probe != _hash_probe() for probe, _ in answers):
         raise UsageError("Executors and the driver need the same Polars, on one kind of processor.")
 
@@ -133,11 +130,7 @@ class _Source:
     kept: list[RDD[Message]]  # every stage's output, until the build ends
     fanout: int = _FANOUT
 
-    def map(
-        self,
-        stage: Callable[[Table], Outcome[Summary]],
-        receive: Callable[[Outcome[Summary]], None],
-    ) -> "_Buckets":
+    def map(self, stage: Stage[Table, Summary], receive: Receiver[Summary]) -> "_Buckets":
         names, chosen = self.names, self.chosen
 
         def clean(arrow_batches: Iterable[Any]) -> Iterator[Any]:
@@ -149,7 +142,7 @@ class _Source:
 
 
 def _cleaned(
-    stage: Callable[[Table], Outcome[Summary]],
+    stage: Stage[Table, Summary],
     arrow_batches: Iterable[Any],
     names: list[str],
     chosen: dict[str, str],
@@ -191,15 +184,10 @@ class _Buckets:
     def preview(self) -> "_Buckets":
         return self.parts(spool.pack(self.sizes))
 
-    def map(
-        self,
-        stage: Callable[[pl.DataFrame], Outcome[Summary]],
-        receive: Callable[[Outcome[Summary]], None],
-    ) -> "_Buckets":
+    def map(self, stage: Stage[pl.DataFrame, Summary], receive: Receiver[Summary]) -> "_Buckets":
         context, count = self.rows.context, len(self.groups)
-        numbers = context.broadcast(
-            {bucket % (1 << 63): n for n, group in enumerate(self.groups) for bucket in group}
-        )
+        pairs = ((bucket, n) for n, group in enumerate(self.groups) for bucket in group)
+        numbers = context.broadcast({bucket % (1 << 63): n for bucket, n in pairs})
         tasks = max(min(count, context.defaultParallelism), count // _GROUPS_A_TASK, 1)
         grouped = self.rows.map(lambda row: (numbers.value[row[0]], row[1])).partitionBy(tasks, int)
         messages = grouped.mapPartitions(partial(_run_groups, stage, self.schema))
@@ -207,7 +195,7 @@ class _Buckets:
 
 
 def _run_groups(
-    stage: Callable[[pl.DataFrame], Outcome[Summary]], schema: pl.Schema, rows: Iterable[Message]
+    stage: Stage[pl.DataFrame, Summary], schema: pl.Schema, rows: Iterable[Message]
 ) -> Iterator[Message]:
     groups: defaultdict[int, list[bytes]] = defaultdict(list)
     for number, data in rows:
@@ -248,7 +236,7 @@ def _messages(outcomes: Iterator[Outcome[Summary]]) -> Iterator[Message]:
 
 
 def _received(
-    messages: RDD[Message], receive: Callable[[Outcome[Summary]], None], kept: list[RDD[Message]]
+    messages: RDD[Message], receive: Receiver[Summary], kept: list[RDD[Message]]
 ) -> _Buckets:
     """Runs a stage."""
     kept.append(messages.persist(StorageLevel.DISK_ONLY))

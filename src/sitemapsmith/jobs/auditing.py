@@ -13,7 +13,7 @@ from sitemapsmith.model.options import CheckOptions
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
-from sitemapsmith.rules.pages import PageCheck
+from sitemapsmith.rules.pages import Entry, PageCheck
 from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.xml.disk import Disk
@@ -38,17 +38,11 @@ class Audit:
             gap = self._crawl(file_source.client, site)  # type: ignore[attr-defined]
         has_every_entry = sitemap[-1].coverage != Coverage.PARTIAL
         if not has_every_entry:
-            self.remarks.append(
-                "Not checked: page-not-listed, as part of the sitemap was not read."
-            )
+            self.remarks.append("Not checked: page-not-listed, as not all the sitemap was read.")
         if gap:
-            self.remarks.append(
-                f"Not checked: page-orphan, as {gap}. For the same reason, page-not-listed may "
-                "have missed pages."
-            )
-        self._issues += self._check.issues(
-            self._seen.fit, has_every_entry=has_every_entry, has_every_link=not gap
-        )
+            missed = "For the same reason, page-not-listed may have missed pages."
+            self.remarks.append(f"Not checked: page-orphan, as {gap}. {missed}")
+        self._issues += self._check.issues(self._seen.fit, has_every_entry, has_every_link=not gap)
 
     def batches(self) -> Iterator[Batch]:
         yield from (replace(batch, alias_of=self._seen.alias_of) for batch in self._sitemap)
@@ -62,17 +56,11 @@ class Audit:
     def _read_folder(self, folder: SiteFolder) -> None:
         self._start(str(folder.path), folder.site, folder.identity)
         seen, entries = self._seen, self._check.entries
-        seen.add(
-            map(self._check.add_links, folder.pages(Wanted(links=True), self._options.progress))
-        )
+        pages = folder.pages(Wanted(links=True), self._options.progress)
+        seen.add(map(self._check.add_links, pages))
         self.pages = seen.count
-        link_sets = (
-            *(entry.links for entry in entries),
-            *(facts.alternates for facts, _ in seen.fit),
-        )
-        named = {entry.url for entry in entries} | {
-            href for links in link_sets for _, href in links
-        }
+        named = {href for facts, _ in seen.fit for _, href in facts.alternates}
+        named.update(_urls_in(entries))
         urls = sorted(set(filter(None, map(folder.site.own_url, named))))
         seen.add(folder.other_file(url) for url in urls if not seen.knows(url))
 
@@ -93,12 +81,7 @@ class Audit:
                 gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
                 listed = random.Random(0).sample(listed, sample)
             crawler.follows_links, crawler.on_page = not gap, self._check.add_links
-            alternates = [href for entry in listed for _, href in entry.links]
-            for url in (
-                *(entry.url for entry in listed),
-                *alternates,
-                *(() if gap else site.roots),
-            ):
+            for url in (*_urls_in(listed), *(() if gap else site.roots)):
                 crawler.seed(url)
             crawler.run()
             crawler.find_second_names()
@@ -107,13 +90,14 @@ class Audit:
         self.pages = len(pages)
         self._issues += crawler.traps.issues(client.target)
         if crawler.queue:
-            cause = (
-                "the site is down"
-                if crawler.is_down
-                else f"--max-pages is {options.crawl.max_pages:,}"
-            )
+            limit = f"--max-pages is {options.crawl.max_pages:,}"
+            cause = "the site is down" if crawler.is_down else limit
             message = f"{len(crawler.queue):,} pages were not fetched: {cause}"
             self._issues.append(Issue(PAGE_UNREACHABLE.unread, message, client.target))
         # A page that was not read may hold the only link to another.
         unread = len(crawler.queue) + sum(bool(f.outage or f.is_off_limits) for f in pages)
         return gap or (f"{plural(unread, 'page')} could not be read" if unread else None)
+
+
+def _urls_in(entries: list[Entry]) -> list[str]:
+    return [entry.url for entry in entries] + [href for entry in entries for _, href in entry.links]

@@ -7,19 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitemapsmith.clean.site import Site, SiteLike
-from sitemapsmith.jobs import idle
+from sitemapsmith.jobs import idle, inputs
 from sitemapsmith.jobs.destination import Destination, is_inside
-from sitemapsmith.jobs.inputs import (
-    PYTHON,
-    Opened,
-    is_remote,
-    open_database,
-    open_records,
-    open_rows,
-    open_sitemap,
-    require_site,
-    split_source,
-)
+from sitemapsmith.jobs.inputs import PYTHON, Opened, is_remote, require_site, split_source
 from sitemapsmith.model.batch import AliasOf, Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
@@ -43,9 +33,8 @@ def run_build(source: object, site: SiteLike, options: BuildOptions) -> BuildRes
     folders = [path for path in paths if kinds[path] == idle.FOLDER]
     hints = idle.build_hints(options, kinds.values())
     if options.publish.report and any(is_inside(options.publish.report, path) for path in paths):
-        raise UsageError(
-            f"--report {options.publish.report} is, or lies in, a source. Put it elsewhere."
-        )
+        report = options.publish.report
+        raise UsageError(f"--report {report} is, or lies in, a source. Put it elsewhere.")
     out = str(options.publish.out or (*folders, "public")[0])
 
     with Destination(out, options.publish, options.layout) as destination, ExitStack() as stack:
@@ -58,11 +47,10 @@ def run_build(source: object, site: SiteLike, options: BuildOptions) -> BuildRes
         for location in locations:
             if kinds[location] in (idle.FOLDER, idle.CRAWL):
                 sites = sites or _site_sources(options, destination, stack)
-                opened = (
-                    sites.open_folder(Path(location), require_site(site))
-                    if location in folders
-                    else sites.open_crawl(location, site)
-                )
+                if location in folders:
+                    opened = sites.open_folder(Path(location), require_site(site))
+                else:
+                    opened = sites.open_crawl(location, site)
                 pages.append(opened)
             else:
                 opened = _open_list(location, kinds[location], site, options, stack)
@@ -70,7 +58,7 @@ def run_build(source: object, site: SiteLike, options: BuildOptions) -> BuildRes
             site = opened.site or site
         found = require_site(site)
         if records is not None:
-            lists.append((PYTHON, open_records(records, options.tables)))
+            lists.append((PYTHON, inputs.open_records(records, options.tables)))
         destination.sources.are_several = len(pages) + len(lists) > 1
 
         def batches() -> Iterator[Batch]:
@@ -107,8 +95,10 @@ def _open_list(
     location: str, kind: str, site: SiteLike, options: BuildOptions, stack: ExitStack
 ) -> Opened:
     if kind == _SITEMAP:
-        return open_sitemap(location, site, options.http, stack)
-    return (open_database if kind == idle.DATABASE else open_rows)(location, options.tables)
+        return inputs.open_sitemap(location, site, options.http, stack)
+    return (inputs.open_database if kind == idle.DATABASE else inputs.open_rows)(
+        location, options.tables
+    )
 
 
 def _list_batches(
@@ -131,9 +121,8 @@ def _list_batches(
             yield Batch(name, issues=[Issue(EMPTY_SOURCE, "it has no rows", name)])
     if idle_columns and not destination.sources.empty:
         names = ", ".join(options.tables.columns[key] for key in sorted(idle_columns))
-        yield Batch(
-            "", hints=[idle.idle_hint("columns", f"no source has {names}", options.standing)]
-        )
+        hint = idle.idle_hint("columns", f"no source has {names}", options.standing)
+        yield Batch("", hints=[hint])
 
 
 def _site_sources(

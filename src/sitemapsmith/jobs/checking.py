@@ -71,9 +71,8 @@ def _site_and_events(
         urls, events = first_urls(events)
         base_url = commonest_origin(urls)
         if base_url and for_pages and isinstance(file_source, Disk):
-            base_url += _base_path(
-                file_source.folder, [u for u in urls if u.startswith(f"{base_url}/")]
-            )
+            own = [url for url in urls if url.startswith(f"{base_url}/")]
+            base_url += _base_path(file_source.folder, own)
     if for_pages and not base_url:
         require_site(site)
     return site_at(base_url or _UNKNOWN_SITE, site).with_hosts(file_source.hosts), events

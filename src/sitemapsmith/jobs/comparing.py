@@ -1,18 +1,15 @@
 """`diff`: what differs between two sitemaps, however each is split."""
 
 import os
-from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import moments
 from sitemapsmith.clean.fields import FIELDS, Field, Type
-from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.reading import Reading
 from sitemapsmith.model.batch import Batch, Coverage, Document
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import HttpOptions, Progress, StrPath
 from sitemapsmith.model.results import Difference
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
@@ -22,17 +19,9 @@ _COMPARED = [field for field in FIELDS if field.is_tag or field.is_nested]
 _FIELDS = [field.name for field in _COMPARED]
 
 
-def compare(
-    old: StrPath,
-    new: StrPath,
-    site: Site | None,
-    http: HttpOptions,
-    children: Sequence[str],
-    progress: Progress,
-) -> Difference:
-    readings = [Reading(target, site, http, children, progress) for target in (old, new)]
-    before, after = map(_pages, readings)
-    _refuse_copied_index(readings[0].files, readings[1].files)
+def compare(old: Reading, new: Reading) -> Difference:
+    before, after = _pages(old), _pages(new)
+    _refuse_copied_index(old.files, new.files)
     both = after.join(before, "key", suffix="_old")
     differs = {name: pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _FIELDS}
     changed = both.filter(pl.any_horizontal(differs.values())).sort("loc")
@@ -53,9 +42,8 @@ def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:
         return {name if is_web(name) else os.path.realpath(name) for name in names}
 
     shares_children = places(old, True) & places(new, True)
-    if any(map(_lies_beside_its_original, old)) or (
-        shares_children and places(old, False) != places(new, False)
-    ):
+    is_copy = shares_children and places(old, False) != places(new, False)
+    if is_copy or any(map(_lies_beside_its_original, old)):
         raise UsageError(
             f"{old[0].name} is an index whose children are the current files, so it cannot show "
             "what has changed. Before a build, copy the whole folder, and give that as the old one."

@@ -110,10 +110,8 @@ def _publish(
     changed = [name for name, data in styles.items() if publication.write(name, data)]
     files = plan.write(publication.write)
     changed += [file.name for file in files if file.changed]
-    entry_points = sorted(
-        (file for file in files if file.is_index or is_entry_point(file.name)),
-        key=lambda file: file.name,
-    )
+    entry_points = [file for file in files if file.is_index or is_entry_point(file.name)]
+    entry_points.sort(key=lambda file: file.name)
     for folder in plan.urls if options.robots else ():
         addresses = [file.url for file in entry_points if file.name.startswith(folder)]
         changed += publication.stage_robots(folder, addresses)
@@ -134,9 +132,7 @@ def _publish(
 
 def _may_move_pages(live: LiveSitemap, plan: Plan) -> bool:
     """Within one section, a page with no translation has a file that its URL alone decides."""
-    labels = {file_group.section for file_group in plan.file_groups} | set(
-        map(label_in, live.urlsets)
-    )
+    labels = {*(group.section for group in plan.file_groups), *map(label_in, live.urlsets)}
     has_links = any(file.has_links for file in live.urlsets.values())
     return len(labels) > 1 or has_links or any(part.kind == LANGUAGE for part in plan.parts)
 
@@ -147,9 +143,7 @@ def _open_store(out: str) -> Store:
 
         return BucketStore(out)
     if "://" in out:
-        raise UsageError(
-            "--out is a folder or s3://bucket/prefix. The site's address is --base-url."
-        )
+        raise UsageError("--out is a folder or s3://bucket/prefix. Give the site as --base-url.")
     if Path(out).is_file() or out.endswith((".xml", ".xml.gz")):
         raise UsageError(f"--out is the folder that gets {ENTRY_POINT}, but {out} names a file.")
     return FolderStore(Path(out))

@@ -5,13 +5,8 @@ from collections.abc import Collection, Mapping
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import BuildOptions, CheckOptions, flag_of
 
-FOLDER, CRAWL, DATABASE, WORKBOOK, TEXT = (
-    "a folder",
-    "a crawl",
-    "a database",
-    "a workbook",
-    "a text file",
-)
+FOLDER, CRAWL, DATABASE = "a folder", "a crawl", "a database"
+WORKBOOK, TEXT = "a workbook", "a text file"
 _RENDER, _CONTENT = "--render", "--lastmod content"
 _FOLDER_PAGES, _LIVE_PAGES = "--pages in a folder", "--pages on a live site"
 

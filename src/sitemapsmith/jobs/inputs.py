@@ -40,9 +40,7 @@ def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
     if not isinstance(source, list | tuple) or not source:
         return [], source
     if all(isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source):
-        raise UsageError(
-            f"In a list, a string is a URL. To read that file, pass Path({source[0]!r})."
-        )
+        raise UsageError(f"In a list, a string is a URL. For the file, pass Path({source[0]!r}).")
     kinds = tuple(kind for kind in set(map(type, source)) if issubclass(kind, os.PathLike | Source))
     if not kinds:
         return [], source

@@ -2,14 +2,14 @@
 
 import os
 from collections import Counter, deque
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from itertools import chain
 from typing import Self
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.model.issues import Finding, Issue
-from sitemapsmith.model.options import HttpOptions, Progress, StrPath
+from sitemapsmith.model.options import ReadOptions, StrPath
 from sitemapsmith.model.page import Page
 from sitemapsmith.xml.pages import pages_of
 from sitemapsmith.xml.walk import Walk, incomplete, is_pages, open_file_source
@@ -23,18 +23,11 @@ class Reading:
     `faults` has the first repairs and losses under each rule, and `fault_counts` counts them all.
     """
 
-    def __init__(
-        self,
-        target: StrPath,
-        site: Site | None,
-        http: HttpOptions,
-        children: Sequence[str],
-        progress: Progress,
-    ) -> None:
+    def __init__(self, target: StrPath, site: Site | None, options: ReadOptions) -> None:
         self.faults: list[Finding] = []
         self.fault_counts: Counter[str] = Counter()
         self.files: list[Document] = []
-        self.entries = self._entries(os.fspath(target), site, http, children, progress)
+        self.entries = self._read(os.fspath(target), site, options)
         self._pages = chain.from_iterable(map(pages_of, self.entries))
 
     def __enter__(self) -> Self:
@@ -54,20 +47,13 @@ class Reading:
     def __next__(self) -> Page:
         return next(self._pages)
 
-    def _entries(
-        self,
-        target: str,
-        site: Site | None,
-        http: HttpOptions,
-        children: Sequence[str],
-        progress: Progress,
-    ) -> Generator[Batch, None, None]:
+    def _read(self, target: str, site: Site | None, options: ReadOptions) -> Generator[Batch]:
         unread: list[Issue] = []
         urls = 0
-        with open_file_source(target, site, http) as file_source:
-            for event in Walk(file_source, children):
+        with open_file_source(target, site, options.http) as file_source:
+            for event in Walk(file_source, options.children):
                 if is_pages(event):
-                    progress("Reading", urls := urls + event.rows, None, "URLs")
+                    options.progress("Reading", urls := urls + event.rows, None, "URLs")
                     yield event
                 elif isinstance(event, Document):
                     self.files.append(event.shown())

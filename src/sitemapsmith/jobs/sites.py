@@ -25,9 +25,8 @@ class SiteSources:
     def __init__(self, options: BuildOptions, destination: Destination, stack: ExitStack) -> None:
         self._seen: list[SeenPages] = []
         self._options, self._destination, self._stack = options, destination, stack
-        self._wanted = Wanted(
-            images=options.pages.images, content=options.pages.lastmod == "content"
-        )
+        pages = options.pages
+        self._wanted = Wanted(images=pages.images, content=pages.lastmod == "content")
         self._content: tuple[sqlite3.Connection, lastmod.ContentDates] | None = None
 
     def published(self) -> None:
@@ -42,16 +41,12 @@ class SiteSources:
         folder = SiteFolder(path, site, self._options.pages)
 
         def batches(site: Site) -> Iterator[Batch]:
-            self._seen.append(
-                seen := SeenPages(str(path), site, self._options.pages, folder.identity)
-            )
-            seen.add(
-                folder.pages(self._wanted, self._options.progress), self._lastmod_of(site, path)
-            )
+            seen = SeenPages(str(path), site, self._options.pages, folder.identity)
+            self._seen.append(seen)
+            pages = folder.pages(self._wanted, self._options.progress)
+            seen.add(pages, self._lastmod_of(site, path))
             if not folder.files_read:
-                raise UsageError(
-                    f"{path} holds no HTML file. To build from a sitemap, name its file."
-                )
+                raise UsageError(f"{path} holds no HTML file. For a sitemap, name its file.")
             yield seen.about_the_site(is_only_source=not self._destination.sources.are_several)
             yield from seen.batches()
 
@@ -68,33 +63,23 @@ class SiteSources:
         options = self._options
         client = Client(start, known_site(given), options.http)
         if options.pages.ignore_robots and not client.stand_in:
-            raise UsageError(
-                "--ignore-robots is for staging, so it needs the real site's --base-url."
-            )
+            raise UsageError("--ignore-robots is for staging. Give the real site's --base-url.")
         self._stack.enter_context(client)
         site = known_site(given) or site_at(source.landing_base(client), given)
         site = site.with_base_only() if client.stand_in else site
         lastmod_of = self._lastmod_of(site, None)
 
-        path = (
-            None
-            if options.publish.dry_run
-            else state_path(site, options.pages, self._destination.out, ".crawl")
-        )
+        out, is_dry = self._destination.out, options.publish.dry_run
+        path = None if is_dry else state_path(site, options.pages, out, ".crawl")
         wanted = self._wanted._replace(links=True)
         policy = (site.roots, site.exclude, site.cleaner.spelling_patterns(page=True), wanted)
-        access = (
-            options.crawl.render,
-            options.pages.ignore_robots,
-            bool(options.http.auth),
-            len(options.http.headers),
-        )
+        credentials = bool(options.http.auth), len(options.http.headers)
+        access = (options.crawl.render, options.pages.ignore_robots, *credentials)
         described = repr((client.outward(client.target), policy, access))
         settings = f"{hashlib.sha256(described.encode()).hexdigest()} {options.pages.engine}"
         ledger = self._stack.enter_context(open_ledger(path, settings))
-        crawler = Crawler(
-            Fetcher(client, site, options.pages), ledger, options.crawl, wanted, options.progress
-        )
+        fetcher = Fetcher(client, site, options.pages)
+        crawler = Crawler(fetcher, ledger, options.crawl, wanted, options.progress)
         crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
         crawl = source.CrawlSource(crawler, client.target, site, options)
 
@@ -115,18 +100,12 @@ class SiteSources:
         mode = self._options.pages.lastmod
         if mode == "content":
             if not self._content:
-                database = self._stack.enter_context(
-                    open_state(
-                        state_path(site, self._options.pages, self._destination.out),
-                        lastmod.CONTENT_STATE,
-                    )
-                )
+                path = state_path(site, self._options.pages, self._destination.out)
+                database = self._stack.enter_context(open_state(path, lastmod.CONTENT_STATE))
                 self._content = database, lastmod.ContentDates(database, site)
             return self._content[1]
         if mode in ("declared", "none"):
             return lastmod.declared_date if mode == "declared" else lastmod.no_date
         if folder is None:
-            raise UsageError(
-                f"--lastmod {mode} needs a folder. For a crawl, use --lastmod content."
-            )
+            raise UsageError(f"--lastmod {mode} needs a folder. A crawl takes --lastmod content.")
         return lastmod.commit_times(folder) if mode == "git" else lastmod.file_times(site)

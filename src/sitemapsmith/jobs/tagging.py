@@ -64,11 +64,9 @@ def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolde
     targets = [source.site.cleaner.clean(href) for _, href in facts.head_links]
     if any(flags & urls.ELSEWHERE for _, flags in targets):
         return False
-    return (
-        any(clean_language(code).code is None for code, _ in facts.head_links)
-        or bool(facts.relative_links)
-        or any(source.identity(target) != source.identity(url) for target, _ in targets)
-    )
+    has_bad_code = any(clean_language(code).code is None for code, _ in facts.head_links)
+    names_another = any(source.identity(target) != source.identity(url) for target, _ in targets)
+    return has_bad_code or names_another or bool(facts.relative_links)
 
 
 def _doubtful_link(
@@ -96,12 +94,9 @@ def _update(facts: PageFacts, wanted: LinkList, write: bool) -> bool:
         after = with_head_links(before, wanted)
         if write and after != before:
             if len(read_page(after, facts.url, Wanted(), facts.engine).head_links) != len(wanted):
-                raise IncompleteError(
-                    f"{path}: no place in its head would hold the links. Mend its markup."
-                )
+                raise IncompleteError(f"{path}: its head cannot hold the links. Mend its markup.")
             replace_file(path, after)
     except OSError as error:
-        raise IncompleteError(
-            f"Cannot update {path}: {error.strerror}. Run this again once it can be."
-        ) from error
+        message = f"Cannot update {path}: {error.strerror}. Run this again once it can be."
+        raise IncompleteError(message) from error
     return after != before

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
 from sitemapsmith.model.facts import Observation
@@ -16,23 +15,8 @@ if TYPE_CHECKING:
     from polars import Series
 
 BATCH_ROWS = 60_000
-
-
-class Deferred:
-    """A column that costs time to work out, and that not every job looks at."""
-
-    def __init__(self, work_out: Callable[[], Sequence[object]]) -> None:
-        self._work_out = work_out
-
-    @cached_property
-    def values(self) -> Sequence[object]:
-        return self._work_out()
-
-    def __iter__(self) -> Iterator[object]:
-        return iter(self.values)
-
-
-Column: TypeAlias = "Sequence[object] | Series | Deferred"
+# A function gives a column that costs time to work out, and that not every job looks at.
+Column: TypeAlias = "Sequence[object] | Series | Callable[[], Sequence[object]]"
 
 
 @dataclass
@@ -125,7 +109,9 @@ class Batch:
     def values(self, name: str) -> Sequence[object]:
         """A field's values, all None if the source does not have it."""
         column = self.columns[name] if name in self.columns else [None] * self.rows
-        return column.values if isinstance(column, Deferred) else cast(Sequence[object], column)
+        if callable(column):
+            column = self.columns[name] = column()
+        return cast(Sequence[object], column)
 
 
 # What reading a sitemap yields: entries, issues, and each file once it has ended.

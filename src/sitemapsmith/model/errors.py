@@ -40,7 +40,5 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def missing_extra(extra: str, purpose: str) -> UsageError:
-    return UsageError(
-        f"{purpose} needs the '{extra}' extra. "
-        f'In your clone of sitemapsmith, run: pip install ".[{extra}]"'
-    )
+    remedy = f'In your clone of sitemapsmith, run: pip install ".[{extra}]"'
+    return UsageError(f"{purpose} needs the '{extra}' extra. {remedy}")

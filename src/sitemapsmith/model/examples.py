@@ -84,10 +84,8 @@ def _absolute(url: str) -> str:
 
 
 def _links(tag: str, links: dict[str, str]) -> list[str]:
-    return [
-        tag.format(f'rel="alternate" hreflang="{code.replace("_", "-")}" href="{_absolute(url)}"')
-        for code, url in links.items()
-    ]
+    form = tag.format('rel="alternate" hreflang="{}" href="{}"')
+    return [form.format(code.replace("_", "-"), _absolute(url)) for code, url in links.items()]
 
 
 SOUND_INDEX = lines(index("/a.xml"), "[a.xml]", entry("/a"))

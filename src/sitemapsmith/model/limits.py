@@ -12,13 +12,8 @@ EXTENSION_NS = {
 
 ENTRY_POINT = "sitemap.xml"
 # What other tools call theirs.
-USUAL_NAMES = (
-    ENTRY_POINT,
-    "sitemap_index.xml",
-    "sitemap-index.xml",
-    "sitemap.xml.gz",
-    "sitemap.txt",
-)
+_OTHER_NAMES = ("sitemap_index.xml", "sitemap-index.xml", "sitemap.xml.gz", "sitemap.txt")
+USUAL_NAMES = (ENTRY_POINT, *_OTHER_NAMES)
 MAX_URL_LENGTH = 2047
 MAX_NEWS = 1000
 MAX_IMAGES = 1000

@@ -143,3 +143,10 @@ class CheckOptions:
     strict: bool
     standing: Collection[str]
     progress: Progress
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    http: HttpOptions
+    children: Sequence[str]
+    progress: Progress

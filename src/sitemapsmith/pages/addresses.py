@@ -18,12 +18,8 @@ _TRAIL_BYTES = "@[\\]^`{|}"
 
 def page_encoding(data: bytes, content_type: str | None = None) -> str:
     """The codec's name, by the HTML Standard: a BOM, the server's word, then the page's."""
-    return (
-        read_bom(data)[0]
-        or http_content_type_encoding(content_type)
-        or html_body_declared_encoding(data)
-        or "utf-8"
-    )
+    stated = read_bom(data)[0] or http_content_type_encoding(content_type)
+    return stated or html_body_declared_encoding(data) or "utf-8"
 
 
 def stem_and_ending(url: str) -> tuple[str, str]:

@@ -32,9 +32,8 @@ def main_part(tree: LexborHTMLParser) -> LexborNode:
 
 def content_hash(title: str, main: LexborNode) -> str:
     images = (_image_name(image.attrs.get("src") or "") for image in main.css("img"))
-    return xxh3_64_hexdigest(
-        " ".join([*title.split(), *main.text(separator=" ").split(), *images]).encode()
-    )
+    words = [*title.split(), *main.text(separator=" ").split(), *images]
+    return xxh3_64_hexdigest(" ".join(words).encode())
 
 
 def wording_hash(main: LexborNode) -> int:

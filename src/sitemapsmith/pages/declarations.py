@@ -60,10 +60,8 @@ def read_robots_directives(facts: PageFacts, text: str) -> None:
     facts.nofollow |= bool(directives & {"nofollow", "none"})
     if found := _UNAVAILABLE_AFTER.search(text):
         readings = dates.readings(found[1] + (found[2] or "")) or dates.readings(found[1])
-        moments = (
-            day if isinstance(day, datetime) else datetime.combine(day, time.max)
-            for day in readings.values()
-        )
+        days = readings.values()
+        moments = (d if isinstance(d, datetime) else datetime.combine(d, time.max) for d in days)
         times = [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
         facts.expires = max(times, default=facts.expires)
 
@@ -76,18 +74,13 @@ def read_refresh(facts: PageFacts, text: str, resolver: Resolver) -> None:
 
 def is_hreflang_link(attributes: Attributes) -> bool:
     """A feed's link may have a language too, but it is no version of the page."""
-    return (
-        "hreflang" in attributes
-        and "alternate" in _relations(attributes)
-        and "html" in (attributes.get("type") or "html").lower()
-    )
+    is_html = "html" in (attributes.get("type") or "html").lower()
+    return is_html and "hreflang" in attributes and "alternate" in _relations(attributes)
 
 
 def is_canonical_link(attributes: Attributes) -> bool:
     """Google ignores one that seems to name a version of the page."""
-    return "canonical" in _relations(attributes) and not any(
-        name in attributes for name in _NOT_ON_A_CANONICAL
-    )
+    return "canonical" in _relations(attributes) and not attributes.keys() & _NOT_ON_A_CANONICAL
 
 
 def read_canonical(facts: PageFacts, href: str, resolver: Resolver) -> None:

@@ -47,9 +47,8 @@ class SiteFolder:
         self.files_read = 0
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
         self.site = site if by_host else site.with_base_only()
-        self._folders = {
-            root: path / folder_name(root) if by_host else path for root in self.site.roots
-        }
+        roots = self.site.roots
+        self._folders = {root: path / folder_name(root) if by_host else path for root in roots}
         # Under a base path, the folder's robots.txt is not the host's, and no crawler reads it.
         self._robots = {
             root: robots_in(folder)
@@ -79,21 +78,16 @@ class SiteFolder:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""
         root = self._root_of(url)
         name = unquote(url.removeprefix(root).partition("?")[0], errors="surrogateescape")
-        paths = [
-            self._folders[root].joinpath(*f"{name}{end}".split("/"))
-            for end in ("", "/index.html", ".html")
-        ]
+        names = (f"{name}{end}" for end in ("", "/index.html", ".html"))
+        paths = [self._folders[root].joinpath(*name.split("/")) for name in names]
         if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
             return PageFacts(url, broken=f"no such file in {self.path}")
         return PageFacts(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
 
     def is_other_kind(self, url: str) -> bool:
         """Whether the URL is that of a file such as a PDF."""
-        return (
-            not stem_and_ending(url)[1]
-            and "." in url.rpartition("/")[2]
-            and not self.other_file(url).broken
-        )
+        has_suffix = not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]
+        return has_suffix and not self.other_file(url).broken
 
     @cached_property
     def _all_files(self) -> list[_File]:
@@ -123,23 +117,17 @@ class SiteFolder:
 
         def walk(folder: str, prefix: str, is_second_name: bool) -> Iterator[_File]:
             with os.scandir(folder) as scan:
-                entries = sorted(
-                    (e for e in scan if not e.name.startswith(".")), key=lambda e: e.name
-                )
+                entries = sorted((e for e in scan if e.name[0] != "."), key=lambda e: e.name)
             for entry in entries:
                 is_copy = is_second_name
                 if entry.is_symlink():
                     target = Path(os.path.realpath(entry.path))
-                    if entry.is_dir() and (
-                        target in followed or Path(folder).resolve().is_relative_to(target)
-                    ):
+                    is_above = Path(folder).resolve().is_relative_to(target)
+                    if entry.is_dir() and (target in followed or is_above):
                         continue
                     followed.add(target)
-                    inner = (
-                        target.relative_to(real_top).parts
-                        if target.is_relative_to(real_top)
-                        else (".",)
-                    )
+                    is_inside = target.is_relative_to(real_top)
+                    inner = target.relative_to(real_top).parts if is_inside else (".",)
                     is_copy |= not any(part.startswith(".") for part in inner)
                     if not target.exists():
                         continue
@@ -189,21 +177,17 @@ def _read_file(file: _File, url: str, wanted: Wanted, engine: str) -> PageFacts:
 
 def _misses_by_an_escape(canonical: str, url: str) -> bool:
     stem = stem_and_ending(url)[0]
-    return "%" in stem and stem != stem_and_ending(canonical)[0] == unquote(
-        stem, errors="surrogateescape"
-    )
+    other = stem_and_ending(canonical)[0]
+    return "%" in stem and stem != other == unquote(stem, errors="surrogateescape")
 
 
 def _other_purpose(name: str, title: str, data: bytes) -> str | None:
-    if _VERIFICATION_NAME.fullmatch(name.rpartition("/")[2]) or _VERIFICATION_TEXT.match(
-        data, 0, 99
-    ):
+    has_such_name = _VERIFICATION_NAME.fullmatch(name.rpartition("/")[2])
+    if has_such_name or _VERIFICATION_TEXT.match(data, 0, 99):
         return "a search engine's verification file"
     if data.startswith(b"{%"):
         return "a template"
-    *folders, last = stem_and_ending("/" + name.replace("%", "%25").replace("?", "%3F"))[0].split(
-        "/"
-    )
+    *folders, last = stem_and_ending(quote(os.fsencode(f"/{name}")))[0].split("/")
     if last.partition(".")[0] not in _ERROR_NAMES:
         return None
     # /products/404 and /page/500/ are pages like their neighbours.

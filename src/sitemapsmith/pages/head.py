@@ -17,18 +17,7 @@ _TOKEN = re.compile(
     rf"|<(?P<name>/?[a-z][^\s/>]*){TAG_END}",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )
-_HEAD_ELEMENTS = {
-    "html",
-    "head",
-    "title",
-    "meta",
-    "link",
-    "script",
-    "style",
-    "base",
-    "noscript",
-    "template",
-}
+_HEAD_ELEMENTS = set("html head title meta link script style base noscript template".split())
 _BLANK = " \t\n\r\f"
 
 
@@ -68,9 +57,7 @@ def _survey(text: str) -> tuple[list[tuple[int, int]], int, int]:
             if node and is_hreflang_link(node.attributes):
                 old.append(token.span())
         # Without scripts, an image or a frame in <noscript> ends the head as well.
-        hides_body = name == "noscript" and re.search(
-            "<(?!/?(?:noscript|link|style|meta))", lowered
-        )
+        hides_body = name == "noscript" and re.search("<(?!/?(noscript|link|style|meta))", lowered)
         if text[position : token.start()].strip(_BLANK) or hides_body:
             in_head = False
         in_head &= not name or name in _HEAD_ELEMENTS
@@ -84,6 +71,5 @@ def _survey(text: str) -> tuple[list[tuple[int, int]], int, int]:
 def _with_its_line(text: str, start: int, end: int) -> tuple[int, int]:
     """A link that has a line to itself takes the line with it."""
     before = re.search(r"\r?\n[ \t]*\Z", text[max(0, start - 200) : start])
-    return (
-        (start - len(before[0]), end) if before and text[end : end + 1] in "\r\n" else (start, end)
-    )
+    ends_its_line = text[end : end + 1] in "\r\n"
+    return (start - len(before[0]) if before and ends_its_line else start), end

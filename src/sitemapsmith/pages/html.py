@@ -64,9 +64,8 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
 
 
 def _read_declarations(facts: PageFacts, tree: LexborHTMLParser, resolver: Resolver) -> None:
-    nodes = [
-        (node, node.attributes) for node in tree.css("html, title, base, meta, link, script[type]")
-    ]
+    declaring = tree.css("html, title, base, meta, link, script[type]")
+    nodes = [(node, node.attributes) for node in declaring]
     if href := next((a["href"] for node, a in nodes if node.tag == "base" and a.get("href")), None):
         resolver.rebase(href)
     structured_date = None
@@ -90,10 +89,8 @@ def _is_too_deep(data: bytes) -> bool:
     if len(data) < _SMALL_PAGE_BYTES:
         return False
     marks = (-1 if slash else 1 for slash in _CONTAINER.findall(data))
-    return (
-        max(accumulate(marks, lambda depth, mark: max(depth + mark, 0), initial=0))
-        > MAX_OPEN_ELEMENTS
-    )
+    depths = accumulate(marks, lambda depth, mark: max(depth + mark, 0), initial=0)
+    return max(depths) > MAX_OPEN_ELEMENTS
 
 
 def _declaring_part(data: bytes) -> bytes:
@@ -165,9 +162,7 @@ def _read_body(
         main = main_part(tree)
         if wanted.images:
             # A lazily loaded image keeps its address aside, behind a placeholder.
-            sources = (
-                image.attrs.get("data-src") or image.attrs.get("src") for image in main.css("img")
-            )
+            sources = (img.attrs.get("data-src") or img.attrs.get("src") for img in main.css("img"))
             facts.images = list(filter(None, map(resolver, filter(None, sources))))
         facts.content = content_hash(facts.title, main) if wanted.content else None
         facts.wording = wording_hash(main) if wanted.wording else 0

@@ -11,11 +11,8 @@ _SHAPE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 
 
 def language_of_folder(name: str) -> str | None:
-    return (
-        clean_language({"kr": "ko", "jp": "ja", "cn": "zh"}.get(name, name)).code
-        if _SHAPE.fullmatch(name)
-        else None
-    )
+    meant = {"kr": "ko", "jp": "ja", "cn": "zh"}.get(name, name)
+    return clean_language(meant).code if _SHAPE.fullmatch(name) else None
 
 
 class LanguageFolders:
@@ -53,6 +50,5 @@ class LanguageFolders:
             declared = (clean_language(lang).code for lang, _ in self._root_languages.most_common())
             root = next((code for code in declared if code and code not in codes.values()), "CODE")
             options.insert(0, f"--locale {root}=/")
-        return [
-            f"Some folders look like languages. To link pages by path, add: {' '.join(options)}"
-        ]
+        hint = "Some folders look like languages. To link pages by path, add:"
+        return [" ".join([hint, *options])]

@@ -32,9 +32,8 @@ def no_date(facts: PageFacts, url: str) -> None:
 
 def file_times(site: Site) -> LastmodOf:
     def date_of(facts: PageFacts, url: str) -> str:
-        moment = datetime.fromtimestamp(
-            Path(facts.file or "").stat().st_mtime, site.timezone or UTC
-        )
+        seconds = Path(facts.file or "").stat().st_mtime
+        moment = datetime.fromtimestamp(seconds, site.timezone or UTC)
         return moment.isoformat(timespec="seconds")
 
     return date_of
@@ -46,36 +45,23 @@ def commit_times(folder: Path) -> LastmodOf:
             f"--lastmod git: {folder} is in a shallow clone, where every file seems new. "
             "Run git fetch --unshallow; in GitHub Actions, check out with fetch-depth: 0."
         )
-    log = _git(
-        folder,
-        "log",
-        "--format=%x01%cI",
-        "--name-only",
-        "--no-renames",
-        "--no-show-signature",
-        "--relative",
-        "-z",
-        "--",
-        ".",
-    )
+    command = "log --format=%x01%cI --name-only --no-renames --no-show-signature --relative -z -- ."
+    log = _git(folder, *command.split())
     dates: dict[Path, str] = {}
     for commit in log.split(b"\x01")[1:]:
         date, *names = commit.replace(b"\0\n", b"\0").split(b"\0")
         for name in filter(None, names):
             dates.setdefault(folder / os.fsdecode(name), date.decode())
     if not dates:
-        raise UsageError(
-            f"--lastmod git: no file in {folder} is committed. "
-            "For a generator's output, use --lastmod content."
-        )
+        remedy = "For a generator's output, use --lastmod content."
+        raise UsageError(f"--lastmod git: no file in {folder} is committed. {remedy}")
     return lambda facts, _: dates.get(Path(facts.file or ""))
 
 
 def _git(folder: Path, *arguments: str) -> bytes:
     try:
-        return subprocess.run(
-            ["git", *arguments], cwd=folder, capture_output=True, check=True
-        ).stdout
+        command = ["git", *arguments]
+        return subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
     except FileNotFoundError:
         raise UsageError("--lastmod git needs git, which is not installed.") from None
     except subprocess.CalledProcessError as error:
@@ -92,17 +78,15 @@ class ContentDates:
         self._is_first_run = not database.execute("select 1 from pages").fetchone()
 
     def __call__(self, facts: PageFacts, url: str) -> str | None:
-        known = self._database.execute(
-            "select content, lastmod from pages where url = ?", [url]
-        ).fetchone()
+        query = "select content, lastmod from pages where url = ?"
+        known = self._database.execute(query, [url]).fetchone()
         if known:
             lastmod: str | None = known[1] if known[0] == facts.content else self._now
         else:
             lastmod = facts.modified or (None if self._is_first_run else self._now)
         kept = pack_facts(facts) if facts.validators else None
-        self._database.execute(
-            "replace into pages values (?, ?, ?, ?)", [url, facts.content, lastmod, kept]
-        )
+        row = [url, facts.content, lastmod, kept]
+        self._database.execute("replace into pages values (?, ?, ?, ?)", row)
         return lastmod
 
     def last_seen(self, url: str) -> PageFacts | None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
@@ -18,8 +18,9 @@ from sitemapsmith.model.page import Links
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.declarations import BAD_CANONICAL, declaration_issues
 from sitemapsmith.pages.languages import LanguageFolders
+from sitemapsmith.pages.lastmod import LastmodOf, no_date
 from sitemapsmith.policy.returns import BAD_TARGET
-from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, Standing, Verdict, judge
+from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, Standing, judge
 from sitemapsmith.text.encoding import comparison_key
 
 _PAGES_A_BATCH = 5000
@@ -77,14 +78,10 @@ class SeenPages:
             None if respelled else canonical,
         )
 
-    def verdict(self, facts: PageFacts, mention: Mention = Mention.NONE) -> Verdict:
-        return judge(mention, self.observe(facts)[1])
+    def objection_to(self, facts: PageFacts) -> Issue | None:
+        return judge(Mention.NONE, self.observe(facts)[1]).objection
 
-    def add(
-        self,
-        pages: Iterable[PageFacts],
-        lastmod_of: Callable[[PageFacts, str], str | None] = lambda facts, url: None,
-    ) -> None:
+    def add(self, pages: Iterable[PageFacts], lastmod_of: LastmodOf = no_date) -> None:
         remaining = iter(pages)
         while chunk := list(islice(remaining, _PAGES_A_BATCH)):
             batch = Batch(self._name, has_every_page=True, date_column="modified time")
@@ -130,11 +127,8 @@ class SeenPages:
         original is listed.
         """
         site, batch = self._site, Batch(self._name, hints=self._folders.hints())
-        foreign = [
-            canonical
-            for *_, canonical in self._copies
-            if site.cleaner.clean(canonical)[1] & (urls.ELSEWHERE | urls.LOCALHOST)
-        ]
+        away = urls.ELSEWHERE | urls.LOCALHOST
+        foreign = [href for *_, href in self._copies if site.cleaner.clean(href)[1] & away]
         is_every_one = len(foreign) == len(self._copies) + self._counts["canonical"]
         if is_every_one and len(foreign) > self._counts["fit"]:
             raise UsageError(
@@ -147,19 +141,14 @@ class SeenPages:
             # Where the original was not seen, another source may list it.
             is_lost = (is_only_source or self.knows(canonical)) and not self.listed_as(canonical)
             is_wanted = site.wants(url) and site.wants(canonical)
-            if is_lost and is_wanted and not flags & (urls.ELSEWHERE | urls.LOCALHOST):
-                message = (
-                    f"its canonical, {canonical}, is no page that can be listed, so neither is"
-                )
+            if is_lost and is_wanted and not flags & away:
+                message = f"its canonical, {canonical}, cannot be listed, so neither is"
                 rule = BAD_CANONICAL.with_action(Action.LEFT_OUT)
                 batch.issues.append(Issue(rule, message, file, None, url))
         return batch
 
     def _row(
-        self,
-        facts: PageFacts,
-        lastmod_of: Callable[[PageFacts, str], str | None],
-        issues: list[Issue],
+        self, facts: PageFacts, lastmod_of: LastmodOf, issues: list[Issue]
     ) -> tuple[object, ...]:
         url, seen = self.observe(facts)
         standing, objection = judge(Mention.NONE, seen)[:2]
@@ -168,14 +157,8 @@ class SeenPages:
         file = facts.file or (url if self._keeps_facts else self._name)
         has_canonical = bool(facts.canonical and self._by_canonical and not objection)
         redirect = facts.redirect if seen.redirect else None
-        page = _Known(
-            url,
-            standing,
-            has_canonical,
-            seen.broken or seen.outage,
-            redirect,
-            facts.redirect_status,
-        )
+        failure = seen.broken or seen.outage
+        page = _Known(url, standing, has_canonical, failure, redirect, facts.redirect_status)
         # a.html may be a stub beside a.htm; the page that can be listed stands for both.
         if standing < self._known.setdefault(key := self._identity(url), page).standing:
             self._known[key] = page
@@ -186,20 +169,11 @@ class SeenPages:
         self._counts.update(fit=1, canonical=has_canonical)
         self._folders.add(url, facts.lang)
         self.fit += [(facts, url)] * self._keeps_facts
-        issues += [
-            issue.at(file, None, url)
-            for issue in declaration_issues(facts)
-            if self._site.wants(url)
-        ]
+        if self._site.wants(url):
+            issues += (issue.at(file, None, url) for issue in declaration_issues(facts))
         links = tuple(facts.alternates)
-        return (
-            url,
-            file,
-            seen,
-            lastmod_of(facts, url),
-            self._link_sets.setdefault(links, links),
-            facts.images,
-        )
+        links = self._link_sets.setdefault(links, links)
+        return url, file, seen, lastmod_of(facts, url), links, facts.images
 
     def _same_page(self, href: str, url: str) -> str | None:
         clean = self._site.own_url(href)
@@ -217,10 +191,7 @@ class SeenPages:
 
     def _chain(self, url: str) -> str:
         hops = self._hops(url)
-        steps = [
-            f"{hop.status or 'a refresh'} to {hop.redirect}"
-            for hop in dict.fromkeys(hops)
-            if hop.redirect
-        ]
+        redirects = (hop for hop in dict.fromkeys(hops) if hop.redirect)
+        steps = [f"{hop.status or 'a refresh'} to {hop.redirect}" for hop in redirects]
         end = hops and ("a loop" if hops[-1] in hops[:-1] else hops[-1].failure)
         return ", then ".join([*steps, end] if end else steps)

@@ -47,10 +47,8 @@ def state_path(site: Site, options: PageOptions, out: str, suffix: str = "") -> 
     name = re.sub(r"[^\w.-]+", "_", host_of(site.base_url).rstrip("/"))
     path = Path(f"{options.state or f'sitemapsmith-{name}.state'}{suffix}")
     if path.resolve().is_relative_to(Path(out).resolve()):
-        raise UsageError(
-            f"The state file {path} would be served from {out}. "
-            "Name one outside that folder with --state."
-        )
+        remedy = "Name one outside that folder with --state."
+        raise UsageError(f"The state file {path} would be served from {out}. {remedy}")
     return path
 
 
@@ -60,16 +58,13 @@ def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connect
     try:
         database = sqlite3.connect(path or "", timeout=5, check_same_thread=False)
     except sqlite3.Error as error:
-        raise UsageError(
-            f"Cannot open the state file {path}: {error}. Name another with --state."
-        ) from None
+        message = f"Cannot open the state file {path}: {error}. Name another with --state."
+        raise UsageError(message) from None
     try:
         database.execute("pragma locking_mode = exclusive")
         database.execute("begin exclusive")
-        found = [
-            database.execute(f"pragma {name}").fetchone()[0]
-            for name in ("application_id", "user_version")
-        ]
+        query = "select * from pragma_application_id, pragma_user_version"
+        found = database.execute(query).fetchone()
         if not database.execute("select 1 from sqlite_schema").fetchone():
             database.execute(f"pragma application_id = {form.application_id}")
             database.execute(f"pragma user_version = {form.version}")
@@ -85,13 +80,11 @@ def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connect
             database.execute(f"pragma user_version = {form.version}")
         yield database
     except sqlite3.OperationalError as error:
-        raise IncompleteError(
-            f"Cannot use the state file {path}: {error}. Is another build running?"
-        ) from None
+        message = f"Cannot use the state file {path}: {error}. Is another build running?"
+        raise IncompleteError(message) from None
     except sqlite3.DatabaseError as error:
-        raise UsageError(
-            f"{path} is no state file ({error}). Remove it, or name another with --state."
-        ) from None
+        message = f"{path} is no state file ({error}). Remove it, or name another with --state."
+        raise UsageError(message) from None
     finally:
         database.close()
         if path and path.exists() and not path.stat().st_size:

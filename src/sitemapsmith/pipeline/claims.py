@@ -16,13 +16,7 @@ from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.pipeline.schemas import PAGES
 from sitemapsmith.pipeline.tables import Table
-from sitemapsmith.pipeline.urls import (
-    has_flag,
-    is_wanted,
-    report_flags,
-    with_aliases,
-    with_clean_urls,
-)
+from sitemapsmith.pipeline.urls import has_flag, is_wanted, report_flags, with_clean_urls
 from sitemapsmith.pipeline.values import clean_column
 from sitemapsmith.policy.claims import BAD_CODE
 from sitemapsmith.policy.verdict import Mention
@@ -49,9 +43,8 @@ def claims_of(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> p
     if links is not None:
         rows, links = _declared(rows, links, table.batch.has_every_page)
         further.append(links)
-    rows = rows.with_columns(
-        label=pl.coalesce("label", pl.when(pl.col("lang").is_not_null()).then("id"))
-    )
+    alone = pl.when(pl.col("lang").is_not_null()).then("id")
+    rows = rows.with_columns(label=pl.coalesce("label", alone))
     if site.locales:
         # A page that has no ordinary row here still has its place among the locales.
         named = pl.concat(part.select(_URL) for part in (rows.filter(is_default), *further))
@@ -89,17 +82,15 @@ def _usable_links(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) 
     """A set's URLs and codes are cleaned once, and its issues go to each row that has it."""
     of_sets = Issues(issues.view)
     links = table.links.with_columns(place="set")
-    links = with_clean_urls(links, site)
-    links = with_aliases(links, table.batch.alias_of, of_sets, are_links=True)
+    links = with_clean_urls(links, site, table.batch.alias_of, of_sets, are_links=True)
     links = links.filter(is_wanted(site)) if site.include or site.exclude else links
     links = clean_column(links, "code", clean_language, of_sets, no_value=())
     links = report_flags(links, urls.UNUSABLE, of_sets, "alternate")
     for rule, _, found in of_sets.found:
         found = rows.select("place", "set", "loc").join(found, left_on="set", right_on="place")
         url = pl.when(pl.col("value").is_null()).then("url").otherwise("loc")
-        issues.add(
-            Issue(rule, ""), found, url=url, message="message", value="value", result="result"
-        )
+        texts = {name: name for name in ("message", "value", "result")}
+        issues.add(Issue(rule, ""), found, url=url, **texts)
     return links.drop("place").with_columns(pl.col("code").fill_null(BAD_CODE))
 
 
@@ -117,13 +108,10 @@ def _declared(
     declares = pl.col("link_set").is_not_null()
     rows = rows.with_columns(label=pl.coalesce("label", "least", pl.when(declares).then("id")))
 
-    declarers = (
-        rows.filter(declares).group_by("set", "link_set", "label").agg(pl.col("place").min())
-    )
+    declarers = rows.filter(declares).group_by("set", "link_set", "label").agg(pl.min("place"))
     # In a sound cluster, the members' own rows have said it all already.
     links = links.join(declarers, "set").join(rows, ["link_set", "id", "code", "label"], "anti")
     inner = Mention.NONE if has_every_page else Mention.ALTERNATE
-    mention = (
-        pl.when(has_flag(urls.ELSEWHERE | urls.UNUSABLE)).then(Mention.EXTERNAL).otherwise(inner)
-    )
+    is_away = has_flag(urls.ELSEWHERE | urls.UNUSABLE)
+    mention = pl.when(is_away).then(Mention.EXTERNAL).otherwise(inner)
     return rows, links.with_columns(is_own=False, mention=mention)

@@ -19,13 +19,7 @@ from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.media import with_media
 from sitemapsmith.pipeline.schemas import bucketed
 from sitemapsmith.pipeline.tables import Table
-from sitemapsmith.pipeline.urls import (
-    has_flag,
-    is_wanted,
-    report_flags,
-    with_aliases,
-    with_clean_urls,
-)
+from sitemapsmith.pipeline.urls import has_flag, is_wanted, report_flags, with_clean_urls
 from sitemapsmith.pipeline.values import DateCleaner, clean_column
 
 EXCLUDED = Rule(
@@ -86,9 +80,9 @@ class Clean:
         return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
     def _with_urls(self, table: Table, issues: Issues) -> pl.DataFrame:
-        rows, are_seen = with_clean_urls(table.rows, self.site), "seen" in table.rows
-        if not are_seen:
-            rows = with_aliases(rows, table.batch.alias_of, issues, are_links=False)
+        are_seen = "seen" in table.rows
+        alias_of = None if are_seen else table.batch.alias_of
+        rows = with_clean_urls(table.rows, self.site, alias_of, issues, are_links=False)
         if self.site.include or self.site.exclude:
             wanted = is_wanted(self.site) | has_flag(urls.UNUSABLE)
             rule = EXCLUDED.with_severity(None) if are_seen else EXCLUDED

@@ -18,7 +18,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import Progress
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline.clean import BatchSummary, Clean
-from sitemapsmith.pipeline.engine import Buckets, LocalParts, Outcome, Parts, Summary
+from sitemapsmith.pipeline.engine import Buckets, LocalParts, Outcome, Parts, Stage, Summary
 from sitemapsmith.pipeline.link import Census, Link, Linked, Relabel
 from sitemapsmith.pipeline.merge import MergeAndJudge
 from sitemapsmith.pipeline.tables import Table, tabulate
@@ -62,7 +62,7 @@ class Pipeline:
         return LocalParts(loaders())
 
     def run(
-        self, tables: Parts[Table], last_for: Callable[[int], Callable[[Linked], Outcome[Summary]]]
+        self, tables: Parts[Table], last_for: Callable[[int], Stage[Linked, Summary]]
     ) -> tuple[Buckets, list[Summary]]:
         """Clean, merge, judge and link. The stage `last_for(row count)` takes the entries."""
         site, view, latest, fanout = self.site, self.log.view, latest_plausible(), tables.fanout
@@ -84,11 +84,7 @@ class Pipeline:
         return rows, [summary for _, summary in summaries]
 
     def map(
-        self,
-        stage: Callable[[Input], Outcome[Summary]],
-        parts: Parts[Input],
-        title: str = "",
-        total: int = 0,
+        self, stage: Stage[Input, Summary], parts: Parts[Input], title: str = "", total: int = 0
     ) -> tuple[Buckets, list[Summary]]:
         summaries = []
 
@@ -102,7 +98,7 @@ class Pipeline:
         return parts.map(stage, receive), summaries
 
     def _map_buckets(
-        self, stage: Callable[[pl.DataFrame], Outcome[Summary]], rows: Buckets, title: str
+        self, stage: Stage[pl.DataFrame, Summary], rows: Buckets, title: str
     ) -> tuple[Buckets, list[Summary]]:
         groups = pack(rows.sizes)
         return self.map(stage, rows.parts(groups), title, len(groups))

@@ -23,14 +23,16 @@ class Outcome(Generic[Summary]):
     issues: list[IssueRows] = field(default_factory=list)
 
 
+Stage = Callable[[Part], Outcome[Summary]]
+Receiver = Callable[[Outcome[Summary]], None]
+
+
 class Parts(Protocol[Part]):
     """The partitions that a stage is to take, on this machine or on Spark."""
 
     fanout: int  # how many buckets to spread a hash over
 
-    def map(
-        self, stage: Callable[[Part], Outcome[Summary]], receive: Callable[[Outcome[Summary]], None]
-    ) -> "Buckets": ...
+    def map(self, stage: Stage[Part, Summary], receive: Receiver[Summary]) -> "Buckets": ...
 
 
 class Buckets(Protocol):
@@ -52,9 +54,7 @@ class LocalParts(Generic[Part]):
     is_large: bool = False  # an earlier stage had to use the disk, so this one will too
     fanout: int = 128
 
-    def map(
-        self, stage: Callable[[Part], Outcome[Summary]], receive: Callable[[Outcome[Summary]], None]
-    ) -> Buckets:
+    def map(self, stage: Stage[Part, Summary], receive: Receiver[Summary]) -> Buckets:
         spool = Spool(FLUSH_BYTES if self.is_large else None)
 
         def work(load: Callable[[], Part]) -> Outcome[Summary]:

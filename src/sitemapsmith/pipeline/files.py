@@ -64,9 +64,8 @@ class Plan:
             if children and children[0].name != folder + ENTRY_POINT:
                 for name, urls, data in reversed(list(indexes(children, folder, limits, styled))):
                     path, changed = folder + name, write(folder + name, data)
-                    files.append(
-                        SitemapFile(path, address + name, urls, len(data), None, changed, True)
-                    )
+                    index = SitemapFile(path, address + name, urls, len(data), None, changed, True)
+                    files.append(index)
         return files
 
     def stylesheets(self) -> dict[str, bytes]:

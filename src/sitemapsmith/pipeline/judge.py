@@ -5,46 +5,45 @@ import polars as pl
 
 from sitemapsmith.bulk.issues import Issues
 from sitemapsmith.model.facts import Observation
-from sitemapsmith.policy.verdict import Mention, Standing, judge
+from sitemapsmith.policy.verdict import Mention, Standing, Verdict, judge
+
+_MENTIONS = len(Mention)
 
 
 def judged(rows: pl.DataFrame, unread_roots: tuple[str, ...], issues: Issues) -> pl.DataFrame:
     """`strongest` is each page's mention. Only entries are left, and rows that make a claim."""
-    mention = pl.col("strongest").cast(pl.UInt32)
+    case = pl.col("strongest").cast(pl.UInt32)
     if unread_roots:
         is_unread = pl.any_horizontal(map(pl.col("url").str.starts_with, unread_roots))
-        is_unsure = is_unread & (mention == Mention.ALTERNATE)
-        mention = pl.when(is_unsure).then(Mention.UNREAD_ALTERNATE).otherwise(mention)
+        is_unsure = is_unread & (case == Mention.ALTERNATE)
+        case = pl.when(is_unsure).then(Mention.UNREAD_ALTERNATE).otherwise(case)
+    # A case is one number for a mention and an observation, of which the first is none.
     texts = rows["seen"].unique().drop_nulls()
-    observations = [None, *(Observation(*orjson.loads(text)) for text in texts)]
-    seen = (pl.col("seen").cast(pl.Enum(texts)).to_physical().cast(pl.UInt32) + 1).fill_null(0)
-    cases = rows.select(seen * len(Mention) + mention if len(texts) else mention).to_series()
-    verdicts = {
-        case: judge(Mention(case % len(Mention)), observations[case // len(Mention)])
-        for case in cases.unique()
-    }
+    seen = [None, *(Observation(*orjson.loads(text)) for text in texts)]
+    number = (pl.col("seen").cast(pl.Enum(texts)).to_physical().cast(pl.UInt32) + 1).fill_null(0)
+    rows = rows.with_columns(case=case + number * _MENTIONS if len(texts) else case)
+    cases = rows["case"].unique()
+    verdicts = {case: judge(Mention(case % _MENTIONS), seen[case // _MENTIONS]) for case in cases}
     if len(texts):
-        for turn in range(max(len(verdict.about_page) for verdict in verdicts.values())):
-            found = {c: v.about_page[turn] for c, v in verdicts.items() if v.about_page[turn:]}
-            issues.add_by(cases, found, rows)
-        # A page goes by what was seen of it and, if several sources saw it, by the best of that.
-        order = sorted(
-            verdicts, key=lambda case: (case < len(Mention), verdicts[case].standing, case)
-        )
-        ranks = cases.replace_strict(order, range(len(order)))
-        cases = pl.Series(order).gather(
-            rows.select("id", rank=ranks).select(pl.min("rank").over("id")).to_series()
-        )
-        is_row = rows["mention"] == Mention.ROW
-        for turn in range(max(len(verdict.about_rows) for verdict in verdicts.values())):
-            found = {c: v.about_rows[turn] for c, v in verdicts.items() if v.about_rows[turn:]}
-            issues.add_by(cases.filter(is_row), found, rows.filter(is_row))
-        unfit = (case for case in verdicts if verdicts[case].standing == Standing.UNFIT)
-        reasons = {case: why.message for case in unfit if (why := verdicts[case].objection)}
-        rows = rows.with_columns(
-            objection=cases.replace_strict(reasons, default=None, return_dtype=pl.String)
-        )
+        rows = _by_what_was_seen(rows, verdicts, issues)
     standings = {case: int(verdict.standing) for case, verdict in verdicts.items()}
-    rows = rows.with_columns(standing=cases.replace_strict(standings, return_dtype=pl.UInt8))
+    rows = rows.with_columns(standing=rows["case"].replace_strict(standings, return_dtype=pl.UInt8))
     rows = rows.with_columns(pl.col("is_entry") & (pl.col("standing") < Standing.EXTERNAL))
     return rows.filter(pl.col("is_entry") | pl.col("label").is_not_null())
+
+
+def _by_what_was_seen(
+    rows: pl.DataFrame, verdicts: dict[int, Verdict], issues: Issues
+) -> pl.DataFrame:
+    """Gives all a page's rows the case of its observation, or of the best of several."""
+    found = ((case, issue) for case in verdicts for issue in verdicts[case].about_page)
+    issues.add_by(rows["case"], found, rows)
+    order = sorted(verdicts, key=lambda case: (case < _MENTIONS, verdicts[case].standing, case))
+    best = pl.col("case").replace_strict(order, range(len(order))).min().over("id")
+    rows = rows.with_columns(case=pl.lit(pl.Series(order)).gather(best))
+    listing = rows.filter(mention=Mention.ROW)
+    found = ((case, issue) for case in verdicts for issue in verdicts[case].about_rows)
+    issues.add_by(listing["case"], found, listing)
+    unfit = (case for case in verdicts if verdicts[case].standing == Standing.UNFIT)
+    reasons = {case: why.message for case in unfit if (why := verdicts[case].objection)}
+    return rows.with_columns(objection=rows["case"].replace_strict(reasons, default=None))

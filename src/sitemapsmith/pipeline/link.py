@@ -11,7 +11,7 @@ from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.pipeline.engine import Outcome, Summary
+from sitemapsmith.pipeline.engine import Outcome, Stage, Summary
 from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, bucketed
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
 from sitemapsmith.policy.partition import Partition
@@ -55,10 +55,8 @@ class Relabel:
         partition = Partition[int]()
         for pair in (pair for frame in pairs for pair in frame.iter_rows()):
             partition.join(pair)
-        roots = {
-            "label": list(partition.parents),
-            "root": list(map(partition.root, partition.parents)),
-        }
+        labels = list(partition.parents)
+        roots = {"label": labels, "root": list(map(partition.root, labels))}
         return cls(pl.DataFrame(roots, dict.fromkeys(roots, pl.UInt64)), fanout)
 
     def __call__(self, rows: pl.DataFrame) -> Outcome[None]:
@@ -72,7 +70,7 @@ class Link(Generic[Summary]):
 
     site: Site
     view: View
-    then: Callable[[Linked], Outcome[Summary]]
+    then: Stage[Linked, Summary]
 
     def __call__(self, rows: pl.DataFrame) -> Outcome[tuple[Census, Summary]]:
         issues, census = Issues(self.view), Census()
@@ -83,14 +81,12 @@ class Link(Generic[Summary]):
             members = _copied(rows, shapes, _members).rename({"language_code": "language"})
             entries = pl.concat([entries, conformed(members, ENTRIES)])
             links = _copied(rows.select("url"), shapes, _links).rename({"language_code": "code"})
-            census.languages = set(shapes.claims["language"].unique().drop_nulls()) - {
-                SEVERAL
-            } | set(links["code"].unique())
+            spoken = pl.concat([shapes.claims["language"].unique(), links["code"].unique()])
+            census.languages = set(spoken) - {None, SEVERAL}
             census.missing_returns = _report(rows, shapes, issues)
         census.entries, census.dated = entries.height, entries["lastmod"].count()
-        census.dates = set(
-            filter(None, entries.select(a=pl.min("lastmod"), z=pl.max("lastmod")).row(0))
-        )
+        ends = entries.select(least=pl.min("lastmod"), greatest=pl.max("lastmod"))
+        census.dates = set(ends.row(0)) - {None}
         outcome = self.then(Linked(entries, conformed(links, LINKS)))
         return Outcome((census, outcome.summary), outcome.rows, issues.found)
 
@@ -130,12 +126,9 @@ def _copied(
         for start, model in shapes.models.items()
         for offset, number, code in members_of(model)
     ]
-    schema = dict.fromkeys(("model", "offset", "number", "code_at"), pl.UInt32) | {
-        "code": pl.String
-    }
-    found = shapes.clusters.join(
-        pl.DataFrame(members, schema, orient="row"), "model", maintain_order="left_right"
-    )
+    offsets = dict.fromkeys(("model", "offset", "number", "code_at"), pl.UInt32)
+    of_models = pl.DataFrame(members, offsets | {"code": pl.String}, orient="row")
+    found = shapes.clusters.join(of_models, "model", maintain_order="left_right")
     start = found["start"]
     code = shapes.claims["language"].gather(start + found["code_at"]).fill_null(found["code"])
     copied = rows[shapes.claims["row"].gather(start + found["offset"])].drop("code", strict=False)
@@ -144,10 +137,8 @@ def _copied(
 
 def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> Counter[tuple[str, str]]:
     """Returns how many links from each language to each other have no return link."""
-    copies, missing = (
-        dict(shapes.clusters["model"].value_counts().rows()),
-        Counter[tuple[str, str]](),
-    )
+    copies = dict(shapes.clusters["model"].value_counts().rows())
+    missing: Counter[tuple[str, str]] = Counter()
     by_kind: dict[Issue, list[tuple[object, ...]]] = {}
     for start, model in shapes.models.items():
         for rule, message, page, about, other, languages, cause in model.resolution.issues:
@@ -165,14 +156,9 @@ def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> Counter[tuple
 
     url = pl.coalesce("loc", "url")
     for kind, of_models in by_kind.items():
-        text = pl.concat_str(
-            *("before", of("other", url), "after"),
-            ": " + of("about", pl.col("objection")),
-            ignore_nulls=True,
-        )
+        objection = ": " + of("about", pl.col("objection"))
+        text = pl.concat_str("before", of("other", url), "after", objection, ignore_nulls=True)
         copied = shapes.clusters.join(pl.DataFrame(of_models, schema, orient="row"), "model")
-        copied = copied.select(
-            place=of("page", pl.col("place")), url=of("about", url), message=text
-        )
-        issues.add(kind, copied, message="message")
+        copied = copied.with_columns(place=of("page", pl.col("place")), url=of("about", url))
+        issues.add(kind, copied, message=text)
     return missing

@@ -7,6 +7,7 @@ from typing import cast
 import orjson
 import polars as pl
 
+from sitemapsmith.bulk.columns import clean_urls, key_of
 from sitemapsmith.bulk.issues import Issues
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.media import Medium, clean_news, clean_video
@@ -15,15 +16,15 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import News, Video
 from sitemapsmith.pipeline.schemas import VALUES
 from sitemapsmith.pipeline.tables import Table
-from sitemapsmith.pipeline.urls import report_flags, with_clean_urls
+from sitemapsmith.pipeline.urls import report_flags
 
 
 def with_media(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> pl.DataFrame:
     if table.images is not None:
         images = table.images.join(rows.select("row", "place"), "row", maintain_order="left")
-        images = with_clean_urls(images, site, page=False)
+        images = images.hstack(clean_urls(images["loc"], site.cleaner, page=False))
         images = report_flags(images, urls.UNUSABLE, issues, "image")
-        images = images.unique(["row", "id"], keep="first", maintain_order=True)
+        images = images.filter(pl.struct("row", key_of().hash()).is_first_distinct())
         lists = images.group_by("row").agg(images="url")
         rows = rows.join(lists, "row", "left", maintain_order="left")
 

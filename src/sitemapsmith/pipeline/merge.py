@@ -67,10 +67,7 @@ class MergeAndJudge:
             pairs.append(shared.filter(~pl.col("is_visitor")).select("label", "home"))
             rows = pl.concat([rows.filter(~is_shared), _merged(shared, issues)], how="diagonal")
         if (is_over := rows["images"].list.len() > MAX_IMAGES).any():
-            message = pl.format(
-                f"{{}} images; the limit is {MAX_IMAGES:,}", pl.col("images").list.len()
-            )
-            issues.add(Issue(TOO_MANY_IMAGES, ""), rows.filter(is_over), message=message)
+            issues.add(Issue(TOO_MANY_IMAGES, f"over {MAX_IMAGES:,} images"), rows.filter(is_over))
             rows = rows.with_columns(pl.col("images").list.head(MAX_IMAGES))
         rows = conformed(judged(rows, self.unread_roots, issues), JUDGED)
         joined = pl.concat(pairs).filter(pl.col("home") != _LABEL).unique()
@@ -80,9 +77,8 @@ class MergeAndJudge:
         for source, order in self.date_orders.items():
             waits = pl.col("undated_in").eq_missing(source)
             waiting = rows.filter(waits).with_columns(lastmod="undated")
-            dated = DateCleaner(self.site.timezone, self.latest, order).clean_column(
-                waiting, issues
-            )
+            dates = DateCleaner(self.site.timezone, self.latest, order)
+            dated = dates.clean_column(waiting, issues)
             rows = pl.concat([rows.filter(~waits), dated])
         return rows
 

@@ -41,25 +41,17 @@ class Render:
     write: Writer
 
     def __call__(self, blocks: pl.DataFrame) -> Outcome[list[SitemapFile]]:
-        leaders = {
-            bucket: self.file_groups[bucket].buckets[0] for bucket in blocks["bucket"].unique()
-        }
-        blocks = blocks.with_columns(
-            pl.col("bucket").replace_strict(leaders, return_dtype=pl.UInt64)
-        )
+        buckets = blocks["bucket"]
+        leaders = {bucket: self.file_groups[bucket].buckets[0] for bucket in buckets.unique()}
+        blocks = blocks.with_columns(buckets.replace_strict(leaders, return_dtype=pl.UInt64))
         files = []
         for part in blocks.partition_by("bucket"):
             file_group = self.file_groups[part["bucket"][0]]
             for prefix, rows in split(part, self.limits, file_group.prefix):
-                name = (
-                    child_name(file_group.section, prefix, self.limits.gzip)
-                    if file_group.section
-                    else ENTRY_POINT
-                )
+                section = file_group.section
+                name = child_name(section, prefix, self.limits.gzip) if section else ENTRY_POINT
                 # People read a lone sitemap, so it goes by URL. By position is far quicker.
-                order = (
-                    "position" if file_group.section else pl.col("body").str.replace("</loc>", " ")
-                )
+                order = "position" if section else pl.col("body").str.replace("</loc>", " ")
                 files.append(self._urlset(file_group.root, name, rows.sort(order)))
         return Outcome(files)
 

@@ -9,9 +9,7 @@ from sitemapsmith.clean.fields import FIELDS, Type
 from sitemapsmith.model.page import News, Video
 
 PolarsDataType = pl.DataType | DataTypeClass
-_VIDEO = pl.Struct(
-    {field.name: pl.String for field in fields(Video)} | {"tags": pl.List(pl.String)}
-)
+_VIDEO = pl.Struct({f.name: pl.String for f in fields(Video)} | {"tags": pl.List(pl.String)})
 _TYPES: dict[Type, PolarsDataType] = {
     Type.TEXT: pl.String,
     Type.DATE: pl.String,

@@ -56,17 +56,14 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
     def with_models(needs_codes: pl.Expr) -> pl.DataFrame:
         shape = pl.when(needs_codes).then("codes").otherwise("shape")
         modelled = clusters.with_columns(model=pl.col("start").first().over(shape))
-        for start, size in (
-            modelled.filter(start=pl.col("model")).select("start", "size").iter_rows()
-        ):
+        firsts = modelled.filter(start=pl.col("model"))
+        for start, size in firsts.select("start", "size").iter_rows():
             if start not in models:
                 models[start] = _model(claims.slice(start, size), site)
         return modelled
 
     clusters = with_models(pl.col("is_mixed"))
-    issues = (
-        (start, issue) for start, model in models.items() for issue in model.resolution.issues
-    )
+    issues = ((at, issue) for at, model in models.items() for issue in model.resolution.issues)
     if faulty := list({start for start, issue in issues if issue.rule is not NO_DEFAULT}):
         clusters = with_models(pl.col("is_mixed") | pl.col("model").is_in(faulty))
     return Shapes(claims.select("row", "language"), clusters.select("start", "model"), models)
@@ -104,8 +101,6 @@ def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
 
 def _model(claims: pl.DataFrame, site: Site) -> Model:
     rows = claims.select(*Claim._fields, "is_entry", "language").rows()
-    return Model(
-        resolve([Claim(*row[:-2]) for row in rows], site),
-        {row[0]: offset for offset, row in enumerate(rows) if row[-2]},
-        {row[-1]: offset for offset, row in enumerate(rows)},
-    )
+    entries = {row[0]: offset for offset, row in enumerate(rows) if row[-2]}
+    languages = {row[-1]: offset for offset, row in enumerate(rows)}
+    return Model(resolve([Claim(*row[:-2]) for row in rows], site), entries, languages)

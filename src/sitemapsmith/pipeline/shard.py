@@ -32,6 +32,7 @@ from sitemapsmith.xml import markup
 POSITION_BITS = 64
 _MAX_DEPTH = 24
 _BUCKET_ROWS = 80_000
+_LANGUAGE = pl.col("language").str.to_lowercase()
 _SIZES = ("urls", "bytes", "news")
 
 
@@ -88,17 +89,15 @@ def plan_file_groups(tally: pl.DataFrame, limits: Limits, depth: int) -> list[Fi
             continue
         for buckets in site.partition_by("section"):
             for prefix, part in split(buckets, limits, depth=depth):
-                file_groups.append(
-                    FileGroup(root, part["section"][0], prefix, part["bucket"].to_list())
-                )
+                section, members = part["section"][0], part["bucket"].to_list()
+                file_groups.append(FileGroup(root, section, prefix, members))
     return file_groups
 
 
 def tally(blocks: pl.DataFrame) -> pl.DataFrame:
     """What each bucket holds. It adds up tallies as well as blocks."""
-    return blocks.group_by("bucket").agg(
-        pl.col("root", "section", "position").first(), pl.col("named").any(), pl.col(_SIZES).sum()
-    )
+    firsts = pl.col("root", "section", "position").first()
+    return blocks.group_by("bucket").agg(firsts, pl.col("named").any(), pl.col(_SIZES).sum())
 
 
 @dataclass(frozen=True)
@@ -114,9 +113,7 @@ class Shard:
         entries, links = linked
         if entries.is_empty():
             return Outcome(None)
-        languages = count_parts(
-            entries.select(pl.col("language").str.to_lowercase().alias(LANGUAGE)), [LANGUAGE]
-        )
+        languages = count_parts(entries.select(_LANGUAGE.alias(LANGUAGE)), [LANGUAGE])
         entries = self._with_file_sets(entries).select(
             "cluster",
             "root",
@@ -134,9 +131,8 @@ class Shard:
         if links.height:
             # Both are in the order of their clusters, and Polars groups sooner for knowing it.
             linked_entries = entries.drop_nulls("cluster").set_sorted("cluster")
-            parts = self._cluster_blocks(
-                linked_entries, markup.link_sets(links.set_sorted("cluster"))
-            )
+            link_sets = markup.link_sets(links.set_sorted("cluster"))
+            parts = self._cluster_blocks(linked_entries, link_sets)
             blocks = pl.concat([blocks, *(part.select(blocks.columns) for part in parts)])
         self._refuse_oversized(blocks)
 
@@ -144,9 +140,8 @@ class Shard:
         position = pl.Series(list(map(xxh3_64_intdigest, least_urls)), dtype=pl.UInt64)
         leading_bits = position // (1 << (POSITION_BITS - self.depth)) if self.depth else 0
         file_set = (pl.col("section").hash() ^ pl.col("root").hash()) // (1 << _MAX_DEPTH)
-        blocks = blocks.with_columns(
-            position=position, bucket=file_set * (1 << _MAX_DEPTH) + leading_bits
-        )
+        bucket = file_set * (1 << _MAX_DEPTH) + leading_bits
+        blocks = blocks.with_columns(position=position, bucket=bucket)
         return Outcome((tally(blocks), languages), conformed(blocks, BLOCKS))
 
     def _with_file_sets(self, entries: pl.DataFrame) -> pl.DataFrame:
@@ -158,9 +153,7 @@ class Shard:
             return entries.with_columns(root=root, section=pl.lit(DEFAULT_SECTION), named=False)
 
         section = pl.col("section").replace(DEFAULT_SECTION, None)
-        language = pl.when(self.split_by_language, pl.col("language") != X_DEFAULT).then(
-            pl.col("language").str.to_lowercase()
-        )
+        language = pl.when(self.split_by_language, _LANGUAGE.ne(X_DEFAULT)).then(_LANGUAGE)
         news = pl.when(pl.col("news").is_not_null()).then(pl.lit("news"))
         suffix = pl.concat_str(news, language, separator="-", ignore_nulls=True).replace("", None)
         # A section that was read from one of our file names has its suffix already.
@@ -191,11 +184,9 @@ class Shard:
         return [blocks.filter(~too_big), _sized(apart, link_sets)]
 
     def _too_big(self) -> pl.Expr:
-        return (
-            (pl.col("urls") > self.limits.urls)
-            | (pl.col("bytes") + markup.FRAME_BYTES > self.limits.bytes)
-            | ((pl.col("news") > 0) & (pl.col("urls") > MAX_NEWS))
-        )
+        has_much_news = (pl.col("news") > 0) & (pl.col("urls") > MAX_NEWS)
+        is_large = pl.col("bytes") + markup.FRAME_BYTES > self.limits.bytes
+        return is_large | has_much_news | (pl.col("urls") > self.limits.urls)
 
     def _refuse_oversized(self, blocks: pl.DataFrame) -> None:
         oversized = blocks.filter(self._too_big())

@@ -1,6 +1,6 @@
 """A batch as frames, still as it was written."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
 from operator import itemgetter
@@ -48,9 +48,7 @@ def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
         sets, links = _link_sets(batch)
         rows = rows.with_columns(set=sets)
     if "images" in batch.columns:
-        lists = [
-            locs or () for locs in cast(Sequence[Sequence[str] | None], batch.values("images"))
-        ]
+        lists = [locs or () for locs in cast(list[list[str] | None], batch.values("images"))]
         locs = text_series(list(chain.from_iterable(lists))).fill_null("")
         images = pl.DataFrame({"row": owners(map(len, lists)), "loc": locs})
     media = {name: batch.columns[name] for name in batch.columns.keys() & {"videos", "news"}}

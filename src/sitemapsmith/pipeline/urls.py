@@ -16,28 +16,24 @@ def has_flag(flags: int) -> pl.Expr:
     return pl.col("flags") & flags != 0
 
 
-def with_clean_urls(rows: pl.DataFrame, site: Site, *, page: bool = True) -> pl.DataFrame:
-    """Adds to `loc` its `url`, `flags`, `key` and `id`."""
-    cleaned = clean_urls(rows["loc"].fill_null(""), site.cleaner, page=page)
-    return rows.hstack(cleaned).with_columns(id=key_of().hash())
-
-
-def with_aliases(
-    rows: pl.DataFrame, alias_of: AliasOf | None, issues: Issues, *, are_links: bool
+def with_clean_urls(
+    rows: pl.DataFrame, site: Site, alias_of: AliasOf | None, issues: Issues, *, are_links: bool
 ) -> pl.DataFrame:
-    """A URL that stands for a page that was seen gets that page's key, and so merges with it."""
+    """Adds to `loc` its `url`, `flags`, `key` and `id`.
+
+    A URL that stands for a page that was seen gets that page's key, and so merges with it.
+    """
+    rows = rows.hstack(clean_urls(rows["loc"].fill_null(""), site.cleaner))
     if alias_of is None:
-        return rows
+        return rows.with_columns(id=key_of().hash())
     own = rows.filter(~has_flag(urls.UNUSABLE | urls.ELSEWHERE))["url"].unique()
     aliases = {url: alias for url in own if (alias := alias_of(url, are_links))}
-    if not aliases:
-        return rows
     targets = {url: alias.url for url, alias in aliases.items()}
-    found = {url: alias.issue for url, alias in aliases.items() if alias.issue}
+    found = ((url, alias.issue) for url, alias in aliases.items() if alias.issue)
     issues.add_by(rows["url"], found, rows, url="loc", result=pl.col("url").replace(targets))
     keys = {url: comparison_key(target) for url, target in targets.items()}
-    rows = rows.with_columns(key=pl.col("url").replace_strict(keys, default=pl.col("key")))
-    return rows.with_columns(id=key_of().hash())
+    key = pl.col("url").replace_strict(keys, default=pl.col("key"), return_dtype=pl.String)
+    return rows.with_columns(key=key).with_columns(id=key_of().hash())
 
 
 def is_wanted(site: Site) -> pl.Expr:

@@ -19,7 +19,7 @@ def clean_column(
 ) -> pl.DataFrame:
     results, found = _clean_distinct(rows[name], clean, no_value)
     cleaned = rows.with_columns(results, given=name)
-    issues.add_by(rows[name], found, cleaned, value="given", result=name)
+    issues.add_by(rows[name], found.items(), cleaned, value="given", result=name)
     return cleaned.drop("given")
 
 
@@ -43,7 +43,7 @@ class DateCleaner:
         rows = rows.with_columns(given="lastmod", lastmod=results)
         if self._ambiguous:
             rows = rows.with_columns(undated=pl.when(hours.is_in(self._ambiguous)).then("given"))
-        issues.add_by(hours, found, rows, value="given", result="lastmod")
+        issues.add_by(hours, found.items(), rows, value="given", result="lastmod")
         return rows.drop("given")
 
     def _clean(self, text: str) -> tuple[str | None, Issue | None]:

@@ -53,9 +53,7 @@ class ClaimedPage:
     @property
     def fixed_codes(self) -> frozenset[str]:
         """The codes of a page that fits a locale. No link can change them."""
-        return (
-            frozenset(self.group_langs or self.locale_codes) if self.locale_codes else frozenset()
-        )
+        return frozenset(self.locale_codes and (self.group_langs or self.locale_codes))
 
     def names(self, other: "ClaimedPage") -> bool:
         return any(other in link_set.codes for link_set in self.sets)

@@ -73,11 +73,10 @@ class _Resolver:
         partition = self._joined(parted=set())
         if parted := {page for pages in self._clashing_clusters(partition) for page in pages}:
             partition = self._joined(parted)
-        links = {
-            root: self._links_among(pages) for root, pages in self._clusters(partition).items()
-        }
+        classes = self._clusters(partition)
+        links = {root: self._links_among(pages) for root, pages in classes.items()}
         members = self._with_defaults(links, partition, x_default)
-        self._report_groups_against_paths(members.values())
+        self._report_groups_against_paths(partition, members)
         unused = disowned | self._report_missing_selves(disowned)
         borrowed = {(issue.page, issue.about) for issue in self._issues if issue.languages}
         self._issues += declared_link_issues(self._claims, self._codes, unused, borrowed)
@@ -85,9 +84,8 @@ class _Resolver:
         codes = {page.number: sorted(self._codes[page]) for page in self._pages}
         clusters = []
         for root, pages in members.items():
-            ordered = {
-                code: links[root][code].number for code in sorted(links[root], key=link_order)
-            }
+            by_code = links[root]
+            ordered = {code: by_code[code].number for code in sorted(by_code, key=link_order)}
             for code, number in reversed(ordered.items()):
                 codes[number].sort(key=code.__ne__)
             clusters.append(Cluster([page.number for page in pages], ordered))
@@ -101,9 +99,8 @@ class _Resolver:
         for page in self._pages:
             stated = page.fixed_codes or page.group_langs | page.other_langs
             for link_set in page.sets:
-                if not page.names(page) and any(
-                    stated & codes for codes in link_set.codes.values()
-                ):
+                gives_it_away = any(stated & codes for codes in link_set.codes.values())
+                if gives_it_away and not page.names(page):
                     disowned.add(page)
                 else:
                     self._declarers[link_set].append(page)
@@ -131,9 +128,8 @@ class _Resolver:
                         for declarer in declarers:
                             self._report_overruled(declarer, page, code)
                 elif given and own[page] and not given & own[page]:
-                    message = (
-                        f"calls itself {_listed(own[page])}, but {{}} calls it {_listed(given)}"
-                    )
+                    itself, theirs = _listed(own[page]), _listed(given)
+                    message = f"calls itself {itself}, but {{}} calls it {theirs}"
                     for declarer in declarers:
                         self._report(CODE_MISMATCH, message, page, other=declarer)
                 else:
@@ -167,9 +163,7 @@ class _Resolver:
 
     def _versions_in(self, link_set: LinkSet) -> list[ClaimedPage]:
         """x-default makes nothing a translation: many clusters may share one."""
-        named = [
-            page for page in link_set.codes if page.can_be_linked and link_set.languages_of(page)
-        ]
+        named = [p for p in link_set.codes if p.can_be_linked and link_set.languages_of(p)]
         declarers = (page for page in self._declarers[link_set] if self._is_version(page, link_set))
         return [*named, *declarers] if named else []
 
@@ -246,9 +240,8 @@ class _Resolver:
             if page.can_be_linked and (version := page if group is None else in_group.get(group)):
                 defaults[partition.root(version)].add(page)
         for link_set, declarers in self._declarers.items():
-            named = {
-                p for p, codes in link_set.codes.items() if X_DEFAULT in codes and p.can_be_linked
-            }
+            linkable = (page for page in link_set.codes if page.can_be_linked)
+            named = {page for page in linkable if X_DEFAULT in link_set.codes[page]}
             versions = [page for page in link_set.codes if link_set.languages_of(page)]
             for declarer in declarers if named else ():
                 is_own = self._is_version(declarer, link_set) or not versions
@@ -261,9 +254,7 @@ class _Resolver:
         if len(rivals) > 1:
             # A search engine sees each page's set alone, so only a clash within one is an error.
             is_in_one_set = code in self._repeated_codes
-            message = (
-                f"another page of its cluster is also {code}, so neither can be linked as that"
-            )
+            message = f"another page of its cluster is also {code}, so neither is linked as that"
             for page in rivals:
                 self._report(CONFLICT if is_in_one_set else CONFLICT.mild, message, page)
 
@@ -279,15 +270,16 @@ class _Resolver:
             languages = min(self._codes[page]), X_DEFAULT
             self._issues.append(LinkIssue(rule, message, page, default, page, languages))
 
-    def _report_groups_against_paths(self, clusters: Iterable[list[ClaimedPage]]) -> None:
+    def _report_groups_against_paths(
+        self, partition: Partition[ClaimedPage], linked: Collection[ClaimedPage]
+    ) -> None:
         """A sitemap cannot say that a group overruled --locale, so reading it back undoes that."""
-        numbers = {page: number for number, pages in enumerate(clusters) for page in pages}
         paths = defaultdict(list)
         for page in self._pages:
             paths[page.path].append(page)
         for path, pages in paths.items():
-            places = {numbers.get(page) for page in pages}
-            if path is not None and len(pages) > 1 and (len(places) > 1 or None in places):
+            roots = set(map(partition.root, pages))
+            if path is not None and len(pages) > 1 and (len(roots) > 1 or roots.isdisjoint(linked)):
                 for page in filter(lambda page: page.groups, pages):
                     message = "its group keeps it from a page that --locale pairs it with"
                     self._report(LOCALE_MISMATCH, message, page)
@@ -302,9 +294,7 @@ class _Resolver:
                 message = "its alternates give its own language to another page, so they are void"
                 self._report(NO_SELF, message, page)
             elif (page.sets or page.groups) and not self._codes[page]:
-                message = (
-                    "has a group or alternates but no language of its own, so it gets no links"
-                )
+                message = "has a group or alternates but no language, so it gets no links"
                 self._report(NO_SELF, message, page)
                 unlinked.add(page)
             elif page.sets:

@@ -95,11 +95,8 @@ def declared_link_issues(
         ]
         for link_set in claims.sets
     }
-    undirected = {
-        link_set
-        for link_set in claims.sets
-        if len(link_set.codes) > 1 and not any(X_DEFAULT in c for c in link_set.codes.values())
-    }
+    with_default = {s for s in claims.sets if any(X_DEFAULT in c for c in s.codes.values())}
+    undirected = {link_set for link_set in claims.sets if len(link_set.codes) > 1} - with_default
     for page in filter(codes.__contains__, claims.pages):
         if page.sets and undirected.issuperset(page.sets):
             yield LinkIssue(NO_DEFAULT, "no x-default among its links", page, page)
@@ -116,7 +113,6 @@ def declared_link_issues(
                 rule = rule.mild if code == X_DEFAULT else rule
                 if page in unlinked and target.standing == Standing.LISTED:
                     rule, issue = rule.with_action(None), issue._replace(cause=NO_SELF.name)
-                issue = issue._replace(
-                    rule=rule, languages=(min(codes[page] or [NOT_STATED]), code)
-                )
+                languages = min(codes[page] or [NOT_STATED]), code
+                issue = issue._replace(rule=rule, languages=languages)
             yield issue

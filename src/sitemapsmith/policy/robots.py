@@ -104,9 +104,8 @@ def _lines(data: bytes) -> Iterator[tuple[str, str]]:
         parts = line.split(b":", 1) if b":" in line else line.split()
         if len(parts) == 2:
             name, value = (part.strip().decode("latin-1") for part in parts)
-            yield from (
-                (f, value) for f, names in _FIELDS.items() if name.lower().startswith(names)
-            )
+            fields = (f for f, names in _FIELDS.items() if name.lower().startswith(names))
+            yield from ((field, value) for field in fields)
 
 
 def _agent_name(value: str) -> str:

@@ -161,9 +161,8 @@ def _objection_to(seen: Observation) -> Issue | None:
     if seen.broken:
         # A status is the site's own word. A loop, or markup that we cannot read, is a fault.
         is_status = seen.broken.startswith("HTTP")
-        return Issue(
-            PAGE_BROKEN if is_status else PAGE_BROKEN.with_action(Action.LEFT_OUT), seen.broken
-        )
+        rule = PAGE_BROKEN if is_status else PAGE_BROKEN.with_action(Action.LEFT_OUT)
+        return Issue(rule, seen.broken)
     if seen.redirect:
         return Issue(PAGE_REDIRECTS, seen.redirect)
     if seen.noindex or seen.has_expired:

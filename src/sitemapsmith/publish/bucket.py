@@ -40,11 +40,7 @@ class BucketStore:
     def __init__(self, location: str) -> None:
         self.location = location.rstrip("/")
         self._root = self.location.removeprefix("s3://")
-        if (
-            "@" in self._root.partition("/")[0]
-            or ":" in self._root.partition("/")[0]
-            or not self._root
-        ):
+        if not self._root or {"@", ":"} & set(self._root.partition("/")[0]):
             raise UsageError(
                 "--out takes s3://BUCKET/PREFIX. Credentials and the endpoint come from "
                 "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
@@ -63,9 +59,7 @@ class BucketStore:
     def _find(self, start: str) -> list[str]:
         top = self._list("")
         hosts = [name for name, is_file in top.items() if not is_file and may_be_host(name)]
-        found = top | {
-            name: is_file for host in hosts for name, is_file in self._list(host).items()
-        }
+        found = top | dict(item for host in hosts for item in self._list(host).items())
         files = (name for name, is_file in found.items() if is_file)
         return sorted(name for name in files if name.rpartition("/")[2].startswith(start))
 
@@ -83,9 +77,8 @@ class BucketStore:
             about = s3.info(f"{self._root}/{name}")
             digest = hashlib.md5(data, usedforsecurity=False).hexdigest()
             # An ETag is the MD5 only of a plain upload, so a mismatch proves nothing.
-            return about["size"] == len(data) and (
-                digest in about.get("ETag", "") or self.read(name) == data
-            )
+            is_same_size, tag = about["size"] == len(data), about.get("ETag", "")
+            return is_same_size and (digest in tag or self.read(name) == data)
         return False
 
     def stage(self, name: str, data: bytes) -> None:
@@ -116,13 +109,8 @@ class BucketStore:
         """A copy has its source's headers, but only the access that it is given."""
         about = self._about(source)
         encryption = {header: about[header] for header in _ENCRYPTION if header in about}
-        self._call(
-            "copy_object",
-            target,
-            CopySource=self._place(source),
-            **encryption,
-            **self._access_of(like),
-        )
+        headers = encryption | self._access_of(like)
+        self._call("copy_object", target, CopySource=self._place(source), **headers)
 
     def _delete(self, name: str) -> None:
         self._call("delete_object", name)
@@ -158,9 +146,8 @@ class BucketStore:
         for grant in grants:
             who = grant["Grantee"]
             if header := _GRANTS.get(grant["Permission"]):
-                grantees[header].append(
-                    f'uri="{who["URI"]}"' if "URI" in who else f'id="{who["ID"]}"'
-                )
+                name = f'uri="{who["URI"]}"' if "URI" in who else f'id="{who["ID"]}"'
+                grantees[header].append(name)
         return {header: ",".join(names) for header, names in grantees.items()}
 
     def _call(self, method: str, name: str, **arguments: Any) -> dict[str, Any]:
@@ -181,9 +168,8 @@ class BucketStore:
     @contextmanager
     def _s3(self) -> Iterator[Any]:
         try:
-            self._filesystem = self._filesystem or fsspec.filesystem(
-                "s3", use_listings_cache=False, skip_instance_cache=True
-            )
+            uncached = {"use_listings_cache": False, "skip_instance_cache": True}
+            self._filesystem = self._filesystem or fsspec.filesystem("s3", **uncached)
             yield self._filesystem
         except BotoCoreError as error:
             raise OSError(str(error)) from None

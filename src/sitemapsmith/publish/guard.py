@@ -31,9 +31,7 @@ class Sources:
 
     are_several: bool = False
     empty: list[str] = field(default_factory=list)
-    served: dict[str, list[Page]] = field(
-        default_factory=dict
-    )  # by folder, where the store has none
+    served: dict[str, list[Page]] = field(default_factory=dict)  # by folder, if none is stored
 
 
 class Guard:
@@ -113,17 +111,10 @@ class Guard:
 
     def _located(self, pages: pl.DataFrame) -> pl.DataFrame:
         """A page with no links has the language that its path gives it."""
-        by_path = (
-            pl.when(pl.col("url").str.contains(locale.matcher)).then(
-                pl.lit(locale.codes[0].lower())
-            )
-            for locale in self._site.locales
-        )
-        return (
-            pages.with_columns(pl.coalesce(LANGUAGE, *by_path))
-            if pages[LANGUAGE].has_nulls()
-            else pages
-        )
+        codes = {locale.matcher: pl.lit(locale.codes[0].lower()) for locale in self._site.locales}
+        by_path = (pl.when(pl.col("url").str.contains(fits)).then(codes[fits]) for fits in codes)
+        lacks_some = pages[LANGUAGE].has_nulls()
+        return pages.with_columns(pl.coalesce(LANGUAGE, *by_path)) if lacks_some else pages
 
     def _compare(
         self, marks: pl.Series, kinds: Iterable[str]

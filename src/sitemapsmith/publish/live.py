@@ -98,9 +98,8 @@ class LiveSitemap:
 
     def children_of_others(self) -> list[str]:
         """What an index that the build replaces names, and that is neither ours nor counted."""
-        added = [
-            loc for name, loc in self.children.items() if name in self.foreign or not label_in(name)
-        ]
+        children = self.children.items()
+        added = [loc for name, loc in children if name in self.foreign or not label_in(name)]
         for name in self.foreign & {folder + ENTRY_POINT for folder in self._other_folders}:
             added += Stored(self.store.read, name).missing_children()
         return added
@@ -161,17 +160,10 @@ def _line_frames(data: bytes, is_packed: bool) -> Iterator[pl.DataFrame]:
 
 def pages_frame(pages: Iterable[Page], folder: str) -> pl.DataFrame:
     """Like a frame of `LiveSitemap.own_frames`, for the pages of any sitemap."""
-    languages = {
-        escape_xml(percent_encode(page.loc)): next(
-            (
-                code
-                for code, href in page.alternates.items()
-                if href == page.loc and code != X_DEFAULT
-            ),
-            None,
-        )
-        for page in pages
-    }
+    languages: dict[str, str | None] = {}
+    for page in pages:
+        own = (c for c, href in page.alternates.items() if href == page.loc and c != X_DEFAULT)
+        languages[escape_xml(percent_encode(page.loc))] = next(own, None)
     columns = {"url": list(languages), LANGUAGE: list(languages.values())}
     return _with_parts(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), folder, None)
 
@@ -197,6 +189,5 @@ def _own_file(name: str, head: bytes | None) -> OwnFile | None:
     found = read_stamp(head or b"")
     if not head or not found or found[0] != real_name(name):
         return None
-    return OwnFile(
-        found[1], *(mark in head for mark in (b"<sitemapindex", b"xmlns:xhtml", b"xmlns:news"))
-    )
+    marks = (b"<sitemapindex", b"xmlns:xhtml", b"xmlns:news")
+    return OwnFile(found[1], *(mark in head for mark in marks))

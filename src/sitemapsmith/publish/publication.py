@@ -51,9 +51,8 @@ class Publication:
         `pages_move` says that a page may have left one child for another.
         """
         # Entry points go first, so that none is ever left naming a file that has gone.
-        stale = sorted(
-            self._live.ours.keys() - set(kept), key=lambda name: (bool(label_in(name)), name)
-        )
+        unwanted = self._live.ours.keys() - set(kept)
+        stale = sorted(unwanted, key=lambda name: (bool(label_in(name)), name))
         if self._dry_run:
             return stale
         replaced = [name for name in changed if name in self._live.urlsets and label_in(name)]

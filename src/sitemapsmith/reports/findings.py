@@ -1,6 +1,6 @@
 """A check's report as text, JSON, JUnit XML or GitHub annotations."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import orjson
 
@@ -79,10 +79,5 @@ def _command_text(text: str) -> str:
     return printable(text).replace("%", "%25")
 
 
-REPORT_FORMATS: dict[str, Callable[[Report], Iterator[str]]] = {
-    "text": _as_text,
-    "json": _as_json,
-    "junit": _as_junit,
-    "github": _as_github,
-    "html": as_html,
-}
+REPORT_FORMATS = {"text": _as_text, "json": _as_json, "junit": _as_junit, "github": _as_github}
+REPORT_FORMATS["html"] = as_html

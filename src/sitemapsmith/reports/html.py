@@ -24,9 +24,8 @@ def _text(value: str) -> str:
 
 
 def as_html(report: Report) -> Iterator[str]:
-    style, script = (
-        files(__package__).joinpath(name).read_text("utf-8") for name in ("page.css", "page.js")
-    )
+    folder = files(__package__)
+    style, script = (folder.joinpath(name).read_text("utf-8") for name in ("page.css", "page.js"))
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     title = _text(host_of(report.site).rstrip("/") if report.site else report.target)
     state = "Passed" if report.ok else "Needs work" if report.complete else "Incomplete"
@@ -79,15 +78,10 @@ def _finding(finding: Finding) -> str:
     url = (finding.url or "")[:2100]
     readable = unquote(url)
     # Korean paths mean more to a reader as letters; other encodings do not decode.
-    gloss = (
-        readable if readable != url and not readable.isascii() and "\ufffd" not in readable else ""
-    )
-    parts = (
-        ("code", url),
-        ("span", gloss),
-        ("span", finding.message),
-        ("small", place(finding.file, finding.line)),
-    )
+    is_legible = readable != url and not readable.isascii() and "\ufffd" not in readable
+    gloss = readable if is_legible else ""
+    where = place(finding.file, finding.line)
+    parts = (("code", url), ("span", gloss), ("span", finding.message), ("small", where))
     return f"<li>{' '.join(f'<{tag}>{_text(text)}</{tag}>' for tag, text in parts if text)}</li>\n"
 
 

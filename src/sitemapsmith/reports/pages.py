@@ -1,6 +1,6 @@
 """Pages that were read, as text, JSON Lines or CSV."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import orjson
 
@@ -33,11 +33,7 @@ def _as_csv(batches: Iterable[Batch]) -> Iterator[bytes]:
         yield ("\r\n".join(rows) + "\r\n").encode()
 
 
-PAGE_FORMATS: dict[str, Callable[[Iterable[Batch]], Iterator[bytes]]] = {
-    "text": _as_text,
-    "jsonl": _as_json_lines,
-    "csv": _as_csv,
-}
+PAGE_FORMATS = {"text": _as_text, "jsonl": _as_json_lines, "csv": _as_csv}
 
 
 def _records(batch: Batch) -> list[dict[str, object]]:
@@ -70,6 +66,5 @@ def _cell(value: object) -> str:
     text = printable(value if isinstance(value, str) else orjson.dumps(value).decode())
     if text.startswith(("=", "+", "-", "@")):
         text = f"'{text}"  # a spreadsheet would run it as a formula
-    return (
-        '"' + text.replace('"', '""') + '"' if '"' in text or "," in text or ";" in text else text
-    )
+    needs_quotes = '"' in text or "," in text or ";" in text
+    return '"' + text.replace('"', '""') + '"' if needs_quotes else text

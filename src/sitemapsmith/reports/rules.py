@@ -15,12 +15,6 @@ def rule_list() -> Iterator[str]:
 
 
 def explanation(rule: Rule) -> str:
-    return "\n\n".join(
-        [
-            f"{rule.name} ({rule.severity})",
-            fill(rule.reason, 88),
-            fill(f"Fix: {rule.remedy}", 88),
-            f"Bad:\n{indent(rule.bad, '  ')}",
-            f"Good:\n{indent(rule.good, '  ')}",
-        ]
-    )
+    paragraphs = [f"{rule.name} ({rule.severity})", rule.reason, f"Fix: {rule.remedy}"]
+    examples = [f"Bad:\n{indent(rule.bad, '  ')}", f"Good:\n{indent(rule.good, '  ')}"]
+    return "\n\n".join([*(fill(text, 88) for text in paragraphs), *examples])

@@ -24,11 +24,8 @@ def build_lines(result: BuildResult) -> Iterator[str]:
     yield from note_lines(result.notes)
     yield from (f"Hint: {hint}" for hint in result.hints)
     written = sum(file.changed for file in result.files)
-    counts = {
-        "written": written,
-        "unchanged": len(result.files) - written,
-        "removed": len(result.removed),
-    }
+    unchanged = len(result.files) - written
+    counts = {"written": written, "unchanged": unchanged, "removed": len(result.removed)}
     done = ", ".join(
         f"{count:,} {'' if result.published or word == 'unchanged' else 'would be '}{word}"
         for word, count in counts.items()

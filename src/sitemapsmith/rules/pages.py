@@ -57,15 +57,12 @@ class PageCheck:
         self._site, self._identity = site, identity
         self._own_url = lru_cache(_REMEMBERED_LINKS)(site.own_url)
         self._linked: set[str] = set()
-        self.entries = [
-            Entry(url, links or (), str(file), line)
-            for batch in sitemap
-            if batch.rows
-            for loc, links, file, line in zip(
-                batch.locs, batch.link_sets, batch.values("file"), batch.lines, strict=True
-            )
-            if (url := site.own_url(loc)) and site.wants(url)
-        ]
+        self.entries: list[Entry] = []
+        for batch in (batch for batch in sitemap if batch.rows):
+            columns = batch.locs, batch.link_sets, batch.values("file"), batch.lines
+            for loc, links, file, line in zip(*columns, strict=True):
+                if (url := site.own_url(loc)) and site.wants(url):
+                    self.entries.append(Entry(url, links or (), str(file), line))
 
     def add_links(self, facts: PageFacts) -> PageFacts:
         """Takes the page's links out of its facts."""
@@ -76,7 +73,7 @@ class PageCheck:
         return facts
 
     def issues(
-        self, fit: Sequence[tuple[PageFacts, str]], *, has_every_entry: bool, has_every_link: bool
+        self, fit: Sequence[tuple[PageFacts, str]], has_every_entry: bool, has_every_link: bool
     ) -> Iterator[Issue]:
         """`fit` has the pages that can be listed, each with the URL that it would have."""
         entries = {self._identity(entry.url): entry for entry in reversed(self.entries)}
@@ -90,9 +87,8 @@ class PageCheck:
         for key, (facts, url) in pages.items():
             entry, file = entries.get(key), facts.file or url
             if entry is None and has_every_entry:
-                yield Issue(
-                    PAGE_NOT_LISTED, "can be indexed, but is not in the sitemap", file, None, url
-                )
+                message = "can be indexed, but is not in the sitemap"
+                yield Issue(PAGE_NOT_LISTED, message, file, None, url)
             if entry and has_every_link and key not in linked:
                 yield Issue(PAGE_ORPHAN, "no page links to it", entry.file, entry.line, entry.url)
             for href in facts.relative_links:
@@ -101,32 +97,22 @@ class PageCheck:
                 yield issue.at(file, None, url)
 
     def _language_issues(self, facts: PageFacts, own: str, listed: LinkList) -> Iterator[Issue]:
-        carriers = {
-            "the sitemap": listed,
-            "the head": facts.head_links,
-            "the Link header": facts.header_links,
-        }
-        sets = {
-            name: frozenset(
-                (clean_language(code).code or code, self._identify(href)) for code, href in links
-            )
-            for name, links in carriers.items()
-            if links
-        }
+        head, header = facts.head_links, facts.header_links
+        carriers = {"the sitemap": listed, "the head": head, "the Link header": header}
+        sets = {name: self._comparable(links) for name, links in carriers.items() if links}
         if len(set(sets.values())) > 1:
             differing = frozenset.union(*sets.values()) - frozenset.intersection(*sets.values())
             codes = ", ".join(sorted({code for code, _ in differing}))
             yield Issue(CARRIERS_DISAGREE, f"{' and '.join(sets)} differ on {codes}")
-        selves = {code for links in sets.values() for code, key in links if key == own} - {
-            X_DEFAULT
-        }
-        languages = sorted({code.partition("-")[0] for code in selves})
+        selves = {code for links in sets.values() for code, key in links if key == own}
+        languages = sorted({code.partition("-")[0] for code in selves - {X_DEFAULT}})
         lang = (facts.lang or "").strip().lower().replace("_", "-").partition("-")[0]
         if languages and lang and lang not in languages:
-            yield Issue(
-                HTML_LANG,
-                f"its hreflang is {', '.join(languages)}, but its html lang is {facts.lang}",
-            )
+            message = f"its hreflang is {', '.join(languages)}, but its html lang is {facts.lang}"
+            yield Issue(HTML_LANG, message)
+
+    def _comparable(self, links: LinkList) -> frozenset[tuple[str, str]]:
+        return frozenset((clean_language(c).code or c, self._identify(href)) for c, href in links)
 
     def _identify(self, href: str) -> str:
         url = self._own_url(href)

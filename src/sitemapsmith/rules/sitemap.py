@@ -125,18 +125,16 @@ class FileCheck:
         # The site's robots.txt may name an index that lies elsewhere, children and all.
         folder = self._folder(batch.documents[0], hidden_by=urls.UNUSABLE)
         is_away = folder and not self._folder(batch.documents[0])
-        for loc, line, lastmod in zip(
-            batch.locs, batch.lines, batch.values("lastmod"), strict=True
-        ):
+        lastmods = batch.values("lastmod")
+        for loc, line, lastmod in zip(batch.locs, batch.lines, lastmods, strict=True):
             url, flags = self._site.cleaner.clean(loc)
             found = [
                 Issue(issue.rule, f"child: {issue.message}")
                 for flag, issue in urls.ISSUES.items()
                 if flag & flags & ~(strays | urls.SLASH)
             ]
-            is_inside = (
-                url.startswith(folder) or folder in self._site.roots or flags & urls.UNUSABLE
-            )
+            is_at_root = folder in self._site.roots
+            is_inside = is_at_root or url.startswith(folder) or flags & urls.UNUSABLE
             if not (url.startswith(folder) if is_away else is_inside and not flags & strays):
                 found.append(Issue(CHILD_OUT_OF_SCOPE, "not in the index's folder or below"))
             if isinstance(lastmod, str) and lastmod:
@@ -153,9 +151,8 @@ class FileCheck:
             rows = clean_urls(pl.Series(batch.locs), self._site.cleaner)
             is_own = rows["flags"] & (urls.ELSEWHERE | urls.UNUSABLE) == 0
             for row in (is_own & ~rows["url"].str.starts_with(folder)).arg_true():
-                yield urls.ISSUES[urls.OUT_OF_SCOPE].at(
-                    batch.file, batch.lines[row], batch.locs[row]
-                )
+                issue = urls.ISSUES[urls.OUT_OF_SCOPE]
+                yield issue.at(batch.file, batch.lines[row], batch.locs[row])
 
     def _file_issues(self, file: Document) -> Iterator[Issue]:
         limits = self._layout.index_limits if file.is_index else self._layout.limits

@@ -19,10 +19,8 @@ except ImportError:
 
 FROM_ENVIRONMENT = "env:"
 _READ_ONLY = {
-    "postgresql": "set transaction read only",
-    "mysql": "start transaction read only",
-    "mariadb": "start transaction read only",
-    "oracle": "set transaction read only",
+    **dict.fromkeys(("postgresql", "oracle"), "set transaction read only"),
+    **dict.fromkeys(("mysql", "mariadb"), "start transaction read only"),
     "sqlite": "pragma query_only = on",
 }
 
@@ -31,9 +29,7 @@ def database_batches(location: str, options: TableOptions) -> Iterator[Batch]:
     url = _parse(location)
     name = URL.create(url.get_backend_name(), host=url.host, port=url.port, database=url.database)
     if not options.query:
-        raise UsageError(
-            f'{name} needs a query, as in --query "select url, updated_at from pages".'
-        )
+        raise UsageError(f'{name} needs a query, as in --query "select url, lastmod from pages".')
     try:
         engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
     except (ImportError, NoSuchModuleError) as error:
@@ -77,14 +73,9 @@ def _parse(location: str) -> URL:
         )
     if url.drivername in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
-    if (
-        url.get_backend_name() == "sqlite"
-        and "uri" not in url.query
-        and not Path(url.database or "").is_file()
-    ):
-        raise UsageError(
-            f"The SQLite file {url.database} does not exist."
-        )  # connecting would make it
+    is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
+    if is_file and not Path(url.database or "").is_file():  # connecting would make it
+        raise UsageError(f"The SQLite file {url.database} does not exist.")
     return url
 
 

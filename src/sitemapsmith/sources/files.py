@@ -60,9 +60,7 @@ def _text_batches(file: IO[bytes], shown: str, name: str, options: TableOptions)
     blocks = chain([first], blocks)
     start = first.text[:1000].lstrip()
     if start.startswith("<"):
-        raise UsageError(
-            f"{shown} holds markup. To use a sitemap as a source, give it as an .xml file."
-        )
+        raise UsageError(f"{shown} holds markup. Give a sitemap as an .xml file.")
     if name.endswith((".jsonl", ".ndjson", ".json")) or start.startswith("{"):
         return json_batches(blocks, shown, options.columns)
     return delimited_batches(blocks, shown, name.endswith((".csv", ".tsv")), options)

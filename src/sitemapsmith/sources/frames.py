@@ -27,9 +27,8 @@ def column_batches(
             yield header.opening(file, [], chosen)
         if header.fields.keys() & set(NESTED_NAMES):
             values = {name: _values(columns[index]) for name, index in header.fields.items()}
-            yield nested_batch(
-                file, {**values, "line": range(first_row, first_row + len(columns[0]))}
-            )
+            lines = range(first_row, first_row + len(columns[0]))
+            yield nested_batch(file, {**values, "line": lines})
         else:
             cells = pl.DataFrame({str(index): text_series(columns[index]) for index in header.used})
             is_filled = partial(_is_filled, columns, first_row)

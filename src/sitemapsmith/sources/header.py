@@ -18,12 +18,8 @@ from sitemapsmith.sources.rows import TITLE
 
 SAMPLE_ROWS = 100
 
-_NAMES = [field.name for field in FIELDS]
-_FIELDS = {
-    name: (field.name, rank)
-    for field in FIELDS
-    for rank, name in enumerate([field.name, *field.headers.split()])
-}
+_HEADERS = {field.name: [field.name, *field.headers.split()] for field in FIELDS}
+_FIELDS = {name: (key, rank) for key, names in _HEADERS.items() for rank, name in enumerate(names)}
 _LANGUAGE_HEADER = re.compile(
     r"(?i)(?:(?:url|hreflang|link|주소)[ _(:-]+)?"
     r"(?:(x[-_]default|[a-z]{2}(?:[-_][a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?)|(\w+))"
@@ -42,11 +38,8 @@ def looks_like_url(text: str) -> bool:
 def field_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
     """The column of each field that the names, or the user's choice, point to."""
     plain = list(map(_plain, names))
-    picked = {
-        _FIELDS.get(_plain(key), (key, 0))[0]: plain.index(_plain(name))
-        for key, name in chosen.items()
-        if _plain(name) in plain
-    }
+    found = {key: _plain(name) for key, name in chosen.items() if _plain(name) in plain}
+    picked = {_FIELDS.get(_plain(key), (key, 0))[0]: plain.index(found[key]) for key in found}
     known = [(*_FIELDS[name], i) for i, name in enumerate(plain) if name in _FIELDS]
     unclaimed = (found for found in sorted(known, reverse=True) if found[2] not in picked.values())
     return {field: index for field, _, index in unclaimed} | picked
@@ -79,13 +72,9 @@ class Header:
         # In a flat table, a column that merely has such a name is as likely to hold a count.
         unasked = set() if can_nest else set(NESTED_NAMES) - _chosen_fields(chosen)
         fields = {key: index for key, index in fields.items() if key not in unasked}
-        languages = {
-            fields.pop(key): require_language(
-                key, f"--column takes {', '.join(_NAMES)} or a language"
-            )
-            for key in list(fields)
-            if key not in _NAMES
-        }
+        what = f"--column takes {', '.join(_HEADERS)} or a language"
+        codes = [key for key in fields if key not in _HEADERS]
+        languages = {fields.pop(key): require_language(key, what) for key in codes}
         for index, name in enumerate(names):
             if index not in languages and index not in fields.values():
                 cells = [row[index].strip() for row in below if index < len(row)]
@@ -119,9 +108,8 @@ class Header:
                 )
         for index in self.fields.values():
             if plain.count(plain[index]) > 1:
-                raise UsageError(
-                    f"{where}: two columns are named '{self.names[index]}'. Rename or remove one."
-                )
+                name = self.names[index]
+                raise UsageError(f"{where}: two columns are named '{name}'. Rename or remove one.")
 
     def opening(
         self, file: str, above: Sequence[Sequence[str]], chosen: Mapping[str, str]
@@ -154,14 +142,10 @@ class Header:
         values = {name: pl.col(str(i)) for name, i in self.fields.items() if name in FLAT_NAMES}
         nested = {name: str(i) for name, i in self.fields.items() if name in NESTED_NAMES}
         date_column = self.names[self.fields.get("lastmod", first)]
-        for part in cells.iter_slices(
-            BATCH_ROWS // (len(self.languages) + 1) if self.languages else 2 * BATCH_ROWS
-        ):
-            rows = (
-                self._by_language(file, part, values)
-                if self.languages
-                else part.select("line", **values)
-            )
+        size = BATCH_ROWS // (len(self.languages) + 1) if self.languages else 2 * BATCH_ROWS
+        for part in cells.iter_slices(size):
+            by_language = self._by_language(file, part, values) if self.languages else None
+            rows = part.select("line", **values) if by_language is None else by_language
             texts = {name: part[column].str.strip_chars() for name, column in nested.items()}
             lists = {name: text.replace(NO_VALUE, None).to_list() for name, text in texts.items()}
             yield replace(nested_batch(file, {**rows.to_dict(), **lists}), date_column=date_column)
@@ -174,9 +158,8 @@ class Header:
         columns = [(pl.col(str(i)), pl.lit(code)) for i, code in self.languages.items()]
         columns += [(values["loc"], own_language)] if "loc" in values else []
         shared = values | {"group": pl.lit(f"\0{file}:") + pl.col("line").cast(pl.String)}
-        rows = pl.concat(
-            cells.select("line", **shared | {"loc": loc, "lang": lang}) for loc, lang in columns
-        )
+        own = ({"loc": loc, "lang": lang} for loc, lang in columns)
+        rows = pl.concat(cells.select("line", **shared | fields) for fields in own)
         pages = rows.filter(~pl.col("loc").str.strip_chars().is_in(NO_VALUE))
         # A row with no page at all stays, to be counted and reported.
         bare = rows.head(cells.height).filter(~pl.col("line").is_in(pages["line"].implode()))
@@ -221,10 +204,8 @@ def _chosen_fields(chosen: Mapping[str, str]) -> set[str]:
 
 def _may_head_a_list(rows: Sequence[Sequence[str]], index: int) -> bool:
     """In a list of pages, `links` below the first line is a page like the others."""
-    above, below = (
-        [cell for row in part for cell in row if cell.strip()]
-        for part in (rows[:index], rows[index + 1 :])
-    )
+    parts = rows[:index], rows[index + 1 :]
+    above, below = ([cell for row in part for cell in row if cell.strip()] for part in parts)
     return not above or (not any(map(may_be_url, above)) and any(map(may_be_url, below[:1])))
 
 

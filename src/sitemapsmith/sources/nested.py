@@ -39,9 +39,7 @@ def nested_batch(file: str, columns: dict[str, Column]) -> Batch:
         for row, value in enumerate(batch.values(name)):
             try:
                 if value != previous:  # a cluster's members mostly follow each other
-                    result = (
-                        reader(_parsed(value) if type(value) is str else value) if value else None
-                    )
+                    result = reader(_parsed(value)) if value else None
                     previous = value
                 yield result
             except (TypeError, ValueError, AttributeError):
@@ -51,16 +49,16 @@ def nested_batch(file: str, columns: dict[str, Column]) -> Batch:
                 yield None
 
     for field in FIELDS:
-        if field.is_nested and any(columns.get(field.name, ())):
+        if field.is_nested and field.name in columns and any(batch.values(field.name)):
             columns[field.name] = list(read(field.name, readers[field.type]))
         elif field.is_nested:
             columns.pop(field.name, None)
     return batch
 
 
-def _parsed(text: str) -> Any:
+def _parsed(value: Any) -> Any:
     """SQLite and some exports hold JSON as text."""
-    return orjson.loads(text) if text.startswith(("[", "{")) else text
+    return orjson.loads(value) if type(value) is str and value.startswith(("[", "{")) else value
 
 
 def _first(record: Mapping[str, Any], *keys: str) -> Any:
@@ -85,10 +83,7 @@ def _image_locs(images: Any) -> Sequence[Any]:
     if isinstance(images, str):
         return _BETWEEN_URLS.split(images)
     listed = [images] if isinstance(images, Mapping) else images
-    return [
-        _first(image, "loc", "url", "src") if isinstance(image, Mapping) else image
-        for image in listed
-    ]
+    return [_first(one, "loc", "url", "src") if isinstance(one, Mapping) else one for one in listed]
 
 
 def _videos(videos: Any) -> list[Video]:
@@ -101,9 +96,6 @@ def _medium(kind: type[Medium], value: Any) -> Medium:
         return value
     # The XML nests a news article's name and language, and names each tag singly.
     tags = value.get("tags") or value.get("tag") or ()
-    flat = {
-        **value,
-        **(value.get("publication") or {}),
-        "tags": [tags] if isinstance(tags, str) else list(tags),
-    }
+    flat = {**value, **(value.get("publication") or {})}
+    flat["tags"] = [tags] if isinstance(tags, str) else list(tags)
     return kind(**{name: flat[name] for name in flat.keys() & _FIELD_NAMES[kind]})

@@ -38,10 +38,8 @@ def record_batches(
 def json_batches(blocks: Iterable[Block], file: str, chosen: Mapping[str, str]) -> Iterator[Batch]:
     for first_line, text, _ in blocks:
         if first_line == 1 and text[:1000].lstrip().startswith(("[", "{\n")):
-            raise UsageError(
-                f"{file} is one JSON document. Write JSON Lines instead, one page a line: "
-                f"jq -c '.[]' {file}"
-            )
+            remedy = f"Write JSON Lines instead, one page a line: jq -c '.[]' {file}"
+            raise UsageError(f"{file} is one JSON document. {remedy}")
         rows = text.split("\n")[:-1]
         lines: Sequence[int] = range(first_line, first_line + len(rows))
         try:
@@ -54,11 +52,8 @@ def json_batches(blocks: Iterable[Block], file: str, chosen: Mapping[str, str]) 
 
 def page_columns(pages: Sequence[Page]) -> Columns:
     columns = {field.name: list(map(attrgetter(field.name), pages)) for field in FIELDS}
-    return {
-        name: values
-        for name, values in columns.items()
-        if name == "loc" or values.count(None) < len(pages)
-    }
+    filled = (name for name, values in columns.items() if values.count(None) < len(pages))
+    return {name: columns[name] for name in ("loc", *filled)}
 
 
 def _loose_json(row: str) -> object:
@@ -89,9 +84,8 @@ def _chunk_batches(
             batch.chosen_columns = chosen_among(names, chosen)
             yield batch
         else:
-            problem = (
-                "not JSON" if kind is Unreadable else f"a {kind.__name__}, not a URL or a page"
-            )
+            kind_name = f"a {kind.__name__}, not a URL or a page"
+            problem = "not JSON" if kind is Unreadable else kind_name
             issues = [Issue(BAD_ROW, problem, file, line) for line in at]
             yield Batch(file, issues=issues, rows_left_out=len(issues))
 
@@ -100,10 +94,8 @@ def _mapping_columns(
     records: list[Mapping[Any, Any]], shapes: list[tuple[Any, ...]], chosen: Mapping[str, str]
 ) -> Columns:
     """Records may name one field differently, so each is read by its own keys."""
-    keys_of = {
-        shape: {name: shape[i] for name, i in field_columns(list(map(str, shape)), chosen).items()}
-        for shape in set(shapes)
-    }
+    places = {shape: field_columns(list(map(str, shape)), chosen) for shape in set(shapes)}
+    keys_of = {shape: {name: shape[i] for name, i in places[shape].items()} for shape in places}
     columns: Columns = {"loc": [None] * len(records)}
     for name in (*FLAT_NAMES, *NESTED_NAMES):
         keys = {found.get(name) for found in keys_of.values()}

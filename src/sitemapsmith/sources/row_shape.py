@@ -43,9 +43,8 @@ class RowShape:
         """`sample` is the first lines below the header."""
         self._file, self._header, self._separator = file, header, separator
         self._width, self._url_columns = len(header.names), header.url_columns
-        self._one_line_columns = [
-            index for index in header.used if index not in map(header.fields.get, NESTED_NAMES)
-        ]
+        nested = [header.fields.get(name) for name in NESTED_NAMES]
+        self._one_line_columns = [index for index in header.used if index not in nested]
         rows = []
         with suppress(csv.Error):  # the sample may end inside a cell, or hold a stray quote
             for row in csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True):
@@ -84,9 +83,8 @@ class RowShape:
         readings = self._readings(line)
         for cells in readings if line.count('"') % 2 == 0 else reversed(readings):
             urls = (cells[index] for index in self._url_columns if index < len(cells))
-            if self._is_like_a_row(cells, None if self._mostly_has_urls else _is_name) and not any(
-                '"' in url for url in urls
-            ):
+            is_url = None if self._mostly_has_urls else _is_name
+            if self._is_like_a_row(cells, is_url) and not any('"' in url for url in urls):
                 return Row(cells, _STRAY_QUOTE if line.count('"') % 2 else None)
         if len(readings[0]) == self._width and line.count('"') % 2 == 0:
             return Row(readings[0])
@@ -105,9 +103,8 @@ class RowShape:
             return Row(cells, Issue(BAD_ROW, f"more cells than the header; {advice}"))
         ends_in_url = len(cells) - 1 in self._url_columns
         if ends_abruptly and len(cells) < self._width:
-            if not self._has_url(cells[:-1]) and (
-                ends_in_url or len(cells) <= self._url_columns[0]
-            ):
+            is_url_cut = ends_in_url or len(cells) <= self._url_columns[0]
+            if is_url_cut and not self._has_url(cells[:-1]):
                 return Row(cells, _CUT_OFF)
             return Row(cells[:-1], _CUT_AFTER_URL)
         if ends_abruptly and ends_in_url and cells[-1]:

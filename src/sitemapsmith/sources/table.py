@@ -48,9 +48,8 @@ class Table:
             return None
         schema = {str(index): pl.String for index in range(self._width)}
         with suppress(pl.exceptions.PolarsError):
-            cells = pl.read_csv(
-                text.encode(), has_header=False, separator=self._separator, schema=schema
-            )
+            data = text.encode()
+            cells = pl.read_csv(data, has_header=False, separator=self._separator, schema=schema)
             if cells.height == text.count("\n"):
                 return cells.with_row_index("line", first_line)
         return None
@@ -94,9 +93,8 @@ class Table:
         while (start := position) < len(lines):
             try:
                 row = Row(next(reader))
-                if position - start > 1 and self._shape.has_swallowed_rows(
-                    row, lines[start:position]
-                ):
+                own_lines = lines[start:position]
+                if len(own_lines) > 1 and self._shape.has_swallowed_rows(row, own_lines):
                     raise csv.Error
             except csv.Error:
                 if position == len(lines) and not is_last:

@@ -41,9 +41,7 @@ def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[Bl
             yield Block(line, text.removeprefix("\ufeff") if line == 1 else text, ends_abruptly)
             line += text.count("\n")
         if len(rest) > MAX_LINE_CHARACTERS:
-            raise UsageError(
-                f"{name}:{line}: the line is over 16 MB. Put each page on its own line."
-            )
+            raise UsageError(f"{name}:{line}: the line is over 16 MB. Give each page its own line.")
 
 
 def _wrong_encoding(name: str, line: int, encoding: str) -> UsageError:

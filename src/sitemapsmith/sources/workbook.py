@@ -40,9 +40,8 @@ def workbook_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
         with CalamineWorkbook.from_path(path) as book:
             yield from _sheets(book, path, has_links, options)
     except (BadZipFile, CalamineError, XMLSyntaxError) as error:
-        raise UsageError(
-            f"{path} cannot be opened as a workbook ({error}). Save it again, with no password."
-        ) from None
+        message = f"{path} cannot be opened as a workbook ({error})."
+        raise UsageError(f"{message} Save it again, with no password.") from None
 
 
 def _member_names(path: Path) -> list[str]:
@@ -83,9 +82,8 @@ def _sheets(
         while chunk := list(islice(rows, BATCH_ROWS)):
             if path.suffix.lower() in _BINARY_SUFFIXES:
                 yield _without_labels(chunk, line, header, file)
-            cells = pl.DataFrame(
-                {str(i): text_series([row[i] for row in chunk]) for i in header.used}
-            )
+            texts = {str(i): text_series([row[i] for row in chunk]) for i in header.used}
+            cells = pl.DataFrame(texts)
             is_filled = partial(_is_filled, chunk, line)
             yield from header.batches(file, cells.with_row_index("line", line), is_filled)
             line += len(chunk)
@@ -151,9 +149,6 @@ def _plain_list(sample: list[list[str]]) -> tuple[int, Header] | None:
     urls = [number for number, row in enumerate(sample) if any(map(looks_like_url, row))]
     if len(filled) != 1 or not urls:
         return None
-    first = next(
-        number
-        for number, row in enumerate(sample)
-        if any("/" in cell for cell in row) or number == urls[0]
-    )
+    paths = [number for number, row in enumerate(sample) if any("/" in cell for cell in row)]
+    first = min(urls + paths)
     return first - 1, Header([""] * len(sample[0]), {"loc": filled.pop()}, {})

@@ -31,11 +31,8 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{12}")
 
 def looks_random(value: str) -> bool:
     """True of hashes, UUIDs and base-32 tokens; false of numbers, words and product names."""
-    return (
-        _TOKEN.fullmatch(value) is not None
-        and _LONG_RUN.search(value) is not None
-        and len(_LETTER_DIGIT_SWITCH.findall(value)) >= 5
-    )
+    is_token = _TOKEN.fullmatch(value) and _LONG_RUN.search(value)
+    return bool(is_token) and len(_LETTER_DIGIT_SWITCH.findall(value)) >= 5
 
 
 def names_pattern(names: Iterable[str]) -> str:

@@ -70,11 +70,8 @@ def _secret_values(url: str, is_kept: Callable[[str], object]) -> list[re.Match[
     values: list[re.Match[str]] = []
     for found in _PARAMETER.finditer(url):
         name = found[1]
-        if (
-            not may_name_secret(name)
-            or is_kept(name)
-            or (values and values[-1].end() > found.end())
-        ):
+        is_in_a_value = values and values[-1].end() > found.end()
+        if is_in_a_value or not may_name_secret(name) or is_kept(name):
             continue
         value = _VALUE.match(url, found.end())
         if value and (re.fullmatch(_ALWAYS, name, re.IGNORECASE) or _is_random(unquote(value[0]))):

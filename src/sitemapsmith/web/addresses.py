@@ -40,9 +40,7 @@ class StandIn:
         if site_name(origin) not in self.real_names:
             return url
         if site_name(origin) != site_name(real_origin):
-            raise ForbiddenAddressError(
-                "on a host of the real site that staging does not stand for"
-            )
+            raise ForbiddenAddressError("on a host of the real site that staging does not cover")
         path = url.removeprefix(origin)
         if (real_origin + path).startswith(self.real):
             return self.staging + (real_origin + path).removeprefix(self.real)

@@ -173,9 +173,8 @@ class Client:
                 timing.slow_down(0)
                 break
             if attempt < ATTEMPTS:
-                _log.info(
-                    "%s: %s; asking again in %g s", hide_secrets(url), response.problem, pause
-                )
+                shown = hide_secrets(url)
+                _log.info("%s: %s; asking again in %g s", shown, response.problem, pause)
             if response.status in _BUSY:
                 timing.slow_down(pause if asked is not None or attempt < ATTEMPTS else 0)
             elif attempt < ATTEMPTS:
@@ -230,9 +229,8 @@ class Client:
         response = Response(url, answer.status, answer.headers)
         if answer.status in REDIRECTS and (location := answer.headers.get("Location")):
             raw = location.encode("utf-8", "surrogateescape")
-            target = parse_web_url(
-                re.sub(rb"[\x80-\xff]", lambda b: b"%%%02X" % b[0][0], raw).decode(), address
-            )
+            escaped = re.sub(rb"[\x80-\xff]", lambda b: b"%%%02X" % b[0][0], raw)
+            target = parse_web_url(escaped.decode(), address)
             if target is None:
                 return Response(url, error="redirects to no web address", is_final=True)
             location = target.origin + target.pathname + target.search

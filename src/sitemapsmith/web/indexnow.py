@@ -101,9 +101,8 @@ def _submissions(
         for (host, key_url), listed in by_host.items()
         for start in range(0, len(listed), MAX_URLS)
     ]
-    return ready, [
-        Submission(h, urls, None, f"not sent: {why}") for (h, why), urls in unfit.items()
-    ]
+    unsent = [Submission(h, urls, None, f"not sent: {why}") for (h, why), urls in unfit.items()]
+    return ready, unsent
 
 
 def _about_origin(

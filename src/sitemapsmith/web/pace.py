@@ -25,9 +25,8 @@ class Pace:
     def slow_down(self, pause: float) -> None:
         """The host said that it is busy: every request waits, and later ones are spaced out."""
         self._next_turn = max(self._next_turn, time.monotonic() + pause)
-        self._slowdown = min(
-            max(self._slowdown * 1.5, FIRST_BACKOFF_SECONDS / 10), _MAX_SLOWDOWN_SECONDS
-        )
+        slower = max(self._slowdown * 1.5, FIRST_BACKOFF_SECONDS / 10)
+        self._slowdown = min(slower, _MAX_SLOWDOWN_SECONDS)
 
     def recover(self) -> None:
         self._slowdown = self._slowdown * 0.8 if self._slowdown > 0.005 else 0

@@ -47,9 +47,8 @@ class Disk:
         paths = _entry_files(self.folder) + [Path(ref.name) for ref in named]
         paths = [path for path in paths if path.is_file()]
         if not paths:
-            paths = [
-                path for host in sorted(self.folder.glob("*.*/")) for path in _entry_files(host)
-            ]
+            hosts = sorted(self.folder.glob("*.*/"))
+            paths = [path for host in hosts for path in _entry_files(host)]
             self.hosts = [path.parent.name.replace("_", ":") for path in paths]
         paths = paths or sorted(self.folder.glob("*sitemap*.xml*")) or [self.folder / ENTRY_POINT]
         return [FileRef(str(path), None) for path in dict.fromkeys(paths)]

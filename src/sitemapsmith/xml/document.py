@@ -122,10 +122,8 @@ def _xml_entries(
 ) -> Iterator[Batch | None]:
     line = 1 + root.string.count("\n", 0, root.end())
     is_empty_tag = root[0].endswith("/>")
-    opening, closing = (
-        root[0].replace("\n", " ").removesuffix(">").removesuffix("/") + ">",
-        f"</{root['name']}>",
-    )
+    opening = root[0].replace("\n", " ").removesuffix(">").removesuffix("/") + ">"
+    closing = f"</{root['name']}>"
     try:
         element = parse(opening + closing)
     except etree.XMLSyntaxError:
@@ -159,11 +157,8 @@ def _xml_entries(
     for text in texts:
         rest += text
         # A feed's items lie in a channel, so it cannot be parsed a run at a time.
-        if (
-            not is_feed
-            and entry_end in rest[-len(text) - len(entry_end) :]
-            and (end := _last_entry_end(rest, entry_end))
-        ):
+        has_entry_end = not is_feed and entry_end in rest[-len(text) - len(entry_end) :]
+        if has_entry_end and (end := _last_entry_end(rest, entry_end)):
             yield read(rest[:end])
             rest = rest[end:]
         _refuse_long_run(rest, line)

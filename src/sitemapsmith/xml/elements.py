@@ -169,11 +169,7 @@ class EntryCollector:
 
     def _video(self, video: _Element) -> Video:
         return video_of(
-            (
-                name,
-                child.get(VIDEO_ATTRIBUTES[name]) if name in VIDEO_ATTRIBUTES else None,
-                _text(child),
-            )
+            (name, child.get(VIDEO_ATTRIBUTES.get(name, "_")), _text(child))
             for name, child in self._known(video, "video", VIDEO_TAGS)
         )
 
@@ -237,10 +233,8 @@ class EntryCollector:
 
     def _unknown(self, element: _Element, parent: _Element) -> None:
         namespace, name = split_tag(element.tag)
-        holds_page = any(
-            split_tag(inner.tag)[1].lower() == "loc" and split_tag(inner.tag)[0] == namespace
-            for inner in element.iter()
-        )
+        inner_tags = (split_tag(inner.tag) for inner in element.iter())
+        holds_page = any((space, tag.lower()) == (namespace, "loc") for space, tag in inner_tags)
         # The protocol lets other namespaces extend it.
         if namespace == split_tag(parent.tag)[0] or holds_page:
             rule = UNKNOWN_TAG.unread if holds_page else UNKNOWN_TAG

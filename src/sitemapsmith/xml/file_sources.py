@@ -21,7 +21,7 @@ class FileRef(NamedTuple):
 class UnavailableError(Exception):
     """A file cannot be opened. Either flag says that it may exist all the same."""
 
-    def __init__(self, cause: str, *, is_passing: bool = False, is_refusal: bool = False) -> None:
+    def __init__(self, cause: str, is_passing: bool = False, is_refusal: bool = False) -> None:
         super().__init__(cause)
         self.is_passing, self.is_refusal = is_passing, is_refusal
 

@@ -46,9 +46,8 @@ def _escaped_urls(urls: pl.Series) -> pl.Series:
 
 def _element(tag: str, text: pl.Expr, name: str = "", value: pl.Expr | None = None) -> pl.Expr:
     """Null if the text is. `name` and `value` are an attribute's."""
-    attribute = (
-        pl.lit("") if value is None else f' {name}="' + value.str.replace_many(XML_ENTITIES) + '"'
-    )
+    escaped = pl.lit(None, pl.String) if value is None else value.str.replace_many(XML_ENTITIES)
+    attribute = f' {name}="' + escaped + '"'
     text = text.str.replace_many(XML_ENTITIES)
     return pl.format(f"<{tag}{{}}>{{}}</{tag}>", attribute.fill_null(""), text)
 
@@ -82,13 +81,8 @@ def locs_in(bodies: pl.Expr) -> pl.Expr:
 
 def link_sets(links: pl.DataFrame) -> pl.DataFrame:
     """Each cluster's `links` as one text."""
-    link = pl.concat_str(
-        pl.lit('<xhtml:link rel="alternate" hreflang="'),
-        "code",
-        pl.lit('" href="'),
-        pl.lit(_escaped_urls(links["url"])),
-        pl.lit('"/>'),
-    )
+    form = '<xhtml:link rel="alternate" hreflang="{}" href="{}"/>'
+    link = pl.format(form, "code", pl.lit(_escaped_urls(links["url"])))
     lists = links.select("cluster", links=link).group_by("cluster").agg("links")
     return lists.with_columns(pl.col("links").list.join(""))
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import accumulate, compress, permutations, repeat
 
 from sitemapsmith.clean.fields import TAG_NAMES
-from sitemapsmith.model.batch import Batch, Deferred, Document
+from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.model.limits import EXTENSION_NS
 from sitemapsmith.model.page import Links, Video
 from sitemapsmith.text.display import XML_ENTITIES
@@ -33,11 +33,8 @@ _VIDEO_BODY = "".join(
     for name in VIDEO_TAGS
 )
 _VIDEO = rf"<video:video>{_S}{_VIDEO_BODY}</video:video>"
-_EXTENSION_OF = {
-    "xhtml": rf"<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>",
-    "image": _IMAGE,
-    "video": _VIDEO,
-}
+_LINK_TAG = rf"<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>"
+_EXTENSION_OF = {"xhtml": _LINK_TAG, "image": _IMAGE, "video": _VIDEO}
 _CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
 _HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
 _IMAGES = re.compile("<image:loc>([^<]*)")
@@ -71,7 +68,7 @@ def plain_entries(
 
     batch = Batch(document.name, {"loc": locs}, documents=[document])
     batch.columns |= compress(zip(TAG_NAMES, columns, strict=True), distinct_values)
-    batch.columns["line"] = Deferred(partial(_lines, text, lines, [parts[0], *gaps]))
+    batch.columns["line"] = partial(_lines, text, lines, [parts[0], *gaps])
     if any(before):
         valued = map(any, zip(*columns, strict=True))
         if document.is_in_order and any(compress(before, valued)):
@@ -80,16 +77,13 @@ def plain_entries(
     if any(tags):
         distinct = "\0".join(set(tags) - {None, ""})
         # Only what the file declares: the rest is not well-formed, and is slow to compile.
-        allowed = "".join(
-            f"{pattern}{_S}|"
-            for prefix, pattern in _EXTENSION_OF.items()
-            if namespaces.get(prefix) == EXTENSION_NS[prefix]
-        )
+        declared = (name for name in _EXTENSION_OF if namespaces.get(name) == EXTENSION_NS[name])
+        allowed = "".join(f"{_EXTENSION_OF[name]}{_S}|" for name in declared)
         if "\0" in text or not re.fullmatch(rf"(?:{allowed}\x00)*+", distinct):
             return None
         for name, (start, read) in _NESTED.items():
             if start in distinct:
-                batch.columns[name] = Deferred(partial(_read_each_once, read, tags))
+                batch.columns[name] = partial(_read_each_once, read, tags)
     return batch
 
 
@@ -129,9 +123,8 @@ def _links(text: str) -> Links:
     if "<video:" in text:  # a description may hold what looks like a link's attribute
         text = "".join(_VIDEO_EDGE.split(text)[::2])
     hrefs = _HREFS.findall(text)
-    return tuple(
-        zip(_CODES.findall(text), map(_unescape, hrefs) if "&" in text else hrefs, strict=True)
-    )
+    urls = map(_unescape, hrefs) if "&" in text else hrefs
+    return tuple(zip(_CODES.findall(text), urls, strict=True))
 
 
 def _images(text: str) -> tuple[str, ...]:

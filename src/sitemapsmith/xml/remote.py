@@ -35,9 +35,8 @@ class Web:
             return [FileRef(target, first.url)]
         self.is_whole_site = True
         path = urlsplit(target).path
-        folder = (
-            self.origin + (path.rpartition("/")[0] if "." in path[-6:] else path.rstrip("/")) + "/"
-        )
+        path = path.rpartition("/")[0] if "." in path[-6:] else path.rstrip("/")
+        folder = f"{self.origin}{path}/"
         return self.named_in_robots(folder) or [FileRef(folder + ENTRY_POINT, folder + ENTRY_POINT)]
 
     def named_in_robots(self, folder: str) -> list[FileRef]:
@@ -60,9 +59,7 @@ class Web:
         response = self._downloads.pop(ref.name).result()
         if response.status != 200:
             is_passing = response.is_success or (response.is_outage and not response.is_final)
-            raise UnavailableError(
-                response.problem, is_passing=is_passing, is_refusal=response.is_refusal
-            )
+            raise UnavailableError(response.problem, is_passing, response.is_refusal)
         return response.body
 
     def close(self) -> None:
@@ -78,8 +75,6 @@ class Web:
     def _download(self, url: str, peek: bool = False) -> Future[Response]:
         """With `peek`, a body that turns out to be a page is not wanted."""
         if url not in self._downloads:
-            body = Body(
-                MAX_FILE_BYTES, 10, lambda content_type: not peek or "html" not in content_type
-            )
+            body = Body(MAX_FILE_BYTES, 10, lambda kind: not peek or "html" not in kind)
             self._downloads[url] = self.client.submit(self.client.follow(url, body))
         return self._downloads[url]

@@ -41,9 +41,8 @@ class Stored:
         names = path_names(ref.name)
         tails = ("/".join(names[start:]) for start in range(len(names)))
         endings = (folder + tail for tail in tails for folder in self._folders)
-        for name in (
-            (ending for ending in endings if ending != self._name) if ref.address else [ref.name]
-        ):
+        others = (ending for ending in endings if ending != self._name)
+        for name in others if ref.address else [ref.name]:
             with suppress(OSError):
                 if (data := self._read(name)) is not None:
                     return io.BytesIO(data)

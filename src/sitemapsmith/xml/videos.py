@@ -6,11 +6,8 @@ from dataclasses import fields
 from sitemapsmith.model.page import Video
 
 # In the schema's order. Only `tag` may repeat.
-VIDEO_TAGS = tuple(
-    "tag" if field.name == "tags" else field.name
-    for field in fields(Video)
-    if field.name != "uploader_info"
-)
+_NAMES = [field.name for field in fields(Video) if field.name != "uploader_info"]
+VIDEO_TAGS = tuple("tag" if name == "tags" else name for name in _NAMES)
 VIDEO_ATTRIBUTES = {"restriction": "relationship", "platform": "relationship", "uploader": "info"}
 
 

@@ -82,19 +82,19 @@ class Walk:
     """Yields an index's own entries too; `is_pages` tells them from pages."""
 
     def __init__(self, file_source: FileSource, children: Sequence[str] = ()) -> None:
-        self._file_source, self._patterns = file_source, children
+        self._file_source, self._globs = file_source, children or ["*"]
         self.entry_points = file_source.entry_points()
         self._seen: dict[str, str | None] = {}  # each file's name, and its address
         self._has_read = False
-        self.coverage = Coverage.WHOLE if file_source.is_whole_site else Coverage.LONE_FILE
-        self.coverage = Coverage.PARTIAL if children else self.coverage
+        whole = Coverage.WHOLE if file_source.is_whole_site else Coverage.LONE_FILE
+        self.coverage = Coverage.PARTIAL if children else whole
 
     def __iter__(self) -> Events:
         for ref in self.entry_points:
             if ref.name not in self._seen:
                 self._seen[ref.name] = None
                 yield from self._read(ref, (), (), None)
-        if self._patterns and self._has_read and not any(self._seen.values()):
+        if self.coverage == Coverage.PARTIAL and self._has_read and not any(self._seen.values()):
             name = shown_name(self.entry_points[0].name)
             raise UsageError(f"No child of {name} matches --children.")
 
@@ -146,23 +146,16 @@ class Walk:
         wanted: list[tuple[FileRef, int]] = []
         for loc, line in children:
             ref = self._file_source.child(loc, index)
-            name = loc.rpartition("/")[2]
+            name, at = loc.rpartition("/")[2], (document.name, line, loc)
+            earlier = self._seen.get(ref.name)
             if ref.name in ancestors:
-                yield Issue(
-                    INDEX_CYCLE, "leads back to an index above it", document.name, line, loc
-                )
-            elif (earlier := self._seen.get(ref.name)) and path_names(earlier) != path_names(
-                ref.address or loc
-            ):
+                yield Issue(INDEX_CYCLE, "leads back to an index above it", *at)
+            elif earlier and path_names(earlier) != path_names(ref.address or loc):
                 message = f"has no file of its own: {shown_name(ref.name)} is {earlier}"
-                yield Issue(MISSING_CHILD.unread, message, document.name, line, loc)
+                yield Issue(MISSING_CHILD.unread, message, *at)
             elif ref.name in self._seen:
-                yield Issue(
-                    DUPLICATE_CHILD, "this file is listed already", document.name, line, loc
-                )
-            elif not self._patterns or any(
-                fnmatch(t, p) for p in self._patterns for t in (name, loc)
-            ):
+                yield Issue(DUPLICATE_CHILD, "this file is listed already", *at)
+            elif any(fnmatch(text, glob) for glob in self._globs for text in (name, loc)):
                 self._seen[ref.name] = ref.address
                 wanted.append((ref, line))
         for number, (ref, line) in enumerate(wanted, 1):
@@ -182,9 +175,8 @@ def pages_in(file_source: FileSource) -> Iterator[Page]:
 def incomplete(unread: Sequence[Issue], consequence: str) -> IncompleteError:
     first = unread[0]
     more = f", and {plural(len(unread) - 1, 'more place')}" if len(unread) > 1 else ""
-    return IncompleteError(
-        f"{place(first.file, first.line)}: {first.message} ({first.rule.name}){more}. {consequence}"
-    )
+    where = place(first.file, first.line)
+    return IncompleteError(f"{where}: {first.message} ({first.rule.name}){more}. {consequence}")
 
 
 def first_urls(events: Iterable[Event]) -> tuple[list[str], Events]:

@@ -17,25 +17,15 @@ from sitemapsmith.model.page import Page
 
 _ITEMS_A_CHUNK = 2000
 _VALUES = ("lastmod", "changefreq", "priority")
-_MAKING_URLS = (
-    "get_urls",
-    "_urls",
-    "_items",
-    "_location",
-    "_get",
-    "paginator",
-    "get_domain",
-    "get_protocol",
-)
+_MAKING_URLS = "get_urls _urls _items _location _get paginator get_domain get_protocol".split()
 
 
 def sitemap_pages(sitemaps: Iterable[tuple[str, Any]], site: Site) -> Iterator[Page]:
     for place, (section, given) in enumerate(sitemaps):
         sitemap = given() if callable(given) else given
         is_usual = all(getattr(type(sitemap), n, None) is getattr(Sitemap, n) for n in _MAKING_URLS)
-        yield from (
-            _from_items(section, sitemap, place) if is_usual else _from_urls(section, sitemap, site)
-        )
+        pages = _from_items(section, sitemap, place) if is_usual else None
+        yield from pages or _from_urls(section, sitemap, site)
 
 
 def _from_items(section: str, sitemap: Any, place: int) -> Iterator[Page]:
@@ -56,9 +46,8 @@ def _from_items(section: str, sitemap: Any, place: int) -> Iterator[Page]:
             # Switching language costs more than finding a URL, so it is done once a chunk.
             with translation.override(code or translation.get_language()):
                 locations = [str(location(item)) for _, item, _ in members]
-            for loc, (number, _, (lastmod, changefreq, priority)) in zip(
-                locations, members, strict=True
-            ):
+            for loc, (number, _, values) in zip(locations, members, strict=True):
+                lastmod, changefreq, priority = values
                 page = Page(loc, lastmod, section=section, changefreq=changefreq, priority=priority)
                 if is_linked:
                     page.lang, page.group = code, f"{place}:{number}"
@@ -74,10 +63,8 @@ def _getter(sitemap: Any, name: str) -> Callable[[Any], Any]:
 def _from_urls(section: str, sitemap: Any, site: Site) -> Iterator[Page]:
     """A class that makes its entries its own way is asked for them as Django's view asks."""
     domain = host_of(origin_of(site.base_url))
-    where = {
-        "site": SimpleNamespace(domain=domain, name=domain),
-        "protocol": site.base_url.partition(":")[0],
-    }
+    protocol = site.base_url.partition(":")[0]
+    where = {"site": SimpleNamespace(domain=domain, name=domain), "protocol": protocol}
     for number in sitemap.paginator.page_range:
         for entry in sitemap.get_urls(page=number, **where):
             links = {link["lang_code"]: link["location"] for link in entry.get("alternates", ())}

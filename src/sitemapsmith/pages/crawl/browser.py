@@ -62,17 +62,13 @@ async def _render(
             if request.is_navigation_request() and request.frame.parent_frame is None:
                 navigations.append(request.url)
                 # "No content" keeps the browser where it is when a script moves on.
-                await (
-                    _fulfil(route, response) if len(navigations) == 1 else route.fulfill(status=204)
-                )
+                is_first = len(navigations) == 1
+                await (_fulfil(route, response) if is_first else route.fulfill(status=204))
             elif url and request.resource_type in _NEEDED and request.method in ("GET", "POST"):
-                headers = {
-                    name: request.headers[name] for name in _PASSED_ON if name in request.headers
-                }
+                headers = {key: text for key, text in request.headers.items() if key in _PASSED_ON}
                 data = (request.post_data_buffer or b"") if request.method == "POST" else None
-                reply = await client.follow(
-                    client.inward(url.href), Body(MAX_PAGE_BYTES), headers, data
-                )
+                target = client.inward(url.href)
+                reply = await client.follow(target, Body(MAX_PAGE_BYTES), headers, data)
                 if reply.is_outage and address.startswith(f"{url.origin}/"):
                     failures.append(request.url)
                 await (_fulfil(route, reply) if reply.status else route.abort())

@@ -94,9 +94,8 @@ class Crawler:
 
     def find_second_names(self) -> None:
         """Once the crawl is over."""
-        self.second_names = second_names(
-            (row[0] for row in self.ledger.known()), self.ledger.facts_of
-        )
+        known = (url for url, *_ in self.ledger.known())
+        self.second_names = second_names(known, self.ledger.facts_of)
 
     def identity(self, url: str) -> str:
         key = comparison_key(url)
@@ -139,9 +138,7 @@ class Crawler:
                 return
 
     async def _visit(self, visit: Visit) -> None:
-        wanted = (
-            self._wanted._replace(wording=True) if visit.streak >= WATCHED_STREAK else self._wanted
-        )
+        wanted = self._wanted._replace(wording=visit.streak >= WATCHED_STREAK)
         facts = await self.fetcher.fetch(visit.url, wanted)
         self.fetched += 1
         self._failures_in_a_row = self._failures_in_a_row + 1 if facts.outage else 0
@@ -176,11 +173,8 @@ class Crawler:
         return bool((await self.fetcher.fetch(self._last_answered, Wanted())).outage)
 
     def _follow(self, facts: PageFacts, visit: Visit) -> None:
-        if (
-            facts.redirect
-            and visit.redirects < MAX_REDIRECTS
-            and (url := self._new(facts.redirect))
-        ):
+        onward = facts.redirect if visit.redirects < MAX_REDIRECTS else None
+        if onward and (url := self._new(onward)):
             diverted = visit.diverted or (visit.url if is_temporary(facts) else None)
             self._enqueue(visit._replace(url=url, redirects=visit.redirects + 1, diverted=diverted))
         if not visit.leads_on:
@@ -199,9 +193,8 @@ class Crawler:
                 continue
             shape, streak = shape_of(url), 0
             if shape == own_shape:
-                streak = next_streak = next_streak or self.traps.next_streak(
-                    facts, shape, visit.streak
-                )
+                next_streak = next_streak or self.traps.next_streak(facts, shape, visit.streak)
+                streak = next_streak
             if self.traps.admits(url, shape, streak, echoes):
                 self._enqueue(Visit(url, streak, 0, echoes, facts.markup, self.follows_links))
 

@@ -60,16 +60,12 @@ def weigh(
         elif key in listed:
             objection = objection_to(facts)
             # Of a page that stays, only its body matters here, and there may be very many.
-            answers.append(
-                (facts if objection else PageFacts(facts.url, body=facts.body), objection)
-            )
+            kept = facts if objection else PageFacts(facts.url, body=facts.body)
+            answers.append((kept, objection))
 
     evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
     few = few_of(len(answers) + len(evidence.doubts))
-    ways = [
-        list(_ways_of(facts, objection, failures, redirects, listed, few))
-        for facts, objection in answers
-    ]
+    ways = [list(_ways_of(*answer, failures, redirects, listed, few)) for answer in answers]
     counts = Counter(way.shared or way.cause for own in ways for way in own)
 
     def is_doubted(way: _Way) -> bool:

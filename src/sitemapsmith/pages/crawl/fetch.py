@@ -119,9 +119,7 @@ class Fetcher:
             self._parsers, html.read_page, data, address, wanted, self._engine, kind, self._inward
         )
         if facts.is_notice:
-            return PageFacts(
-                url, outage="a maintenance notice or a challenge, in place of the page"
-            )
+            return PageFacts(url, outage="a maintenance notice or a challenge, in its place")
         facts.url, facts.wanted = url, list(wanted)
         facts.secret_links = [link for link in facts.links if MASK in link]
         if wanted.content:

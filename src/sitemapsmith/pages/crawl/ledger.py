@@ -46,14 +46,12 @@ class Ledger:
 
     def known(self) -> list[tuple[str, int, bool]]:
         """Each URL, its barren streak, and whether it is done."""
-        return self._database.execute(
-            "select url, run, facts is not null from pages order by rowid"
-        ).fetchall()
+        query = "select url, run, facts is not null from pages order by rowid"
+        return self._database.execute(query).fetchall()
 
     def traps(self) -> dict[str, tuple[str, str]]:
-        return {
-            shape: (url, why) for shape, url, why in self._database.execute("select * from traps")
-        }
+        rows = self._database.execute("select * from traps")
+        return {shape: (url, why) for shape, url, why in rows}
 
     def queued(self, url: str, streak: int) -> None:
         self._database.execute("insert into pages (url, run) values (?, ?)", [url, streak])
@@ -75,9 +73,8 @@ class Ledger:
         self._saved_at = time.monotonic()
 
     def pages(self) -> Iterator[tuple[PageFacts, int]]:
-        for data, streak in self._database.execute(
-            "select facts, run from pages where facts is not null"
-        ):
+        query = "select facts, run from pages where facts is not null"
+        for data, streak in self._database.execute(query):
             yield unpack_facts(data), streak
 
     def facts_of(self, url: str) -> PageFacts | None:

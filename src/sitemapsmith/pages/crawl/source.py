@@ -18,15 +18,8 @@ from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, few_of, weigh
 from sitemapsmith.pages.lastmod import LastmodOf
 from sitemapsmith.pages.seen import SeenPages
-from sitemapsmith.policy.verdict import (
-    NOT_A_PAGE,
-    PAGE_BLOCKED,
-    PAGE_NOT_CHECKED,
-    PAGE_REDIRECTS,
-    PAGE_UNREACHABLE,
-    Mention,
-    Standing,
-)
+from sitemapsmith.policy import verdict
+from sitemapsmith.policy.verdict import NOT_A_PAGE, PAGE_UNREACHABLE, Mention, Standing, judge
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns
 from sitemapsmith.text.display import plural
@@ -37,9 +30,9 @@ from sitemapsmith.web.client import Client
 _FEW_PAGES = 5
 _SHELL_HINT = "The pages are empty shells that scripts fill. Add --render to run the scripts."
 _DEAD_END_REMEDIES = {
-    PAGE_BLOCKED: " To crawl staging all the same, add --ignore-robots.",
-    PAGE_NOT_CHECKED: " Add a group for User-agent: sitemapsmith that allows it.",
-    PAGE_REDIRECTS: " Start from there, with that as the base URL.",
+    verdict.PAGE_BLOCKED: " To crawl staging all the same, add --ignore-robots.",
+    verdict.PAGE_NOT_CHECKED: " Add a group for User-agent: sitemapsmith that allows it.",
+    verdict.PAGE_REDIRECTS: " Start from there, with that as the base URL.",
 }
 
 
@@ -116,13 +109,8 @@ class CrawlSource:
             self._evidence.targets.update(filter(None, diverted))
 
     def _weigh(self) -> Evidence:
-        return weigh(
-            self._crawler.pages(),
-            self._live,
-            lambda facts: self.seen.verdict(facts).objection,
-            self._crawler.redirects,
-            believes_all=self._believes_all,
-        )
+        pages, redirects = self._crawler.pages(), self._crawler.redirects
+        return weigh(pages, self._live, self.seen.objection_to, redirects, self._believes_all)
 
     def _believed(self) -> Iterator[PageFacts]:
         """What each page is taken to have answered. One that cannot be judged keeps its entry."""
@@ -146,11 +134,9 @@ class CrawlSource:
                 continue
             elif key in evidence.targets and key not in self._live:
                 facts.not_a_page = "listed pages were sent here in place of an answer"
-            if (
-                key in self._live
-                and self.seen.verdict(facts, Mention.ROW).standing == Standing.KEPT
-            ):
-                self._kept.append(replace(self._live[key], section=None))
+            live = self._live.get(key)
+            if live and judge(Mention.ROW, self.seen.observe(facts)[1]).standing == Standing.KEPT:
+                self._kept.append(replace(live, section=None))
             yield facts
         for link in sorted(secret_links):
             flags = self._site.cleaner.clean(link)[1]
@@ -161,9 +147,8 @@ class CrawlSource:
         crawler = self._crawler
         self._issues += crawler.traps.issues(self._start)
         if crawler.resumed:
-            self._hints.append(
-                f"Went on from an earlier crawl's {plural(crawler.resumed, 'page')}."
-            )
+            pages = plural(crawler.resumed, "page")
+            self._hints.append(f"Went on from an earlier crawl's {pages}.")
         if self._evidence.suspects:
             self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
         return Batch(self._start, issues=self._issues, hints=self._hints)
@@ -172,7 +157,7 @@ class CrawlSource:
         if self._crawler.fetched != 1 or self._crawler.queue:
             return
         facts = replace(next(self._crawler.pages()), canonical=None)
-        if objection := self.seen.verdict(facts).objection:
+        if objection := self.seen.objection_to(facts):
             self._crawler.ledger.discard()
             cause = f"{objection.message}.{_DEAD_END_REMEDIES.get(objection.rule, '')}"
             raise IncompleteError(f"The crawl got no further than {facts.url}: {cause}")
@@ -183,10 +168,8 @@ class CrawlSource:
         if self._options.allow_partial:
             return None
         if crawler.is_down or failures > min(few_of(crawler.fetched), crawler.fetched / 2):
-            cause = (
-                f"{failures:,} of {plural(crawler.fetched, 'page')} failed "
-                f"({_commonest(crawler.failures)}). Run it again"
-            )
+            pages, causes = plural(crawler.fetched, "page"), _commonest(crawler.failures)
+            cause = f"{failures:,} of {pages} failed ({causes}). Run it again"
         elif crawler.queue:
             cause = f"{len(crawler.queue):,} pages lie past --max-pages {limit:,}. Raise the limit"
         else:

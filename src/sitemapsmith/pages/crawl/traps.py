@@ -79,9 +79,7 @@ class Traps:
         if len(segments) > MAX_SEGMENTS or repeats > _MAX_REPEATS or echoes >= _MAX_REPEATS:
             shape, reason = "/".join(url.split("/")[:4]), "a path that repeats"
         elif streak > (MAX_CALENDAR_STREAK if shape.startswith("calendar") else MAX_BARREN_STREAK):
-            reason = (
-                "a calendar with no end" if shape.startswith("calendar") else "pages with no end"
-            )
+            reason = f"{'a calendar' if shape.startswith('calendar') else 'pages'} with no end"
         elif query and self._is_one_filter_too_many(path, query):
             shape, reason = f"{path}?", "filters in endless combinations"
         else:
@@ -92,9 +90,7 @@ class Traps:
     def _is_one_filter_too_many(self, path: str, query: str) -> bool:
         """A board's every post has a new number; filters only recombine what was seen."""
         pairs = [pair.partition("=") for pair in query.split("&")]
-        values = [
-            (name, part) for name, _, value in pairs for part in re.split("(?i),|%2C|%7C", value)
-        ]
+        values = [(name, one) for name, _, text in pairs for one in re.split("(?i),|%2C|%7C", text)]
         filters = self._filters[path]
         is_new = any(value not in filters.values[name] for name, value in values)
         for name, value in values:

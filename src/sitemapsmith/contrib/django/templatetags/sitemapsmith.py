@@ -33,8 +33,6 @@ def _site(origin: str, configured: str) -> Site:
     # The head has to agree with the sitemap, so it has an x-default if that does.
     sitemaps = routed_sitemaps(settings.ROOT_URLCONF)
     has_default = any(getattr(sitemap, "x_default", False) for _, sitemap in sitemaps)
-    defaults: dict[str, Any] = {
-        "base_url": origin,
-        "x_default": default_language() if has_default else None,
-    }
+    x_default = default_language() if has_default else None
+    defaults: dict[str, Any] = {"base_url": origin, "x_default": x_default}
     return Site(**defaults | split_settings()[0])

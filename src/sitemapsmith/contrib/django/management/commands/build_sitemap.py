@@ -54,13 +54,10 @@ def _current_site() -> str:
 
 def _sitemaps(path: str | None) -> list[tuple[str, Any]]:
     try:
-        sitemaps = (
-            dict(import_string(path)).items() if path else routed_sitemaps(settings.ROOT_URLCONF)
-        )
+        urlconf = settings.ROOT_URLCONF
+        sitemaps = dict(import_string(path)).items() if path else routed_sitemaps(urlconf)
     except ImportError as error:
         raise UsageError(f"--sitemaps {path}: {error}.") from None
     if not sitemaps:
-        raise UsageError(
-            "The URLconf has no sitemaps. Name the dict: --sitemaps shop.urls.sitemaps"
-        )
+        raise UsageError("The URLconf has no sitemaps. Name a dict: --sitemaps shop.urls.sitemaps")
     return list(sitemaps)
