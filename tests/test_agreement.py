@@ -10,6 +10,7 @@ import pytest
 import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from servers import redirect
 from support import (
     BASE,
     absolute,
@@ -95,7 +96,9 @@ def test_a_strict_check_passes_exactly_where_a_rebuild_has_no_fault_to_report(
     report, done = check(sitemap, Site(BASE, **options), strict=True), built(sitemap, **options)
     assert report.ok == (not faults(done))
     if "host-mismatch" not in done.rules:  # a build does not go on with a row that it leaves out
-        assert found(report) == faults(done)
+        # Nor does it look for the return links of a page that it cannot link at all.
+        unused = {"hreflang-no-return"} if "hreflang-no-self" in done.rules else set()
+        assert faults(done) <= found(report) <= faults(done) | unused
 
 
 @st.composite
@@ -226,6 +229,7 @@ def test_a_folder_and_its_crawl_agree(built, serve, rows, options, data):
         files[f"{url}/index.html"] = page(data.draw(st.sampled_from(own)) + head, f"About {url}")
     files["/index.html"] = page("", "The home page", *(spelled(name[:-11]) for name in files))
     routes = files | {name.removesuffix("index.html"): html for name, html in files.items()}
+    routes |= {name[:-11]: redirect(name[:-10]) for name in files if name != "/index.html"}
     from_folder = built(site_folder(files), **options)
     assert snapshot(built(serve(routes).url, **options).out) == snapshot(from_folder.out)
 

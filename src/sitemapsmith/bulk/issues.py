@@ -66,10 +66,12 @@ class Issues:
         self, keys: pl.Series, issues: Keyed, rows: pl.DataFrame, **columns: str | pl.Expr
     ) -> None:
         """At each of the rows, the issues that its key has."""
-        messages: defaultdict[Issue, dict[object, str]] = defaultdict(dict)
+        keys_of: defaultdict[Issue, list[object]] = defaultdict(list)
         for key, issue in issues:
-            if self.view.grade(issue.rule):
-                messages[Issue(issue.rule, "", cause=issue.cause)][key] = issue.message
+            keys_of[issue].append(key)
+        messages: defaultdict[Issue, dict[object, str]] = defaultdict(dict)
+        for issue in filter(lambda issue: self.view.grade(issue.rule), keys_of):
+            messages[issue._replace(message="")] |= dict.fromkeys(keys_of[issue], issue.message)
         for kind, by_key in messages.items():
             marked = rows.with_columns(message=keys.replace_strict(by_key, default=None))
             self.add(kind, marked.drop_nulls("message"), message="message", **columns)

@@ -98,6 +98,11 @@ class Spool:
             self.has_spilled, self._memory_bytes = True, FLUSH_BYTES
         self._write(frames)
 
+    @property
+    def is_large(self) -> bool:
+        """Whether it leaves the next stage too little memory for its own rows."""
+        return self.has_spilled or self._held_bytes > 0.6 * self._memory_bytes
+
     def parts(self, groups: Sequence[Sequence[int]]) -> Iterator[Callable[[], pl.DataFrame]]:
         """A function that loads each group of buckets. The spool is spent afterwards."""
         frames, self._frames = self._frames, []

@@ -7,13 +7,8 @@ from unicodedata import is_normalized
 
 from ada_url import URL
 
-from sitemapsmith.clean.origins import (
-    is_domain_name,
-    is_private_host,
-    origin_of,
-    parse_web_url,
-    site_name,
-)
+from sitemapsmith.clean import origins
+from sitemapsmith.clean.origins import is_private_host, origin_of, parse_web_url, site_name
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import MAX_URL_LENGTH
@@ -311,7 +306,7 @@ class UrlCleaner:
             return f"{first.lower()}//{address[len(first) :].lstrip('/')}", SPELLING
         flags = RELATIVE
         if ("." in first or first.startswith("localhost")) and (name := _typed_host(first)):
-            ending, is_domain = name[name.rfind(".") :], is_domain_name(name)
+            ending, is_domain = name[name.rfind(".") :], origins.is_domain_name(name)
             is_plain_host = name in self._own or _BARE_HOST.fullmatch(first)
             if is_plain_host or (is_domain and ending not in _FILE_ENDINGS):
                 return f"{self._scheme}//{address}", INVALID if "@" in first else RELATIVE

@@ -27,7 +27,7 @@ def flag_of(keyword: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class LayoutOptions:
     """How entries are laid out in files."""
 
@@ -58,7 +58,7 @@ class LayoutOptions:
         return PROFILES[self.profile]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class PublishOptions:
     out: StrPath | None = None
     robots: bool = False
@@ -68,7 +68,7 @@ class PublishOptions:
     report: StrPath | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class TableOptions:
     encoding: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -83,7 +83,7 @@ class TableOptions:
             raise UsageError(f"--encoding {self.encoding} is unknown. Try cp949.") from None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class PageOptions:
     """How HTML pages are read, in a folder or on the web."""
 
@@ -101,7 +101,7 @@ class PageOptions:
         return SEARCH_ENGINES[self.profile]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(eq=False, repr=False)
 class HttpOptions:
     headers: Sequence[str] = ()
     auth: str | None = None
@@ -109,7 +109,7 @@ class HttpOptions:
     rate: float | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class CrawlOptions:
     concurrency: int = 4
     max_pages: int = 500_000
@@ -119,7 +119,7 @@ class CrawlOptions:
     sample: int | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class BuildOptions:
     publish: PublishOptions
     layout: LayoutOptions
@@ -131,7 +131,7 @@ class BuildOptions:
     progress: Progress
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class CheckOptions:
     layout: LayoutOptions
     pages: PageOptions
@@ -145,7 +145,7 @@ class CheckOptions:
     progress: Progress
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class ReadOptions:
     http: HttpOptions
     children: Sequence[str]

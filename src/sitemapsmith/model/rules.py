@@ -59,6 +59,9 @@ class Rule:
     def __post_init__(self) -> None:
         DEFINED.setdefault(self.name, self)
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     def with_action(self, action: Action | None) -> Self:
         return replace(self, action=action)
 

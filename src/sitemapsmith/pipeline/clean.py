@@ -68,15 +68,10 @@ class Clean:
 
         pages = claims_of(with_media(rows, table, site, issues), table, site, issues)
         own = pages.select("url", "code", "is_own").filter(pl.col("is_own") & bool(batch.documents))
-        summary = BatchSummary(
-            table.source,
-            table.rows.height,
-            pages["label"].count() > 0,
-            {root for root in site.roots if own["url"].str.starts_with(root).any()},
-            set(own["code"].unique().drop_nulls()),
-            dates.possible_orders,
-            ambiguous,
-        )
+        roots = {root for root in site.roots if own["url"].str.starts_with(root).any()}
+        codes, has_claims = set(own["code"].unique().drop_nulls()), pages["label"].count() > 0
+        source, count, orders = table.source, table.rows.height, dates.possible_orders
+        summary = BatchSummary(source, count, has_claims, roots, codes, orders, ambiguous)
         return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
     def _with_urls(self, table: Table, issues: Issues) -> pl.DataFrame:

@@ -51,7 +51,7 @@ class Buckets(Protocol):
 @dataclass
 class LocalParts(Generic[Part]):
     loaders: Iterable[Callable[[], Part]]
-    is_large: bool = False  # an earlier stage had to use the disk, so this one will too
+    is_large: bool = False  # see `Spool.is_large`
     fanout: int = 128
 
     def map(self, stage: Stage[Part, Summary], receive: Receiver[Summary]) -> Buckets:
@@ -64,7 +64,7 @@ class LocalParts(Generic[Part]):
 
         for outcome in map_in_threads(work, self.loaders):
             receive(outcome)
-        return _Spooled(spool, spool.sizes, self.is_large or spool.has_spilled)
+        return _Spooled(spool, spool.sizes, self.is_large or spool.is_large)
 
 
 @dataclass

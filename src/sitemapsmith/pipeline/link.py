@@ -12,7 +12,7 @@ from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.pipeline.engine import Outcome, Stage, Summary
-from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, bucketed
+from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES, bucketed
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
 from sitemapsmith.policy.partition import Partition
 
@@ -78,10 +78,10 @@ class Link(Generic[Summary]):
         if rows["label"].count():
             entries, rows = entries.filter(rows["label"].is_null()), rows.drop_nulls("label")
             shapes = shapes_of(rows, self.site)
-            members = _copied(rows, shapes, _members).rename({"language_code": "language"})
+            members = _copied(rows[["url", *VALUES]], shapes, _members).rename({"code": "language"})
             entries = pl.concat([entries, conformed(members, ENTRIES)])
-            links = _copied(rows.select("url"), shapes, _links).rename({"language_code": "code"})
-            spoken = pl.concat([shapes.claims["language"].unique(), links["code"].unique()])
+            links = _copied(rows.select("url"), shapes, _links)
+            spoken = (*shapes.claims["language"].unique(), *links["code"].unique())
             census.languages = set(spoken) - {None, SEVERAL}
             census.missing_returns = _report(rows, shapes, issues)
         census.entries, census.dated = entries.height, entries["lastmod"].count()
@@ -131,8 +131,8 @@ def _copied(
     found = shapes.clusters.join(of_models, "model", maintain_order="left_right")
     start = found["start"]
     code = shapes.claims["language"].gather(start + found["code_at"]).fill_null(found["code"])
-    copied = rows[shapes.claims["row"].gather(start + found["offset"])].drop("code", strict=False)
-    return copied.with_columns(cluster=start + found["number"], language_code=code)
+    copied = rows[shapes.claims["row"].gather(start + found["offset"])]
+    return copied.with_columns(cluster=start + found["number"], code=code)
 
 
 def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> Counter[tuple[str, str]]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from sitemapsmith.bulk.spool import conformed, without_empty_columns
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
 from sitemapsmith.policy.claims import BAD_CODE, Claim
@@ -18,6 +19,7 @@ from sitemapsmith.policy.returns import NO_DEFAULT
 
 SEVERAL = "*"  # in place of the codes of a locale that has more than one
 _NUMBERED = {"page": "id", "path": "path", "group": "group", "link_set": "link_set"}
+_CODES = ("lang", "code", "locale")
 _FLAGS = ("standing", "is_own", "is_visitor", "is_entry")
 
 
@@ -41,20 +43,21 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
     language = pl.col("language")
     outline = pl.struct(
         *("offset", *_FLAGS, *_NUMBERED),
-        pl.col("lang", "code", "locale").is_null(),
+        pl.col(_CODES).is_null(),
         repeats=(language == language.shift()) & (pl.col("offset") > 0),
         special=pl.when(language.is_in(special)).then(language),
     )
-    clusters = (
-        claims.with_columns(shape=outline.hash())
-        .with_columns(codes=pl.struct("shape", "lang", "code", "locale").hash())
-        .group_by("start", maintain_order=True)
-        .agg(pl.col("shape", "codes").sum(), pl.col("is_mixed").any(), size=pl.len())
-    )
+    claims = claims.with_columns(shape=outline.hash()).set_sorted("start")
+    clusters = claims.group_by("start", maintain_order=True).agg(pl.sum("shape"), size=pl.len())
     models: dict[int, Model] = {}
 
-    def with_models(needs_codes: pl.Expr) -> pl.DataFrame:
-        shape = pl.when(needs_codes).then("codes").otherwise("shape")
+    def with_models(starts: pl.Series) -> pl.DataFrame:
+        """The clusters at these `starts` are only alike if their codes are the same too."""
+        shape = pl.col("shape")
+        if len(starts):
+            own = claims.filter(pl.col("start").is_in(starts.implode()))
+            codes = own.group_by("start").agg(pl.struct("shape", *_CODES).hash().sum())
+            shape = pl.col("start").replace_strict(codes["start"], codes["shape"], default=shape)
         modelled = clusters.with_columns(model=pl.col("start").first().over(shape))
         firsts = modelled.filter(start=pl.col("model"))
         for start, size in firsts.select("start", "size").iter_rows():
@@ -62,11 +65,12 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
                 models[start] = _model(claims.slice(start, size), site)
         return modelled
 
-    clusters = with_models(pl.col("is_mixed"))
+    modelled = with_models(mixed := claims.filter("is_mixed")["start"])
     issues = ((at, issue) for at, model in models.items() for issue in model.resolution.issues)
     if faulty := list({start for start, issue in issues if issue.rule is not NO_DEFAULT}):
-        clusters = with_models(pl.col("is_mixed") | pl.col("model").is_in(faulty))
-    return Shapes(claims.select("row", "language"), clusters.select("start", "model"), models)
+        copies = modelled.filter(pl.col("model").is_in(faulty))["start"]
+        modelled = with_models(pl.concat([mixed, copies]))
+    return Shapes(claims.select("row", "language"), modelled.select("start", "model"), models)
 
 
 def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
@@ -74,15 +78,16 @@ def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
     by_locale = pl.lit(pl.Series(codes or [None], dtype=pl.String)).gather(pl.col("locale"))
     language = pl.coalesce("lang", "code", by_locale)
     claims = rows.with_row_index("row").select(
-        *("row", "label", "place", "lang", "code", "locale", *_FLAGS, *_NUMBERED.values()),
+        *("row", "label", "place", *_CODES, *_FLAGS, *_NUMBERED.values()),
         language=language,
         # A claim that speaks of two codes cannot stand for one that speaks of two others.
         is_mixed=(language != pl.col("code")) | (language != by_locale) | (by_locale == SEVERAL),
     )
     order = pl.col("language").cast(pl.Enum(claims["language"].unique().drop_nulls().sort()))
-    rank = order.to_physical().cast(pl.UInt32) * 2 + pl.col("is_own")
-    ties = ("link_set", "place") if claims["link_set"].count() else ("place",)
-    claims = claims.sort("label", rank, *ties).with_row_index()
+    rank = order.to_physical().cast(pl.Int32).fill_null(-1) * 2 + pl.col("is_own")
+    ties = ("rank", "link_set", "place") if claims["link_set"].count() else ("rank", "place")
+    ordered = without_empty_columns(claims.with_columns(rank=rank)).sort("label", *ties)
+    claims = conformed(ordered, claims.schema).with_row_index()
     starts = pl.col("label").ne_missing(pl.col("label").shift())
     claims = claims.with_columns(start=pl.when(starts).then("index").forward_fill())
     claims = claims.with_columns(offset=pl.col("index") - pl.col("start"))

@@ -82,11 +82,11 @@ class Claims:
             page.is_visitor &= claim.is_visitor
             if claim.locale is not None:
                 page.locale_codes, page.path = frozenset(locales[claim.locale]), claim.path
+            if claim.is_own:
+                page.at = page.at if page.sets else at
+                self._add_row(page, claim)
             if claim.link_set is not None:
                 _add_link(sets[claim.link_set], page, claim)
-            if claim.is_own:
-                page.at = at if claim.link_set is not None or not page.sets else page.at
-                self._add_row(page, claim)
         self.pages, self.sets = list(pages.values()), list(sets.values())
 
     def _add_row(self, page: ClaimedPage, claim: Claim) -> None:

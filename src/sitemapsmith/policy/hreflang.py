@@ -294,7 +294,8 @@ class _Resolver:
                 message = "its alternates give its own language to another page, so they are void"
                 self._report(NO_SELF, message, page)
             elif (page.sets or page.groups) and not self._codes[page]:
-                message = "has a group or alternates but no language, so it gets no links"
+                lack = "its links do not include itself" if page.sets else "it is in a group"
+                message = f"{lack}, and nothing gives it a language, so it gets no links"
                 self._report(NO_SELF, message, page)
                 unlinked.add(page)
             elif page.sets:

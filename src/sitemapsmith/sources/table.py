@@ -44,23 +44,23 @@ class Table:
 
     def _read_quickly(self, first_line: int, text: str) -> pl.DataFrame | None:
         """The block's cells, if each line is one well-formed row of the usual width, or blank."""
-        if not text or not self._is_regular(text):
+        if not text or not self._is_regular(text, lines := text.count("\n")):
             return None
         schema = {str(index): pl.String for index in range(self._width)}
         with suppress(pl.exceptions.PolarsError):
             data = text.encode()
             cells = pl.read_csv(data, has_header=False, separator=self._separator, schema=schema)
-            if cells.height == text.count("\n"):
+            if cells.height == lines:
                 return cells.with_row_index("line", first_line)
         return None
 
-    def _is_regular(self, text: str) -> bool:
+    def _is_regular(self, text: str, lines: int) -> bool:
         usual, mark = self._shape.usual_width, re.escape(self._separator).replace("\\\t", "\t")
         cell = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
         counts = f"{usual - 1}" if usual else f"0,{self._width - 1}"
         # Polars refuses a long row, so if the total is right then no row is short.
         is_plain = usual == self._width and '"' not in text
-        if is_plain and text.count(self._separator) == text.count("\n") * (self._width - 1):
+        if is_plain and text.count(self._separator) == lines * (self._width - 1):
             return True
         return lines_of(text).str.contains(f"^(?:{cell}(?:{mark}{cell}){{{counts}}})?$").all()
 

@@ -18,13 +18,7 @@ from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import TableOptions
-from sitemapsmith.sources.header import (
-    SAMPLE_ROWS,
-    Header,
-    find_header,
-    looks_like_url,
-    no_header,
-)
+from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, looks_like_url, no_header
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.workbook_links import Links, links_in
 
