@@ -45,14 +45,14 @@ class Locale:
 
 def parse_locales(patterns: Mapping[str, str], base_url: str) -> list[Locale]:
     """The locales, most specific first."""
-    places: dict[tuple[str, str, str], list[str]] = {}
+    forms: dict[tuple[str, str, str], list[str]] = {}
     for code, pattern in patterns.items():
         what = f"--locale {code}={pattern}"
-        places.setdefault(_split(pattern, base_url, what), []).append(require_language(code, what))
-    names_files = any(suffix.endswith(".html") for _, suffix, _ in places)
+        forms.setdefault(_split(pattern, base_url, what), []).append(require_language(code, what))
+    names_files = any(suffix.endswith(".html") for _, suffix, _ in forms)
     return [
-        _locale(tuple(sorted(set(places[place]))), *place, names_files)
-        for place in sorted(places, key=lambda place: (-len("".join(place)), place))
+        _locale(tuple(sorted(set(forms[form]))), *form, names_files)
+        for form in sorted(forms, key=lambda form: (-len("".join(form)), form))
     ]
 
 

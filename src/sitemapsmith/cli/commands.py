@@ -64,14 +64,14 @@ def check(target: str, form: str, **arguments: Any) -> int:
     TARGET is a file, a folder, a sitemap's address or a site's address.
     """
     from sitemapsmith.reports.findings import REPORT_FORMATS
-    from sitemapsmith.reports.verdict import verdict
+    from sitemapsmith.reports.totals import totals
 
     site, options = split_arguments(arguments)
     with progress_bar() as progress:
         report = sitemapsmith.check(target, site, progress=progress, **options)
     sys.stdout.writelines(REPORT_FORMATS[form](report))
     if form in ("junit", "html"):
-        say(verdict(report))
+        say(totals(report))
     return report.exit_status
 
 

@@ -109,8 +109,8 @@ def _refuse_unsupported(frame: DataFrame, out: str) -> None:
     context = frame.sparkSession.sparkContext
     is_shared = "://" in out or str(context.master).split("[")[0] == "local" or Path(out).is_dir()
     folder = str(Path(out).absolute()) if "://" not in out and Path(out).is_dir() else None
-    places = context.parallelize(range(context.defaultParallelism), context.defaultParallelism)
-    answers = places.map(lambda _: (_hash_probe(), not folder or Path(folder).is_dir())).collect()
+    tasks = context.parallelize(range(context.defaultParallelism), context.defaultParallelism)
+    answers = tasks.map(lambda _: (_hash_probe(), not folder or Path(folder).is_dir())).collect()
     if not is_shared or not all(sees_folder for _, sees_folder in answers):
         raise UsageError(f"{out} has to be a bucket, or on a disk that every executor shares.")
     if any(probe != _hash_probe() for probe, _ in answers):

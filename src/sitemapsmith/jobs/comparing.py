@@ -37,12 +37,12 @@ def compare(old: Reading, new: Reading) -> Difference:
 def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:
     """A copy of an index still names the live children, so it remembers nothing."""
 
-    def places(files: list[Document], are_children: bool) -> set[str]:
+    def names_of(files: list[Document], are_children: bool) -> set[str]:
         names = (file.name for file in files if bool(file.depth) == are_children)
         return {name if is_web(name) else os.path.realpath(name) for name in names}
 
-    shares_children = places(old, True) & places(new, True)
-    is_copy = shares_children and places(old, False) != places(new, False)
+    shares_children = names_of(old, True) & names_of(new, True)
+    is_copy = shares_children and names_of(old, False) != names_of(new, False)
     if is_copy or any(map(_lies_beside_its_original, old)):
         raise UsageError(
             f"{old[0].name} is an index whose children are the current files, so it cannot show "

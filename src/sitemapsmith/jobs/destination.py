@@ -14,9 +14,9 @@ from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import DateOrder, LayoutOptions, Progress, PublishOptions, StrPath
 from sitemapsmith.model.parts import LANGUAGE
 from sitemapsmith.model.results import BuildResult
-from sitemapsmith.model.stamp import is_entry_point, label_in
+from sitemapsmith.model.stamp import is_entry_point, section_in
 from sitemapsmith.pipeline.driver import Pipeline
-from sitemapsmith.pipeline.engine import Parts
+from sitemapsmith.pipeline.engine import Partitions
 from sitemapsmith.pipeline.files import Plan
 from sitemapsmith.pipeline.render import folder_of
 from sitemapsmith.pipeline.tables import Table
@@ -62,7 +62,7 @@ class Destination:
         site: Site,
         date_order: DateOrder | None,
         progress: Progress,
-        tables_for: Callable[[Pipeline], Parts[Table]],
+        tables_for: Callable[[Pipeline], Partitions[Table]],
     ) -> BuildResult:
         options = self._options
         if options.robots and site.base_url != origin_of(site.base_url) + "/":
@@ -132,9 +132,9 @@ def _publish(
 
 def _may_move_pages(live: LiveSitemap, plan: Plan) -> bool:
     """Within one section, a page with no translation has a file that its URL alone decides."""
-    labels = {*(group.section for group in plan.file_groups), *map(label_in, live.urlsets)}
+    sections = {*(group.section for group in plan.file_groups), *map(section_in, live.urlsets)}
     has_links = any(file.has_links for file in live.urlsets.values())
-    return len(labels) > 1 or has_links or any(part.kind == LANGUAGE for part in plan.parts)
+    return len(sections) > 1 or has_links or any(part.kind == LANGUAGE for part in plan.parts)
 
 
 def _open_store(out: str) -> Store:

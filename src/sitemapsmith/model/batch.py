@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
-from sitemapsmith.model.stamp import label_in
+from sitemapsmith.model.stamp import section_in
 from sitemapsmith.text.secrets import hide_secrets
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class Document:
 
     @property
     def section(self) -> str | None:
-        return self.stamped_name and label_in(self.stamped_name)
+        return self.stamped_name and section_in(self.stamped_name)
 
     def shown(self) -> "Document":
         """A copy that holds no secret."""

@@ -25,9 +25,9 @@ def read_stamp(head: bytes) -> tuple[str, int] | None:
     return (found[1].decode("latin-1").replace("-~", "--"), int(found[2])) if found else None
 
 
-def child_name(label: str, prefix: str, gzip: bool) -> str:
+def child_name(section: str, prefix: str, gzip: bool) -> str:
     """`prefix` is the bits that the keys of the file's pages start with."""
-    return f"sitemap-{label}{'.' if prefix else ''}{prefix}.xml{'.gz' if gzip else ''}"
+    return f"sitemap-{section}{'.' if prefix else ''}{prefix}.xml{'.gz' if gzip else ''}"
 
 
 def is_entry_point(name: str) -> bool:
@@ -46,6 +46,6 @@ def real_name(name: str) -> str:
     return f"{folder}{slash}sitemap-{last.removeprefix(_HELD)}" if last.startswith(_HELD) else name
 
 
-def label_in(name: str) -> str | None:
+def section_in(name: str) -> str | None:
     found = _CHILD_NAME.fullmatch(real_name(name))
     return found[1] if found else None

@@ -30,8 +30,8 @@ def stem_and_ending(url: str) -> tuple[str, str]:
     return stem, address[len(stem) :]
 
 
-class Resolver:
-    """`inward` turns an address into the one that facts hold, as for staging."""
+class Joiner:
+    """Joins links to their page's URL. `inward` turns staging's addresses into the site's."""
 
     def __init__(self, base: str, encoding: str, inward: Callable[[str], str]) -> None:
         self.damaged: set[str] = set()

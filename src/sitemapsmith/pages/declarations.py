@@ -9,7 +9,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
-from sitemapsmith.pages.addresses import ABSOLUTE, Resolver
+from sitemapsmith.pages.addresses import ABSOLUTE, Joiner
 from sitemapsmith.policy.robots import AGENT
 from sitemapsmith.text.display import plural
 from sitemapsmith.text.secrets import hide_secrets
@@ -66,10 +66,10 @@ def read_robots_directives(facts: PageFacts, text: str) -> None:
         facts.expires = max(times, default=facts.expires)
 
 
-def read_refresh(facts: PageFacts, text: str, resolver: Resolver) -> None:
+def read_refresh(facts: PageFacts, text: str, joiner: Joiner) -> None:
     refresh = _REFRESH.match(text[:4096])
     if refresh and int(refresh[1]) <= _LONGEST_REDIRECT_DELAY:
-        facts.redirect = facts.redirect or resolver(refresh[2])
+        facts.redirect = facts.redirect or joiner(refresh[2])
 
 
 def is_hreflang_link(attributes: Attributes) -> bool:
@@ -83,8 +83,8 @@ def is_canonical_link(attributes: Attributes) -> bool:
     return "canonical" in _relations(attributes) and not attributes.keys() & _NOT_ON_A_CANONICAL
 
 
-def read_canonical(facts: PageFacts, href: str, resolver: Resolver) -> None:
-    url = resolver(href)
+def read_canonical(facts: PageFacts, href: str, joiner: Joiner) -> None:
+    url = joiner(href)
     if url is None:
         facts.bad_canonical = f"its canonical, {hide_secrets(href)[:200]}, is no web address"
     elif facts.bad_canonical is None and facts.canonical in (None, url):
@@ -93,10 +93,10 @@ def read_canonical(facts: PageFacts, href: str, resolver: Resolver) -> None:
         facts.canonical, facts.bad_canonical = None, "it has canonical links that disagree"
 
 
-def hreflang_link(facts: PageFacts, code: str, href: str, resolver: Resolver) -> tuple[str, str]:
+def hreflang_link(facts: PageFacts, code: str, href: str, joiner: Joiner) -> tuple[str, str]:
     if not href.lower().startswith(ABSOLUTE):
         facts.relative_links = [*facts.relative_links, hide_secrets(href)]
-    return code.strip(), resolver(href) or hide_secrets(href)
+    return code.strip(), joiner(href) or hide_secrets(href)
 
 
 def declaration_issues(facts: PageFacts) -> Iterator[Issue]:

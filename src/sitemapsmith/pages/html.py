@@ -13,7 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.pages import declarations
-from sitemapsmith.pages.addresses import Resolver, page_encoding
+from sitemapsmith.pages.addresses import Joiner, page_encoding
 from sitemapsmith.pages.content import content_hash, main_part, wording_hash
 from sitemapsmith.pages.declarations import Attributes
 from sitemapsmith.pages.notices import read_stand_in_signs
@@ -49,12 +49,12 @@ def read_page(
     if _is_too_deep(whole):
         facts.broken = f"over {MAX_OPEN_ELEMENTS:,} elements are never closed"
         return facts
-    tree, resolver = LexborHTMLParser(start, scripting=True), Resolver(url, encoding, inward)
-    _read_declarations(facts, tree, resolver)
+    tree, joiner = LexborHTMLParser(start, scripting=True), Joiner(url, encoding, inward)
+    _read_declarations(facts, tree, joiner)
     if any(wanted):
         tree = tree if whole is start else LexborHTMLParser(whole, scripting=True)
-        _read_body(facts, tree, whole, wanted, resolver)
-    facts.damaged_links = len(resolver.damaged)
+        _read_body(facts, tree, whole, wanted, joiner)
+    facts.damaged_links = len(joiner.damaged)
     return facts
 
 
@@ -63,18 +63,18 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
     return text.removeprefix(b"\xef\xbb\xbf")
 
 
-def _read_declarations(facts: PageFacts, tree: LexborHTMLParser, resolver: Resolver) -> None:
+def _read_declarations(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> None:
     declaring = tree.css("html, title, base, meta, link, script[type]")
     nodes = [(node, node.attributes) for node in declaring]
     if href := next((a["href"] for node, a in nodes if node.tag == "base" and a.get("href")), None):
-        resolver.rebase(href)
+        joiner.rebase(href)
     structured_date = None
     for node, attributes in nodes:
         tag = node.tag
         if tag == "meta":
-            _read_meta(facts, attributes, resolver)
+            _read_meta(facts, attributes, joiner)
         elif tag == "link":
-            _read_link(facts, node, attributes, resolver)
+            _read_link(facts, node, attributes, joiner)
         elif tag == "html":
             facts.lang = attributes.get("lang")
         elif tag == "title":
@@ -104,7 +104,7 @@ def _declaring_part(data: bytes) -> bytes:
     return data[: end.end()] if end else data
 
 
-def _read_meta(facts: PageFacts, attributes: Attributes, resolver: Resolver) -> None:
+def _read_meta(facts: PageFacts, attributes: Attributes, joiner: Joiner) -> None:
     content = attributes.get("content")
     if not content:
         return
@@ -114,12 +114,10 @@ def _read_meta(facts: PageFacts, attributes: Attributes, resolver: Resolver) -> 
     elif name == "article:modified_time":
         facts.modified = content
     elif (attributes.get("http-equiv") or "").lower() == "refresh":
-        declarations.read_refresh(facts, content, resolver)
+        declarations.read_refresh(facts, content, joiner)
 
 
-def _read_link(
-    facts: PageFacts, node: LexborNode, attributes: Attributes, resolver: Resolver
-) -> None:
+def _read_link(facts: PageFacts, node: LexborNode, attributes: Attributes, joiner: Joiner) -> None:
     is_canonical = declarations.is_canonical_link(attributes)
     if not is_canonical and not declarations.is_hreflang_link(attributes):
         return
@@ -127,9 +125,9 @@ def _read_link(
     if node.parent is None or node.parent.tag != "head":
         facts.stray_links += 1
     elif is_canonical:
-        declarations.read_canonical(facts, href, resolver)
+        declarations.read_canonical(facts, href, joiner)
     else:
-        link = declarations.hreflang_link(facts, attributes["hreflang"] or "", href, resolver)
+        link = declarations.hreflang_link(facts, attributes["hreflang"] or "", href, joiner)
         facts.head_links = [*facts.head_links, link]
 
 
@@ -148,14 +146,14 @@ def _structured_date(text: str) -> str | None:
 
 
 def _read_body(
-    facts: PageFacts, tree: LexborHTMLParser, data: bytes, wanted: Wanted, resolver: Resolver
+    facts: PageFacts, tree: LexborHTMLParser, data: bytes, wanted: Wanted, joiner: Joiner
 ) -> None:
     if wanted.links:
         anchors = tree.css("a[href], area[href], link[rel=next], link[rel=prev]")
         hrefs = [node.attrs.get("href") for node in anchors]
         hrefs += [node.attrs.get("src") for node in tree.tags("frame")]
         written = list(filter(None, dict.fromkeys(hrefs)))
-        facts.links = list(filter(None, map(resolver, written)))
+        facts.links = list(filter(None, map(joiner, written)))
         facts.markup = xxh3_64_intdigest("\n".join(written).encode())
         read_stand_in_signs(facts, tree, data)
     if wanted.images or wanted.content or wanted.wording:
@@ -163,6 +161,6 @@ def _read_body(
         if wanted.images:
             # A lazily loaded image keeps its address aside, behind a placeholder.
             sources = (img.attrs.get("data-src") or img.attrs.get("src") for img in main.css("img"))
-            facts.images = list(filter(None, map(resolver, filter(None, sources))))
+            facts.images = list(filter(None, map(joiner, filter(None, sources))))
         facts.content = content_hash(facts.title, main) if wanted.content else None
         facts.wording = wording_hash(main) if wanted.wording else 0

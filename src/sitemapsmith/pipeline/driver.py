@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeVar
 
 import polars as pl
 
@@ -17,8 +16,9 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import Progress
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.pipeline import engine
 from sitemapsmith.pipeline.clean import BatchSummary, Clean
-from sitemapsmith.pipeline.engine import Buckets, LocalParts, Outcome, Parts, Stage, Summary
+from sitemapsmith.pipeline.engine import Buckets, Input, Outcome, Partitions, Stage, Summary
 from sitemapsmith.pipeline.link import Census, Link, Linked, Relabel
 from sitemapsmith.pipeline.merge import MergeAndJudge
 from sitemapsmith.pipeline.tables import Table, tabulate
@@ -32,7 +32,6 @@ IDENTICAL_LASTMOD = Rule(
     good=ex.times(10, ex.entry("/{n}")),
 )  # fmt: skip
 
-Input = TypeVar("Input")
 _MANY_DATES = 10
 
 
@@ -44,7 +43,7 @@ class Pipeline:
         self.rows_read, self.census = 0, Census()
         self._coverages: set[Coverage | None] = set()
 
-    def tables(self, batches: Iterable[Batch]) -> Parts[Table]:
+    def tables(self, batches: Iterable[Batch]) -> Partitions[Table]:
         """A source's batches as the first stage takes them, on this machine."""
 
         def loaders() -> Iterator[Callable[[], Table]]:
@@ -59,10 +58,10 @@ class Pipeline:
                     self._progress("Reading", rows, None, "")
                     yield [tabulate(batch, self.log.number)].pop  # which lets go of it, too
 
-        return LocalParts(loaders())
+        return engine.LocalPartitions(loaders())
 
     def run(
-        self, tables: Parts[Table], last_for: Callable[[int], Stage[Linked, Summary]]
+        self, tables: Partitions[Table], last_for: Callable[[int], Stage[Linked, Summary]]
     ) -> tuple[Buckets, list[Summary]]:
         """Clean, merge, judge and link. The stage `last_for(row count)` takes the entries."""
         site, view, latest, fanout = self.site, self.log.view, latest_plausible(), tables.fanout
@@ -84,7 +83,11 @@ class Pipeline:
         return rows, [summary for _, summary in summaries]
 
     def map(
-        self, stage: Stage[Input, Summary], parts: Parts[Input], title: str = "", total: int = 0
+        self,
+        stage: Stage[Input, Summary],
+        parts: Partitions[Input],
+        title: str = "",
+        total: int = 0,
     ) -> tuple[Buckets, list[Summary]]:
         summaries = []
 

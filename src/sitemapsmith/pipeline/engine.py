@@ -10,7 +10,7 @@ from sitemapsmith.bulk.issues import IssueRows
 from sitemapsmith.bulk.spool import FLUSH_BYTES, Spool
 from sitemapsmith.bulk.workers import map_in_threads
 
-Part = TypeVar("Part", covariant=True)
+Input = TypeVar("Input", covariant=True)
 Summary = TypeVar("Summary")
 
 
@@ -23,16 +23,16 @@ class Outcome(Generic[Summary]):
     issues: list[IssueRows] = field(default_factory=list)
 
 
-Stage = Callable[[Part], Outcome[Summary]]
+Stage = Callable[[Input], Outcome[Summary]]
 Receiver = Callable[[Outcome[Summary]], None]
 
 
-class Parts(Protocol[Part]):
+class Partitions(Protocol[Input]):
     """The partitions that a stage is to take, on this machine or on Spark."""
 
     fanout: int  # how many buckets to spread a hash over
 
-    def map(self, stage: Stage[Part, Summary], receive: Receiver[Summary]) -> "Buckets": ...
+    def map(self, stage: Stage[Input, Summary], receive: Receiver[Summary]) -> "Buckets": ...
 
 
 class Buckets(Protocol):
@@ -41,23 +41,23 @@ class Buckets(Protocol):
     @property
     def sizes(self) -> Mapping[int, int]: ...
 
-    def parts(self, groups: Sequence[Sequence[int]]) -> Parts[pl.DataFrame]:
+    def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
         """One partition for each group of buckets."""
 
-    def preview(self) -> Parts[pl.DataFrame]:
+    def preview(self) -> Partitions[pl.DataFrame]:
         """For a stage that only looks, in any partitions. `parts` can still follow."""
 
 
 @dataclass
-class LocalParts(Generic[Part]):
-    loaders: Iterable[Callable[[], Part]]
+class LocalPartitions(Generic[Input]):
+    loaders: Iterable[Callable[[], Input]]
     is_large: bool = False  # see `Spool.is_large`
     fanout: int = 128
 
-    def map(self, stage: Stage[Part, Summary], receive: Receiver[Summary]) -> Buckets:
+    def map(self, stage: Stage[Input, Summary], receive: Receiver[Summary]) -> Buckets:
         spool = Spool(FLUSH_BYTES if self.is_large else None)
 
-        def work(load: Callable[[], Part]) -> Outcome[Summary]:
+        def work(load: Callable[[], Input]) -> Outcome[Summary]:
             outcome = stage(load())
             spool.add(outcome.rows)
             return replace(outcome, rows=pl.DataFrame())
@@ -73,8 +73,8 @@ class _Spooled:
     sizes: Mapping[int, int]
     is_large: bool
 
-    def parts(self, groups: Sequence[Sequence[int]]) -> Parts[pl.DataFrame]:
-        return LocalParts(self.spool.parts(groups), self.is_large)
+    def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
+        return LocalPartitions(self.spool.parts(groups), self.is_large)
 
-    def preview(self) -> Parts[pl.DataFrame]:
-        return LocalParts(self.spool.preview())
+    def preview(self) -> Partitions[pl.DataFrame]:
+        return LocalPartitions(self.spool.preview())

@@ -13,7 +13,7 @@ from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.parts import SECTION, WHOLE, Part
 from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.pipeline.driver import Pipeline
-from sitemapsmith.pipeline.engine import Outcome, Parts
+from sitemapsmith.pipeline.engine import Outcome, Partitions
 from sitemapsmith.pipeline.render import Render, Writer, folder_of, indexes
 from sitemapsmith.pipeline.shard import FileGroup, Shard, bucket_depth, plan_file_groups, tally
 from sitemapsmith.pipeline.tables import Table
@@ -23,7 +23,9 @@ _PLAIN_ROW_BYTES = 200
 
 
 class Plan:
-    def __init__(self, pipeline: Pipeline, tables: Parts[Table], layout: LayoutOptions) -> None:
+    def __init__(
+        self, pipeline: Pipeline, tables: Partitions[Table], layout: LayoutOptions
+    ) -> None:
         self.file_groups: list[FileGroup] = []
         self.urls: dict[str, int] = {}  # by output folder
         self.parts: Counter[Part] = Counter()  # the URLs of each whole, section and language

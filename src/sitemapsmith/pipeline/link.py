@@ -14,7 +14,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.pipeline.engine import Outcome, Stage, Summary
 from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES, bucketed
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
-from sitemapsmith.policy.partition import Partition
+from sitemapsmith.policy.unions import Unions
 
 # A page of a model, in one of its clusters, under one code. See `_copied`.
 _Member = tuple[int, int | None, str | None]
@@ -52,11 +52,11 @@ class Relabel:
 
     @classmethod
     def joining(cls, pairs: Iterable[pl.DataFrame], fanout: int) -> "Relabel":
-        partition = Partition[int]()
+        unions = Unions[int]()
         for pair in (pair for frame in pairs for pair in frame.iter_rows()):
-            partition.join(pair)
-        labels = list(partition.parents)
-        roots = {"label": labels, "root": list(map(partition.root, labels))}
+            unions.join(pair)
+        labels = list(unions.parents)
+        roots = {"label": labels, "root": list(map(unions.root, labels))}
         return cls(pl.DataFrame(roots, dict.fromkeys(roots, pl.UInt64)), fanout)
 
     def __call__(self, rows: pl.DataFrame) -> Outcome[None]:

@@ -15,8 +15,8 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.claims import Claim, ClaimedPage, Claims, LinkSet
-from sitemapsmith.policy.partition import Partition
 from sitemapsmith.policy.returns import NO_RETURN, NO_SELF, LinkIssue, declared_link_issues
+from sitemapsmith.policy.unions import Unions
 
 CONFLICT = Rule(
     "hreflang-conflict", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
@@ -70,13 +70,13 @@ class _Resolver:
     def run(self, x_default: str | None) -> Resolution:
         disowned = self._choose_sets()
         self._settle_codes()
-        partition = self._joined(parted=set())
-        if parted := {page for pages in self._clashing_clusters(partition) for page in pages}:
-            partition = self._joined(parted)
-        classes = self._clusters(partition)
+        unions = self._joined(parted=set())
+        if parted := {page for pages in self._clashing_clusters(unions) for page in pages}:
+            unions = self._joined(parted)
+        classes = self._clusters(unions)
         links = {root: self._links_among(pages) for root, pages in classes.items()}
-        members = self._with_defaults(links, partition, x_default)
-        self._report_groups_against_paths(partition, members)
+        members = self._with_defaults(links, unions, x_default)
+        self._report_groups_against_paths(unions, members)
         unused = disowned | self._report_missing_selves(disowned)
         borrowed = {(issue.page, issue.about) for issue in self._issues if issue.languages}
         self._issues += declared_link_issues(self._claims, self._codes, unused, borrowed)
@@ -135,7 +135,7 @@ class _Resolver:
                 else:
                     self._codes[page] |= given
 
-    def _joined(self, parted: set[ClaimedPage]) -> Partition[ClaimedPage]:
+    def _joined(self, parted: set[ClaimedPage]) -> Unions[ClaimedPage]:
         """Pages are translations if a group, a path or a set holds both, or a chain of these does.
 
         The `parted` pages were in a cluster with two pages for one code. Each of them now goes by
@@ -148,18 +148,18 @@ class _Resolver:
             has_path = not page.groups or (page.has_ungrouped_row and page not in parted)
             if page.path is not None and has_path:
                 together["path", page.path].append(page)
-        partition = Partition[ClaimedPage]()
+        unions = Unions[ClaimedPage]()
         for pages in together.values():
-            partition.join(pages)
+            unions.join(pages)
         versions = {link_set: self._versions_in(link_set) for link_set in self._declarers}
         for pages in versions.values():
-            partition.join(p for p in pages if p not in parted or p.path is None or p.groups)
+            unions.join(p for p in pages if p not in parted or p.path is None or p.groups)
         for link_set, pages in versions.items():
-            if parted and len(set(map(partition.root, pages))) > 1:
+            if parted and len(set(map(unions.root, pages))) > 1:
                 for declarer in self._declarers[link_set]:
                     message = "its declared alternates clash, so --locale decides"
                     self._report(LOCALE_MISMATCH, message, declarer)
-        return partition
+        return unions
 
     def _versions_in(self, link_set: LinkSet) -> list[ClaimedPage]:
         """x-default makes nothing a translation: many clusters may share one."""
@@ -170,14 +170,14 @@ class _Resolver:
     def _is_version(self, declarer: ClaimedPage, link_set: LinkSet) -> bool:
         return bool(self._codes[declarer]) and link_set.codes.get(declarer) != {X_DEFAULT}
 
-    def _clusters(self, partition: Partition[ClaimedPage]) -> dict[ClaimedPage, list[ClaimedPage]]:
+    def _clusters(self, unions: Unions[ClaimedPage]) -> dict[ClaimedPage, list[ClaimedPage]]:
         clusters = defaultdict(list)
         for page in filter(self._codes.get, self._pages):
-            clusters[partition.root(page)].append(page)
+            clusters[unions.root(page)].append(page)
         return clusters
 
-    def _clashing_clusters(self, partition: Partition[ClaimedPage]) -> Iterable[list[ClaimedPage]]:
-        for pages in self._clusters(partition).values():
+    def _clashing_clusters(self, unions: Unions[ClaimedPage]) -> Iterable[list[ClaimedPage]]:
+        for pages in self._clusters(unions).values():
             codes = [code for page in pages for code in self._codes[page]]
             if len(set(codes)) < len(codes):
                 yield pages
@@ -194,11 +194,11 @@ class _Resolver:
     def _with_defaults(
         self,
         links: dict[ClaimedPage, dict[str, ClaimedPage]],
-        partition: Partition[ClaimedPage],
+        unions: Unions[ClaimedPage],
         x_default: str | None,
     ) -> dict[ClaimedPage, list[ClaimedPage]]:
         """Adds x-default to the `links`. Returns the members of each cluster that has a use."""
-        defaults, self_declared = self._claimed_defaults(partition)
+        defaults, self_declared = self._claimed_defaults(unions)
         members = {}
         for root, own in links.items():
             versions = list(dict.fromkeys(own[code] for code in sorted(own)))
@@ -230,7 +230,7 @@ class _Resolver:
         return members
 
     def _claimed_defaults(
-        self, partition: Partition[ClaimedPage]
+        self, unions: Unions[ClaimedPage]
     ) -> tuple[defaultdict[ClaimedPage, set[ClaimedPage]], set[tuple[ClaimedPage, ClaimedPage]]]:
         """The x-defaults of each cluster's root, and the pairs where the page says so itself."""
         defaults: defaultdict[ClaimedPage, set[ClaimedPage]] = defaultdict(set)
@@ -238,7 +238,7 @@ class _Resolver:
         in_group = {group: p for p in filter(self._codes.get, self._pages) for group in p.groups}
         for page, group in self._claims.default_rows:
             if page.can_be_linked and (version := page if group is None else in_group.get(group)):
-                defaults[partition.root(version)].add(page)
+                defaults[unions.root(version)].add(page)
         for link_set, declarers in self._declarers.items():
             linkable = (page for page in link_set.codes if page.can_be_linked)
             named = {page for page in linkable if X_DEFAULT in link_set.codes[page]}
@@ -246,8 +246,8 @@ class _Resolver:
             for declarer in declarers if named else ():
                 is_own = self._is_version(declarer, link_set) or not versions
                 for page in [declarer] if is_own else versions:
-                    defaults[partition.root(page)] |= named
-                    self_declared.add((partition.root(page), declarer))
+                    defaults[unions.root(page)] |= named
+                    self_declared.add((unions.root(page), declarer))
         return defaults, self_declared
 
     def _report_conflict(self, code: str, rivals: Collection[ClaimedPage]) -> None:
@@ -271,14 +271,14 @@ class _Resolver:
             self._issues.append(LinkIssue(rule, message, page, default, page, languages))
 
     def _report_groups_against_paths(
-        self, partition: Partition[ClaimedPage], linked: Collection[ClaimedPage]
+        self, unions: Unions[ClaimedPage], linked: Collection[ClaimedPage]
     ) -> None:
         """A sitemap cannot say that a group overruled --locale, so reading it back undoes that."""
         paths = defaultdict(list)
         for page in self._pages:
             paths[page.path].append(page)
         for path, pages in paths.items():
-            roots = set(map(partition.root, pages))
+            roots = set(map(unions.root, pages))
             if path is not None and len(pages) > 1 and (len(roots) > 1 or roots.isdisjoint(linked)):
                 for page in filter(lambda page: page.groups, pages):
                     message = "its group keeps it from a page that --locale pairs it with"

@@ -110,7 +110,7 @@ class BucketStore:
         about = self._about(source)
         encryption = {header: about[header] for header in _ENCRYPTION if header in about}
         headers = encryption | self._access_of(like)
-        self._call("copy_object", target, CopySource=self._place(source), **headers)
+        self._call("copy_object", target, CopySource=self._object(source), **headers)
 
     def _delete(self, name: str) -> None:
         self._call("delete_object", name)
@@ -152,9 +152,9 @@ class BucketStore:
 
     def _call(self, method: str, name: str, **arguments: Any) -> dict[str, Any]:
         with self._s3() as s3:
-            return dict(s3.call_s3(method, **self._place(name), **arguments))
+            return dict(s3.call_s3(method, **self._object(name), **arguments))
 
-    def _place(self, name: str) -> dict[str, str]:
+    def _object(self, name: str) -> dict[str, str]:
         bucket, _, key = f"{self._root}/{name}".partition("/")
         return {"Bucket": bucket, "Key": key}
 

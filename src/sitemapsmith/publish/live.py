@@ -17,7 +17,7 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.limits import ENTRY_POINT, USUAL_NAMES
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE, Part
-from sitemapsmith.model.stamp import is_entry_point, label_in, read_stamp, real_name
+from sitemapsmith.model.stamp import is_entry_point, read_stamp, real_name, section_in
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.publish.robots import inflated_robots
 from sitemapsmith.publish.store import Store
@@ -75,7 +75,7 @@ class LiveSitemap:
         }
 
     def pages(self) -> list[Page]:
-        own = (name for name in (*self.indexes, *self.urlsets) if not label_in(name))
+        own = (name for name in (*self.indexes, *self.urlsets) if not section_in(name))
         pages = [page for name in own for page in Stored(self.store.read, name).pages()]
         return pages + [page for folder in self._other_folders for page in self._pages_in(folder)]
 
@@ -99,7 +99,7 @@ class LiveSitemap:
     def children_of_others(self) -> list[str]:
         """What an index that the build replaces names, and that is neither ours nor counted."""
         children = self.children.items()
-        added = [loc for name, loc in children if name in self.foreign or not label_in(name)]
+        added = [loc for name, loc in children if name in self.foreign or not section_in(name)]
         for name in self.foreign & {folder + ENTRY_POINT for folder in self._other_folders}:
             added += Stored(self.store.read, name).missing_children()
         return added
@@ -127,7 +127,7 @@ class LiveSitemap:
 
     def _section(self, name: str) -> str | None:
         """Articles leave a news file after two days, so its size says nothing."""
-        return None if self.ours[name].has_news else label_in(name)
+        return None if self.ours[name].has_news else section_in(name)
 
     def _own_frame(self, name: str) -> pl.DataFrame:
         """Our files have an entry a line, so they need no parser."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.stamp import held_name, is_entry_point, label_in
+from sitemapsmith.model.stamp import held_name, is_entry_point, section_in
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.robots import with_sitemap_lines
 from sitemapsmith.publish.store import Store
@@ -52,12 +52,12 @@ class Publication:
         """
         # Entry points go first, so that none is ever left naming a file that has gone.
         unwanted = self._live.ours.keys() - set(kept)
-        stale = sorted(unwanted, key=lambda name: (bool(label_in(name)), name))
+        stale = sorted(unwanted, key=lambda name: (bool(section_in(name)), name))
         if self._dry_run:
             return stale
-        replaced = [name for name in changed if name in self._live.urlsets and label_in(name)]
+        replaced = [name for name in changed if name in self._live.urlsets and section_in(name)]
         held: list[str] = []
-        if pages_move and sum(bool(label_in(name)) for name in changed) > 1:
+        if pages_move and sum(bool(section_in(name)) for name in changed) > 1:
             held, indexes = self._hold(replaced)
             restored = [name for name in indexes if name in kept and name not in changed]
             for name in restored:

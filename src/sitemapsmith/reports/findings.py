@@ -7,7 +7,7 @@ import orjson
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.html import as_html
-from sitemapsmith.reports.verdict import verdict
+from sitemapsmith.reports.totals import totals
 from sitemapsmith.rules.findings import Report
 from sitemapsmith.text.display import escape_xml, place, plural, printable, shorten
 
@@ -26,7 +26,7 @@ def _as_text(report: Report) -> Iterator[str]:
         yield f"{group.severity}: {group.rule.name} ({len(group):,})\n"
         yield from (f"  {_example(finding)}\n" for finding in group.first(_EXAMPLES_ON_SCREEN))
         yield f"  Fix: {group.rule.remedy}\n\n"
-    yield from (f"{line}\n" for line in verdict(report))
+    yield from (f"{line}\n" for line in totals(report))
 
 
 def _as_json(report: Report) -> Iterator[str]:
@@ -47,7 +47,7 @@ def _as_junit(report: Report) -> Iterator[str]:
         f'<testsuite name="{escape_xml(report.target)}" tests="{len(report.groups) + 1}" '
         f'failures="{failures}" errors="{int(not report.complete)}">\n'
     )
-    error = "" if report.complete else f'<error message="{escape_xml(" ".join(verdict(report)))}"/>'
+    error = "" if report.complete else f'<error message="{escape_xml(" ".join(totals(report)))}"/>'
     yield f'<testcase classname="sitemapsmith" name="read whole">{error}</testcase>\n'
     for group in report.groups:
         lines = [*map(_example, group.first(_EXAMPLES_IN_CI)), f"Fix: {group.rule.remedy}"]
@@ -72,7 +72,7 @@ def _as_github(report: Report) -> Iterator[str]:
             yield f"{start},file={file}{line}::{_command_text(text)}\n"
         if len(group) > _EXAMPLES_IN_CI:
             yield f"{start}::{len(group) - _EXAMPLES_IN_CI:,} more; --format json lists all.\n"
-    yield from (f"{line}\n" for line in verdict(report))
+    yield from (f"{line}\n" for line in totals(report))
 
 
 def _command_text(text: str) -> str:

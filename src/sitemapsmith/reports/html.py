@@ -11,7 +11,7 @@ from sitemapsmith.bulk.log import FindingGroup
 from sitemapsmith.clean.origins import host_of
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Severity
-from sitemapsmith.reports.verdict import verdict
+from sitemapsmith.reports.totals import totals
 from sitemapsmith.rules.findings import Report
 from sitemapsmith.text.display import escape_xml, place, printable
 
@@ -40,7 +40,7 @@ def as_html(report: Report) -> Iterator[str]:
 <header>
 <p class="quiet">Sitemap check, {date.today()}</p>
 <h1>{title} <span class="badge {"passed" if report.ok else "error"}">{state}</span></h1>
-<p>{_text(" ".join(verdict(report)))}</p>
+<p>{_text(" ".join(totals(report)))}</p>
 </header>
 <h2>Findings</h2>
 <div class="filters">

@@ -14,7 +14,7 @@ from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.header import SAMPLE_ROWS, find_header, looks_like_url, no_header
 from sitemapsmith.sources.row_shape import cells_of
 from sitemapsmith.sources.rows import TITLE
-from sitemapsmith.sources.table import Table, lines_of
+from sitemapsmith.sources.table import CsvTable, lines_of
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
 
 _SEPARATORS = "\t,;|"
@@ -38,7 +38,7 @@ def delimited_batches(
         yield header.opening(file, samples[separator][:index], options.columns)
         first = first._replace(line=index + 2, text=first.text.split("\n", index + 1)[-1])
         if width > 1:
-            table = Table(file, header, separator, lines[index + 1 :])
+            table = CsvTable(file, header, separator, lines[index + 1 :])
             yield from table.batches(chain([first], blocks))
             return
         _refuse_columns(file, (rows[index + 1 :] for rows in samples.values()), _has_values)

@@ -94,8 +94,8 @@ def _mapping_columns(
     records: list[Mapping[Any, Any]], shapes: list[tuple[Any, ...]], chosen: Mapping[str, str]
 ) -> Columns:
     """Records may name one field differently, so each is read by its own keys."""
-    places = {shape: field_columns(list(map(str, shape)), chosen) for shape in set(shapes)}
-    keys_of = {shape: {name: shape[i] for name, i in places[shape].items()} for shape in places}
+    indexes = {shape: field_columns(list(map(str, shape)), chosen) for shape in set(shapes)}
+    keys_of = {shape: {name: shape[i] for name, i in indexes[shape].items()} for shape in indexes}
     columns: Columns = {"loc": [None] * len(records)}
     for name in (*FLAT_NAMES, *NESTED_NAMES):
         keys = {found.get(name) for found in keys_of.values()}

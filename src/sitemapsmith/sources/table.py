@@ -19,7 +19,7 @@ def lines_of(text: str) -> pl.Series:
     return pl.Series([text[:-1]]).str.split("\n").explode()
 
 
-class Table:
+class CsvTable:
     def __init__(self, file: str, header: Header, separator: str, sample: Sequence[str]) -> None:
         """`sample` is the first lines, which show what is usual in this file."""
         self._file, self._header, self._separator = file, header, separator

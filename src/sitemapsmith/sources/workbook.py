@@ -20,7 +20,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, looks_like_url, no_header
 from sitemapsmith.sources.rows import BAD_ROW
-from sitemapsmith.sources.workbook_links import Links, links_in
+from sitemapsmith.sources.workbook_links import CellLinks, links_in
 
 MAX_INFLATED_BYTES = 4 << 30
 _BINARY_SUFFIXES = (".xls", ".xlsb")
@@ -96,7 +96,7 @@ def _is_filled(rows: list[list[Any]], first_line: int, line: int) -> bool:
     return any(str(cell).strip() for cell in rows[line - first_line])
 
 
-def _links_of(sheet: CalamineSheet, path: Path, has_links: bool) -> Links:
+def _links_of(sheet: CalamineSheet, path: Path, has_links: bool) -> CellLinks:
     links = links_in(path, sheet.name) if is_zipfile(path) else {}
     if has_links:
         links |= {link.range[0]: link.target for link in sheet.hyperlinks if link.target}
@@ -105,7 +105,7 @@ def _links_of(sheet: CalamineSheet, path: Path, has_links: bool) -> Links:
 
 
 def _with_link_targets(
-    rows: Iterator[list[Any]], first: int, links: Links, header: Header, file: str
+    rows: Iterator[list[Any]], first: int, links: CellLinks, header: Header, file: str
 ) -> Iterator[list[Any]]:
     """In a column of URLs, a link's label, such as the page's title, stands for its target."""
     columns, last = header.url_columns, max(row for row, _ in links)

@@ -10,7 +10,7 @@ from zipfile import ZipFile
 from lxml import etree
 
 # By row and column, from 0. None is a link whose target a formula works out.
-Links = dict[tuple[int, int], str | None]
+CellLinks = dict[tuple[int, int], str | None]
 
 _SIGNS = (b"HYPERLINK(", b"<text:a ")
 _FORMULA = re.compile(r'HYPERLINK\(\s*(?:"((?:[^"]|"")*)"\s*[,;)])?')
@@ -19,7 +19,7 @@ _HREF = "{http://www.w3.org/1999/xlink}href"
 _MOST_REPEATS = 1000  # the same link in more cells than this adds no page
 
 
-def links_in(path: Path, sheet: str) -> Links:
+def links_in(path: Path, sheet: str) -> CellLinks:
     with ZipFile(path) as archive:
         is_ods = "content.xml" in archive.namelist()
         member = "content.xml" if is_ods else _xlsx_member(archive, sheet)
@@ -65,8 +65,8 @@ def _xlsx_member(archive: ZipFile, sheet: str) -> str | None:
     return normpath(join("xl", targets[0])).lstrip("/") if targets else None
 
 
-def _xlsx_links(archive: ZipFile, member: str) -> Links:
-    links: Links = {}
+def _xlsx_links(archive: ZipFile, member: str) -> CellLinks:
+    links: CellLinks = {}
     shared: dict[str | None, str] = {}  # a formula that was filled down is written once
     row = -1
     for element in _elements(archive, member, "{*}row"):
@@ -88,8 +88,8 @@ def _column_number(reference: str) -> int:
     return number - 1
 
 
-def _ods_links(archive: ZipFile, sheet: str) -> Links:
-    links: Links = {}
+def _ods_links(archive: ZipFile, sheet: str) -> CellLinks:
+    links: CellLinks = {}
     row = 0
     for element in _elements(archive, "content.xml", f"{_TABLE}table-row"):
         if next(element.iterancestors(f"{_TABLE}table")).get(f"{_TABLE}name") != sheet:
@@ -99,8 +99,8 @@ def _ods_links(archive: ZipFile, sheet: str) -> Links:
             width = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
             targets = [link.get(_HREF) for link in cell.iter("{*}a")]
             for target in (targets + _formula_links(cell.get(f"{_TABLE}formula", "")))[:1]:
-                places = (divmod(n, width) for n in range(min(height * width, _MOST_REPEATS)))
-                links |= {(row + down, column + right): target for down, right in places}
+                cells = (divmod(n, width) for n in range(min(height * width, _MOST_REPEATS)))
+                links |= {(row + down, column + right): target for down, right in cells}
             column += width
         row += height
     return links

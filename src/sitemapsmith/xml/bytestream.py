@@ -47,7 +47,7 @@ _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _UTF16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
-Report = Callable[[Issue], None]
+OnIssue = Callable[[Issue], None]
 
 
 class StopReadingError(Exception):
@@ -57,7 +57,7 @@ class StopReadingError(Exception):
         self.issue = Issue(rule.unread, message, line=line)
 
 
-def inflated(file: IO[bytes], document: Document, report: Report) -> Iterator[bytes]:
+def inflated(file: IO[bytes], document: Document, report: OnIssue) -> Iterator[bytes]:
     pieces: Iterator[bytes] = iter(partial(file.read, PIECE_BYTES), b"")
     layers = 0
     while (first := next(pieces, b"")).startswith(_GZIP):
@@ -73,7 +73,7 @@ def inflated(file: IO[bytes], document: Document, report: Report) -> Iterator[by
         _refuse_past_limit(document.bytes)
 
 
-def decoded(pieces: Iterator[bytes], document: Document, report: Report) -> Iterator[str]:
+def decoded(pieces: Iterator[bytes], document: Document, report: OnIssue) -> Iterator[str]:
     """A byte that is no character becomes its percent escape, so a URL keeps its meaning."""
     first = next(pieces, b"")
     encoding = _encoding(first, document, report)
@@ -95,7 +95,7 @@ def decoded(pieces: Iterator[bytes], document: Document, report: Report) -> Iter
         line += 0 if is_reported else text.count("\n")
 
 
-def _encoding(start: bytes, document: Document, report: Report) -> str:
+def _encoding(start: bytes, document: Document, report: OnIssue) -> str:
     declared = _DECLARED.match(start)
     name = _UTF16.get(start[:2]) or (declared[1].decode().lower() if declared else "utf-8")
     if name in ("utf-8", "utf8", "us-ascii"):

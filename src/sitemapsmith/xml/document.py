@@ -12,7 +12,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.model.stamp import read_stamp
-from sitemapsmith.xml.bytestream import READ_LIMIT, Report, StopReadingError, decoded, inflated
+from sitemapsmith.xml.bytestream import READ_LIMIT, OnIssue, StopReadingError, decoded, inflated
 from sitemapsmith.xml.elements import WRONG_NAMESPACE, EntryCollector, split_tag
 from sitemapsmith.xml.plain import plain_entries
 from sitemapsmith.xml.repair import HIDDEN, MALFORMED_XML, Fragments, parse
@@ -61,7 +61,7 @@ def read_document(file: IO[bytes], document: Document) -> Events:
     yield from issues
 
 
-def _entries(texts: Iterator[str], document: Document, report: Report) -> Iterator[Batch | None]:
+def _entries(texts: Iterator[str], document: Document, report: OnIssue) -> Iterator[Batch | None]:
     start = ""
     try:
         while len(start) < _START_CHARACTERS:
@@ -94,7 +94,7 @@ def _raising(stop: StopReadingError) -> Iterator[str]:
     raise stop
 
 
-def _check_prolog(prolog: str, document: Document, report: Report) -> None:
+def _check_prolog(prolog: str, document: Document, report: OnIssue) -> None:
     if declaration := re.search(r"<\?xml\s", prolog[1:]):
         line = 1 + prolog.count("\n", 0, declaration.start() + 1)
         what = "text" if prolog[: declaration.start() + 1].strip() else "white space"
@@ -118,7 +118,7 @@ def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Batch]:
 
 
 def _xml_entries(
-    root: re.Match[str], texts: Iterator[str], document: Document, report: Report
+    root: re.Match[str], texts: Iterator[str], document: Document, report: OnIssue
 ) -> Iterator[Batch | None]:
     line = 1 + root.string.count("\n", 0, root.end())
     is_empty_tag = root[0].endswith("/>")

@@ -13,7 +13,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.page import News, Video
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
-from sitemapsmith.xml.bytestream import Report
+from sitemapsmith.xml.bytestream import OnIssue
 from sitemapsmith.xml.feeds import item_date, item_url
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
@@ -85,7 +85,7 @@ def _text(element: _Element) -> str:
 class EntryCollector:
     """Gathers one file's entries, a run at a time."""
 
-    def __init__(self, document: Document, entry_name: str, report: Report) -> None:
+    def __init__(self, document: Document, entry_name: str, report: OnIssue) -> None:
         self._document, self._entry_name, self._report = document, entry_name, report
         self._rows: list[dict[str, object]] = []
         self._said: set[str] = set()

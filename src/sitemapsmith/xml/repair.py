@@ -13,7 +13,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
-from sitemapsmith.xml.bytestream import Report
+from sitemapsmith.xml.bytestream import OnIssue
 
 MALFORMED_XML = Rule(
     "malformed-xml", Subject.FILE, Severity.ERROR, Action.CHANGED,
@@ -46,7 +46,7 @@ class Fragments:
     closing: str
     entry_name: str  # as written, with any prefix
     file: str
-    report: Report
+    report: OnIssue
 
     def roots(self, text: str, line: int) -> Iterator[tuple[etree._Element, int]]:
         """Root elements that hold the text, each with the number of its first line."""

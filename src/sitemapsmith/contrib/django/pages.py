@@ -21,14 +21,14 @@ _MAKING_URLS = "get_urls _urls _items _location _get paginator get_domain get_pr
 
 
 def sitemap_pages(sitemaps: Iterable[tuple[str, Any]], site: Site) -> Iterator[Page]:
-    for place, (section, given) in enumerate(sitemaps):
+    for turn, (section, given) in enumerate(sitemaps):
         sitemap = given() if callable(given) else given
         is_usual = all(getattr(type(sitemap), n, None) is getattr(Sitemap, n) for n in _MAKING_URLS)
-        pages = _from_items(section, sitemap, place) if is_usual else None
+        pages = _from_items(section, sitemap, turn) if is_usual else None
         yield from pages or _from_urls(section, sitemap, site)
 
 
-def _from_items(section: str, sitemap: Any, place: int) -> Iterator[Page]:
+def _from_items(section: str, sitemap: Any, turn: int) -> Iterator[Page]:
     items = sitemap.items()
     # Django's own paging would hold every item, once for each language.
     numbered = enumerate(items.iterator(_ITEMS_A_CHUNK) if isinstance(items, QuerySet) else items)
@@ -50,7 +50,7 @@ def _from_items(section: str, sitemap: Any, place: int) -> Iterator[Page]:
                 lastmod, changefreq, priority = values
                 page = Page(loc, lastmod, section=section, changefreq=changefreq, priority=priority)
                 if is_linked:
-                    page.lang, page.group = code, f"{place}:{number}"
+                    page.lang, page.group = code, f"{turn}:{number}"
                     page.alternates = {X_DEFAULT: loc} if code == default else {}
                 yield page
 

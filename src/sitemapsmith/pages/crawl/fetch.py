@@ -12,7 +12,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import PageOptions
 from sitemapsmith.pages import declarations, html
-from sitemapsmith.pages.addresses import Resolver
+from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.policy.robots import AGENT, Robots
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.text.secrets import MASK
@@ -141,16 +141,16 @@ class Fetcher:
                 declarations.read_robots_directives(facts, addressed[2] if addressed else value)
         if "Link" not in response.headers and "Refresh" not in response.headers:
             return
-        resolver = Resolver(self.client.outward(response.url), "utf-8", self._inward)
+        joiner = Joiner(self.client.outward(response.url), "utf-8", self._inward)
         for value in values("Refresh"):
-            declarations.read_refresh(facts, value, resolver)
+            declarations.read_refresh(facts, value, joiner)
         links = []
         for href, about in header_links(", ".join(values("Link"))):
             subject = about.get("anchor")
-            if subject and ("#" in subject or resolver(subject) != resolver("")):
+            if subject and ("#" in subject or joiner(subject) != joiner("")):
                 continue  # it speaks of something else than this page
             if declarations.is_hreflang_link(about):
-                links.append(declarations.hreflang_link(facts, about["hreflang"], href, resolver))
+                links.append(declarations.hreflang_link(facts, about["hreflang"], href, joiner))
             elif declarations.is_canonical_link(about):
-                declarations.read_canonical(facts, href, resolver)
+                declarations.read_canonical(facts, href, joiner)
         facts.header_links = links

@@ -5,7 +5,7 @@ from sitemapsmith.rules.findings import Report
 from sitemapsmith.text.display import plural
 
 
-def verdict(report: Report) -> list[str]:
+def totals(report: Report) -> list[str]:
     if not report.complete and not report.urls:
         return ["Incomplete: the sitemap could not be read."]
     pages = "" if report.pages is None else f" and {plural(report.pages, 'page')}"

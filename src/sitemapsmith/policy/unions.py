@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item", bound=Hashable)
 
 
-class Partition(Generic[Item]):
+class Unions(Generic[Item]):
     """Each item points to another of its class, and the pointers of a class all end at its root.
 
     So joining two classes takes one pointer, from root to root. Each search shortens the chain
