@@ -274,6 +274,10 @@ def test_a_code_given_twice_survives_reading(built):
     assert through_read.links == direct.links
 
 
+def test_a_link_with_a_bad_code_gives_no_page_an_entry(built):
+    assert built([Page("/a", alternates={"ko": "/a", "jp": "/jp/a"})]).urls == ["/a"]
+
+
 def test_a_check_goes_on_where_a_build_has_to_ask_for_the_order_of_dates(built):
     sitemap = write("old.xml", urlset(entry("/a", "<lastmod>03/04/2025</lastmod>")))
     assert found(check(sitemap)) == {"bad-lastmod"}

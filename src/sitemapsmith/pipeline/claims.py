@@ -111,7 +111,8 @@ def _declared(
     declarers = rows.filter(declares).group_by("set", "link_set", "label").agg(pl.min("place"))
     # In a sound cluster, the members' own rows have said it all already.
     links = links.join(declarers, "set").join(rows, ["link_set", "id", "code", "label"], "anti")
-    inner = Mention.NONE if has_every_page else Mention.ALTERNATE
+    asks_nothing = (pl.col("code") == BAD_CODE) | has_every_page
+    inner = pl.when(asks_nothing).then(Mention.NONE).otherwise(Mention.ALTERNATE)
     is_away = has_flag(urls.ELSEWHERE | urls.UNUSABLE)
     mention = pl.when(is_away).then(Mention.EXTERNAL).otherwise(inner)
     return rows, links.with_columns(is_own=False, mention=mention)
