@@ -31,7 +31,7 @@ class View(Enum):
 
     def grade(self, rule: Rule) -> Action | Severity | None:
         """None if this view does not show the rule."""
-        return rule.action if self == View.NOTES else rule.severity
+        return rule.action if self is View.NOTES else rule.severity
 
 
 class IssueRows(NamedTuple):

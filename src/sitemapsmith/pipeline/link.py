@@ -11,6 +11,7 @@ from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Rule
 from sitemapsmith.pipeline.engine import Outcome, Stage, Summary
 from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES, bucketed
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
@@ -139,14 +140,14 @@ def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> Counter[tuple
     """Returns how many links from each language to each other have no return link."""
     copies = dict(shapes.clusters["model"].value_counts().rows())
     missing: Counter[tuple[str, str]] = Counter()
-    by_kind: dict[Issue, list[tuple[object, ...]]] = {}
+    by_kind: dict[tuple[Rule, str | None], list[tuple[object, ...]]] = {}
     for start, model in shapes.models.items():
         for rule, message, page, about, other, languages, cause in model.resolution.issues:
             if languages:
                 missing[languages] += copies[start]
             if issues.view.grade(rule):
                 found = start, page.at, about.at, other and other.at, *message.partition("{}")[::2]
-                by_kind.setdefault(Issue(rule, "", cause=cause), []).append(found)
+                by_kind.setdefault((rule, cause), []).append(found)
     offsets = dict.fromkeys(("model", "page", "about", "other"), pl.UInt32)
     schema = offsets | {"before": pl.String, "after": pl.String}
 
@@ -155,10 +156,10 @@ def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> Counter[tuple
         return pl.lit(rows.select(column).to_series()).gather(numbers)
 
     url = pl.coalesce("loc", "url")
-    for kind, of_models in by_kind.items():
+    for (rule, cause), of_models in by_kind.items():
         objection = ": " + of("about", pl.col("objection"))
         text = pl.concat_str("before", of("other", url), "after", objection, ignore_nulls=True)
         copied = shapes.clusters.join(pl.DataFrame(of_models, schema, orient="row"), "model")
         copied = copied.with_columns(place=of("page", pl.col("place")), url=of("about", url))
-        issues.add(kind, copied, message=text)
+        issues.add(Issue(rule, "", cause=cause), copied, message=text)
     return missing

@@ -30,7 +30,7 @@ class Claim(NamedTuple):
     is_visitor: bool = False  # the page's other claims lie elsewhere; it is only x-default here
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class ClaimedPage:
     """All the claims about one page. `at` is the claim where its issues are reported."""
 
@@ -39,9 +39,9 @@ class ClaimedPage:
     at: int
     locale_codes: frozenset[str] = frozenset()
     path: int | None = None
-    groups: set[int] = field(default_factory=set)
-    group_langs: set[str] = field(default_factory=set)
-    other_langs: set[str] = field(default_factory=set)
+    groups: frozenset[int] = frozenset()
+    group_langs: frozenset[str] = frozenset()
+    other_langs: frozenset[str] = frozenset()
     has_ungrouped_row: bool = False
     is_visitor: bool = True
     sets: list["LinkSet"] = field(default_factory=list)
@@ -53,13 +53,13 @@ class ClaimedPage:
     @property
     def fixed_codes(self) -> frozenset[str]:
         """The codes of a page that fits a locale. No link can change them."""
-        return frozenset(self.locale_codes and (self.group_langs or self.locale_codes))
+        return self.locale_codes and (self.group_langs or self.locale_codes)
 
     def names(self, other: "ClaimedPage") -> bool:
         return any(other in link_set.codes for link_set in self.sets)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class LinkSet:
     """Alternates that one page declares, or several alike."""
 
@@ -71,7 +71,7 @@ class LinkSet:
 
 
 class Claims:
-    def __init__(self, claims: Sequence[Claim], locales: Sequence[Sequence[str]]) -> None:
+    def __init__(self, claims: Sequence[Claim], locales: Sequence[frozenset[str]]) -> None:
         pages: dict[int, ClaimedPage] = {}
         sets: defaultdict[int, LinkSet] = defaultdict(LinkSet)
         self.default_rows: list[tuple[ClaimedPage, int | None]] = []  # lang is x-default; the group
@@ -81,7 +81,7 @@ class Claims:
             page = pages[claim.page]
             page.is_visitor &= claim.is_visitor
             if claim.locale is not None:
-                page.locale_codes, page.path = frozenset(locales[claim.locale]), claim.path
+                page.locale_codes, page.path = locales[claim.locale], claim.path
             if claim.is_own:
                 page.at = page.at if page.sets else at
                 self._add_row(page, claim)
@@ -90,14 +90,15 @@ class Claims:
         self.pages, self.sets = list(pages.values()), list(sets.values())
 
     def _add_row(self, page: ClaimedPage, claim: Claim) -> None:
+        langs = {claim.lang} if claim.lang else set()
         if claim.lang == X_DEFAULT:
             self.default_rows.append((page, claim.group))
         elif claim.group is None:
             page.has_ungrouped_row = True
-            page.other_langs.update(filter(None, [claim.lang]))
+            page.other_langs |= langs
         else:
-            page.groups.add(claim.group)
-            page.group_langs.update(filter(None, [claim.lang]))
+            page.groups |= {claim.group}
+            page.group_langs |= langs
 
 
 def _add_link(link_set: LinkSet, page: ClaimedPage, claim: Claim) -> None:

@@ -56,7 +56,8 @@ class Resolution(NamedTuple):
 
 
 def resolve(claims: Sequence[Claim], site: Site) -> Resolution:
-    return _Resolver(Claims(claims, [locale.codes for locale in site.locales])).run(site.x_default)
+    locales = [frozenset(locale.codes) for locale in site.locales]
+    return _Resolver(Claims(claims, locales)).run(site.x_default)
 
 
 class _Resolver:
@@ -108,7 +109,7 @@ class _Resolver:
 
     def _settle_codes(self) -> None:
         """A group decides, then the locale, then the page's own word, then what others call it."""
-        own: dict[ClaimedPage, set[str]] = {}
+        own: dict[ClaimedPage, frozenset[str]] = {}
         for page in self._pages:
             stated = page.group_langs | page.other_langs
             own[page] = stated.union(*(link_set.languages_of(page) for link_set in page.sets))
@@ -279,7 +280,11 @@ class _Resolver:
             paths[page.path].append(page)
         for path, pages in paths.items():
             roots = set(map(unions.root, pages))
-            if path is not None and len(pages) > 1 and (len(roots) > 1 or roots.isdisjoint(linked)):
+            if (
+                path is not None
+                and len(pages) > 1
+                and (len(roots) > 1 or roots.pop() not in linked)
+            ):
                 for page in filter(lambda page: page.groups, pages):
                     message = "its group keeps it from a page that --locale pairs it with"
                     self._report(LOCALE_MISMATCH, message, page)
