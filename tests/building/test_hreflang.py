@@ -198,3 +198,9 @@ def test_locale_overrules_a_lang_that_has_no_group(built):
 def test_an_x_default_that_no_page_has_is_pointed_out(built):
     hints = built([Page("/a", lang="ko")], x_default="fr").result.hints
     assert [hint.split()[0] for hint in hints] == ["--x-default"]
+
+
+@pytest.mark.parametrize("header", ["X Default", "x_default", "XDefault"])
+def test_the_column_for_x_default_however_it_is_typed(built, header):
+    done = built(write("sheet.csv", f"ko,en,{header}\n/a,/en/a,/en/a\n"))
+    assert done.links["/a"]["x-default"] == "/en/a"

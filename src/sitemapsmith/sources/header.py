@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import polars as pl
 
 from sitemapsmith.clean.fields import FIELDS, FLAT_NAMES, NESTED_NAMES
-from sitemapsmith.clean.languages import language_named, require_language
+from sitemapsmith.clean.languages import X_DEFAULT, language_named, require_language
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
@@ -22,7 +22,7 @@ _HEADERS = {field.name: [field.name, *field.headers.split()] for field in FIELDS
 _FIELDS = {name: (key, rank) for key, names in _HEADERS.items() for rank, name in enumerate(names)}
 _LANGUAGE_HEADER = re.compile(
     r"(?i)(?:(?:url|hreflang|link|주소)[ _(:-]+)?"
-    r"(?:(x[-_]default|[a-z]{2}(?:[-_][a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?)|(\w+))"
+    r"(?:(x[-_ ]?default|[a-z]{2}(?:[-_][a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?)|(\w+))"
     r"\)?(?:[ _-]*(?:url|link|주소))?"
 )
 
@@ -219,4 +219,5 @@ def _language_of(name: str, cells: list[str]) -> str | None:
     found = _LANGUAGE_HEADER.fullmatch(name.strip())
     if not found or not (holds_urls or (not cells and name.strip().lower() not in ("id", "no"))):
         return None
-    return found[1] or language_named(found[2].lower())
+    code = found[1] or language_named(found[2].lower())
+    return X_DEFAULT if code and code.lower().endswith("default") else code
