@@ -76,7 +76,7 @@ class IssueLog:
         self._counts[rule.name, grade] += total
         kept = self._rows.setdefault((rule.name, grade), [])
         if self.view == View.FINDINGS:
-            kept.append(_masked(rows, MASKS))
+            kept.append(_masked(rows.drop("result"), MASKS))
             return
         kept[:] = [min([*kept, found.sampled().rows], key=lambda first: first["place"][0])]
         if self._report:
@@ -108,13 +108,13 @@ class IssueLog:
         return self._names
 
     def _notes(self, rule: str, action: str, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = rows.with_columns(input=pl.coalesce("value", "url")).drop("value", "url")
         rows = _with_places(_masked(rows, MASKS_WITH_SESSIONS), self._files())
-        rows = rows.with_columns(rule=pl.lit(rule), action=pl.lit(str(action)))
-        return rows.with_columns(input=pl.coalesce("value", "url")).select(Note.__slots__)
+        return rows.with_columns(rule=pl.lit(rule), action=pl.lit(str(action)))[Note.__slots__]
 
 
 def _masked(rows: pl.DataFrame, masks: dict[str, str]) -> pl.DataFrame:
-    return rows.with_columns(masked(rows[n], masks) for n in ("message", "url", "value", "result"))
+    return rows.with_columns(masked(texts, masks) for texts in rows.select(pl.col(pl.String)))
 
 
 def _with_places(rows: pl.DataFrame, files: pl.Series) -> pl.DataFrame:

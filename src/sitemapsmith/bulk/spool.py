@@ -86,7 +86,8 @@ class Spool:
         if frame.is_empty():
             return
         sizes, compact = bucket_sizes(frame), without_empty_columns(frame)
-        size = int(compact.estimated_size())
+        # Polars counts only the text in a list or a struct, which is about a third of its memory.
+        size = int(sum(c.estimated_size() * (3 if c.dtype.is_nested() else 1) for c in compact))
         with self._lock:
             self._schema = frame.schema
             self.sizes.update(sizes)
@@ -97,11 +98,6 @@ class Spool:
             frames, self._frames, self._held_bytes = self._frames, [], 0
             self.has_spilled, self._memory_bytes = True, FLUSH_BYTES
         self._write(frames)
-
-    @property
-    def is_large(self) -> bool:
-        """Whether it leaves the next stage too little memory for its own rows."""
-        return self.has_spilled or self._held_bytes > 0.6 * self._memory_bytes
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Iterator[Callable[[], pl.DataFrame]]:
         """A function that loads each group of buckets. The spool is spent afterwards."""

@@ -51,7 +51,7 @@ class Buckets(Protocol):
 @dataclass
 class LocalPartitions(Generic[Input]):
     loaders: Iterable[Callable[[], Input]]
-    is_large: bool = False  # see `Spool.is_large`
+    is_large: bool = False  # an earlier stage had to use the disk, so this one will too
     fanout: int = 128
 
     def map(self, stage: Stage[Input, Summary], receive: Receiver[Summary]) -> Buckets:
@@ -64,7 +64,7 @@ class LocalPartitions(Generic[Input]):
 
         for outcome in map_in_threads(work, self.loaders):
             receive(outcome)
-        return _Spooled(spool, spool.sizes, self.is_large or spool.is_large)
+        return _Spooled(spool, spool.sizes, self.is_large or spool.has_spilled)
 
 
 @dataclass

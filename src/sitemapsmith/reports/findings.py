@@ -34,7 +34,7 @@ def _as_json(report: Report) -> Iterator[str]:
     separator = "\n"
     for group in report.groups:
         for rows in group.slices():
-            yield separator + rows.write_ndjson().rstrip("\n").replace("\n", ",\n")
+            yield separator + rows.write_ndjson()[:-1].replace("\n", ",\n")
             separator = ",\n"
     yield f'\n], "summary": {orjson.dumps(report.summary()).decode()}}}\n'
 
