@@ -22,7 +22,7 @@ def page_encoding(data: bytes, content_type: str | None = None) -> str:
     return stated or html_body_declared_encoding(data) or "utf-8"
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 15)
 def stem_and_ending(url: str) -> tuple[str, str]:
     """What /a, /a/, /a.html and /a/index.html have in common, and then the ending."""
     address = unquote(url.partition("?")[0], errors="surrogateescape")

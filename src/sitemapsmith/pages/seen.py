@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
+from sys import intern
 from typing import NamedTuple
 
 from sitemapsmith.clean import urls
@@ -25,6 +26,7 @@ from sitemapsmith.text.encoding import comparison_key
 
 _PAGES_A_BATCH = 5000
 _MAX_HOPS = 10
+_FIT = Observation()
 _COLUMNS = ("loc", "file", "seen", "lastmod", "alternates", "images")
 
 
@@ -54,7 +56,7 @@ class SeenPages:
         self._by_canonical, self._keeps_facts = not options.ignore_canonical, keeps_facts
         self._known: dict[str, _Known] = {}  # by identity
         self._batches: list[Batch] = []
-        self._link_sets: dict[Links, Links] = {}
+        self._link_sets: dict[Links, Links] = {}  # alike values are held once, as are URLs
         self._copies: list[tuple[str, str, str]] = []  # file, URL and canonical
         self._counts = Counter[str]()  # of the pages that are fit, and of those with a canonical
         self._folders = LanguageFolders(site)
@@ -152,7 +154,7 @@ class SeenPages:
     ) -> tuple[object, ...]:
         url, seen = self.observe(facts)
         standing, objection = judge(Mention.NONE, seen)[:2]
-        url = facts.url if objection else url
+        url = intern(facts.url if objection else url)
         # A check names the page itself as the place; a build names its source.
         file = facts.file or (url if self._keeps_facts else self._name)
         has_canonical = bool(facts.canonical and self._by_canonical and not objection)
@@ -171,9 +173,9 @@ class SeenPages:
         self.fit += [(facts, url)] * self._keeps_facts
         if self._site.wants(url):
             issues += (issue.at(file, None, url) for issue in declaration_issues(facts))
-        links = tuple(facts.alternates)
+        links = tuple((intern(code), intern(href)) for code, href in facts.alternates)
         links = self._link_sets.setdefault(links, links)
-        return url, file, seen, lastmod_of(facts, url), links, facts.images
+        return url, file, _FIT, lastmod_of(facts, url), links, facts.images or None
 
     def _same_page(self, href: str, url: str) -> str | None:
         clean = self._site.own_url(href)

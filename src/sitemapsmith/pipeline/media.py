@@ -8,7 +8,7 @@ import orjson
 import polars as pl
 
 from sitemapsmith.bulk.columns import clean_urls, key_of
-from sitemapsmith.bulk.issues import Issues
+from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.media import Medium, clean_news, clean_video
 from sitemapsmith.clean.site import Site
@@ -50,7 +50,9 @@ def with_media(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> 
                 cleaned = medium and videos_of(medium, at, url)
             # Polars makes structs from JSON many times sooner than from dicts.
             texts.append(orjson.dumps(cleaned).decode() if cleaned else None)
-        rows = rows.with_columns(pl.Series(name, texts, pl.String).str.json_decode(VALUES[name]))
+        if issues.view is View.NOTES:  # a check has no more use for them
+            column = pl.Series(name, texts, pl.String)
+            rows = rows.with_columns(column.str.json_decode(VALUES[name]))
     places = rows.select("place", "loc", "url")
     for issue, numbers in faulty.items():
         issues.add(issue, places[numbers])

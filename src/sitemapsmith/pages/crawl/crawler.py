@@ -94,8 +94,7 @@ class Crawler:
 
     def find_second_names(self) -> None:
         """Once the crawl is over."""
-        known = (url for url, *_ in self.ledger.known())
-        self.second_names = second_names(known, self.ledger.facts_of)
+        self.second_names = second_names(self.ledger)
 
     def identity(self, url: str) -> str:
         key = comparison_key(url)

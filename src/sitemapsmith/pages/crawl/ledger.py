@@ -44,10 +44,10 @@ class Ledger:
         database.execute("pragma synchronous = off")
         self._saved_at = time.monotonic()
 
-    def known(self) -> list[tuple[str, int, bool]]:
+    def known(self) -> Iterator[tuple[str, int, bool]]:
         """Each URL, its barren streak, and whether it is done."""
         query = "select url, run, facts is not null from pages order by rowid"
-        return self._database.execute(query).fetchall()
+        return self._database.execute(query)
 
     def traps(self) -> dict[str, tuple[str, str]]:
         rows = self._database.execute("select * from traps")

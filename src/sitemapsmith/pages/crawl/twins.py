@@ -3,28 +3,27 @@
 A folder has that file once, so a crawl of it has to as well.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections import Counter, defaultdict
 
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.pages.addresses import stem_and_ending
+from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.text.encoding import comparison_key
 
 _PREFERRED_ENDINGS = ("/", ".html")  # the names that a folder's pages get
 
 
-def second_names(
-    urls: Iterable[str], facts_of: Callable[[str], PageFacts | None]
-) -> dict[str, str]:
+def second_names(ledger: Ledger) -> dict[str, str]:
     """For each URL that gave the very same page as a plainer one, that one. Both are keys."""
+    uses = Counter(hash(stem_and_ending(url)[0]) for url, *_ in ledger.known())
     alike = defaultdict(list)
-    for url in urls:
-        if "?" not in url:
-            alike[stem_and_ending(url)[0]].append(url)
+    for url, *_ in ledger.known():
+        if uses[hash(stem := stem_and_ending(url)[0])] > 1 and "?" not in url:
+            alike[stem].append(url)
     names = {}
-    for candidates in (found for found in alike.values() if len(found) > 1):
+    for candidates in alike.values():
         first: dict[object, str] = {}
-        for facts in filter(None, map(facts_of, sorted(candidates, key=_plainness))):
+        for facts in filter(None, map(ledger.facts_of, sorted(candidates, key=_plainness))):
             key = comparison_key(facts.url)
             # Only a page that was read has a hash of its links.
             if facts.markup and first.setdefault(answer := _answer(facts), key) != key:
