@@ -234,6 +234,12 @@ def test_a_folder_and_its_crawl_agree(built, serve, rows, options, data):
     assert snapshot(built(serve(routes).url, **options).out) == snapshot(from_folder.out)
 
 
+def test_a_crawl_keeps_two_wordless_pages_of_one_name_apart(built, serve):
+    pictures = {"/a/": page("", '<img src="/1.png">'), "/a.html": page("", '<img src="/2.png">')}
+    server = serve({"/": page("", "The home page", *pictures), **pictures})
+    assert built(server.url).urls == ["/", "/a.html", "/a/"]
+
+
 def test_swapped_codes_fail_a_strict_check_as_they_fail_a_strict_build(built):
     swapped = write("old.xml", urlset(*(entry(u, en="/a", ko="/en/a") for u in ("/a", "/en/a"))))
     report = check(swapped, Site(BASE, locales=LOCALES), strict=True)

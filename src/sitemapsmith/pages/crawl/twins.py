@@ -5,7 +5,6 @@ A folder has that file once, so a crawl of it has to as well.
 
 from collections import Counter, defaultdict
 
-from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.text.encoding import comparison_key
@@ -25,15 +24,12 @@ def second_names(ledger: Ledger) -> dict[str, str]:
         first: dict[object, str] = {}
         for facts in filter(None, map(ledger.facts_of, sorted(candidates, key=_plainness))):
             key = comparison_key(facts.url)
-            # Only a page that was read has a hash of its links.
-            if facts.markup and first.setdefault(answer := _answer(facts), key) != key:
+            # With no hash of its body, nothing shows that a page is the same as another.
+            answer = facts.body, facts.noindex, facts.canonical, *facts.alternates
+            if facts.body and first.setdefault(answer, key) != key:
                 names[key] = first[answer]
     return names
 
 
 def _plainness(url: str) -> tuple[bool, int]:
     return stem_and_ending(url)[1] not in _PREFERRED_ENDINGS, len(url)
-
-
-def _answer(facts: PageFacts) -> object:
-    return facts.body, facts.markup, facts.title, facts.noindex, facts.canonical, *facts.alternates
