@@ -26,7 +26,8 @@ def page_encoding(data: bytes, content_type: str | None = None) -> str:
 def stem_and_ending(url: str) -> tuple[str, str]:
     """What /a, /a/, /a.html and /a/index.html have in common, and then the ending."""
     address = unquote(url.partition("?")[0], errors="surrogateescape")
-    stem = _ENDING.sub("", address, count=1)
+    longest = len("/index.xhtml/")  # trying every place in the address takes much longer
+    stem = address[:-longest] + _ENDING.sub("", address[-longest:], count=1)
     return stem, address[len(stem) :]
 
 
