@@ -37,7 +37,7 @@ async def rendering(client: Client, options: CrawlOptions) -> AsyncIterator[Rend
                 channel=None if path else "chrome",
                 # Chromium will not start as root with its sandbox on.
                 chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),
-                args=["--host-joiner-rules=MAP * ~NOTFOUND", "--no-proxy-server"],
+                args=["--host-resolver-rules=MAP * ~NOTFOUND", "--no-proxy-server"],
             )
         except Error as error:
             raise UsageError(
