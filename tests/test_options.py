@@ -37,7 +37,10 @@ def test_a_column_of_images_in_a_flat_table(built):
         ("p.txt", "sheet", "A"),
         ("p.txt", "columns", {"loc": "Link"}),
         ("p.jsonl", "columns", {"lastmod": "edited"}),
-        ("p.jsonl", "columns", {"imgs": "pic"}),
+        ("p.txt", "where", ["Status=active"]),
+        ("p.txt", "documents", True),
+        ("p.txt", "max_depth", 2),
+        ("dist", "verify", True),
     ],
 )
 def test_a_build_option_with_nothing_to_work_on(built, source, option, value):

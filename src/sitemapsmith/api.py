@@ -56,12 +56,14 @@ def build(
     report: StrPath | None = None,
     encoding: str | None = None,
     columns: Mapping[str, str] | None = None,
+    where: Sequence[str] | Mapping[str, str] = (),
     sheet: str | None = None,
     query: str | None = None,
     date_order: DateOrder | None = None,
     lastmod: LastmodMode = "declared",
     state: StrPath | None = None,
     images: bool = False,
+    documents: bool = False,
     drop_html: bool = False,
     ignore_canonical: bool = False,
     headers: Sequence[str] = (),
@@ -69,7 +71,9 @@ def build(
     timeout: float = HttpOptions.timeout,
     concurrency: int = CrawlOptions.concurrency,
     rate: float | None = None,
+    verify: bool = False,
     max_pages: int = CrawlOptions.max_pages,
+    max_depth: int | None = None,
     allow_partial: bool = False,
     ignore_robots: bool = False,
     render: bool = False,
@@ -99,14 +103,18 @@ def build(
         strict: Exit 1 on warnings and faulty rows; build then publishes nothing.
         report: List every row that was changed or left out, as JSON Lines.
         encoding: The encoding of text sources, such as cp949. Default: UTF-8, or UTF-16 with a BOM.
-        columns: Say which column holds a field or a language, as in loc=Link.
+        columns: Say which column holds a field or a language, as in loc=Link, or make it
+            from columns, as in 'loc=/products/{Handle}'.
+        where: Take only the rows whose column has a value, as in Status=active, or has not, as in
+            Status!=draft.
         sheet: The one sheet of a workbook to read. Default: each that has URLs.
         query: The query for a database, with the same columns as a table.
         date_order: How to read 03/09/2025.
         lastmod: Where the dates of a folder's or a crawl's pages come from.
-        state: The state of --lastmod content. A crawl keeps its progress beside it. Default:
-            sitemapsmith-HOST.state.
-        images: List the images in each page's main content.
+        state: The state of --lastmod content. The progress of a crawl or of --verify is kept beside
+            it. Default: sitemapsmith-HOST.state.
+        images: List the images in each page's main content, or a shopping feed's image links.
+        documents: List PDF, HWP and office files too.
         drop_html: The host serves about.html as /about.
         ignore_canonical: Take no notice of canonical links.
         headers: A request header, sent only to the origin that you name.
@@ -114,7 +122,9 @@ def build(
         timeout: Seconds allowed for a page. A sitemap gets ten times as long.
         concurrency: Requests at once.
         rate: Most requests a second to a host.
+        verify: Fetch the URLs of a list or a sitemap from the live site, and go by their pages.
         max_pages: Most pages to fetch in a crawl.
+        max_depth: Most links to follow in a row from the start of a crawl.
         allow_partial: Publish a crawl that was cut short or met many failures.
         ignore_robots: Take no notice of staging's robots.txt and X-Robots-Tag.
         render: Run each page's scripts in Chromium.
@@ -128,10 +138,20 @@ def build(
     options = BuildOptions(
         PublishOptions(out, robots, allow_shrink, dry_run, strict, report),
         LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet),
-        TableOptions(encoding, columns or {}, sheet, query, date_order),
-        PageOptions(profile, drop_html, ignore_canonical, ignore_robots, images, lastmod, state),
+        TableOptions(encoding, columns or {}, sheet, query, date_order, where, images, documents),
+        PageOptions(
+            profile, drop_html, ignore_canonical, ignore_robots, images, lastmod, state, documents
+        ),
         HttpOptions(headers, auth, timeout, rate),
-        CrawlOptions(concurrency, max_pages, render, chromium, allow_partial),
+        CrawlOptions(
+            concurrency,
+            max_pages,
+            render,
+            chromium,
+            allow_partial,
+            max_depth=max_depth,
+            verify=verify,
+        ),
         standing,
         logged(progress),
     )
@@ -150,6 +170,8 @@ def check(
     drop_html: bool = False,
     ignore_canonical: bool = False,
     pages: bool = False,
+    verify: bool = False,
+    state: StrPath | None = None,
     sample: int | None = None,
     children: Sequence[str] = (),
     ignore: Sequence[str] = (),
@@ -170,6 +192,7 @@ def check(
     Args:
         target: A file, a folder, a sitemap's address or a site's address.
         pages: Check the pages too, in the folder or live.
+        verify, state: As for `build`.
         sample: Fetch only this many of the listed pages.
         children: Read only the children of an index whose names match, as in *product*.
         ignore: Do not report a rule.
@@ -181,11 +204,19 @@ def check(
 
     options = CheckOptions(
         LayoutOptions(profile, max_urls, max_bytes),
-        PageOptions(profile, drop_html, ignore_canonical, ignore_robots),
+        PageOptions(profile, drop_html, ignore_canonical, ignore_robots, state=state),
         HttpOptions(headers, auth, timeout, rate),
         # A check is to name every page that fails, so it goes on where a build would give up.
-        CrawlOptions(concurrency, max_pages, render, chromium, allow_partial=True, sample=sample),
-        checks_pages=pages,
+        CrawlOptions(
+            concurrency,
+            max_pages,
+            render,
+            chromium,
+            allow_partial=True,
+            sample=sample,
+            verify=verify,
+        ),
+        checks_pages=pages or verify,
         children=children,
         ignore=ignore,
         strict=strict,

@@ -67,8 +67,7 @@ ANALYTICS = "# ----\n# Pages\n# Account: Shop\n# Property: Shop\n# ----\n#\n# Al
 
 def test_comment_lines_above_the_header(built):
     assert built(write("p.csv", ANALYTICS.format("Page path,Views"))).urls[0] == "/about/"
-    with pytest.raises(UsageError, match=r"--column loc=HEADER.*Seitenpfad, Aufrufe"):
-        built(write("p.csv", ANALYTICS.format("Seitenpfad,Aufrufe")))
+    assert len(built(write("p.csv", ANALYTICS.format("Seitenpfad,Aufrufe"))).urls) == 5
 
 
 @pytest.mark.parametrize("name", ["p.txt", "p.csv"])

@@ -73,7 +73,8 @@ def test_faulty_json_lines(built):
 @pytest.mark.parametrize(
     ("content", "options", "message"),
     [
-        ("Target,When\n/a,2025-01-01\n", {}, "--column loc=HEADER.*Target, When"),
+        ("From,Into\n/a,/b\n", {}, "--column loc=HEADER.*From, Into"),
+        ("url,pic\n/a,/1.png\n", {"columns": {"imgs": "pic"}}, "--column takes loc"),
         ("/a,2025-01-01\n/b,2025-01-02\n", {}, "no header"),
         ("url,Edited\n/a,\n", {"columns": {"lastmod": "Edit"}}, "Did you mean Edited"),
         ("url,URL\n/a,/b\n", {}, "two columns"),

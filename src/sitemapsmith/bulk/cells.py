@@ -1,9 +1,13 @@
 """Typed values, as a workbook, a database or a program holds them, to the text of a cell."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
+from itertools import compress
 
 import polars as pl
+
+from sitemapsmith.model.batch import Batch, Column
 
 
 def cell_text(value: object) -> str | None:
@@ -50,3 +54,16 @@ def owners(sizes: Iterable[int]) -> pl.Series:
     ends = pl.Series(list(sizes), dtype=pl.UInt32).cum_sum()
     members = pl.int_range(ends[-1] if len(ends) else 0, dtype=pl.UInt32, eager=True)
     return ends.search_sorted(members, "right")
+
+
+def rows_where(batch: Batch, is_kept: pl.Series) -> Batch:
+    if is_kept.all():
+        return batch
+    columns: dict[str, Column] = {}
+    for name in batch.columns:
+        values: Sequence[object] | pl.Series = batch.values(name)
+        if isinstance(values, pl.Series):
+            columns[name] = values.filter(is_kept)
+        else:
+            columns[name] = list(compress(values, is_kept.to_list()))
+    return replace(batch, columns=columns)

@@ -4,8 +4,11 @@ Headers, readers, stages, the writer and `diff` all go by this list. A new plain
 line here and its place in `Page`.
 """
 
+import re
+import unicodedata
 from collections.abc import Callable
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from sitemapsmith.clean import dates, languages, values
@@ -61,8 +64,9 @@ FIELDS = (
         Type.DATE,
         Merge.LATEST,
         "lastmodified lastmodifieddate lastmodifiedat datemodified modifieddate modifiedat "
-        "modified lastupdated lastupdate updatedat updatedon updated 최종수정일 최종수정일시 "
-        "마지막수정일 수정일 수정일자 수정일시 수정날짜 업데이트일 更新日 最終更新日",
+        "modified lastupdated lastupdate updatedat updatedon updated updatetime postmodified "
+        "최종수정일 최종수정일시 마지막수정일 수정일 수정일자 수정일시 수정날짜 업데이트일 "
+        "更新日 最終更新日",
         is_tag=True,
         read=dates.date_or_text,
     ),
@@ -99,3 +103,19 @@ FIELDS = (
 FLAT_NAMES = tuple(field.name for field in FIELDS if not field.is_nested)
 NESTED_NAMES = tuple(field.name for field in FIELDS if field.is_nested)
 TAG_NAMES = tuple(field.name for field in FIELDS if field.is_tag)
+# By each plain header: its field, and its rank among that field's names.
+HEADERS = {
+    name: (field.name, rank)
+    for field in FIELDS
+    for rank, name in enumerate([field.name, *field.headers.split()])
+}
+
+
+@lru_cache(maxsize=4096)
+def plain(header: str) -> str:
+    """A column's name without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).lower())
+
+
+def field_named(header: str) -> str | None:
+    return HEADERS[plain(header)][0] if plain(header) in HEADERS else None

@@ -145,3 +145,9 @@ def _doubtful(code: str, reason: str) -> Language:
 def _refused(suggestion: str | None) -> Language:
     remedy = f"use {suggestion}" if suggestion else "use one such as ko, en-GB or zh-Hant"
     return Language(None, Issue(BAD_CODE, f"not an hreflang code; {remedy}"))
+
+
+def language_of_folder(name: str) -> str | None:
+    meant = {"kr": "ko", "jp": "ja", "cn": "zh"}.get(name, name)
+    is_like_one = re.fullmatch(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?", name)
+    return clean_language(meant).code if is_like_one else None

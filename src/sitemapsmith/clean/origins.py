@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ada_url import URL
@@ -78,6 +79,19 @@ def _public_suffixes() -> "PublicSuffixList":
 def folder_name(url: str) -> str:
     """The folder for a host's files. Windows allows no colon in it."""
     return host_of(origin_of(url)).replace(":", "_")
+
+
+def development_origin(urls: Iterable[str]) -> str | None:
+    """The origin that all the URLs have, if the public cannot reach it."""
+    heads = {"/".join(url.strip().split("/", 3)[:3]) for url in urls}
+    url = parse_web_url(heads.pop()) if len(heads) == 1 else None
+    return url.origin if url and is_private_host(url.hostname) else None
+
+
+def common_folders(urls: Iterable[str]) -> list[str]:
+    """The folders that all these absolute URLs start with."""
+    columns = zip(*(url.partition("?")[0].split("/")[3:-1] for url in urls), strict=False)
+    return [same[0] for same in takewhile(lambda column: len(set(column)) == 1, columns)]
 
 
 def commonest_origin(urls: Iterable[str]) -> str | None:

@@ -29,7 +29,7 @@ class Site:
             ja=/{path}.ja.html, fr=/{path}?lang=fr.
         x_default: The language that is also x-default.
         include: List only paths that match, as in /shop/**.
-        exclude: Leave out paths that match, as in /admin/** or *.pdf.
+        exclude: Leave out paths that match, as in /admin/** or *.pdf, or queries, as in *sort=*.
         keep_params: Keep a query parameter that would be removed.
         drop_params: Remove a query parameter; * stands for any text.
         trailing_slash: What to do with a path's final slash.
@@ -65,8 +65,13 @@ class Site:
             raise UsageError(f"--x-default {x_default} is not one of the locales: {known}.")
         hosts = {origin_of(locale.prefix) for locale in self.locales} - {origin_of(self.base_url)}
         self.roots = (self.base_url, *sorted(f"{origin}/" for origin in hosts))
-        self.include = globs_pattern(include)
-        self.exclude = globs_pattern(exclude)
+        include, exclude = list(include), list(exclude)
+        self.include, self.exclude = globs_pattern(include), globs_pattern(exclude)
+        self.globs = {
+            f"{flag} {glob}": str(globs_pattern([glob]))
+            for flag, globs in (("--include", include), ("--exclude", exclude))
+            for glob in globs
+        }
         self.timezone = _zone(timezone) if timezone else None
         self._policy = (list(keep_params), list(drop_params), trailing_slash)
         self.cleaner = UrlCleaner(self.roots, *self._policy)
@@ -84,9 +89,20 @@ class Site:
         """The same site, whose other hosts can be linked to but get no sitemap."""
         return self._with_roots((self.base_url,))
 
-    def _with_roots(self, roots: tuple[str, ...]) -> "Site":
+    def with_all_parameters(self) -> "Site | None":
+        """The same site without --drop-param, if it has any."""
+        keep, drop, trailing_slash = self._policy
         site = copy(self)
-        site.roots, site.cleaner = roots, UrlCleaner(roots, *self._policy)
+        site._policy = keep, [], trailing_slash
+        return site._with_roots(self.roots) if drop else None
+
+    def moved_from(self, origin: str) -> "Site":
+        """The same site, whose URLs are written as on a development machine."""
+        return self._with_roots(self.roots, origin)
+
+    def _with_roots(self, roots: tuple[str, ...], moved_from: str | None = None) -> "Site":
+        site = copy(self)
+        site.roots, site.cleaner = roots, UrlCleaner(roots, *self._policy, moved_from)
         return site
 
     def own_url(self, text: str) -> str | None:
@@ -101,6 +117,10 @@ class Site:
 
     def excludes(self, url: str) -> bool:
         return bool(self.exclude and re.search(self.exclude, comparison_key(url)))
+
+    def globs_matching(self, url: str) -> list[str]:
+        key = comparison_key(url)
+        return [glob for glob, pattern in self.globs.items() if re.search(pattern, key)]
 
     def locale_of(self, url: str) -> Locale | None:
         key = comparison_key(url)

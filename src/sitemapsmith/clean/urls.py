@@ -129,6 +129,7 @@ def _flag(rule: Rule, message: str) -> int:
 
 RELATIVE = _flag(RELATIVE_URL, "not an absolute URL")
 ALIAS = _flag(HOST_MISMATCH.mended, "www or the scheme differs from the site's")
+MOVED = _flag(ON_LOCALHOST.mended, "on a development machine, as are all the others")
 SPELLING = _flag(URL_SPELLING, "not the normal spelling of this URL")
 # RFC 3986 section 6.2.3 makes an empty path and / the same, so `check` has no fault to find.
 NO_PATH = _flag(URL_SPELLING.with_severity(None), "has no / after the host")
@@ -147,6 +148,10 @@ HOST_OR_PATH = _flag(
     RELATIVE_URL.with_action(Action.WARNING),
     "taken for a path, though it could be a host; start it with / or with https://",
 )
+# Analytics adds up under such a label the visits that have no page.
+LABEL = _flag(
+    INVALID_URL.with_severity(None).with_action(Action.SKIPPED), "a report's label, not a page"
+)
 INVALID = _flag(INVALID_URL, "not the address of a web page")
 CREDENTIALS = _flag(HAS_CREDENTIALS, "has a user name or password")
 TOO_LONG = _flag(URL_TOO_LONG, "2,048 characters or more once encoded")
@@ -158,7 +163,7 @@ SECRET = _flag(
     "has a password or token in its query; if that is no secret, name it in --keep-param",
 )
 
-UNUSABLE = INVALID | CREDENTIALS | SECRET | TOO_LONG | LOCALHOST
+UNUSABLE = LABEL | INVALID | CREDENTIALS | SECRET | TOO_LONG | LOCALHOST
 ELSEWHERE = OTHER_HOST | OUT_OF_SCOPE
 
 _BLANKS = "".join(map(chr, range(33))) + "\xa0\u200b\u3000\ufeff"
@@ -178,7 +183,10 @@ _MAX_REMEMBERED = 10_000
 
 
 class UrlCleaner:
-    """Cleans URLs for the site whose sitemaps lie at `roots`; the first root is the base URL."""
+    """Cleans URLs for the site whose sitemaps lie at `roots`; the first root is the base URL.
+
+    A URL on the origin `moved_from` is taken for the site's.
+    """
 
     def __init__(
         self,
@@ -186,7 +194,9 @@ class UrlCleaner:
         keep_params: Sequence[str] = (),
         drop_params: Sequence[str] = (),
         trailing_slash: str = "keep",
+        moved_from: str | None = None,
     ) -> None:
+        self._moved_from = moved_from
         self.roots = tuple(roots)
         self.base_url = roots[0]
         self.origin = origin_of(self.base_url)
@@ -225,7 +235,7 @@ class UrlCleaner:
             address, found = self._absolute(address, bool(query))
             flags |= found
             if found & INVALID:
-                return text, INVALID
+                return text, found & (LABEL | INVALID)
         cut = address.find("/", 8)
         head, path = (address, "/") if cut < 0 else (address[:cut], address[cut:])
         origin, found = self._heads.get(head) or self._learn_head(head)
@@ -235,6 +245,8 @@ class UrlCleaner:
             found = 0 if origin == head else SPELLING
         flags |= found if cut >= 0 else found | NO_PATH
 
+        if found & MOVED and not (origin + path + "/").startswith(self.base_url):
+            path = self.base_url.removeprefix(origin) + path[1:]
         rest = path + mark + query
         if len(rest) > _MAX_INPUT:
             return text, TOO_LONG
@@ -301,6 +313,8 @@ class UrlCleaner:
     def _absolute(self, address: str, has_query: bool) -> tuple[str, int]:
         if address.startswith("/"):
             return (self._scheme if address.startswith("//") else self.origin) + address, RELATIVE
+        if address.startswith("(") and address.endswith(")"):
+            return address, LABEL | INVALID
         first = address.partition("/")[0]
         if first.lower() in ("http:", "https:"):
             return f"{first.lower()}//{address[len(first) :].lstrip('/')}", SPELLING
@@ -324,6 +338,8 @@ class UrlCleaner:
         flags = 0 if origin == head else SPELLING
         if parsed.username or parsed.password:
             flags = CREDENTIALS
+        elif origin == self._moved_from:
+            origin, flags = self.origin, MOVED
         elif not any(root.startswith(origin + "/") for root in self.roots):
             if own := self._own.get(site_name(origin)):
                 origin, flags = own, ALIAS

@@ -23,6 +23,7 @@ _PLACEHOLDERS = {
     "timezone": "ZONE",
     "out": "DIR",
     "columns": "FIELD=HEADER",
+    "where": "COLUMN=VALUE",
     "query": "SQL",
     "ignore": "RULE",
     "headers": "'NAME: VALUE'",

@@ -13,7 +13,7 @@ import polars as pl
 
 from sitemapsmith.bulk import spool
 from sitemapsmith.bulk.issues import issue_rows
-from sitemapsmith.clean.site import SiteLike
+from sitemapsmith.clean.site import Site, SiteLike
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.jobs.progress import logged
@@ -27,12 +27,15 @@ from sitemapsmith.model.options import (
     Progress,
     PublishOptions,
     StrPath,
+    TableOptions,
 )
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome, Receiver, Stage, Summary
 from sitemapsmith.pipeline.tables import Table, tabulate
+from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.frames import column_batches, named_header
+from sitemapsmith.sources.selection import Selection
 
 try:
     import pyarrow
@@ -81,15 +84,16 @@ def build(
     options = PublishOptions(out, robots, allow_shrink, dry_run, strict)
     layout = LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet)
     _refuse_unsupported(frame, str(out))
-    header = named_header(frame.columns, [], _NAME, columns or {})
+    tables = TableOptions(columns=dict(columns or {}))
+    header = named_header(frame.columns, [], _NAME, Choice(tables))
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
     kept: list[RDD[Message]] = []
     names = [header.names[index] for index in header.used]
-    source = _Source(frame, names, dict(columns or {}), kept)
+    source = _Source(frame, names, require_site(site), tables, kept)
 
     def tables_for(pipeline: Pipeline) -> _Source:
         pipeline.log.number(_NAME)
-        pipeline.log.hints.update(dict.fromkeys(header.opening(_NAME, [], {}).hints))
+        pipeline.log.hints.update(dict.fromkeys(header.opening(_NAME).hints))
         return source
 
     try:
@@ -126,15 +130,16 @@ def _hash_probe() -> list[int]:
 class _Source:
     frame: DataFrame
     names: list[str]
-    chosen: dict[str, str]
+    site: Site
+    options: TableOptions
     kept: list[RDD[Message]]  # every stage's output, until the build ends
     fanout: int = _FANOUT
 
     def map(self, stage: Stage[Table, Summary], receive: Receiver[Summary]) -> "_Buckets":
-        names, chosen = self.names, self.chosen
+        names, site, options = self.names, self.site, self.options
 
         def clean(arrow_batches: Iterable[Any]) -> Iterator[Any]:
-            for key, data in _messages(_cleaned(stage, arrow_batches, names, chosen)):
+            for key, data in _messages(_cleaned(stage, arrow_batches, names, site, options)):
                 yield pyarrow.record_batch({"key": [key], "data": [data]})
 
         rows = self.frame.mapInArrow(clean, "key long, data binary").rdd
@@ -145,7 +150,8 @@ def _cleaned(
     stage: Stage[Table, Summary],
     arrow_batches: Iterable[Any],
     names: list[str],
-    chosen: dict[str, str],
+    site: Site,
+    options: TableOptions,
 ) -> Iterator[Outcome[Summary]]:
     def chunks() -> Iterator[list[pl.Series]]:
         held: list[pl.DataFrame] = []
@@ -159,7 +165,10 @@ def _cleaned(
 
     # A table with a column per language makes its groups from this name and the row's number.
     context = TaskContext.get()
-    for batch in column_batches(names, chunks(), f"{context and context.partitionId()}", chosen):
+    batches = column_batches(
+        names, chunks(), f"{context and context.partitionId()}", Choice(options)
+    )
+    for batch in Selection(site, options).batches(batches):
         if batch.rows:
             del batch.columns["line"]  # a DataFrame's rows have no order
             outcome = stage(tabulate(batch, lambda _: 0))

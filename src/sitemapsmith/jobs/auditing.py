@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch, Coverage
+from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.facts import Identity, Wanted
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import CheckOptions
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.pages.state import state_path
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
 from sitemapsmith.rules.pages import Entry, PageCheck
 from sitemapsmith.text.display import plural
@@ -32,7 +34,12 @@ class Audit:
         self.remarks: list[str] = []
         self._options, self._sitemap, self._issues = options, sitemap, list[Issue]()
         gap = None
-        if isinstance(file_source, Disk):
+        if isinstance(file_source, Disk) and options.crawl.verify:
+            from sitemapsmith.web.client import Client
+
+            with Client(site.base_url, site, options.http) as client:
+                gap = self._crawl(client, site)
+        elif isinstance(file_source, Disk):
             self._read_folder(SiteFolder(file_source.folder, site, options.pages))
         else:
             gap = self._crawl(file_source.client, site)  # type: ignore[attr-defined]
@@ -58,6 +65,11 @@ class Audit:
         seen, entries = self._seen, self._check.entries
         pages = folder.pages(Wanted(links=True), self._options.progress)
         seen.add(map(self._check.add_links, pages))
+        if not folder.files_read:
+            raise UsageError(
+                f"--pages needs the site's HTML files beside the sitemap, and {folder.path} has "
+                "none. To check the pages on the live site, give --verify instead."
+            )
         self.pages = seen.count
         named = {href for facts, _ in seen.fit for _, href in facts.alternates}
         named.update(_urls_in(entries))
@@ -66,28 +78,45 @@ class Audit:
 
     def _crawl(self, client: "Client", site: Site) -> str | None:
         """Why some of the site's links were not seen, if so."""
-        from sitemapsmith.pages.crawl.crawler import Crawler
-        from sitemapsmith.pages.crawl.fetch import Fetcher
-        from sitemapsmith.pages.crawl.ledger import open_ledger
+        from sitemapsmith.jobs.crawling import open_crawler
+        from sitemapsmith.pages.crawl.twins import merge_issues
 
         options, site = self._options, site.with_base_only() if client.stand_in else site
         gap = "only the pages of --children were fetched" if options.children else None
-        with open_ledger() as ledger:
-            fetcher = Fetcher(client, site, options.pages)
-            crawler = Crawler(fetcher, ledger, options.crawl, Wanted(links=True), options.progress)
+        path = state_path(site, options.pages, None, ".check") if options.crawl.verify else None
+        subject = (
+            sorted(loc for batch in self._sitemap if batch.rows for loc in batch.locs)
+            if path
+            else ()
+        )
+        job = subject, options.crawl.sample, options.children
+        with open_crawler(client, site, options, Wanted(links=True), path, job) as crawler:
             self._start(client.target, site, crawler.identity)
             listed = sorted({entry.url: entry for entry in self._check.entries}.values())
             if (sample := options.crawl.sample) and sample < len(listed):
                 gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
                 listed = random.Random(0).sample(listed, sample)
-            crawler.follows_links, crawler.on_page = not gap, self._check.add_links
+            crawler.follows_links = crawler.follows_canonicals = not gap
+            crawler.on_page, crawler.keeps_links = self._check.add_links, path is not None
+            for facts in crawler.pages():  # those of an earlier run
+                self._check.add_links(facts)
             for url in (*_urls_in(listed), *(() if gap else site.roots)):
                 crawler.seed(url)
             crawler.run()
             crawler.find_second_names()
-            pages = list(crawler.pages())
-        self._seen.add(f for f in pages if comparison_key(f.url) not in crawler.second_names)
-        self.pages = len(pages)
+            names, own = (
+                crawler.second_names,
+                {comparison_key(entry.url): entry for entry in listed},
+            )
+            for issue in merge_issues(names, crawler.ledger, ""):
+                if entry := own.get(comparison_key(issue.url or "")):
+                    found = issue._replace(message=f"gives the same page as {issue.result}")
+                    self._issues.append(found.at(entry.file, entry.line, entry.url))
+            pages = [replace(f, links=()) if f.links else f for f in crawler.pages()]
+            if not crawler.queue:
+                crawler.ledger.discard()
+        self._seen.add(f for f in pages if comparison_key(f.url) not in names)
+        self.pages = sum(not facts.is_inferred for facts in pages)
         self._issues += crawler.traps.issues(client.target)
         if crawler.queue:
             limit = f"--max-pages is {options.crawl.max_pages:,}"

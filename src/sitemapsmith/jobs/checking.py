@@ -1,17 +1,16 @@
 """`check`: a sitemap goes through the pipeline of a build, which reports what it would change."""
 
 import os
-from itertools import takewhile
 from pathlib import Path
 from urllib.parse import unquote
 
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.clean.languages import link_order
-from sitemapsmith.clean.origins import commonest_origin
+from sitemapsmith.clean.origins import common_folders, commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
-from sitemapsmith.jobs.inputs import require_site
+from sitemapsmith.jobs.inputs import base_path, require_site
 from sitemapsmith.model.batch import Events
 from sitemapsmith.model.options import CheckOptions, StrPath
 from sitemapsmith.pipeline.driver import Pipeline
@@ -35,7 +34,7 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
     name = shown_name(os.fspath(target))
     with open_file_source(os.fspath(target), known_site(site), options.http) as file_source:
         walk = Walk(file_source, options.children)
-        found, events = _site_and_events(site, file_source, walk, options.checks_pages)
+        found, events = _site_and_events(site, file_source, walk, options)
         files = FileCheck(found, options.layout)
         batches = sitemap_batches(files.watch(events), name, walk.coverage)
         if options.checks_pages:
@@ -64,23 +63,26 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
 
 
 def _site_and_events(
-    site: SiteLike, file_source: FileSource, walk: Walk, for_pages: bool
+    site: SiteLike, file_source: FileSource, walk: Walk, options: CheckOptions
 ) -> tuple[Site, Events]:
-    events, base_url = iter(walk), file_source.origin
+    events, base_url, for_pages = iter(walk), file_source.origin, options.checks_pages
     if not base_url and not known_site(site):
-        urls, events = first_urls(events)
+        pages, children, events = first_urls(events)
+        urls = pages or children
         base_url = commonest_origin(urls)
         if base_url and for_pages and isinstance(file_source, Disk):
             own = [url for url in urls if url.startswith(f"{base_url}/")]
-            base_url += _base_path(file_source.folder, own)
+            if options.crawl.verify:
+                base_url += base_path(base_url, pages, children, is_alone=True)
+            else:
+                base_url += _path_above(file_source.folder, own)
     if for_pages and not base_url:
         require_site(site)
     return site_at(base_url or _UNKNOWN_SITE, site).with_hosts(file_source.hosts), events
 
 
-def _base_path(folder: Path, urls: list[str]) -> str:
+def _path_above(folder: Path, urls: list[str]) -> str:
     """The folders that all the URLs start with, and that the built site does not have."""
-    columns = zip(*(url.split("/")[3:-1] for url in urls), strict=False)
-    names = [same[0] for same in takewhile(lambda column: len(set(column)) == 1, columns)]
+    names = common_folders(urls)
     inside = (n for n in range(len(names)) if folder.joinpath(*map(unquote, names[n:])).is_dir())
     return "".join(f"/{name}" for name in names[: next(inside, len(names))])

@@ -4,19 +4,24 @@ from collections.abc import Collection, Mapping
 
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import BuildOptions, CheckOptions, flag_of
+from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.columns import CELL, IMAGE_LINK
 
 FOLDER, CRAWL, DATABASE = "a folder", "a crawl", "a database"
 WORKBOOK, TEXT = "a workbook", "a text file"
-_RENDER, _CONTENT = "--render", "--lastmod content"
+_RENDER, _CONTENT, _VERIFY = "--render", "--lastmod content", "--verify"
 _FOLDER_PAGES, _LIVE_PAGES = "--pages in a folder", "--pages on a live site"
+_LIST = "a list or a sitemap"
 
 # Each option needs one of these. Limits and credentials are not here: they hold whatever is read.
 _BUILD_NEEDS = {
-    **dict.fromkeys(("lastmod", "images", "ignore_canonical", "ignore_robots"), (FOLDER, CRAWL)),
+    **dict.fromkeys(("lastmod", "ignore_canonical", "ignore_robots"), (FOLDER, CRAWL, _VERIFY)),
     "drop_html": (FOLDER,),
-    "render": (CRAWL,),
+    "render": (CRAWL, _VERIFY),
+    "max_depth": (CRAWL,),
+    "verify": (_LIST,),
     "chromium": (_RENDER,),
-    "state": (CRAWL, _CONTENT),
+    "state": (CRAWL, _VERIFY, _CONTENT),
     "query": (DATABASE,),
     "sheet": (WORKBOOK,),
     "encoding": (TEXT,),
@@ -27,21 +32,42 @@ _CHECK_NEEDS = {
     "render": (_LIVE_PAGES,),
     "sample": (_LIVE_PAGES,),
     "chromium": (_RENDER,),
+    "state": (_VERIFY,),
 }
 
 
 def build_hints(options: BuildOptions, sources: Collection[str]) -> list[str]:
     """`sources` are the kinds of source that the build has."""
     content = [_CONTENT] if options.pages.lastmod == "content" else []
-    return _hints(options, _BUILD_NEEDS, [*sources, *content], _given(options.tables))
+    lists = [_LIST] if set(sources) - {FOLDER, CRAWL} else []
+    return _hints(options, _BUILD_NEEDS, [*sources, *lists, *content], _given(options.tables))
 
 
 def check_hints(options: CheckOptions, is_live: bool) -> list[str]:
-    pages = [_LIVE_PAGES if is_live else _FOLDER_PAGES] if options.checks_pages else []
+    pages = (
+        [_LIVE_PAGES if is_live or options.crawl.verify else _FOLDER_PAGES]
+        if options.checks_pages
+        else []
+    )
     return _hints(options, _CHECK_NEEDS, pages, set())
 
 
-def idle_hint(name: str, cause: str, standing: Collection[str]) -> str:
+def column_hints(options: BuildOptions, met: Collection[str], has_pages: bool) -> list[str]:
+    """For the options that need a column. `met` is what the lists and tables proved to have."""
+    causes = {
+        "columns" if option.startswith("--column") else "where": f"no source has {name}"
+        for name, option in Choice(options.tables).cells.items()
+        if f"{CELL}:{name}" not in met
+    }
+    if not (has_pages or options.crawl.verify):
+        if options.tables.images and IMAGE_LINK not in met:
+            causes["images"] = f"it is for {FOLDER} or {CRAWL}, or a feed with image links"
+        if options.tables.documents and "content_type" not in met:
+            causes["documents"] = f"it is for {FOLDER} or {CRAWL}, or a table with content types"
+    return [_idle_hint(name, cause, options.standing) for name, cause in causes.items()]
+
+
+def _idle_hint(name: str, cause: str, standing: Collection[str]) -> str:
     """Raises instead, if the option was given for this very run."""
     message = f"{flag_of(name)} has no effect here: {cause}."
     if name not in standing:
@@ -56,9 +82,9 @@ def _hints(
     given: set[str],
 ) -> list[str]:
     given = given | _given(options.pages) | _given(options.crawl)
-    present = present + [_RENDER] * options.crawl.render
+    present = present + [_RENDER] * options.crawl.render + [_VERIFY] * options.crawl.verify
     return [
-        idle_hint(name, f"it is for {' or '.join(needed)}", options.standing)
+        _idle_hint(name, f"it is for {' or '.join(needed)}", options.standing)
         for name, needed in needs.items()
         if name in given and not set(needed) & set(present)
     ]

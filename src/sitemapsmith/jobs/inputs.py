@@ -2,20 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sitemapsmith.clean.origins import commonest_origin
+from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.clean.origins import common_folders, commonest_origin, development_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import HttpOptions, TableOptions
+from sitemapsmith.model.options import TableOptions
 from sitemapsmith.model.page import Page, Source
-from sitemapsmith.sources.files import ROW_SUFFIXES, file_batches
+from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.files import ROW_SUFFIXES, download_batches, file_batches
 from sitemapsmith.sources.records import record_batches
 from sitemapsmith.text.display import shown_name
 from sitemapsmith.xml.disk import require_path
+from sitemapsmith.xml.file_sources import FileSource
+
+if TYPE_CHECKING:
+    from sitemapsmith.xml.remote import Web
 
 PYTHON = "<python>"
 
@@ -59,11 +66,21 @@ def require_site(site: SiteLike) -> Site:
 
 
 def open_records(records: Iterable[object], options: TableOptions) -> Opened:
-    return Opened(lambda _: record_batches(records, PYTHON, options.columns))
+    return Opened(lambda _: record_batches(records, PYTHON, Choice(options)))
 
 
 def open_rows(location: str, options: TableOptions) -> Opened:
     return Opened(lambda _: file_batches(Path(location), options))
+
+
+def open_download(location: str, web: "Web", site: SiteLike, options: TableOptions) -> Opened:
+    from w3lib.encoding import http_content_type_encoding
+
+    answer, name = web.start()[0], shown_name(location)
+    stated = http_content_type_encoding(answer.headers.get("Content-Type"))
+    options = replace(options, encoding=options.encoding or stated)
+    found = site_at(web.origin, site)
+    return Opened(lambda _: download_batches(answer.body, name, options), found)
 
 
 def is_remote(location: str) -> bool:
@@ -78,20 +95,47 @@ def open_database(location: str, options: TableOptions) -> Opened:
     return Opened(lambda _: database_batches(location, options))
 
 
-def open_sitemap(location: str, site: SiteLike, options: HttpOptions, stack: ExitStack) -> Opened:
+def open_sitemap(
+    location: str, file_source: FileSource, site: SiteLike, options: TableOptions, is_alone: bool
+) -> Opened:
+    from sitemapsmith.sources.feeds import with_item_columns
     from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches
-    from sitemapsmith.xml.walk import Walk, first_urls, open_file_source
+    from sitemapsmith.xml.walk import Walk, first_urls
 
-    found = known_site(site)
-    file_source = stack.enter_context(open_file_source(location, found, options))
-    walk = Walk(file_source)
-    events = iter(walk)
-    if found is None:
-        urls, events = first_urls(events)
-        origin = file_source.origin or commonest_origin(urls)
-        found = site_at(origin, site) if origin else None
-    batches = sitemap_batches(refusing_unread(events), shown_name(location), walk.coverage)
+    walk, name, hints = Walk(file_source), shown_name(location), []
+    pages, children, events = first_urls(walk)
+    if found := known_site(site):
+        found = at_its_own_origin(found, pages)
+    elif origin := file_source.origin or commonest_origin(pages or children):
+        files = [*children, *(ref.address for ref in walk.entry_points if ref.address)]
+        path = base_path(origin, pages, files, is_alone)
+        found = site_at(origin + path, site)
+        if path:
+            remedy = "If the sitemap is served elsewhere, add --base-url."
+            hints.append(f"The base URL is {found.base_url}, as all of {name} lies there. {remedy}")
+    events = with_item_columns(refusing_unread(events), Choice(options))
+    batches = chain([Batch(name, hints=hints)], sitemap_batches(events, name, walk.coverage))
     return Opened(lambda _: batches, found)
+
+
+def at_its_own_origin(site: Site, urls: Iterable[str]) -> Site:
+    """A generator that was not told the site's address writes that of its preview server."""
+    origin = development_origin(urls)
+    return site.moved_from(origin) if origin and not development_origin([site.base_url]) else site
+
+
+def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -> str:
+    """The folder that a site lies in, as on GitHub Pages. `files` are the sitemap's addresses."""
+    urls = [f"{url}/" for url in pages] + files
+    if not pages or not all(url.startswith(f"{origin}/") for url in urls):
+        return ""
+    folders = common_folders(urls)
+    if folders and language_of_folder(folders[-1]):
+        folders.pop()  # this is the sitemap of one language
+    path = "".join(f"/{name}" for name in folders)
+    # With no address to go by, the pages may be one section of a site, unless they have a home.
+    has_home = {origin + path, f"{origin}{path}/"} & set(pages) and len(pages) > 1
+    return path if files or (has_home and is_alone) else ""
 
 
 def _location(source: str | os.PathLike[str] | Source) -> str:

@@ -1,16 +1,19 @@
-"""Opening a folder or a live site as a source of `build`, with the state that it keeps."""
+"""Opening a folder or a live site as a source of `build`, or to verify its lists."""
 
-import hashlib
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.inputs import Opened
 from sitemapsmith.model.batch import Alias, Batch
-from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import Wanted
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
@@ -19,6 +22,11 @@ from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
 from sitemapsmith.pipeline.render import folder_of
+
+if TYPE_CHECKING:
+    from sitemapsmith.pages.crawl.crawler import Crawler
+    from sitemapsmith.pages.crawl.source import CrawlSource
+    from sitemapsmith.web.client import Client
 
 
 class SiteSources:
@@ -53,48 +61,90 @@ class SiteSources:
         return Opened(batches, site=folder.site)
 
     def open_crawl(self, start: str, given: SiteLike) -> Opened:
-        from sitemapsmith.pages.crawl import source
-        from sitemapsmith.pages.crawl.crawler import Crawler
-        from sitemapsmith.pages.crawl.fetch import Fetcher
-        from sitemapsmith.pages.crawl.ledger import open_ledger
         from sitemapsmith.pages.crawl.live import own_pages, served_pages
-        from sitemapsmith.web.client import Client
+        from sitemapsmith.pages.crawl.source import landing_base
 
-        options = self._options
-        client = Client(start, known_site(given), options.http)
-        if options.pages.ignore_robots and not client.stand_in:
-            raise UsageError("--ignore-robots is for staging. Give the real site's --base-url.")
-        self._stack.enter_context(client)
-        site = known_site(given) or site_at(source.landing_base(client), given)
+        client, destination = self._client(start, known_site(given)), self._destination
+        site = known_site(given) or site_at(landing_base(client), given)
         site = site.with_base_only() if client.stand_in else site
         lastmod_of = self._lastmod_of(site, None)
-
-        out, is_dry = self._destination.out, options.publish.dry_run
-        path = None if is_dry else state_path(site, options.pages, out, ".crawl")
-        wanted = self._wanted._replace(links=True)
-        policy = (site.roots, site.exclude, site.cleaner.spelling_patterns(page=True), wanted)
-        credentials = bool(options.http.auth), len(options.http.headers)
-        access = (options.crawl.render, options.pages.ignore_robots, *credentials)
-        described = repr((client.outward(client.target), policy, access))
-        settings = f"{hashlib.sha256(described.encode()).hexdigest()} {options.pages.engine}"
-        ledger = self._stack.enter_context(open_ledger(path, settings))
-        fetcher = Fetcher(client, site, options.pages)
-        crawler = Crawler(fetcher, ledger, options.crawl, wanted, options.progress)
-        crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
-        crawl = source.CrawlSource(crawler, client.target, site, options)
+        crawler, crawl = self._crawl(client, site, ".crawl")
+        served = cache(lambda: served_pages(client, crawler.fetcher, site))
 
         def live_pages() -> list[Page]:
-            if pages := own_pages(self._destination.live(site).pages(), site):
+            if pages := own_pages(destination.live(site).pages(), site):
                 return pages
             # A new checkout has no earlier output, but the site may serve it.
-            pages, served = served_pages(client, crawler.fetcher, site, options.crawl), {}
-            for number, root in enumerate(site.roots):
-                served[folder_of(site, number)] = [p for p in pages if p.loc.startswith(root)]
-            self._destination.sources.served |= served if pages else {}
+            pages, failures = served()
+            if failures and not self._options.crawl.allow_partial:
+                raise IncompleteError(
+                    f"Nothing was published, as the live sitemap cannot be had ({failures[0]}), "
+                    "and its pages could be lost. Run it again, or add --allow-partial."
+                )
+            for number, root in enumerate(site.roots if pages else ()):
+                own = [page for page in pages if page.loc.startswith(root)]
+                destination.sources.served[folder_of(site, number)] = own
             return pages
 
+        def batches(site: Site) -> Iterator[Batch]:
+            yield from crawl.batches(lastmod_of, live_pages, lambda: (p.loc for p in served()[0]))
+            hints = [f"Pages that only this sitemap lists may be missing: {f}" for f in served()[1]]
+            yield Batch(start, hints=hints[:1])
+
+        return Opened(batches, site)
+
+    def verified(self, rows: list[Batch], start: str, site: Site) -> Iterator[Batch]:
+        """The batches of the lists, after what the live site says of their URLs."""
+        from sitemapsmith.pages.crawl.live import own_pages
+        from sitemapsmith.pages.crawl.moves import Moves
+
+        listing = [b for b in rows if b.rows and not b.skipped and "seen" not in b.columns]
+        locs = (loc for batch in listing for loc in text_series(batch.locs))
+        hrefs = (href for b in listing for links in b.link_sets for _, href in links or ())
+        client = self._client(start, site)
+        site = site.with_base_only() if client.stand_in else site
+        entries, linked = self._unseen(locs, site), self._unseen(hrefs, site)
+        urls, lastmod_of = sorted(entries | linked), self._lastmod_of(site, None)
+        crawl = self._crawl(client, site, ".verify", urls)[1]
+        live = own_pages(self._destination.live(site).pages(), site)
+        yield from crawl.batches_about(urls, lastmod_of, live)
+        moves = Moves(crawl.seen, entries, site.roots)
+
+        def alias_of(url: str, is_link: bool) -> Alias | None:
+            return moves.alias_of(url, is_link) or self.alias_of(url, is_link)
+
+        yield from (replace(batch, alias_of=alias_of) for batch in rows)
+
+    def _unseen(self, texts: Iterable[object], site: Site) -> set[str]:
+        """The clean URLs that could be listed, and that no folder or crawl has spoken for."""
+        urls = filter(None, (site.own_url(text) for text in texts if isinstance(text, str)))
+        wanted = (url for url in urls if site.wants(url))
+        return {url for url in wanted if not any(seen.knows(url) for seen in self._seen)}
+
+    def _client(self, start: str, site: Site | None) -> "Client":
+        from sitemapsmith.web.client import Client
+
+        client = Client(start, site, self._options.http)
+        if self._options.pages.ignore_robots and not client.stand_in:
+            raise UsageError("--ignore-robots is for staging. Give the real site's --base-url.")
+        return self._stack.enter_context(client)
+
+    def _crawl(
+        self, client: "Client", site: Site, suffix: str, subject: object = None
+    ) -> tuple["Crawler", "CrawlSource"]:
+        from sitemapsmith.jobs.crawling import open_crawler
+        from sitemapsmith.pages.crawl.source import CrawlSource
+
+        options, out = self._options, self._destination.out
+        path = None if options.publish.dry_run else state_path(site, options.pages, out, suffix)
+        wanted = self._wanted._replace(links=True)
+        crawler = self._stack.enter_context(
+            open_crawler(client, site, options, wanted, path, subject)
+        )
+        crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
+        crawl = CrawlSource(crawler, client.target, site, options)
         self._seen.append(crawl.seen)
-        return Opened(lambda _: crawl.batches(lastmod_of, live_pages), site)
+        return crawler, crawl
 
     def _lastmod_of(self, site: Site, folder: Path | None) -> lastmod.LastmodOf:
         mode = self._options.pages.lastmod

@@ -1,6 +1,6 @@
 """Pages as every source hands them on: a column for each field."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
@@ -72,6 +72,7 @@ class Batch:
 
     `columns` has some of the fields of `Page`, with `loc` among them. `alternates` holds
     `Links`. A source that has seen the pages themselves adds `seen`, with an `Observation` of each.
+    Further columns, named `KIND:NAME`, last only until `sources.selection` has used them.
     """
 
     file: str
@@ -84,7 +85,9 @@ class Batch:
     has_every_page: bool = False  # so an alternate that is no row does not exist
     alias_of: AliasOf | None = None
     rows_left_out: int = 0  # those that only `issues` tell of
-    chosen_columns: set[str] = field(default_factory=set)  # the keys of --column that it has
+    is_counted: bool = True  # False where its rows only say more of another batch's
+    matched_globs: Collection[str] = ()  # those that kept a crawl from following a link
+    skipped: Issue | None = None  # what each of the rows gets in place of an entry
 
     @property
     def rows(self) -> int:

@@ -9,6 +9,7 @@ from sitemapsmith.model.limits import SEARCH_ENGINES
 LinkList = Sequence[tuple[str, str]]  # code and absolute URL
 Identity = Callable[[str], str]  # gives the same text for all the URLs that lead to one page
 ERROR_PAGE, NOT_HTML = "an error page", "not HTML"
+PASSING_STATUSES = (408, 429, 500, 502, 503, 504)  # the same request may succeed later
 
 
 class Wanted(NamedTuple):
@@ -55,6 +56,16 @@ class PageFacts:
     is_shell: bool = False
     is_notice: bool = False  # it speaks of maintenance or of a challenge, and of nothing else
     body: int = 0  # a hash of the whole answer, if sharing it with other pages would be suspect
+    soft_404: str | None = None  # how a page that answers 200 says that there is none
+    is_form: bool = False
+    has_script: bool = False
+    own_text: int = 0  # how many letters its main part has outside links
+    likeness: int = 0  # a hash of all that it shows, but for its numbers
+    numbers: str = ""
+    offers: Sequence[str] = ()  # the parameters that its links add to its own address
+    same_as: str | None = None  # a plainer address of the same page
+    is_inferred: bool = False  # it was not fetched, as addresses like it were enough to judge by
+    html: bytes = b""  # only while it is being compared; never stored
     wanted: list[bool] | None = None  # what was taken from the body
     validators: dict[str, str] | None = None  # headers for a conditional request
 
@@ -75,3 +86,7 @@ class Observation(NamedTuple):
     has_expired: bool = False
     not_a_page: str | None = None
     canonical: str | None = None
+    unpublished: str | None = None  # what its CMS calls it instead
+    is_unindexable: bool = False  # an export says so, and may not say why
+    soft_404: str | None = None
+    is_form: bool = False

@@ -12,6 +12,7 @@ from sitemapsmith.model.options import flag_of
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
+_MAY_BE_ZERO = ("max_depth",)
 _WORDS: dict[object, str] = {
     bool: "True or False",
     int: "a whole number above zero",
@@ -63,7 +64,8 @@ def is_list(kind: object) -> bool:
 def _accepted(name: str, value: object, kinds: list[object]) -> object:
     if is_list(kinds[0]) and isinstance(value, Iterable) and not isinstance(value, Mapping):
         value = [value] if isinstance(value, str) else list(value)
-    if any(_fits(value, kind) for kind in kinds):
+    is_zero = name in _MAY_BE_ZERO and type(value) is int and not value
+    if is_zero or any(_fits(value, kind) for kind in kinds):
         return value
     # Any other value may hold a password, so only its type is shown.
     is_plain = kinds[0] in (bool, int, float) or get_origin(kinds[0]) is Literal
@@ -92,6 +94,6 @@ def _are_texts(values: Iterable[object]) -> bool:
 def _described(kinds: list[object]) -> str:
     if get_origin(kinds[0]) is Literal:
         return f"one of {', '.join(get_args(kinds[0]))}"
-    if len(kinds) > 1:
+    if len(kinds) > 1 and not is_list(kinds[0]):
         return "a path"
     return _WORDS.get(get_origin(kinds[0]) or kinds[0], "a list of texts")

@@ -75,6 +75,9 @@ class TableOptions:
     sheet: str | None = None
     query: str | None = None
     date_order: DateOrder | None = None
+    where: Sequence[str] | Mapping[str, str] = ()
+    images: bool = False
+    documents: bool = False
 
     def __post_init__(self) -> None:
         try:
@@ -94,6 +97,7 @@ class PageOptions:
     images: bool = False
     lastmod: LastmodMode = "declared"
     state: StrPath | None = None
+    documents: bool = False
 
     @property
     def engine(self) -> str:
@@ -117,6 +121,8 @@ class CrawlOptions:
     chromium: str | None = None
     allow_partial: bool = False
     sample: int | None = None
+    max_depth: int | None = None
+    verify: bool = False
 
 
 @dataclass(eq=False)

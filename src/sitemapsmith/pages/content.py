@@ -8,6 +8,13 @@ import re
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
+from sitemapsmith.model.facts import PageFacts
+
+UNSEEN = ["script", "style", "template"]
+MEDIA = "img, iframe, frame, video, audio, source, embed, object, [style*='url(']"
+
+_SOURCES = ("data-src", "data-original", "src", "srcset", "data", "style")
+_ONLY_DIGITS = bytes(byte if byte in b"0123456789" else ord(" ") for byte in range(256))
 _NEVER_CONTENT = (
     "script, style, noscript, template, nav, aside, footer, "
     "[role=navigation], [role=contentinfo], [role=complementary]"
@@ -44,3 +51,18 @@ def _image_name(source: str) -> str:
     """The start of the file's name: build tools put their hashes after it, or in place of it."""
     start = re.split(r"[._?#-]", source.partition("?")[0].rpartition("/")[2])[0]
     return "image" if len(start) >= 8 and re.search(r"\d", start) else f"image:{start}"
+
+
+def read_likeness(facts: PageFacts, tree: LexborHTMLParser) -> None:
+    """Sets `likeness` and `numbers`, by which a crawl finds the pages that may be one."""
+    tree.strip_tags(UNSEEN, recursive=True)
+    text = f"{facts.title} {tree.body.text(separator=' ') if tree.body else ''}".encode()
+    media = " ".join(map(media_source, tree.css(MEDIA)))
+    facts.likeness = xxh3_64_intdigest(text.translate(None, b"0123456789, \t\r\n") + media.encode())
+    facts.numbers = b" ".join(text.translate(_ONLY_DIGITS, b",").split()).decode()
+
+
+def media_source(node: LexborNode) -> str:
+    """A lazily loaded image keeps its address aside, behind a placeholder."""
+    attributes = node.attributes
+    return next(filter(None, map(attributes.get, _SOURCES)), "")

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sitemapsmith.bulk.workers import map_in_processes
+from sitemapsmith.clean.languages import language_of_folder
 from sitemapsmith.clean.origins import folder_name, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
@@ -18,7 +19,6 @@ from sitemapsmith.model.facts import ERROR_PAGE, NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page
-from sitemapsmith.pages.languages import language_of_folder
 from sitemapsmith.text.encoding import SEGMENT_MARKS
 from sitemapsmith.xml.disk import robots_in
 

@@ -14,9 +14,10 @@ from xxhash import xxh3_64_intdigest
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.pages import declarations
 from sitemapsmith.pages.addresses import Joiner, page_encoding
-from sitemapsmith.pages.content import content_hash, main_part, wording_hash
+from sitemapsmith.pages.content import content_hash, main_part, read_likeness, wording_hash
 from sitemapsmith.pages.declarations import Attributes
 from sitemapsmith.pages.notices import read_stand_in_signs
+from sitemapsmith.pages.purposes import read_purpose
 
 MAX_PAGE_BYTES = 15 << 20
 DECLARING_BYTES = 2 << 20  # what Google reads of a page
@@ -26,6 +27,11 @@ TAG_END = r"""(?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+>"""
 _SMALL_PAGE_BYTES = 150_000
 _CONTAINER = re.compile(
     rb"(?i)<(/?)(?:div|span|section|article|ul|ol|dl|table|blockquote|font|b|i|em|strong|center)[\s>]"
+)
+_DECLARING = "html, title, base, meta, link, script[type], time.updated, time.dt-updated"
+_LINKS = (
+    "a[href], area[href], link[rel=next], link[rel=prev], link[rel=index], "
+    "link[rel=search]:not([type])"
 )
 _TAG_END = re.compile(TAG_END.encode())
 
@@ -38,7 +44,9 @@ def read_page(
     content_type: str | None = None,
     inward: Callable[[str], str] = str,
 ) -> PageFacts:
-    """`inward` turns the addresses of staging into those of the real site."""
+    """A page has a `content_type` if it was served. `inward` turns staging's addresses into the
+    real site's.
+    """
     facts = PageFacts(inward(url), engine=engine)
     encoding = page_encoding(data, content_type)
     start = _as_utf8(data[:DECLARING_BYTES], encoding)
@@ -53,7 +61,7 @@ def read_page(
     _read_declarations(facts, tree, joiner)
     if any(wanted):
         tree = tree if whole is start else LexborHTMLParser(whole, scripting=True)
-        _read_body(facts, tree, whole, wanted, joiner)
+        _read_body(facts, tree, whole, wanted, joiner, is_served=content_type is not None)
     facts.damaged_links = len(joiner.damaged)
     return facts
 
@@ -64,24 +72,27 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
 
 
 def _read_declarations(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> None:
-    declaring = tree.css("html, title, base, meta, link, script[type]")
+    declaring = tree.css(_DECLARING)
     nodes = [(node, node.attributes) for node in declaring]
     if href := next((a["href"] for node, a in nodes if node.tag == "base" and a.get("href")), None):
         joiner.rebase(href)
-    structured_date = None
+    structured_date, times = None, set()
     for node, attributes in nodes:
         tag = node.tag
         if tag == "meta":
             _read_meta(facts, attributes, joiner)
         elif tag == "link":
             _read_link(facts, node, attributes, joiner)
+        elif tag == "time":
+            times.add(attributes.get("datetime"))
         elif tag == "html":
             facts.lang = attributes.get("lang")
         elif tag == "title":
             facts.title = facts.title or node.text()[:200]
         elif "ld+json" in (attributes.get("type") or "").lower():
             structured_date = structured_date or _structured_date(node.text())
-    facts.modified = facts.modified or structured_date
+    # A list of posts has a time for each, and none of them is its own.
+    facts.modified = facts.modified or structured_date or (times.pop() if len(times) == 1 else None)
 
 
 def _is_too_deep(data: bytes) -> bool:
@@ -97,6 +108,8 @@ def _declaring_part(data: bytes) -> bytes:
     """The page up to its last tag that can declare anything. What follows cannot move that tag."""
     lowered = data.lower()
     last = max(map(lowered.rfind, (b"<meta", b"<link", b"<base")))
+    if (time := lowered.rfind(b"<time", max(last, 0))) > 0 and b"updated" in lowered:
+        last = time
     if (structured := lowered.rfind(b"ld+json")) > last:
         last = lowered.find(b"</script", structured)
     last = max(last, lowered.find(b"</title")) if last >= 0 else last
@@ -146,17 +159,29 @@ def _structured_date(text: str) -> str | None:
 
 
 def _read_body(
-    facts: PageFacts, tree: LexborHTMLParser, data: bytes, wanted: Wanted, joiner: Joiner
+    facts: PageFacts,
+    tree: LexborHTMLParser,
+    data: bytes,
+    wanted: Wanted,
+    joiner: Joiner,
+    is_served: bool,
 ) -> None:
     if wanted.links:
-        anchors = tree.css("a[href], area[href], link[rel=next], link[rel=prev]")
-        hrefs = [node.attrs.get("href") for node in anchors]
+        hrefs = [node.attrs.get("href") for node in tree.css(_LINKS)]
         hrefs += [node.attrs.get("src") for node in tree.tags("frame")]
         written = list(filter(None, dict.fromkeys(hrefs)))
         facts.links = list(filter(None, map(joiner, written)))
         facts.markup = xxh3_64_intdigest("\n".join(written).encode())
+    # A page that names its canonical has said which page it is, so it is compared with none.
+    is_compared = is_served and not facts.canonical
+    if is_served:
+        facts.has_script = tree.css_first("script") is not None
+        read_purpose(facts, tree, data)
         read_stand_in_signs(facts, tree, data)
-    if wanted.images or wanted.content or wanted.wording:
+    if is_compared:
+        facts.html = data
+        read_likeness(facts, tree)
+    if wanted.images or wanted.content or wanted.wording or is_compared:
         main = main_part(tree)
         if wanted.images:
             # A lazily loaded image keeps its address aside, behind a placeholder.
@@ -164,3 +189,6 @@ def _read_body(
             facts.images = list(filter(None, map(joiner, filter(None, sources))))
         facts.content = content_hash(facts.title, main) if wanted.content else None
         facts.wording = wording_hash(main) if wanted.wording else 0
+        if is_compared:
+            main.strip_tags(["a"], recursive=True)
+            facts.own_text = len(main.text(strip=True))

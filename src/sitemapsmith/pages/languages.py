@@ -1,18 +1,11 @@
 """Noticing that a site's top folders are languages."""
 
-import re
 from collections import Counter, defaultdict
 
-from sitemapsmith.clean.languages import clean_language
+from sitemapsmith.clean.languages import clean_language, language_of_folder
 from sitemapsmith.clean.site import Site
 
 _SAMPLED_PAGES = 20_000
-_SHAPE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
-
-
-def language_of_folder(name: str) -> str | None:
-    meant = {"kr": "ko", "jp": "ja", "cn": "zh"}.get(name, name)
-    return clean_language(meant).code if _SHAPE.fullmatch(name) else None
 
 
 class LanguageFolders:

@@ -18,7 +18,7 @@ LastmodOf = Callable[[PageFacts, str], str | None]
 CONTENT_STATE = StateFormat(
     0x534D5331,
     ("pages (url text primary key, content text, lastmod text, facts blob)",),
-    migrations=((),),  # version 2 has more fields in a page's facts, and each has a default
+    migrations=((), ()),  # each version has more keys in a page's facts, and each has a default
 )
 
 
@@ -81,7 +81,8 @@ class ContentDates:
         query = "select content, lastmod from pages where url = ?"
         known = self._database.execute(query, [url]).fetchone()
         if known:
-            lastmod: str | None = known[1] if known[0] == facts.content else self._now
+            is_same = known[0] == facts.content
+            lastmod: str | None = (known[1] or facts.modified) if is_same else self._now
         else:
             lastmod = facts.modified or (None if self._is_first_run else self._now)
         kept = pack_facts(facts) if facts.validators else None

@@ -25,17 +25,16 @@ def read_stand_in_signs(facts: PageFacts, tree: LexborHTMLParser, data: bytes) -
     """Sets `is_shell`, `is_notice` and `body`, from a page whose links are known."""
     text = facts.title
     if len(facts.links) < _NOTICE_LINKS and tree.body:
-        has_script = tree.css_first("script") is not None
-        if has_script and len(facts.links) < _SHELL_LINKS:
-            tree.strip_tags(["script", "style", "noscript"])
-            facts.is_shell = len(tree.body.text(strip=True)) < _SHELL_CHARACTERS
         words = tree.body.clone()
+        if facts.has_script and len(facts.links) < _SHELL_LINKS:
+            words.strip_tags(["script", "style", "noscript"], recursive=True)
+            facts.is_shell = len(words.text(strip=True)) < _SHELL_CHARACTERS
         words.strip_tags(["script", "style", "a"], recursive=True)
         own_text = words.text(separator="\n", strip=True)
         if len(own_text) < _NOTICE_CHARACTERS:
             text += f"\n{own_text}"
             facts.is_notice = facts.canonical != facts.url and bool(_NOTICE.search(text))
-        if len(own_text.split()) < 2 and not has_script:
+        if len(own_text.split()) < 2 and not facts.has_script:
             return  # whatever stands in for a page says or does something
     # Pages that are gone may well say so in the same words.
     facts.body = 0 if _GONE.search(text) else xxh3_64_intdigest(data)

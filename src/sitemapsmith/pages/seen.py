@@ -37,6 +37,7 @@ class _Known(NamedTuple):
     failure: str | None
     redirect: str | None
     status: int | None
+    canonical: str | None  # if that is all that speaks against it
 
 
 class SeenPages:
@@ -78,6 +79,8 @@ class SeenPages:
             facts.expires is not None and facts.expires < time.time(),
             facts.not_a_page,
             None if respelled else canonical,
+            soft_404=facts.soft_404,
+            is_form=facts.is_form,
         )
 
     def objection_to(self, facts: PageFacts) -> Issue | None:
@@ -100,6 +103,18 @@ class SeenPages:
         """The listed page that a link leads to, through any redirects."""
         hops = self._hops(href)
         return hops[-1].url if hops and hops[-1].standing == Standing.LISTED else None
+
+    def original_of(self, href: str) -> str | None:
+        """The listed page that a link leads to, through any redirects and canonical links."""
+        hops = self._hops(href)
+        for _ in range(_MAX_HOPS):
+            if hops and hops[-1].canonical:
+                hops = self._hops(hops[-1].canonical)
+        return hops[-1].url if hops and hops[-1].standing == Standing.LISTED else None
+
+    def has_moved(self, url: str) -> bool:
+        page = self._known.get(self._identity(url))
+        return bool(page and (page.redirect or page.canonical))
 
     def alias_of(self, url: str, is_link: bool) -> Alias | None:
         """A link follows redirects. An entry does not: where it leads has an entry of its own."""
@@ -141,7 +156,7 @@ class SeenPages:
         for file, url, href in self._copies:
             canonical, flags = site.cleaner.clean(href)
             # Where the original was not seen, another source may list it.
-            is_lost = (is_only_source or self.knows(canonical)) and not self.listed_as(canonical)
+            is_lost = (is_only_source or self.knows(canonical)) and not self.original_of(canonical)
             is_wanted = site.wants(url) and site.wants(canonical)
             if is_lost and is_wanted and not flags & away:
                 message = f"its canonical, {canonical}, cannot be listed, so neither is"
@@ -160,13 +175,16 @@ class SeenPages:
         has_canonical = bool(facts.canonical and self._by_canonical and not objection)
         redirect = facts.redirect if seen.redirect else None
         failure = seen.broken or seen.outage
-        page = _Known(url, standing, has_canonical, failure, redirect, facts.redirect_status)
+        original = seen.canonical if objection and objection.rule == PAGE_NOT_CANONICAL else None
+        page = _Known(
+            url, standing, has_canonical, failure, redirect, facts.redirect_status, original
+        )
         # a.html may be a stub beside a.htm; the page that can be listed stands for both.
         if standing < self._known.setdefault(key := self._identity(url), page).standing:
             self._known[key] = page
         if objection:
-            if objection.rule == PAGE_NOT_CANONICAL and seen.canonical:
-                self._copies.append((file, url, seen.canonical))
+            if original:
+                self._copies.append((file, url, original))
             return url, file, seen, None, None, None
         self._counts.update(fit=1, canonical=has_canonical)
         self._folders.add(url, facts.lang)

@@ -24,10 +24,12 @@ _STORED_KEYS = (
     "redirect_status noindex nofollow expires canonical bad_canonical lang title head_links "
     "header_links relative_links stray_links damaged_links secret_links modified links images "
     "content wording markup is_shell is_notice body wanted validators "
+    "soft_404 is_form has_script own_text likeness numbers offers same_as is_inferred"
 ).split()
 # The field of `PageFacts` that each key holds. A field that is renamed gets its new name here.
 _STORED = {key: key for key in _STORED_KEYS}
 _stored_values = attrgetter(*_STORED.values())
+_DEFAULTS = _stored_values(PageFacts(""))  # a key is left out where it has this value
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,10 @@ class StateFormat:
         return len(self.migrations) + 1
 
 
-def state_path(site: Site, options: PageOptions, out: str, suffix: str = "") -> Path:
+def state_path(site: Site, options: PageOptions, out: str | None, suffix: str = "") -> Path:
     name = re.sub(r"[^\w.-]+", "_", host_of(site.base_url).rstrip("/"))
     path = Path(f"{options.state or f'sitemapsmith-{name}.state'}{suffix}")
-    if path.resolve().is_relative_to(Path(out).resolve()):
+    if out and path.resolve().is_relative_to(Path(out).resolve()):
         remedy = "Name one outside that folder with --state."
         raise UsageError(f"The state file {path} would be served from {out}. {remedy}")
     return path
@@ -92,7 +94,9 @@ def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connect
 
 
 def pack_facts(facts: PageFacts) -> bytes:
-    return zlib_ng.compress(orjson.dumps(dict(zip(_STORED, _stored_values(facts), strict=True))), 1)
+    values = zip(_STORED, _stored_values(facts), _DEFAULTS, strict=True)
+    stored = {key: value for key, value, default in values if value != default}
+    return zlib_ng.compress(orjson.dumps(stored), 1)
 
 
 def unpack_facts(data: bytes) -> PageFacts:

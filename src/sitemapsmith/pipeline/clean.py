@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from sitemapsmith.bulk.columns import key_of
 from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.fields import FIELDS
@@ -39,6 +40,7 @@ class BatchSummary(NamedTuple):
     own_codes: set[str]  # and what the entries call themselves
     date_orders: set[str]  # those that every date of the batch allows
     ambiguous_date: tuple[int, str] | None  # where the first one is, and what
+    matched_globs: set[str]
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Clean:
 
     def __call__(self, table: Table) -> Outcome[BatchSummary]:
         site, batch, issues = self.site, table.batch, Issues(self.view)
-        rows = self._with_urls(table, issues)
+        rows, globs = self._with_urls(table, issues)
         # NULL or - is an export's way to say nothing. In a sitemap it is a fault.
         no_value = ("",) if batch.documents else NO_VALUE
         dates, ambiguous = DateCleaner(site.timezone, self.latest, self.date_order), None
@@ -70,19 +72,30 @@ class Clean:
         own = pages.select("url", "code", "is_own").filter(pl.col("is_own") & bool(batch.documents))
         roots = {root for root in site.roots if own["url"].str.starts_with(root).any()}
         codes, has_claims = set(own["code"].unique().drop_nulls()), pages["label"].count() > 0
-        source, count, orders = table.source, table.rows.height, dates.possible_orders
-        summary = BatchSummary(source, count, has_claims, roots, codes, orders, ambiguous)
+        count = table.rows.height if batch.is_counted else 0
+        source, orders = table.source, dates.possible_orders
+        summary = BatchSummary(source, count, has_claims, roots, codes, orders, ambiguous, globs)
         return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
-    def _with_urls(self, table: Table, issues: Issues) -> pl.DataFrame:
+    def _with_urls(self, table: Table, issues: Issues) -> tuple[pl.DataFrame, set[str]]:
+        """The rows that are left, and the globs that any row matched."""
+        if table.batch.skipped:
+            issues.add(table.batch.skipped, table.rows)
+            return with_clean_urls(
+                table.rows.clear(), self.site, None, issues, are_links=False
+            ), set()
         are_seen = "seen" in table.rows
         alias_of = None if are_seen else table.batch.alias_of
         rows = with_clean_urls(table.rows, self.site, alias_of, issues, are_links=False)
-        if self.site.include or self.site.exclude:
+        fits = {
+            glob: key_of().str.contains(pattern).any() for glob, pattern in self.site.globs.items()
+        }
+        globs = {glob for glob, fit in fits.items() if rows.select(fit).item()}
+        if self.site.globs:
             wanted = is_wanted(self.site) | has_flag(urls.UNUSABLE)
             rule = EXCLUDED.with_severity(None) if are_seen else EXCLUDED
             issues.add(Issue(rule, "--include or --exclude rules it out"), rows.filter(~wanted))
             rows = rows.filter(wanted)
         if are_seen and self.view == View.FINDINGS:
             issues = Issues(self.view)  # a check is only of the URLs that the sitemap gives
-        return report_flags(rows, urls.UNUSABLE | urls.ELSEWHERE, issues)
+        return report_flags(rows, urls.UNUSABLE | urls.ELSEWHERE, issues), globs

@@ -42,6 +42,7 @@ class Pipeline:
         self.site, self.log, self._progress, self._date_order = site, log, progress, date_order
         self.rows_read, self.census = 0, Census()
         self._coverages: set[Coverage | None] = set()
+        self._matched_globs: set[str] = set()
 
     def tables(self, batches: Iterable[Batch]) -> Partitions[Table]:
         """A source's batches as the first stage takes them, on this machine."""
@@ -53,6 +54,7 @@ class Pipeline:
                 self.log.add(batch.issues)
                 self.rows_read += batch.rows_left_out
                 self._coverages.add(batch.coverage)
+                self._matched_globs.update(batch.matched_globs)
                 if batch.rows:
                     rows += batch.rows
                     self._progress("Reading", rows, None, "")
@@ -138,6 +140,10 @@ class Pipeline:
             self.log.add([Issue(IDENTICAL_LASTMOD, message, source)])
         if default and census.entries and default not in census.languages:
             self.log.hints[f"--x-default {default}: no page is in that language."] = None
+        matched = self._matched_globs.union(*(batch.matched_globs for batch in batches))
+        for glob in self.site.globs:
+            if glob not in matched:
+                self.log.hints[f"{glob} matches no URL."] = None
 
 
 def _in_turn(

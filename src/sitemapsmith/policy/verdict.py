@@ -61,6 +61,22 @@ PAGE_NOT_CANONICAL = Rule(
     bad=ex.listed_page(ex.canonical("/")),
     good=ex.listed_page(ex.canonical("/a.html")),
 )  # fmt: skip
+SOFT_404 = Rule(
+    "soft-404", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
+    reason="The page answers 200, but only says that there is nothing to show. Search engines do "
+    "not index it.",
+    remedy="Take it out of the sitemap, and have the server answer 404 or 410.",
+    bad=ex.listed_page("<title>404 Not Found</title>"),
+    good=ex.listed_page("<title>How to mend a 404</title>"),
+)  # fmt: skip
+PAGE_IS_FORM = Rule(
+    "page-is-form", Subject.PAGE, Severity.WARNING, Action.SKIPPED,
+    reason="The page is only a form for logging in, signing up or writing, so it has nothing for "
+    "a search to find.",
+    remedy="Take it out of the sitemap. If it is to be found, give it text of its own.",
+    bad=ex.listed_page('<form><input type="password"></form>'),
+    good=ex.listed_page('<p>Our mugs are made in Icheon.</p><form><input type="password"></form>'),
+)  # fmt: skip
 NOT_A_PAGE = Rule(
     "not-a-page", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
     reason="An error page, a search engine's verification file, a fragment or a second name for a "
@@ -69,10 +85,18 @@ NOT_A_PAGE = Rule(
     bad=ex.lines("[pages.csv]", "/", "[site/404.html]", "<title>Not found</title>"),
     good=ex.lines("[pages.csv]", "/", "[site/fixing-404.html]", "<title>A post</title>"),
 )  # fmt: skip
+NOT_PUBLISHED = Rule(
+    "not-published", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
+    reason="A WordPress export or a shopping feed says that the page is a draft, private, "
+    "protected by a password or deleted.",
+    remedy="Nothing.",
+    bad=ex.lines("[pages.csv]", "link,post_status", "/a,publish", "/b,draft"),
+    good=ex.lines("[pages.csv]", "link,post_status", "/a,publish"),
+)  # fmt: skip
 OVERRULED = Rule(
     "overruled", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
-    reason="A list names a page that a folder or a crawl shows to be noindex, blocked, "
-    "redirected, gone or not canonical. What the page says wins.",
+    reason="A list names a page that a folder, a crawl or an export shows to be noindex, "
+    "blocked, redirected, gone or not canonical. What the page says wins.",
     remedy="Take it out of the list, or change the page.",
     bad=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", ex.NOINDEX),
     good=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", "<title>Done</title>"),
@@ -136,7 +160,7 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
     finding = Issue((PAGE_BROKEN if message == ERROR_PAGE else rule).with_action(None), message)
     is_no_page = rule == NOT_A_PAGE and message != ERROR_PAGE
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
-        why = "the page itself was read, and cannot be indexed"
+        why = "another source shows that the page cannot be indexed"
         overruled = Issue(OVERRULED.with_severity(None), why, cause=rule.name)
         return Verdict(Standing.UNFIT, objection, (note,), (finding, overruled))
     if mention != Mention.ROW:
@@ -163,13 +187,21 @@ def _objection_to(seen: Observation) -> Issue | None:
         is_status = seen.broken.startswith("HTTP")
         rule = PAGE_BROKEN if is_status else PAGE_BROKEN.with_action(Action.LEFT_OUT)
         return Issue(rule, seen.broken)
+    if seen.unpublished:
+        return Issue(NOT_PUBLISHED, f"its status is {seen.unpublished}")
     if seen.redirect:
         return Issue(PAGE_REDIRECTS, seen.redirect)
     if seen.noindex or seen.has_expired:
         why = "marked noindex" if seen.noindex else "its unavailable_after date has passed"
         return Issue(PAGE_NOINDEX, why)
+    if seen.soft_404:
+        return Issue(SOFT_404, seen.soft_404)
+    if seen.is_form:
+        return Issue(PAGE_IS_FORM, "a form for logging in, signing up or writing")
     if seen.not_a_page:
         return Issue(NOT_A_PAGE, seen.not_a_page)
     if seen.canonical:
         return Issue(PAGE_NOT_CANONICAL, f"its canonical is {seen.canonical}")
+    if seen.is_unindexable:
+        return Issue(PAGE_NOINDEX, "its row says that it cannot be indexed")
     return None

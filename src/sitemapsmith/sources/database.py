@@ -8,6 +8,7 @@ from pathlib import Path
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError, missing_extra
 from sitemapsmith.model.options import TableOptions
+from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.frames import column_batches
 
 try:
@@ -93,4 +94,4 @@ def _stream(
     streaming = connection.execution_options(yield_per=BATCH_ROWS // 2, no_parameters=True)
     with streaming.exec_driver_sql(query) as result:
         chunks = (list(zip(*rows, strict=True)) for rows in result.partitions(BATCH_ROWS // 2))
-        yield from column_batches(list(result.keys()), chunks, name, options.columns)
+        yield from column_batches(list(result.keys()), chunks, name, Choice(options))

@@ -10,8 +10,9 @@ import polars as pl
 from sitemapsmith.clean.dates import readings
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.options import TableOptions
-from sitemapsmith.sources.header import SAMPLE_ROWS, find_header, looks_like_url, no_header
+from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.columns import looks_like_url
+from sitemapsmith.sources.header import SAMPLE_ROWS, NoHeaderError, find_header, no_header
 from sitemapsmith.sources.row_shape import cells_of
 from sitemapsmith.sources.rows import TITLE
 from sitemapsmith.sources.table import CsvTable, lines_of
@@ -23,20 +24,42 @@ _DECIMAL = r"-?[0-9]+\.[0-9]+"
 
 
 def delimited_batches(
-    blocks: Iterator[Block], file: str, is_table: bool, options: TableOptions
+    blocks: Iterator[Block], file: str, is_table: bool, choice: Choice
 ) -> Iterator[Batch]:
     """`is_table` says that the file's name promises columns."""
     first = next(blocks)
+    # Analytics saves a report as several tables, each under comment lines of its own.
+    parts = re.split(r"(?<=\n\n)(?=#)", first.text) if first.text.startswith("# -----") else []
+    if len(parts) < 2:
+        yield from _table_batches(first, blocks, file, is_table, choice)
+        return
+    line, errors = first.line, []
+    for number, text in enumerate(parts, 1):
+        is_last = number == len(parts)
+        part, line = Block(line, text, is_last and first.ends_abruptly), line + text.count("\n")
+        try:
+            yield from _table_batches(part, blocks if is_last else iter(()), file, True, choice)
+        except NoHeaderError as error:
+            errors.append(error)
+    if len(errors) == len(parts):
+        raise errors[0]
+
+
+def _table_batches(
+    first: Block, blocks: Iterator[Block], file: str, is_table: bool, choice: Choice
+) -> Iterator[Batch]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     lines = first.text.split("\n", SAMPLE_ROWS)[:-1]
     samples = {mark: [cells_of(line, mark) for line in lines] for mark in _SEPARATORS}
-    headers = {mark: find_header(rows, options.columns) for mark, rows in samples.items()}
-    found = [(len(h[1].used), len(h[1].names), mark, *h) for mark, h in headers.items() if h]
+    headers = {mark: find_header(rows, choice) for mark, rows in samples.items()}
+    found = [(h[1].weight, len(h[1].names), mark, *h) for mark, h in headers.items() if h]
     if found:
         _, width, separator, index, header = max(found, key=lambda option: option[:2])
-        header.verify(f"{file}:{index + 1}", options.columns)
-        yield header.opening(file, samples[separator][:index], options.columns)
-        first = first._replace(line=index + 2, text=first.text.split("\n", index + 1)[-1])
+        header.verify(f"{file}:{first.line + index}", choice)
+        yield header.opening(file, samples[separator][:index])
+        first = first._replace(
+            line=first.line + index + 1, text=first.text.split("\n", index + 1)[-1]
+        )
         if width > 1:
             table = CsvTable(file, header, separator, lines[index + 1 :])
             yield from table.batches(chain([first], blocks))

@@ -1,25 +1,40 @@
 """Which reader a file of rows needs."""
 
 import gzip
+import re
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO
+from zipfile import BadZipFile, ZipFile
 
 from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
+from sitemapsmith.sources.archives import refuse_huge_archive
+from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.frames import parquet_batches
-from sitemapsmith.sources.records import json_batches
-from sitemapsmith.sources.text import Block, text_blocks
+from sitemapsmith.sources.header import NoHeaderError
+from sitemapsmith.sources.json_files import MAX_DOCUMENT_CHARACTERS, json_batches
+from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block, text_blocks
 from sitemapsmith.xml.bytestream import StopReadingError, inflated
 
 STDIN = "-"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
-ROW_SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", ".ndjson", ".parquet", *WORKBOOK_SUFFIXES)
+ROW_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".parquet",
+    *WORKBOOK_SUFFIXES,
+)
 
 
 def is_sitemap_file(path: Path) -> bool:
@@ -37,7 +52,7 @@ def is_sitemap_file(path: Path) -> bool:
 
 def file_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
     name = path.name.lower()
-    try:
+    with _reading(str(path)):
         if name == STDIN:
             yield from _text_batches(sys.stdin.buffer, "<stdin>", "", options)
         elif name.endswith(WORKBOOK_SUFFIXES):
@@ -45,22 +60,58 @@ def file_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
 
             yield from workbook_batches(path, options)
         elif name.endswith(".parquet"):
-            yield from parquet_batches(path, options.columns)
+            yield from parquet_batches(path, Choice(options))
+        elif name.endswith(".zip"):
+            yield from _archive_batches(path, options)
         else:
             with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
                 yield from _text_batches(file, str(path), name.removesuffix(".gz"), options)  # type: ignore[arg-type]
-    except (OSError, EOFError, zlib.error) as error:
+
+
+def download_batches(body: IO[bytes], address: str, options: TableOptions) -> Iterator[Batch]:
+    is_packed = body.read(2) == b"\x1f\x8b"
+    body.seek(0)
+    name = address.partition("?")[0].lower().removesuffix(".gz")
+    with _reading(address), gzip.open(body) if is_packed else body as file:
+        yield from _text_batches(file, address, name, options)  # type: ignore[arg-type]
+
+
+@contextmanager
+def _reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error, BadZipFile, NotImplementedError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise UsageError(f"Cannot read {path}: {cause}.") from None
+        raise UsageError(f"Cannot read {name}: {cause}.") from None
+
+
+def _archive_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
+    """Search Console saves a report as several tables, of which one has the pages."""
+    has_pages = False
+    with ZipFile(path) as archive:
+        refuse_huge_archive(archive, path)
+        for member in archive.infolist():
+            name = member.filename
+            if not name.lower().endswith((".csv", ".tsv")) or name.startswith("__MACOSX"):
+                continue
+            if member.flag_bits & 1:
+                raise UsageError(f"{path} has a password. Unpack it, and name its table.")
+            with archive.open(member) as file, suppress(NoHeaderError):
+                for batch in _text_batches(file, f"{path}[{name}]", name.lower(), options):
+                    has_pages = True
+                    yield batch
+    if not has_pages:
+        raise UsageError(f"{path} holds no CSV file with a column of URLs. Unpack it to see.")
 
 
 def _text_batches(file: IO[bytes], shown: str, name: str, options: TableOptions) -> Iterator[Batch]:
-    blocks = text_blocks(file, shown, options.encoding)
+    longest = MAX_DOCUMENT_CHARACTERS if name.endswith(".json") else MAX_LINE_CHARACTERS
+    blocks = text_blocks(file, shown, options.encoding, longest)
     first = next(blocks, Block(1, "\n"))
     blocks = chain([first], blocks)
-    start = first.text[:1000].lstrip()
+    start, has_lines = first.text[:1000].lstrip(), name.endswith((".jsonl", ".ndjson"))
     if start.startswith("<"):
         raise UsageError(f"{shown} holds markup. Give a sitemap as an .xml file.")
-    if name.endswith((".jsonl", ".ndjson", ".json")) or start.startswith("{"):
-        return json_batches(blocks, shown, options.columns)
-    return delimited_batches(blocks, shown, name.endswith((".csv", ".tsv")), options)
+    if has_lines or name.endswith(".json") or re.match(r'\{|\[\s*["{\]]', start):
+        return json_batches(blocks, shown, has_lines, Choice(options))
+    return delimited_batches(blocks, shown, name.endswith((".csv", ".tsv")), Choice(options))

@@ -1,6 +1,6 @@
 """Tables with named, typed columns: Parquet files, query results and Spark partitions."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.fields import NESTED_NAMES
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
 from sitemapsmith.sources.nested import nested_batch
 
@@ -17,14 +18,14 @@ Column = Sequence[object] | pl.Series
 
 
 def column_batches(
-    names: Sequence[str], chunks: Iterable[Sequence[Column]], file: str, chosen: Mapping[str, str]
+    names: Sequence[str], chunks: Iterable[Sequence[Column]], file: str, choice: Choice
 ) -> Iterator[Batch]:
     """Each chunk is some rows, a column for each name. Rows are numbered from 1."""
     header, first_row = None, 1
     for columns in chunks:
         if header is None:
-            header = named_header(names, columns, file, chosen)
-            yield header.opening(file, [], chosen)
+            header = named_header(names, columns, file, choice)
+            yield header.opening(file)
         if header.fields.keys() & set(NESTED_NAMES):
             values = {name: _values(columns[index]) for name, index in header.fields.items()}
             lines = range(first_row, first_row + len(columns[0]))
@@ -37,21 +38,21 @@ def column_batches(
 
 
 def named_header(
-    names: Sequence[str], columns: Sequence[Column], file: str, chosen: Mapping[str, str]
+    names: Sequence[str], columns: Sequence[Column], file: str, choice: Choice
 ) -> Header:
     firsts = ([str(value or "") for value in _values(column[:SAMPLE_ROWS])] for column in columns)
-    header = Header.read(names, list(zip(*firsts, strict=True)), chosen, can_nest=True)
+    header = Header.read(names, list(zip(*firsts, strict=True)), choice, can_nest=True)
     if header is None:
         raise no_header(file, [names])
-    header.verify(file, chosen)
+    header.verify(file, choice)
     return header
 
 
-def parquet_batches(path: Path, chosen: Mapping[str, str]) -> Iterator[Batch]:
+def parquet_batches(path: Path, choice: Choice) -> Iterator[Batch]:
     try:
         table = pl.scan_parquet(path, glob=False)
         chunks = (frame.get_columns() for frame in table.collect_batches(chunk_size=BATCH_ROWS))
-        yield from column_batches(table.collect_schema().names(), chunks, str(path), chosen)
+        yield from column_batches(table.collect_schema().names(), chunks, str(path), choice)
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"{path} cannot be read as Parquet ({cause}). Export it again.") from None

@@ -1,129 +1,138 @@
-"""Which column of a table holds which field, or which language."""
+"""A table's header: finding it, and turning the cells below it into batches."""
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sitemapsmith.clean.fields import FIELDS, FLAT_NAMES, NESTED_NAMES
+from sitemapsmith.clean.fields import NESTED_NAMES, field_named, plain
 from sitemapsmith.clean.languages import X_DEFAULT, language_named, require_language
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.columns import CELL, columns_of, kind_of, looks_like_url, may_be_url
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import TITLE
 
 SAMPLE_ROWS = 100
 
-_HEADERS = {field.name: [field.name, *field.headers.split()] for field in FIELDS}
-_FIELDS = {name: (key, rank) for key, names in _HEADERS.items() for rank, name in enumerate(names)}
 _LANGUAGE_HEADER = re.compile(
     r"(?i)(?:(?:url|hreflang|link|주소)[ _(:-]+)?"
     r"(?:(x[-_ ]?default|[a-z]{2}(?:[-_][a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?)|(\w+))"
     r"\)?(?:[ _-]*(?:url|link|주소))?"
 )
+_NUMBER = re.compile(r"\s*[-+]?\d[\d.,%]*\s*")
 
 
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).lower())
-
-
-def looks_like_url(text: str) -> bool:
-    return text.strip().lower().startswith(("/", "http:", "https:", "www."))
-
-
-def field_columns(names: Sequence[str], chosen: Mapping[str, str]) -> dict[str, int]:
-    """The column of each field that the names, or the user's choice, point to."""
-    plain = list(map(_plain, names))
-    found = {key: _plain(name) for key, name in chosen.items() if _plain(name) in plain}
-    picked = {_FIELDS.get(_plain(key), (key, 0))[0]: plain.index(found[key]) for key in found}
-    known = [(*_FIELDS[name], i) for i, name in enumerate(plain) if name in _FIELDS]
-    unclaimed = (found for found in sorted(known, reverse=True) if found[2] not in picked.values())
-    return {field: index for field, _, index in unclaimed} | picked
-
-
-def chosen_among(names: Iterable[str], chosen: Mapping[str, str]) -> set[str]:
-    """The keys of --column that are a field, and that name one of these columns."""
-    plain = set(map(_plain, names))
-    return {key for key, name in chosen.items() if _plain(key) in _FIELDS and _plain(name) in plain}
+class NoHeaderError(UsageError):
+    """No column is known to hold URLs. Beside a table that has one, that may be no fault."""
 
 
 @dataclass(frozen=True)
 class Header:
     names: Sequence[str]
-    fields: dict[str, int]
-    languages: dict[int, str]
+    fields: dict[str, int]  # with the further columns
+    languages: Sequence[tuple[int, str]] = ()  # each column, and its code
 
     @classmethod
     def read(
         cls,
         names: Sequence[str],
         below: Sequence[Sequence[str]],
-        chosen: Mapping[str, str],
+        choice: Choice,
         can_nest: bool = False,
     ) -> "Header | None":
         """The header that these cells are, if they are one. `below` is some rows after them."""
         if any(map(looks_like_url, names)):
             return None
-        fields = field_columns(names, chosen)
+        # A line of another width is part of a cell that runs over several, or is damaged.
+        below = [row for row in below if len(row) == len(names)] or below
+        sample = [[row[i] for row in below if i < len(row)] for i in range(len(names))]
+        fields = columns_of(names, sample, choice)
         # In a flat table, a column that merely has such a name is as likely to hold a count.
-        unasked = set() if can_nest else set(NESTED_NAMES) - _chosen_fields(chosen)
+        unasked = set() if can_nest else set(NESTED_NAMES) - set(map(field_named, choice.columns))
         fields = {key: index for key, index in fields.items() if key not in unasked}
-        what = f"--column takes {', '.join(_HEADERS)} or a language"
-        codes = [key for key in fields if key not in _HEADERS]
-        languages = {fields.pop(key): require_language(key, what) for key in codes}
+        codes = [key for key in fields if not field_named(key) and not kind_of(key)]
+        languages = [(fields.pop(key), require_language(key, "--column")) for key in codes]
+        loc = fields.get("loc")
+        is_guess = loc is not None and field_named(names[loc]) != "loc" and not _picks_loc(choice)
+        taken = {*fields.values(), *(index for index, _ in languages)}
         for index, name in enumerate(names):
-            if index not in languages and index not in fields.values():
-                cells = [row[index].strip() for row in below if index < len(row)]
-                if code := _language_of(name, [cell for cell in cells if cell not in NO_VALUE]):
-                    languages[index] = code
-        if languages:  # each language's cell is a page, and they cannot share one's images
-            fields = {key: index for key, index in fields.items() if key not in NESTED_NAMES}
-        is_header = "loc" in fields or len(languages) > 1 or (languages and chosen)
+            if index not in taken or (is_guess and index == loc):
+                cells = [cell for cell in map(str.strip, sample[index]) if cell not in NO_VALUE]
+                if code := _language_of(name, cells):
+                    languages.append((index, code))
+        if is_guess and loc is not None:
+            is_one_of_several = len(languages) > 1 or (languages and choice.columns)
+            if is_one_of_several and loc in dict(languages):
+                del fields["loc"]
+            elif not (can_nest or _may_be_names(names, loc)):
+                return None
+            else:
+                languages = [language for language in languages if language[0] != loc]
+        if languages:  # each language's cell is a page, and they share no images and no status
+            own = (key for key in fields if kind_of(key) in (None, CELL))
+            fields = {key: fields[key] for key in own if key not in NESTED_NAMES}
+        is_header = "loc" in fields or len(languages) > 1 or (languages and choice.columns)
         return cls(names, fields, languages) if is_header else None
 
     @property
     def used(self) -> list[int]:
-        return sorted({*self.fields.values(), *self.languages})
+        return sorted({*self.fields.values(), *dict(self.languages)})
+
+    @property
+    def weight(self) -> int:
+        """How many of its names are known. Of two readings of a table, the greater is right."""
+        loc = self.fields.get("loc")
+        return len(self.used) - (loc is not None and not field_named(self.names[loc]))
 
     @property
     def url_columns(self) -> list[int]:
-        return [i for i in self.used if i in self.languages or i == self.fields.get("loc")]
+        return [i for i in self.used if i in dict(self.languages) or i == self.fields.get("loc")]
 
-    def verify(self, where: str, chosen: Mapping[str, str]) -> None:
-        plain = list(map(_plain, self.names))
-        if self.languages and (nested := _chosen_fields(chosen) & set(NESTED_NAMES)):
+    @property
+    def one_line_columns(self) -> list[int]:
+        """Those whose cells cannot rightly run over several lines."""
+        flat = (key for key in self.fields if key not in NESTED_NAMES and not kind_of(key))
+        return [*map(self.fields.__getitem__, flat), *dict(self.languages)]
+
+    def verify(self, where: str, choice: Choice) -> None:
+        headers = list(map(plain, self.names))
+        nested = set(map(field_named, choice.columns)) & set(NESTED_NAMES)
+        if self.languages and nested:
             raise UsageError(
                 f"{where}: --column {nested.pop()} needs a row for each page, but this table has "
                 "a column for each language. Give them in a second table."
             )
-        for key, name in chosen.items():
-            if _plain(name) not in plain:
+        for name, option in choice.cells.items():
+            if plain(name) not in headers:
                 raise UsageError(
-                    f"{where}: no column is named '{name}', as --column {key}={name} says."
+                    f"{where}: no column is named '{name}', as {option} says."
                     f"{did_you_mean(name, self.names)} The columns: {', '.join(self.names)}."
                 )
-        for index in self.fields.values():
-            if plain.count(plain[index]) > 1:
+        for key, index in self.fields.items():
+            if kind_of(key) in (None, CELL) and headers.count(headers[index]) > 1:
                 name = self.names[index]
                 raise UsageError(f"{where}: two columns are named '{name}'. Rename or remove one.")
 
-    def opening(
-        self, file: str, above: Sequence[Sequence[str]], chosen: Mapping[str, str]
-    ) -> Batch:
+    def opening(self, file: str, above: Sequence[Sequence[str]] = ()) -> Batch:
         """What there is to say of the header itself, and of the rows `above` it."""
         unused = [name for i, name in enumerate(self.names) if name.strip() and i not in self.used]
         shown = ", ".join(unused[:8]) + (", …" if len(unused) > 8 else "")
-        hints = [f"{file}: columns not used: {shown}. --column names one."] if unused else []
+        hints = (
+            [f"{file}: columns not used: {shown}. --column or --where can use one."]
+            if unused
+            else []
+        )
         issues = [
             Issue(TITLE, "above the header, so taken for a title", file, line, url)
             for line, row in enumerate(above, 1)
             for url in list(filter(looks_like_url, row))[:1]
         ]
-        return Batch(file, hints=hints, issues=issues, chosen_columns=set(chosen))
+        return Batch(file, hints=hints, issues=issues)
 
     def batches(
         self, file: str, cells: pl.DataFrame, is_filled: Callable[[int], bool]
@@ -139,7 +148,9 @@ class Header:
             cells = cells.filter(~pl.col("line").is_in([n for n in lines if not is_filled(n)]))
         # Exports that were joined end to end repeat their header.
         cells = cells.filter(pl.col(str(first)).ne_missing(self.names[first] or "\0"))
-        values = {name: pl.col(str(i)) for name, i in self.fields.items() if name in FLAT_NAMES}
+        values = {
+            name: pl.col(str(i)) for name, i in self.fields.items() if name not in NESTED_NAMES
+        }
         nested = {name: str(i) for name, i in self.fields.items() if name in NESTED_NAMES}
         date_column = self.names[self.fields.get("lastmod", first)]
         size = BATCH_ROWS // (len(self.languages) + 1) if self.languages else 2 * BATCH_ROWS
@@ -155,7 +166,7 @@ class Header:
     ) -> pl.DataFrame:
         """Each filled cell is a page, and its row is its group."""
         own_language = values.get("lang", pl.lit(None, pl.String))
-        columns = [(pl.col(str(i)), pl.lit(code)) for i, code in self.languages.items()]
+        columns = [(pl.col(str(i)), pl.lit(code)) for i, code in self.languages]
         columns += [(values["loc"], own_language)] if "loc" in values else []
         shared = values | {"group": pl.lit(f"\0{file}:") + pl.col("line").cast(pl.String)}
         own = ({"loc": loc, "lang": lang} for loc, lang in columns)
@@ -166,19 +177,17 @@ class Header:
         return pl.concat([pages, bare.with_columns(loc=pl.lit(None, pl.String))])
 
 
-def find_header(
-    rows: Sequence[Sequence[str]], chosen: Mapping[str, str]
-) -> tuple[int, Header] | None:
+def find_header(rows: Sequence[Sequence[str]], choice: Choice) -> tuple[int, Header] | None:
     """The header among a table's first rows, and its index. Titles and notes may lie above it."""
     found = None
     for index, cells in enumerate(rows):
         if found and any(map(may_be_url, cells)):
             break
         # A title such as "Pages" reads as a header too, so a fuller one below it wins.
-        header = Header.read(cells, rows[index + 1 :], chosen)
+        header = Header.read(cells, rows[index + 1 :], choice)
         if header and len(cells) == 1 and not _may_head_a_list(rows, index):
             continue
-        if header and (not found or len(header.used) >= len(found[1].used)):
+        if header and (not found or header.weight >= found[1].weight):
             found = index, header
         elif all(any(map(looks_like_url, row)) for row in rows[index : index + 2]):
             break  # one address may be part of a title, but two rows of them are data
@@ -192,14 +201,28 @@ def no_header(file: str, rows: Sequence[Sequence[str]]) -> UsageError:
             f"{file} has several columns but no header. Add a first row that names them, "
             "such as loc,lastmod. If each line is one whole URL, add a first row of only loc."
         )
-    return UsageError(
-        f"{file}: no column is known to hold the URLs. Say which with --column loc=HEADER. "
+    has_urls = sum(any(map(looks_like_url, row)) for row in rows) * 2 > len(rows)
+    return (UsageError if has_urls else NoHeaderError)(
+        f"{file}: no column is known to hold the pages' URLs. Say which with --column loc=HEADER, "
+        "or make them from one, as in --column 'loc=/products/{HEADER}'. "
         f"The columns: {', '.join(cell[:40] for cell in widest[:20])}."
     )
 
 
-def _chosen_fields(chosen: Mapping[str, str]) -> set[str]:
-    return {_FIELDS[name][0] for name in map(_plain, chosen) if name in _FIELDS}
+def _picks_loc(choice: Choice) -> bool:
+    return "loc" in map(field_named, choice.columns)
+
+
+def _may_be_names(cells: Sequence[str], loc: int) -> bool:
+    """Whether the row above some URLs is their header, and no title, note or row of values."""
+    filled = [cell for cell in cells if cell.strip()]
+    is_text = not cells[loc].lstrip().startswith(("#", "(")) and not may_be_url(cells[loc])
+    return (
+        len(filled) > 1
+        and cells[loc] in filled
+        and is_text
+        and not any(map(_NUMBER.fullmatch, filled))
+    )
 
 
 def _may_head_a_list(rows: Sequence[Sequence[str]], index: int) -> bool:
@@ -207,10 +230,6 @@ def _may_head_a_list(rows: Sequence[Sequence[str]], index: int) -> bool:
     parts = rows[:index], rows[index + 1 :]
     above, below = ([cell for row in part for cell in row if cell.strip()] for part in parts)
     return not above or (not any(map(may_be_url, above)) and any(map(may_be_url, below[:1])))
-
-
-def may_be_url(cell: str) -> bool:
-    return looks_like_url(cell) or ("/" in cell and " " not in cell.strip())
 
 
 def _language_of(name: str, cells: list[str]) -> str | None:

@@ -29,7 +29,7 @@ def nested_batch(file: str, columns: dict[str, Column]) -> Batch:
     link_sets: dict[Links, Links] = {}  # pages with the same links share one object
     readers: dict[Type, Callable[[Any], object]] = {
         Type.LINKS: lambda value: link_sets.setdefault(pairs := _pairs(value), pairs),
-        Type.URLS: _image_locs,
+        Type.URLS: image_locs,
         Type.VIDEOS: _videos,
         Type.NEWS: partial(_medium, News),
     }
@@ -77,7 +77,7 @@ def _pairs(alternates: Any) -> Links:
     return tuple((code, href) for code, href in pairs)
 
 
-def _image_locs(images: Any) -> Sequence[Any]:
+def image_locs(images: Any) -> Sequence[Any]:
     if type(images) in (list, tuple) and set(map(type, images)) == {str}:
         return images  # type: ignore[no-any-return]
     if isinstance(images, str):

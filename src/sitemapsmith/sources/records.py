@@ -1,53 +1,35 @@
-"""Strings, dicts and `Page` objects: from Python, JSON Lines or nested columns."""
+"""Strings, dicts and `Page` objects: from Python, JSON or nested columns."""
 
-import json
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, islice
 from operator import attrgetter, methodcaller
 from typing import Any
 
-import orjson
-
-from sitemapsmith.clean.fields import FIELDS, FLAT_NAMES, NESTED_NAMES
+from sitemapsmith.clean.fields import FIELDS, field_named
 from sitemapsmith.model.batch import BATCH_ROWS, Batch, Column
-from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Page
-from sitemapsmith.sources.header import chosen_among, field_columns
+from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.columns import columns_of, kind_of
+from sitemapsmith.sources.header import SAMPLE_ROWS
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import BAD_ROW
-from sitemapsmith.sources.text import Block
 
 Columns = dict[str, Column]
+_Shape = tuple[Any, ...]  # a record's keys
 
 
 class Unreadable:
     """Stands for a line that is not JSON."""
 
 
-def record_batches(
-    records: Iterable[object], file: str, chosen: Mapping[str, str]
-) -> Iterator[Batch]:
+def record_batches(records: Iterable[object], file: str, choice: Choice) -> Iterator[Batch]:
     """A record's line is its place in the iterable."""
     remaining, line = iter(records), 1
     while chunk := list(islice(remaining, BATCH_ROWS // 2)):
-        yield from _chunk_batches(chunk, range(line, line + len(chunk)), file, chosen)
+        yield from chunk_batches(chunk, range(line, line + len(chunk)), file, choice)
         line += len(chunk)
-
-
-def json_batches(blocks: Iterable[Block], file: str, chosen: Mapping[str, str]) -> Iterator[Batch]:
-    for first_line, text, _ in blocks:
-        if first_line == 1 and text[:1000].lstrip().startswith(("[", "{\n")):
-            remedy = f"Write JSON Lines instead, one page a line: jq -c '.[]' {file}"
-            raise UsageError(f"{file} is one JSON document. {remedy}")
-        rows = text.split("\n")[:-1]
-        lines: Sequence[int] = range(first_line, first_line + len(rows))
-        try:
-            records = list(map(orjson.loads, rows))
-        except orjson.JSONDecodeError:
-            lines = list(compress(lines, map(str.strip, rows)))
-            records = list(map(_loose_json, filter(str.strip, rows)))
-        yield from _chunk_batches(records, lines, file, chosen)
 
 
 def page_columns(pages: Sequence[Page]) -> Columns:
@@ -56,15 +38,8 @@ def page_columns(pages: Sequence[Page]) -> Columns:
     return {name: columns[name] for name in ("loc", *filled)}
 
 
-def _loose_json(row: str) -> object:
-    try:
-        return json.loads(row.rstrip(", "))  # unlike orjson, it reads the NaN that it writes
-    except (ValueError, RecursionError):
-        return Unreadable()
-
-
-def _chunk_batches(
-    records: list[Any], lines: Sequence[int], file: str, chosen: Mapping[str, str]
+def chunk_batches(
+    records: list[Any], lines: Sequence[int], file: str, choice: Choice
 ) -> Iterator[Batch]:
     """A batch for each kind of record, since records of one kind can be read a column at a time."""
     kinds = set(map(type, records))
@@ -78,11 +53,7 @@ def _chunk_batches(
         elif issubclass(kind, Page):
             yield nested_batch(file, page_columns(alike) | {"line": at})
         elif issubclass(kind, Mapping):
-            shapes = list(map(tuple, alike))
-            batch = nested_batch(file, _mapping_columns(alike, shapes, chosen) | {"line": at})
-            names = {str(name) for shape in set(shapes) for name in shape}
-            batch.chosen_columns = chosen_among(names, chosen)
-            yield batch
+            yield nested_batch(file, mapping_columns(alike, choice) | {"line": at})
         else:
             kind_name = f"a {kind.__name__}, not a URL or a page"
             problem = "not JSON" if kind is Unreadable else kind_name
@@ -90,18 +61,39 @@ def _chunk_batches(
             yield Batch(file, issues=issues, rows_left_out=len(issues))
 
 
-def _mapping_columns(
-    records: list[Mapping[Any, Any]], shapes: list[tuple[Any, ...]], chosen: Mapping[str, str]
-) -> Columns:
+def mapping_columns(records: Sequence[Mapping[Any, Any]], choice: Choice) -> Columns:
     """Records may name one field differently, so each is read by its own keys."""
-    indexes = {shape: field_columns(list(map(str, shape)), chosen) for shape in set(shapes)}
-    keys_of = {shape: {name: shape[i] for name, i in indexes[shape].items()} for shape in indexes}
+    shapes = list(map(tuple, records))
+    keys_of = {
+        shape: _keys_of(shape, few, choice) for shape, few in _samples(records, shapes).items()
+    }
     columns: Columns = {"loc": [None] * len(records)}
-    for name in (*FLAT_NAMES, *NESTED_NAMES):
+    for name in sorted(set().union(*keys_of.values())):
         keys = {found.get(name) for found in keys_of.values()}
         if len(keys) > 1:
             pairs = zip(records, shapes, strict=True)
             columns[name] = [record.get(keys_of[shape].get(name)) for record, shape in pairs]
-        elif keys != {None}:
+        else:
             columns[name] = list(map(methodcaller("get", keys.pop()), records))
     return columns
+
+
+def _samples(
+    records: Sequence[Mapping[Any, Any]], shapes: list[_Shape]
+) -> Mapping[_Shape, Sequence[Mapping[Any, Any]]]:
+    if len(set(shapes)) == 1:
+        return {shapes[0]: records[:SAMPLE_ROWS]}
+    samples = defaultdict(list)
+    for shape, record in zip(shapes, records, strict=True):
+        samples[shape].append(record)
+    return {shape: alike[:SAMPLE_ROWS] for shape, alike in samples.items()}
+
+
+def _keys_of(shape: _Shape, records: Sequence[Mapping[Any, Any]], choice: Choice) -> dict[str, Any]:
+    sample = [[_sampled(record[key]) for record in records] for key in shape]
+    found = columns_of(list(map(str, shape)), sample, choice).items()
+    return {name: shape[index] for name, index in found if field_named(name) or kind_of(name)}
+
+
+def _sampled(value: object) -> str:
+    return str(value) if isinstance(value, str | int | float) else ""

@@ -7,11 +7,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from sitemapsmith.clean.fields import NESTED_NAMES
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action
-from sitemapsmith.sources.header import Header, looks_like_url, may_be_url
+from sitemapsmith.sources.columns import looks_like_url, may_be_url
+from sitemapsmith.sources.header import Header
 from sitemapsmith.sources.rows import BAD_ROW, DOUBTFUL_ROW
 
 UrlTest = Callable[[str], bool]
@@ -43,8 +43,7 @@ class RowShape:
         """`sample` is the first lines below the header."""
         self._file, self._header, self._separator = file, header, separator
         self._width, self._url_columns = len(header.names), header.url_columns
-        nested = [header.fields.get(name) for name in NESTED_NAMES]
-        self._one_line_columns = [index for index in header.used if index not in nested]
+        self._one_line_columns = header.one_line_columns
         rows = []
         with suppress(csv.Error):  # the sample may end inside a cell, or hold a stray quote
             for row in csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True):
@@ -96,7 +95,7 @@ class RowShape:
         if row.issue:
             return row
         lacks_url = self._mostly_has_urls and not self._has_url(cells)
-        if above == _SHORT and lacks_url:
+        if above in (_SHORT, _UNCLOSED) and lacks_url:
             return Row(cells, _SECOND_HALF)
         if any(cell.strip() for cell in cells[self._width :]):
             advice = f"put quotes round a value with '{self._separator}'"

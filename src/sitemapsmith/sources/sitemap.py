@@ -9,6 +9,7 @@ from sitemapsmith.bulk.cells import owners
 from sitemapsmith.clean.fields import NESTED_NAMES
 from sitemapsmith.model.batch import BATCH_ROWS, Batch, Coverage, Document, Event, Events
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.xml.feeds import ITEM_TAGS
 from sitemapsmith.xml.walk import incomplete, is_pages
 
 
@@ -44,7 +45,7 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
 
 def _gathered(name: str, runs: list[Batch], issues: list[Issue]) -> Batch:
     batch = Batch(name, issues=issues, documents=[run.documents[0] for run in runs])
-    for column in set().union(*(run.columns for run in runs)):
+    for column in set().union(*(run.columns for run in runs)) - {ITEM_TAGS}:
         values = list(chain.from_iterable(run.values(column) for run in runs))
         dtype = pl.UInt32 if column == "line" else pl.String
         batch.columns[column] = values if column in NESTED_NAMES else pl.Series(values, dtype=dtype)

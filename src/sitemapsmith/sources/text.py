@@ -17,7 +17,9 @@ class Block(NamedTuple):
     ends_abruptly: bool = False  # the last one was given its line feed here
 
 
-def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[Block]:
+def text_blocks(
+    file: IO[bytes], name: str, encoding: str | None, longest_line: int = MAX_LINE_CHARACTERS
+) -> Iterator[Block]:
     data = file.read(BLOCK_BYTES)
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
@@ -40,8 +42,9 @@ def text_blocks(file: IO[bytes], name: str, encoding: str | None) -> Iterator[Bl
         if text:
             yield Block(line, text.removeprefix("\ufeff") if line == 1 else text, ends_abruptly)
             line += text.count("\n")
-        if len(rest) > MAX_LINE_CHARACTERS:
-            raise UsageError(f"{name}:{line}: the line is over 16 MB. Give each page its own line.")
+        if len(rest) > longest_line:
+            cause = f"the line is over {longest_line >> 20} MB"
+            raise UsageError(f"{name}:{line}: {cause}. Give each page its own line.")
 
 
 def _wrong_encoding(name: str, line: int, encoding: str) -> UsageError:

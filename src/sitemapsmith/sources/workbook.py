@@ -18,11 +18,13 @@ from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import TableOptions
-from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, looks_like_url, no_header
+from sitemapsmith.sources.archives import refuse_huge_archive
+from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.columns import looks_like_url
+from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, no_header
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.workbook_links import CellLinks, links_in
 
-MAX_INFLATED_BYTES = 4 << 30
 _BINARY_SUFFIXES = (".xls", ".xlsb")
 # Loading links takes a second pass over a sheet, so it waits for a sign that there are any.
 _LINK_TARGETS = re.compile(r"/worksheets/_rels/.*\.xml\.rels$")
@@ -40,8 +42,7 @@ def workbook_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
 
 def _member_names(path: Path) -> list[str]:
     with ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_INFLATED_BYTES:
-            raise UsageError(f"{path} inflates to over 4 GiB. Save it as CSV instead.")
+        refuse_huge_archive(archive, path)
         return archive.namelist()
 
 
@@ -57,19 +58,20 @@ def _sheets(
             )
         names = [options.sheet]
     unread: dict[str, list[list[str]]] = {}
+    choice = Choice(options)
     for name in names:
         sheet = book.get_sheet_by_name(name, load_merged_cells=False, load_hyperlinks=has_links)
         rows: Iterator[list[Any]] = sheet.iter_rows() if sheet.height else iter(())
         first_rows = list(islice(rows, SAMPLE_ROWS))
         sample = [[cell_text(value) or "" for value in row] for row in first_rows]
         file = f"{path}[{name}]" if len(book.sheet_names) > 1 else str(path)
-        found = find_header(sample, options.columns) or _plain_list(sample)
+        found = find_header(sample, choice) or _plain_list(sample)
         if found is None:
             unread[file] = sample
             continue
         index, header = found
-        header.verify(f"{file}:{index + 1}", options.columns)
-        yield header.opening(file, sample[: max(index, 0)], options.columns)
+        header.verify(f"{file}:{index + 1}", choice)
+        yield header.opening(file, sample[: max(index, 0)])
         rows, line = chain(first_rows[index + 1 :], rows), index + 2
         if links := _links_of(sheet, path, has_links):
             rows = _with_link_targets(rows, line - 1, links, header, file)
@@ -145,4 +147,4 @@ def _plain_list(sample: list[list[str]]) -> tuple[int, Header] | None:
         return None
     paths = [number for number, row in enumerate(sample) if any("/" in cell for cell in row)]
     first = min(urls + paths)
-    return first - 1, Header([""] * len(sample[0]), {"loc": filled.pop()}, {})
+    return first - 1, Header([""] * len(sample[0]), {"loc": filled.pop()})

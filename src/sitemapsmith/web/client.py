@@ -23,6 +23,7 @@ from sitemapsmith import __version__
 from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.facts import PASSING_STATUSES
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.policy.robots import AGENT
 from sitemapsmith.text.secrets import hide_secrets
@@ -39,7 +40,7 @@ MAX_REDIRECTS = 10
 REDIRECT_LOOP = f"over {MAX_REDIRECTS} redirects, or a loop"
 ATTEMPTS = 3
 REDIRECTS = (301, 302, 303, 307, 308)
-_BUSY, _PASSING = (429, 503), (408, 429, 500, 502, 503, 504)
+_BUSY = (429, 503)
 _SHUT = (401, 403, 404)  # how staging answers a request that lacks its ticket
 
 
@@ -60,12 +61,12 @@ class Response:
     @property
     def is_refusal(self) -> bool:
         """The server would not say whether there is a page."""
-        return 400 <= self.status < 500 and self.status not in (404, 410, *_PASSING)
+        return 400 <= self.status < 500 and self.status not in (404, 410, *PASSING_STATUSES)
 
     @property
     def is_outage(self) -> bool:
         """The server failed, which says nothing about the page."""
-        return self.status == 0 or self.status in _PASSING or self.status >= 500
+        return self.status == 0 or self.status in PASSING_STATUSES or self.status >= 500
 
     @property
     def problem(self) -> str:
@@ -164,7 +165,7 @@ class Client:
         for attempt in range(1, ATTEMPTS + 1):
             await timing.wait()
             response = await self._attempt(url, body, headers or {}, data)
-            if response.is_final or response.status not in (0, *_PASSING):
+            if response.is_final or response.status not in (0, *PASSING_STATUSES):
                 timing.recover()
                 break
             asked = pace.retry_after(response.headers.get("Retry-After"))

@@ -31,7 +31,7 @@ NOT_A_SITEMAP = Rule(
     good="https://www.example.com/a",
 )  # fmt: skip
 
-# Of one entry, one line of a text file, or a whole feed.
+# Of one entry, or one line of a text file.
 MAX_RUN_CHARACTERS = 32 << 20
 
 _ENTRY_NAMES = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "feed": "entry"}
@@ -43,6 +43,7 @@ _ROOT = re.compile(
     re.DOTALL,
 )
 _MISCELLANY = re.compile(rf"(?:\s|{_COMMENT}|<\?.*?\?>|<!DOCTYPE[^\[>]*>)*+", re.DOTALL)
+_CHANNEL = re.compile(r"</?channel(?:\s[^<>]*)?>")
 _HTML = re.compile(r"<!doctype\s+html|<(?:html|head|body)[\s>]", re.IGNORECASE)
 
 
@@ -149,6 +150,8 @@ def _xml_entries(
         lines = range(line, line := line + run.count("\n"))
         if may_be_plain and (entries := plain_entries(run, lines, document, namespaces)):
             return entries
+        if is_feed:  # its items lie in a channel, whose start and end may be in different runs
+            run = _CHANNEL.sub(lambda tag: "\n" * tag[0].count("\n"), run)
         for parsed, first_line in fragments.roots(run, lines.start):
             collector.add(parsed, first_line)
         return collector.take()
@@ -156,8 +159,7 @@ def _xml_entries(
     entry_end, rest = f"</{fragments.entry_name}>", ""
     for text in texts:
         rest += text
-        # A feed's items lie in a channel, so it cannot be parsed a run at a time.
-        has_entry_end = not is_feed and entry_end in rest[-len(text) - len(entry_end) :]
+        has_entry_end = entry_end in rest[-len(text) - len(entry_end) :]
         if has_entry_end and (end := _last_entry_end(rest, entry_end)):
             yield read(rest[:end])
             rest = rest[end:]

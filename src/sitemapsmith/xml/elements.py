@@ -14,7 +14,7 @@ from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.page import News, Video
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.xml.bytestream import OnIssue
-from sitemapsmith.xml.feeds import item_date, item_url
+from sitemapsmith.xml.feeds import ITEM_TAGS, item_date, item_tags, item_url
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 WRONG_NAMESPACE = Rule(
@@ -229,12 +229,17 @@ class EntryCollector:
             self._fault(MISSING_TAG.mild, f"an <{self._entry_name}> with no link", item)
             return
         url, element = found
-        self._rows.append({"loc": url, "lastmod": item_date(item), "line": self._line(element)})
+        values = {"lastmod": item_date(item), ITEM_TAGS: item_tags(item)}
+        self._rows.append({"loc": url, "line": self._line(element), **values})
 
     def _unknown(self, element: _Element, parent: _Element) -> None:
         namespace, name = split_tag(element.tag)
         inner_tags = (split_tag(inner.tag) for inner in element.iter())
         holds_page = any((space, tag.lower()) == (namespace, "loc") for space, tag in inner_tags)
+        if name == "sitemap" and self._entry_name == "url":
+            message = "a <sitemap> belongs in an index, so search engines do not follow it here"
+            self._fault(UNKNOWN_TAG, message, element, (element.findtext("{*}loc") or "").strip())
+            return
         # The protocol lets other namespaces extend it.
         if namespace == split_tag(parent.tag)[0] or holds_page:
             rule = UNKNOWN_TAG.unread if holds_page else UNKNOWN_TAG

@@ -62,3 +62,9 @@ def path_names(loc: str) -> list[str]:
     """The last folders and the file in a child's address. None of them can lead upward."""
     path = unquote(re.sub("^[^/]*//[^/]*", "", loc))
     return [name for name in re.split(r"[/\\:\0]", path) if name.strip(". ")][-32:] or ["index"]
+
+
+def looks_like_a_page(url: str) -> bool:
+    """Whether an address can be taken for a page's without asking for it."""
+    is_a_host = not re.search("//.*[/?]", url)
+    return is_a_host or (url.lower().endswith(("/", ".html", ".htm")) and not names_a_sitemap(url))

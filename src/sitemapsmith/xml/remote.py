@@ -1,18 +1,27 @@
 """A sitemap on the web. It never leads to a local file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import closing, contextmanager
 from typing import IO
 from urllib.parse import urlsplit
 
 from sitemapsmith.clean.origins import origin_of, parse_web_url
+from sitemapsmith.clean.site import Site
 from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.web.body import Body
 from sitemapsmith.web.client import Client, Response
 from sitemapsmith.web.robots import fetch_robots
 from sitemapsmith.xml.bytestream import MAX_FILE_BYTES
-from sitemapsmith.xml.file_sources import FileRef, UnavailableError, names_a_sitemap
+from sitemapsmith.xml.content import Content, content_of
+from sitemapsmith.xml.file_sources import (
+    FileRef,
+    UnavailableError,
+    looks_like_a_page,
+    names_a_sitemap,
+)
 
 
 class Web:
@@ -25,13 +34,18 @@ class Web:
         self._robots: Robots | None = None
         self._downloads: dict[str, Future[Response]] = {}
 
-    def entry_points(self) -> list[FileRef]:
+    def start(self) -> tuple[Response, Content]:
+        """What the target answers. A failure counts as a page."""
         target = self.client.target
-        first = self._download(target, peek=not names_a_sitemap(target)).result()
-        is_page = "html" in first.headers.get("Content-Type", "") or first.status != 200
-        if first.status == 200:
-            self.origin = origin_of(first.url)
-        if names_a_sitemap(target) or not (is_page or target.endswith("/")):
+        first = self._download(target, peek=looks_like_a_page(target)).result()
+        if first.status != 200:
+            return first, Content.PAGE
+        self.origin = origin_of(first.url)
+        return first, content_of(first.body, first.headers.get("Content-Type", ""))
+
+    def entry_points(self) -> list[FileRef]:
+        target, (first, content) = self.client.target, self.start()
+        if names_a_sitemap(target) or not (content == Content.PAGE or target.endswith("/")):
             return [FileRef(target, first.url)]
         self.is_whole_site = True
         path = urlsplit(target).path
@@ -78,3 +92,9 @@ class Web:
             body = Body(MAX_FILE_BYTES, 10, lambda kind: not peek or "html" not in kind)
             self._downloads[url] = self.client.submit(self.client.follow(url, body))
         return self._downloads[url]
+
+
+@contextmanager
+def open_web(target: str, site: Site | None, options: HttpOptions) -> Iterator[Web]:
+    with Client(target, site, options) as client, closing(Web(client)) as web:
+        yield web

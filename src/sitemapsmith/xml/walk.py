@@ -3,7 +3,7 @@
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from fnmatch import fnmatch
 from itertools import chain
 from typing import TypeGuard
@@ -71,10 +71,9 @@ def open_file_source(target: str, site: Site | None, options: HttpOptions) -> It
     if not is_web(target):
         yield Disk(target, site)
         return
-    from sitemapsmith.web.client import Client
-    from sitemapsmith.xml.remote import Web
+    from sitemapsmith.xml.remote import open_web
 
-    with Client(target, site, options) as client, closing(Web(client)) as web:
+    with open_web(target, site, options) as web:
         yield web
 
 
@@ -179,8 +178,8 @@ def incomplete(unread: Sequence[Issue], consequence: str) -> IncompleteError:
     return IncompleteError(f"{where}: {first.message} ({first.rule.name}){more}. {consequence}")
 
 
-def first_urls(events: Iterable[Event]) -> tuple[list[str], Events]:
-    """Enough URLs to tell the site by, and the events again from the start."""
+def first_urls(events: Iterable[Event]) -> tuple[list[str], list[str], Events]:
+    """Enough pages and children to tell the site by, and the events again from the start."""
     rest = iter(events)
     seen: deque[Event] = deque()
     pages: list[str] = []
@@ -191,4 +190,4 @@ def first_urls(events: Iterable[Event]) -> tuple[list[str], Events]:
             (pages if is_pages(event) else children).extend(event.locs)
         if len(pages) + len(seen) > _SAMPLED_URLS:
             break
-    return pages or children, chain((seen.popleft() for _ in range(len(seen))), rest)
+    return pages, children, chain((seen.popleft() for _ in range(len(seen))), rest)

@@ -1,41 +1,37 @@
-"""The queue of a crawl, and the workers that empty it."""
+"""The workers of a crawl: what each does with an address, and which links it follows."""
 
 import asyncio
 import re
 import time
-from collections import Counter, deque
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Awaitable, Callable, Container, Iterator
 from contextlib import AsyncExitStack
-from typing import NamedTuple
+from functools import partial
+from typing import TypeVar
 
+from sitemapsmith.clean.documents import names_a_document, names_a_file
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.pages.crawl.fetch import Fetcher
+from sitemapsmith.pages.crawl.frontier import Frontier, Visit
 from sitemapsmith.pages.crawl.ledger import Ledger
+from sitemapsmith.pages.crawl.lessons import Lessons
+from sitemapsmith.pages.crawl.passages import Passages
+from sitemapsmith.pages.crawl.queries import Address, names_in
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.traps import KEPT_STREAK, WATCHED_STREAK, Traps, shape_of
 from sitemapsmith.pages.crawl.twins import second_names
+from sitemapsmith.pages.crawl.variants import Variants, is_comparable, offers_of
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.client import MAX_REDIRECTS
+
+Result = TypeVar("Result")
 
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _REMEMBERED_LINKS = 200_000
-# Not .js: /tags/vue.js is a page. Whatever is not named here is told by its content type.
-_NOT_A_PAGE = re.compile(
-    r"(?i)\.(?:jpe?g|png|gif|webp|avif|svg|ico|bmp|css|json|xml|txt|csv|pdf|hwpx?|docx?|xlsx?"
-    r"|pptx?|zip|gz|tar|7z|rar|exe|dmg|apk|mp[34]|webm|mov|avi|wav|woff2?|ttf)$"
-)
-
-
-class Visit(NamedTuple):
-    url: str
-    streak: int = 0  # see `traps`
-    redirects: int = 0
-    echoes: int = 0
-    parent_markup: int = 0
-    leads_on: bool = True
-    diverted: str | None = None  # the address whose temporary redirect led here
+_STEADY_ANSWERS = 3
+_SHOWS_A_REDIRECT = re.compile(r"(?i)[?&]redirect=(?:no|false)(?:&|$)")
 
 
 class Crawler:
@@ -52,49 +48,61 @@ class Crawler:
         self.fetched = 0
         self.failures: Counter[str] = Counter()  # by cause
         self.redirects = Redirects(site)
-        self.is_down = False
-        self.follows_links = True
+        self.is_down = self.is_cut_by_depth = self.keeps_links = False
+        self.follows_links = self.follows_canonicals = True
         self.on_page: Callable[[PageFacts], object] = lambda facts: None
-        self.traps = Traps()
+        self.traps, self.lessons = Traps(), Lessons()
         self.second_names: dict[str, str] = {}  # see `twins`
-        self.queue: deque[Visit] = deque()
+        self.matched_globs: set[str] = set()
+        self.queue = Frontier(ledger, by_depth=options.max_depth is not None)
         self._client, self._site, self._options = client, site, options
         self.ledger, self._wanted = ledger, wanted
-        self._seen: set[str] = set()
+        self._variants = Variants(fetcher, ledger, self.lessons, self.queue.__contains__)
+        self._passages = Passages(site)
         self._links: set[str] = set()  # as they were written; most are met again and again
+        self._steady_redirects: set[str] = set()  # kinds of address
         self._last_answered = site.base_url
-        self._busy = self._failures_in_a_row = 0
+        self._failures_in_a_row = 0
         self.traps.found = ledger.traps()
-        for url, streak, is_done in ledger.known():
-            self._seen.add(comparison_key(url))
+        for url, streak, depth, is_done in ledger.known():
+            self.queue.restore(Visit(url, streak, depth), is_done)
             self.traps.admits(url, shape_of(url), 0, 0)
             self.fetched += is_done
-            if not is_done:
-                self.queue.append(Visit(url, streak))
+        self.lessons.meet(visit.url for visit in self.queue)
         self.resumed = self.fetched
 
-    def seed(self, url: str) -> None:
-        if (clean := self._site.own_url(url)) and comparison_key(clean) not in self._seen:
+    def seed(self, url: str, is_start: bool = False) -> None:
+        """Have the address fetched. Only from a start does --max-depth count."""
+        if (clean := self._site.own_url(url)) is None:
+            return
+        if clean not in self.queue:
             # Or else each crawl would go further into a trap than the one before.
-            self._enqueue(Visit(clean, leads_on=shape_of(clean) not in self.traps.found))
+            leads_on = shape_of(clean) not in self.traps.found
+            depth = 0 if is_start else self._options.max_depth or 0
+            self.queue.add(Visit(clean, depth=depth, leads_on=leads_on, is_required=True))
+        elif "?" in clean and (facts := self.ledger.facts_of(clean)) and facts.is_inferred:
+            self.ask_again(clean)
 
     def ask_again(self, url: str) -> None:
-        """For an address that has answered."""
-        self.fetched -= 1
-        self.ledger.forget(url)
-        self.queue.append(Visit(url))
+        """For an address that has answered, or that was spared."""
+        facts = self.ledger.facts_of(url)
+        if facts:
+            self.fetched -= not facts.is_inferred
+            self.ledger.forget(url)
+            self.queue.put_back(Visit(url, depth=self._options.max_depth or 0, is_required=True))
 
     def run(self) -> None:
         """Until the queue is empty, the page limit is reached or the site is down."""
         try:
             if self.queue:
-                self._client.run(self._run())
+                self._client.run(self._with_browser(self._run))
         finally:
             self.ledger.save(self.traps.found)
 
-    def find_second_names(self) -> None:
+    def find_second_names(self, listed: Container[str] = ()) -> None:
         """Once the crawl is over."""
-        self.second_names = second_names(self.ledger)
+        found = partial(second_names, self.ledger, self.fetcher, listed)
+        self.second_names = self._client.run(self._with_browser(found))
 
     def identity(self, url: str) -> str:
         key = comparison_key(url)
@@ -102,6 +110,8 @@ class Crawler:
 
     def pages(self) -> Iterator[PageFacts]:
         for facts, streak in self.ledger.pages():
+            if facts.url in self._passages:
+                continue
             if streak > KEPT_STREAK and shape_of(facts.url) in self.traps.found:
                 facts.not_a_page = "part of a crawl trap"
             if facts.canonical and self._leads_back(facts.canonical, facts.url):
@@ -113,32 +123,66 @@ class Crawler:
         own = comparison_key(url)
         return link != url and self.redirects.key(link) != own == self.redirects.end_of(link)
 
-    async def _run(self) -> None:
-        self._more, self._started = asyncio.Event(), (time.monotonic(), self.fetched)
+    async def _with_browser(self, work: Callable[[], Awaitable[Result]]) -> Result:
         async with AsyncExitStack() as stack:
             if self._options.render:
                 from sitemapsmith.pages.crawl.browser import rendering
 
                 browser = rendering(self._client, self._options)
                 self.fetcher.render = await stack.enter_async_context(browser)
-            await asyncio.gather(*(self._work() for _ in range(self._options.concurrency)))
+            return await work()
+
+    async def _run(self) -> None:
+        self._more, self._started = asyncio.Event(), (time.monotonic(), self.fetched)
+        await asyncio.gather(*(self._work() for _ in range(self._options.concurrency)))
 
     async def _work(self) -> None:
-        while not self.is_down and self.fetched + self._busy < self._options.max_pages:
-            if self.queue:
-                self._busy += 1
-                await self._visit(self.queue.popleft())
-                self._busy -= 1
+        queue = self.queue
+        while not self.is_down and self.fetched + queue.busy < self._options.max_pages:
+            if visit := queue.take():
+                if not self._spares(visit):
+                    await self._visit(visit)
+                queue.busy -= 1
                 self._more.set()
-            elif self._busy:
+            elif queue.busy:
                 self._more.clear()
                 await self._more.wait()
             else:
                 return
 
+    def _spares(self, visit: Visit) -> bool:
+        """Whether what was learned settles the address, or will once its plain page has come."""
+        if visit.is_required or "?" not in visit.url:
+            return False
+        address = Address.of(visit.url)
+        if visit.url in self._passages:
+            is_spared = not self._passages.is_worth_fetching(visit.url)
+            return is_spared and self._record(PageFacts(visit.url, is_inferred=True))
+        if self.lessons.is_form(address):
+            return self._record(PageFacts(visit.url, is_form=True, is_inferred=True))
+        for plain in self.lessons.plainer(address):
+            if not self._site.wants(plain.url):
+                continue
+            self.queue.add(visit._replace(url=plain.url))
+            if self.ledger.is_waiting(plain.url):
+                self.queue.hold(visit, until=plain.url)
+                return True
+            page = self.ledger.facts_of(plain.url)
+            if page and is_comparable(page) and self.lessons.spares(address, plain, page.offers):
+                return self._record(PageFacts(visit.url, same_as=plain.url, is_inferred=True))
+        return False
+
     async def _visit(self, visit: Visit) -> None:
         wanted = self._wanted._replace(wording=visit.streak >= WATCHED_STREAK)
         facts = await self.fetcher.fetch(visit.url, wanted)
+        if visit.url in self._passages:
+            facts.likeness = facts.body = 0  # it is no page, so no other is its twin
+        elif facts.likeness:
+            facts.offers, facts.same_as = offers_of(facts), await self._variants.plainest(facts)
+        if facts.redirect and await self._is_random(facts):
+            facts = PageFacts(facts.url, not_a_page="it redirects to another page each time")
+        elif _SHOWS_A_REDIRECT.search(visit.url) and not facts.canonical:
+            facts.not_a_page, facts.body = "it shows a wiki's redirect, in place of following it", 0
         self.fetched += 1
         self._failures_in_a_row = self._failures_in_a_row + 1 if facts.outage else 0
         if facts.outage:
@@ -150,15 +194,43 @@ class Crawler:
             facts.not_a_page = f"a login form or the like, to which {visit.diverted} redirects"
         else:
             self._follow(facts, visit)
+        if facts.wanted and not facts.soft_404:
+            self.lessons.saw(Address.of(facts.url), facts.is_form)
         self.redirects.add(facts)
+        links = facts.links
         self.on_page(facts)
-        if not facts.validators:
-            facts.links = ()  # only a page that may answer "not modified" has to remember them
-        self.ledger.done(facts, self.traps.found)
+        # A page that may answer "not modified" has to remember them.
+        facts.links = links if facts.validators or self.keeps_links else ()
+        self._record(facts)
+        while self.lessons.to_ask_again:
+            self.ask_again(self.lessons.to_ask_again.pop())
         rate = (self.fetched - self._started[1]) / max(time.monotonic() - self._started[0], 0.001)
-        errors = self.failures.total()
-        detail = f"pages, {len(self.queue):,} queued, {rate:.0f} a second, {errors:,} errors"
-        self._progress("Crawling", self.fetched, self.fetched + len(self.queue), detail)
+        errors, queued = self.failures.total(), len(self.queue)
+        detail = f"pages, {queued:,} queued, {rate:.0f} a second, {errors:,} errors"
+        self._progress("Crawling", self.fetched, self.fetched + queued, detail)
+
+    def _record(self, facts: PageFacts) -> bool:
+        self.ledger.done(facts, self.traps.found)
+        self.queue.release(facts.url)
+        return True
+
+    async def _is_random(self, facts: PageFacts) -> bool:
+        """A link to a random page would make each crawl's list another."""
+        target, kind = self._site.own_url(facts.redirect or ""), Address.of(facts.url).kind
+        if not (target and facts.redirect_status and is_temporary(facts) and self.follows_links):
+            return False
+        if (
+            target in self.queue
+            or kind in self._steady_redirects
+            or names_in_query(target, facts.url)
+        ):
+            return False
+        for _ in range(_STEADY_ANSWERS - 1):
+            again = (await self.fetcher.fetch(facts.url, Wanted())).redirect
+            if again and self._site.own_url(again) != target:
+                return True
+        self._steady_redirects.add(kind)
+        return False
 
     async def _seems_down(self) -> bool:
         failures = self.failures.total()
@@ -173,42 +245,79 @@ class Crawler:
 
     def _follow(self, facts: PageFacts, visit: Visit) -> None:
         onward = facts.redirect if visit.redirects < MAX_REDIRECTS else None
-        if onward and (url := self._new(onward)):
+        if onward and (url := self._page_at(onward)):
             diverted = visit.diverted or (visit.url if is_temporary(facts) else None)
-            self._enqueue(visit._replace(url=url, redirects=visit.redirects + 1, diverted=diverted))
+            self.queue.add(
+                visit._replace(url=url, redirects=visit.redirects + 1, diverted=diverted)
+            )
+        if facts.same_as:
+            self.queue.add(visit._replace(url=facts.same_as))
         if not visit.leads_on:
             return
-        links = [url for _, url in facts.alternates]
+        # A page's other versions are no further from the start than the page itself.
+        versions = [url for _, url in facts.alternates]
+        versions += filter(None, [facts.canonical] * self.follows_canonicals)
         if facts.markup and not facts.canonical and facts.url.endswith("/index.html"):
-            links.append(
-                facts.url.removesuffix("index.html")
-            )  # it may be the same page's plain name
-        if self.follows_links:
-            links += filter(None, [facts.canonical, *(() if facts.nofollow else facts.links)])
+            versions.append(facts.url.removesuffix("index.html"))  # it may be its plain name
+        nearby = dict.fromkeys(filter(None, map(self._page_at, versions)))
+        further = self._new_links(facts) if self.follows_links and not facts.nofollow else []
+        if further and visit.depth == self._options.max_depth:
+            self.is_cut_by_depth |= any(url not in nearby for url in further)
+            further = []
+        self.lessons.meet(further)
+        if facts.same_as:
+            further = self._not_handed_on(further, facts, visit)
         own_shape, next_streak = shape_of(visit.url), None
         echoes = visit.echoes + 1 if facts.markup == visit.parent_markup else 0
-        for link in links:
-            if link in self._links or not (url := self._new(link)):
+        for url in (*nearby, *further):
+            depth = visit.depth + (url not in nearby)
+            if url in self.queue:
+                self.queue.add(Visit(url, depth=depth))
                 continue
             shape, streak = shape_of(url), 0
             if shape == own_shape:
                 next_streak = next_streak or self.traps.next_streak(facts, shape, visit.streak)
                 streak = next_streak
             if self.traps.admits(url, shape, streak, echoes):
-                self._enqueue(Visit(url, streak, 0, echoes, facts.markup, self.follows_links))
+                self.queue.add(
+                    Visit(url, streak, depth, 0, echoes, facts.markup, self.follows_links)
+                )
 
-    def _new(self, link: str) -> str | None:
-        """The link, cleaned, if it leads to a page of the site that is not queued yet."""
-        url = self._site.own_url(link) or ""
-        is_new = url and comparison_key(url) not in self._seen
-        if is_new and not (_NOT_A_PAGE.search(url.partition("?")[0]) or self._site.excludes(url)):
-            return url
-        if len(self._links) > _REMEMBERED_LINKS:
-            self._links.clear()
-        self._links.add(link)
-        return None
+    def _not_handed_on(self, links: list[str], facts: PageFacts, visit: Visit) -> list[str]:
+        """A view of a page hands its parameters on to its links. Those wait until the end, by when
+        the site has mostly led to the same pages without them.
+        """
+        names = names_in(Address.of(facts.url).beyond(Address.of(facts.same_as or facts.url)))
+        plain = {url: Address.of(url).without(names).url for url in links}
+        for url in links:
+            if plain[url] != url:
+                self.queue.set_aside(Visit(url, depth=visit.depth + 1), unless=plain[url])
+        return [url for url in links if plain[url] == url]
 
-    def _enqueue(self, visit: Visit) -> None:
-        self._seen.add(comparison_key(visit.url))
-        self.ledger.queued(visit.url, visit.streak)
-        self.queue.append(visit)
+    def _new_links(self, facts: PageFacts) -> list[str]:
+        urls = []
+        for link in facts.links:
+            if link in self._links:
+                continue
+            if (url := self._page_at(link)) and url not in self.queue:
+                urls.append(url)
+            elif len(self._links) < _REMEMBERED_LINKS:
+                self._links.add(link)
+            else:
+                self._links.clear()
+        if facts.is_form or facts.same_as:  # its links to itself lead to nothing new
+            own = Address.of(facts.same_as or facts.url)
+            urls = [url for url in urls if not Address.of(url).extends(own)]
+        return [*dict.fromkeys(urls), *(u for u in self._passages.of(facts) if u not in self.queue)]
+
+    def _page_at(self, link: str) -> str | None:
+        """The link, cleaned, if it may lead to something that is to be listed."""
+        url = self._site.own_url(link)
+        if not url or (
+            names_a_file(url) and not (self.fetcher.lists_documents and names_a_document(url))
+        ):
+            return None
+        if self._site.excludes(url):
+            self.matched_globs.update(self._site.globs_matching(url))
+            return None
+        return url

@@ -6,14 +6,21 @@ believed only while few listed pages give it.
 """
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
-from sitemapsmith.policy.verdict import PAGE_NOINDEX, PAGE_NOT_CANONICAL, PAGE_REDIRECTS
+from sitemapsmith.pages.purposes import names_a_form
+from sitemapsmith.policy.verdict import (
+    PAGE_IS_FORM,
+    PAGE_NOINDEX,
+    PAGE_NOT_CANONICAL,
+    PAGE_REDIRECTS,
+    SOFT_404,
+)
 from sitemapsmith.text.encoding import comparison_key
 
 _FEW, _FEW_SHARE = 4, 0.1
@@ -49,6 +56,7 @@ def weigh(
     objection_to: Callable[[PageFacts], Issue | None],
     redirects: Redirects,
     believes_all: bool,
+    front_page: PageFacts | None,
 ) -> Evidence:
     """With `believes_all`, only a page that gave no answer is in doubt."""
     failures: dict[str, str] = {}
@@ -61,6 +69,10 @@ def weigh(
             objection = objection_to(facts)
             # Of a page that stays, only its body matters here, and there may be very many.
             kept = facts if objection else PageFacts(facts.url, body=facts.body)
+            if facts.same_as and not objection:
+                # A page's longer addresses rightly have one body. A wall gives it for / too.
+                is_walled = front_page and facts.likeness == front_page.likeness
+                kept.body = facts.likeness if is_walled else 0
             answers.append((kept, objection))
 
     evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
@@ -81,6 +93,22 @@ def weigh(
         elif objection and not (facts.not_a_page or facts.is_off_limits):
             evidence.leaving.append(facts.url)
     return evidence
+
+
+def sent_away_together(
+    pages: Iterable[PageFacts], asked: Collection[str], redirects: Redirects
+) -> dict[str, str]:
+    """The doubts about URLs that have no entry to lose, of which only most are many."""
+    causes = {}
+    for facts in pages:
+        key = comparison_key(facts.url)
+        if key in asked and facts.soft_404:
+            causes[key] = "an error page"
+        elif key in asked and facts.redirect and (end := redirects.end_of(facts.url)):
+            is_about_the_visit = is_temporary(facts) or names_in_query(end, facts.url)
+            causes[key] = f"a redirect to {end.partition('?')[0] if is_about_the_visit else end}"
+    counts = Counter(causes.values())
+    return {key: why for key, why in causes.items() if counts[why] > max(_FEW, len(asked) / 2)}
 
 
 def _ways_of(
@@ -107,6 +135,13 @@ def _ways_of(
             address = end.partition("?")[0] if names_in_query(end, facts.url) else end
             # Retired pages go to one that is listed, such as their category; a notice is new.
             yield _Way(f"a permanent redirect to {address}", few if end in listed else _FEW)
+    elif rule == SOFT_404:  # a site whose database is down may say so of every page
+        yield _Way("an error page", few)
+    elif rule == PAGE_IS_FORM:
+        yield _Way(
+            f"a form titled '{facts.title.strip()}'",
+            float("inf") if names_a_form(facts.url) else few,
+        )
     elif rule == PAGE_NOT_CANONICAL:  # duplicates have one body, and so say nothing by it
         yield _Way(f"a canonical link to {facts.canonical}", few)
     elif facts.body:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from sitemapsmith.clean import urls
+from sitemapsmith.clean.documents import is_document_type, names_a_document
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
@@ -38,6 +39,7 @@ class Fetcher:
         self.last_seen: Callable[[str], PageFacts | None] | None = None
         self.client, self.site = client, site
         self._obeys_robots, self._engine = not options.ignore_robots, options.engine
+        self.lists_documents = options.documents
         self._parsers = ThreadPoolExecutor(1)
         self._robots: dict[str, asyncio.Task[Robots]] = {}
 
@@ -101,7 +103,10 @@ class Fetcher:
     async def _read(self, url: str, response: Response, wanted: Wanted) -> PageFacts:
         address, kind = self.client.outward(response.url), response.headers.get("Content-Type", "")
         if not _PAGE.wanted(kind):
-            return PageFacts(url, not_a_page=NOT_HTML, engine=self._engine)
+            name = response.headers.get("Content-Disposition", "").rstrip('"; ')
+            is_document = is_document_type(kind) or any(map(names_a_document, (url, name)))
+            not_a_page = None if is_document and self.lists_documents else NOT_HTML
+            return PageFacts(url, not_a_page=not_a_page, engine=self._engine)
         data = response.body.read()
         if not data and "Refresh" not in response.headers:
             return PageFacts(url, outage="HTTP 200, but with an empty body")

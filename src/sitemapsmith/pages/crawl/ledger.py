@@ -13,12 +13,15 @@ CRAWL_STATE = StateFormat(
     0x534D5343,
     (
         "about (settings text, saved real)",
-        "pages (url text unique, run integer, failed integer default 0, facts blob)",
+        "pages (url text unique, run integer, failed integer default 0, facts blob, "
+        "depth integer default 0)",
         "traps (shape text primary key, url text, reason text)",
     ),
     migrations=(
         # Version 2 names the engine in the settings, and counts more answers as failed.
         ("update about set settings = settings || ' Googlebot'", "update pages set failed = null"),
+        # Version 3 has each page's depth, and more keys in its facts.
+        ("alter table pages add depth integer default 0",),
     ),
 )
 # Older progress describes a site that has moved on, such as to the next nightly build.
@@ -44,17 +47,20 @@ class Ledger:
         database.execute("pragma synchronous = off")
         self._saved_at = time.monotonic()
 
-    def known(self) -> Iterator[tuple[str, int, bool]]:
-        """Each URL, its barren streak, and whether it is done."""
-        query = "select url, run, facts is not null from pages order by rowid"
+    def known(self) -> Iterator[tuple[str, int, int, bool]]:
+        """Each URL, its barren streak, its depth, and whether it is done."""
+        query = "select url, run, depth, facts is not null from pages order by rowid"
         return self._database.execute(query)
 
     def traps(self) -> dict[str, tuple[str, str]]:
         rows = self._database.execute("select * from traps")
         return {shape: (url, why) for shape, url, why in rows}
 
-    def queued(self, url: str, streak: int) -> None:
-        self._database.execute("insert into pages (url, run) values (?, ?)", [url, streak])
+    def queued(self, url: str, streak: int, depth: int) -> None:
+        query = "insert into pages (url, run, depth) values (?, ?, ?)"
+        self._database.execute(
+            f"{query} on conflict do update set depth = ?", [url, streak, depth, depth]
+        )
 
     def done(self, facts: PageFacts, traps: dict[str, tuple[str, str]]) -> None:
         values = [pack_facts(facts), _gave_no_page(facts), facts.url]
@@ -79,7 +85,11 @@ class Ledger:
 
     def facts_of(self, url: str) -> PageFacts | None:
         row = self._database.execute("select facts from pages where url = ?", [url]).fetchone()
-        return unpack_facts(row[0]) if row[0] else None
+        return unpack_facts(row[0]) if row and row[0] else None
+
+    def is_waiting(self, url: str) -> bool:
+        query = "select 1 from pages where url = ? and facts is null"
+        return self._database.execute(query, [url]).fetchone() is not None
 
     def discard(self) -> None:
         """The crawl is over, so the next one has to see the site afresh."""
@@ -91,7 +101,8 @@ class Ledger:
 def _gave_no_page(facts: PageFacts) -> bool:
     """Such an answer may come from the very trouble that stopped the crawl, so it is not reused."""
     is_unasked = facts.is_blocked or facts.is_off_limits
-    return bool(facts.outage or facts.broken or facts.redirect or facts.noindex or is_unasked)
+    is_no_page = facts.outage or facts.broken or facts.soft_404 or facts.is_form
+    return bool(is_no_page or facts.redirect or facts.noindex or is_unasked)
 
 
 @contextmanager

@@ -5,8 +5,6 @@ from dataclasses import replace
 
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.options import CrawlOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.web.client import Client
@@ -20,14 +18,12 @@ def own_pages(pages: Iterable[Page], site: Site) -> list[Page]:
     return [replace(page, loc=url) for page, url in cleaned if url and site.wants(url)]
 
 
-def served_pages(client: Client, fetcher: Fetcher, site: Site, options: CrawlOptions) -> list[Page]:
+def served_pages(client: Client, fetcher: Fetcher, site: Site) -> tuple[list[Page], list[str]]:
+    """What the site's own sitemaps list, and the files of theirs that could not be had."""
     pages: list[Page] = []
+    failures: list[str] = []
     for root in site.roots:
         served = Served(client, root, client.run(fetcher.robots_of(origin_of(root))))
         pages += [replace(page, loc=client.inward(page.loc)) for page in pages_in(served)]
-        if served.failures and not options.allow_partial:
-            raise IncompleteError(
-                f"Nothing was published, as the live sitemap cannot be had ({served.failures[0]}), "
-                "and its pages could be lost. Run it again, or add --allow-partial."
-            )
-    return own_pages(pages, site)
+        failures += served.failures
+    return own_pages(pages, site), failures

@@ -1,28 +1,30 @@
 """A live site as a source. An outage is not a deletion."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
+from urllib.parse import unquote
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.crawl.crawler import Crawler
-from sitemapsmith.pages.crawl.evidence import Evidence, few_of, weigh
+from sitemapsmith.pages.crawl.evidence import Evidence, few_of, sent_away_together, weigh
+from sitemapsmith.pages.crawl.twins import merge_issues
 from sitemapsmith.pages.lastmod import LastmodOf
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.policy import verdict
-from sitemapsmith.policy.verdict import NOT_A_PAGE, PAGE_UNREACHABLE, Mention, Standing, judge
+from sitemapsmith.policy.verdict import PAGE_UNREACHABLE, Mention, Standing, judge
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.body import NO_BODY
 from sitemapsmith.web.client import Client
@@ -54,6 +56,7 @@ class CrawlSource:
         self._crawler, self._start, self._site, self._options = crawler, start, site, options.crawl
         self._believes_all = options.publish.allow_shrink
         self._live: dict[str, Page] = {}  # by key
+        self._asked: set[str] = set()  # the keys of a list that is verified
         self._evidence = Evidence()
         self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
         self._kept: list[Page] = []
@@ -62,21 +65,56 @@ class CrawlSource:
         self._hints: list[str] = []
 
     def batches(
-        self, lastmod_of: LastmodOf, live_pages: Callable[[], list[Page]]
+        self,
+        lastmod_of: LastmodOf,
+        live_pages: Callable[[], list[Page]],
+        served_urls: Callable[[], Iterable[str]],
     ) -> Iterator[Batch]:
-        """`live_pages` gives the sitemap that is published now, as far as it is of this site."""
+        """`live_pages` gives the sitemap that is published now, as far as it is of this site, and
+        `served_urls` what any further sitemap of the site's lists.
+        """
         crawler, site = self._crawler, self._site
         is_inside = self._start.startswith(site.base_url)
         for url in (self._start, *site.roots[is_inside:]):
-            crawler.seed(url)
+            crawler.seed(url, is_start=True)
         crawler.run()
         self._refuse_dead_end()
         if not self._refusal():
             self._live = {crawler.redirects.key(page.loc): page for page in live_pages()}
+            for url in served_urls():
+                crawler.seed(url)
             self._ask_for_live_pages()
+        yield from self._results(lastmod_of)
+        kept = nested_batch(self._start, page_columns(self._kept))
+        yield replace(kept, has_every_page=True, alias_of=self.seen.alias_of)
 
-        crawler.find_second_names()
+    def batches_about(
+        self, listed: Sequence[str], lastmod_of: LastmodOf, live_pages: list[Page]
+    ) -> Iterator[Batch]:
+        """What these clean URLs answer, and where they lead. No link is followed."""
+        crawler, self._asked = self._crawler, set(map(comparison_key, listed))
+        crawler.follows_links = False
+        for url in listed:
+            crawler.seed(url)
+        crawler.run()
+        if not self._refusal():
+            live = ((crawler.redirects.key(page.loc), page) for page in live_pages)
+            self._live = {key: page for key, page in live if key in self._asked}
+            self._ask_for_live_pages()
+        if not self._believes_all:
+            new = self._asked - self._live.keys()
+            doubts = sent_away_together(crawler.pages(), new, crawler.redirects)
+            self._evidence.doubts |= doubts
+            self._evidence.targets.update(filter(None, map(crawler.redirects.end_of, doubts)))
+        return (replace(batch, is_counted=False) for batch in self._results(lastmod_of))
+
+    def _results(self, lastmod_of: LastmodOf) -> Iterator[Batch]:
+        crawler = self._crawler
+        crawler.find_second_names(() if self._believes_all else self._live)
+        for key in self._evidence.doubts:
+            crawler.second_names.pop(key, None)
         self.seen.add(self._believed(), lastmod_of)
+        yield from self._merges()
         yield self._about_the_crawl()
         if not (refusal := self._refusal()):
             # What was fetched behind a wall is not worth going on from.
@@ -86,8 +124,11 @@ class CrawlSource:
             raise refusal
         yield self.seen.about_the_site()
         yield from self.seen.batches()
-        kept = nested_batch(self._start, page_columns(self._kept))
-        yield replace(kept, has_every_page=True, alias_of=self.seen.alias_of)
+
+    def _merges(self) -> Iterator[Batch]:
+        issues = merge_issues(self._crawler.second_names, self._crawler.ledger, self._start)
+        while chunk := list(islice(issues, BATCH_ROWS // 10)):
+            yield Batch(self._start, issues=chunk)
 
     def _ask_for_live_pages(self) -> None:
         """No link need lead to a listed page, and none leaves for what it answered only once."""
@@ -110,7 +151,9 @@ class CrawlSource:
 
     def _weigh(self) -> Evidence:
         pages, redirects = self._crawler.pages(), self._crawler.redirects
-        return weigh(pages, self._live, self.seen.objection_to, redirects, self._believes_all)
+        front_page = self._crawler.ledger.facts_of(self._site.base_url)
+        objection_to = self.seen.objection_to
+        return weigh(pages, self._live, objection_to, redirects, self._believes_all, front_page)
 
     def _believed(self) -> Iterator[PageFacts]:
         """What each page is taken to have answered. One that cannot be judged keeps its entry."""
@@ -119,7 +162,7 @@ class CrawlSource:
         for facts in chain(crawler.pages(), unasked):
             key = comparison_key(facts.url)
             secret_links.update(facts.secret_links)
-            if facts.is_refused and not self._live:
+            if facts.is_refused and (not self._live or (self._asked and key not in self._live)):
                 self._first_refusals[str(facts.broken)] += 1
             is_telling = crawler.fetched < _FEW_PAGES or key in evidence.doubts
             if facts.is_shell and is_telling and not self._options.render:
@@ -128,11 +171,8 @@ class CrawlSource:
                 facts = PageFacts(facts.url, outage=why)
                 self._unreachable.append(Issue(PAGE_UNREACHABLE, why, self._start, None, facts.url))
             elif key in crawler.second_names:
-                if not facts.canonical:
-                    why = f"a second name for {crawler.second_names[key]}"
-                    self._issues.append(Issue(NOT_A_PAGE, why, self._start, None, facts.url))
                 continue
-            elif key in evidence.targets and key not in self._live:
+            elif key in evidence.targets and key not in self._live and key not in self._asked:
                 facts.not_a_page = "listed pages were sent here in place of an answer"
             live = self._live.get(key)
             if live and judge(Mention.ROW, self.seen.observe(facts)[1]).standing == Standing.KEPT:
@@ -151,7 +191,18 @@ class CrawlSource:
             self._hints.append(f"Went on from an earlier crawl's {pages}.")
         if self._evidence.suspects:
             self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
-        return Batch(self._start, issues=self._issues, hints=self._hints)
+        if idle := crawler.lessons.idle:
+            names = ", ".join(sorted(map(unquote, idle)))
+            self._hints.append(
+                f"These parameters made no other page where they were tried, so addresses are "
+                f"listed without them: {shorten(names, 300)}."
+            )
+        if crawler.is_cut_by_depth:
+            self._hints.append(
+                f"Links beyond --max-depth {self._options.max_depth} were not followed."
+            )
+        globs = crawler.matched_globs
+        return Batch(self._start, issues=self._issues, hints=self._hints, matched_globs=globs)
 
     def _refuse_dead_end(self) -> None:
         if self._crawler.fetched != 1 or self._crawler.queue:
@@ -180,8 +231,9 @@ class CrawlSource:
         )
 
     def _outage(self) -> IncompleteError | None:
-        if self._live:
-            causes, pages = Counter(self._evidence.doubts.values()), len(self._live)
+        if self._live or self._evidence.doubts:
+            causes = Counter(self._evidence.doubts.values()) + self._first_refusals
+            pages = len(self._asked or self._live)
             remedy = "--allow-partial to keep their entries, or --allow-shrink if they are gone"
         else:
             causes, pages = self._first_refusals, self._crawler.fetched

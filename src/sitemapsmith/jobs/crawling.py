@@ -1,0 +1,37 @@
+"""Setting up a crawler, with the progress that an earlier run of the same job left."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.facts import Wanted
+from sitemapsmith.model.options import BuildOptions, CheckOptions
+from sitemapsmith.pages.crawl.crawler import Crawler
+from sitemapsmith.pages.crawl.fetch import Fetcher
+from sitemapsmith.pages.crawl.ledger import open_ledger
+from sitemapsmith.web.client import Client
+
+
+@contextmanager
+def open_crawler(
+    client: Client,
+    site: Site,
+    options: BuildOptions | CheckOptions,
+    wanted: Wanted,
+    path: Path | None,
+    subject: object = None,
+) -> Iterator[Crawler]:
+    """Progress counts only for the same settings and `subject`. With no `path`, none is kept."""
+    crawl, pages = options.crawl, options.pages
+    policy = (site.roots, site.exclude, site.cleaner.spelling_patterns(page=True), wanted)
+    credentials = bool(options.http.auth), len(options.http.headers)
+    access = (crawl.render, pages.ignore_robots, *credentials)
+    # Stored progress holds this hash, so an option that is not given adds nothing to it.
+    further = {"depth": crawl.max_depth, "documents": pages.documents or None, "of": subject}
+    given = (item for item in further.items() if item[1] is not None)
+    described = repr((client.outward(client.target), policy, access, *given))
+    settings = f"{hashlib.sha256(described.encode()).hexdigest()} {pages.engine}"
+    with open_ledger(path, settings) as ledger:
+        yield Crawler(Fetcher(client, site, pages), ledger, crawl, wanted, options.progress)

@@ -1,0 +1,143 @@
+"""What a crawl has learned of a site's parameters, so that it need not fetch every combination.
+
+A lesson holds for one kind of page only: `page` does nothing to a post, and much to its board. One
+page that goes against a lesson ends it, and whatever it had spared is then fetched after all.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from sitemapsmith.pages.crawl.queries import Address, marks_of, name_of, names_in
+from sitemapsmith.pages.purposes import names_a_form
+
+PAGES_FOR_A_VALUE = 3
+PAGES_AND_VALUES_FOR_A_NAME = 5
+MANY_VALUES = 4
+_TRIES = 3
+_FIRST_TEST = 8
+
+Group = frozenset[str]  # pairs that were dropped together
+
+
+@dataclass
+class _Kind:
+    """What is known of the pages of one `Address.kind`. Keys say whether the page offers it."""
+
+    by_value: defaultdict[tuple[Group, bool], set[str]] = field(
+        default_factory=lambda: defaultdict(set)
+    )
+    by_name: defaultdict[tuple[str, bool], dict[str, str]] = field(
+        default_factory=lambda: defaultdict(dict)
+    )
+    matter: set[Group] = field(default_factory=set)  # see `marks_of`
+    spared: list[str] = field(default_factory=list)
+    uses: int = 0
+
+
+class Lessons:
+    def __init__(self) -> None:
+        self.idle: Counter[str] = Counter()  # by name: the addresses that it made no other page of
+        self.to_ask_again: list[str] = []
+        self._kinds: defaultdict[str, _Kind] = defaultdict(_Kind)
+        self._kept_names: defaultdict[str, set[frozenset[str]]] = defaultdict(set)  # by route
+        self._failures: Counter[tuple[object, ...]] = Counter()
+        self._proved: set[str] = set()
+        self._choosers: set[tuple[str, str]] = set()
+        self._forms: Counter[tuple[str, str]] = Counter()  # -1 once such an address gave a page
+
+    def meet(self, links: Iterable[str]) -> None:
+        """Notes each parameter in which many of one page's links differ, and in nothing else."""
+        values = Counter[tuple[Address, str]]()
+        for link in (Address.of(link) for link in links if "?" in link):
+            values.update((link.without({name}), name) for name in link.names)
+        many = (found for found, count in values.items() if count >= MANY_VALUES)
+        self._choosers.update((plain.route, name) for plain, name in many)
+
+    def chooses(self, address: Address, name: str) -> bool:
+        """Whether the parameter picks one of many things, as an ID or a page's number does."""
+        return (address.route, name) in self._choosers
+
+    def is_worth_trying(self, address: Address, plain: Address) -> bool:
+        is_proved = self._proved.issuperset(address.beyond(plain))
+        return is_proved or self._failures[_trial(address, plain)] < _TRIES
+
+    def are_one(
+        self, address: Address, plain: Address, offers: Sequence[str], is_identical: bool
+    ) -> None:
+        """Unless the pages are identical, it is not known which of the pairs did what."""
+        kind, dropped = self._kinds[plain.kind], address.beyond(plain)
+        self._kept_names[plain.route].add(plain.names)
+        self._proved.update(dropped)
+        self.idle.update(names_in(dropped))
+        self._failures.pop(_trial(address, plain), None)
+        for group in [{pair} for pair in dropped] if is_identical else [set(dropped)]:
+            is_offered = not names_in(group).isdisjoint(offers)
+            pages = kind.by_value[frozenset(group), is_offered]
+            pages.add(plain.url)
+            if len(group) == 1:
+                values = kind.by_name[name_of(min(group)), is_offered]
+                if len(values) < PAGES_AND_VALUES_FOR_A_NAME and plain.url not in values.values():
+                    values.setdefault(min(group), plain.url)
+
+    def are_two(self, address: Address, plain: Address) -> None:
+        self._failures[_trial(address, plain)] += 1
+        kind, marks = self._kinds[plain.kind], marks_of(address.beyond(plain))
+        if marks not in kind.matter:
+            kind.matter.add(marks)
+            undone = {url for url in kind.spared if marks <= marks_of(Address.of(url).pairs)}
+            self.to_ask_again += sorted(undone)
+            kind.spared = [url for url in kind.spared if url not in undone]
+
+    def plainer(self, address: Address) -> Iterator[Address]:
+        """Where a lesson may lead. Whether it does depends on what that page offers."""
+        for names in sorted(
+            self._kept_names.get(address.route, ()), key=lambda n: (len(n), sorted(n))
+        ):
+            plain = address.without(address.names - names)
+            if names < address.names and self._holds(address, plain, None):
+                yield plain
+
+    def spares(self, address: Address, plain: Address, offers: Sequence[str]) -> bool:
+        """Whether the address need not be fetched. Ever more rarely, one is fetched as a test."""
+        if not self._holds(address, plain, offers):
+            return False
+        kind = self._kinds[plain.kind]
+        kind.uses += 1
+        if kind.uses >= _FIRST_TEST and kind.uses.bit_count() == 1:
+            return False
+        kind.spared.append(address.url)
+        self.idle.update(names_in(address.beyond(plain)))
+        return True
+
+    def saw(self, address: Address, is_form: bool) -> None:
+        if address.pairs and names_a_form(address.url):
+            key = address.base, address.kind
+            self._forms[key] = self._forms[key] + 1 if is_form and self._forms[key] >= 0 else -1
+
+    def is_form(self, address: Address) -> bool:
+        """A board has a reply form for every post."""
+        return self._forms[address.base, address.kind] >= PAGES_FOR_A_VALUE
+
+    def _holds(self, address: Address, plain: Address, offers: Sequence[str] | None) -> bool:
+        kind, dropped = self._kinds.get(plain.kind), address.beyond(plain)
+        if kind is None or any(marks <= marks_of(dropped) for marks in kind.matter):
+            return False
+
+        def ways(names: Group) -> list[bool]:
+            return [True, False] if offers is None else [not names.isdisjoint(offers)]
+
+        def is_idle(group: Group) -> bool:
+            found = (kind.by_value.get((group, way), ()) for way in ways(names_in(group)))
+            return any(plain.url in pages or len(pages) >= PAGES_FOR_A_VALUE for pages in found)
+
+        def is_always_idle(name: str) -> bool:
+            found = (kind.by_name.get((name, way), ()) for way in ways(frozenset([name])))
+            return any(len(values) >= PAGES_AND_VALUES_FOR_A_NAME for values in found)
+
+        rest = [p for p in dropped if not (is_idle(frozenset([p])) or is_always_idle(name_of(p)))]
+        return not rest or is_idle(frozenset(rest)) or is_idle(frozenset(dropped))
+
+
+def _trial(address: Address, plain: Address) -> tuple[object, ...]:
+    return address.route, plain.names, marks_of(address.beyond(plain))

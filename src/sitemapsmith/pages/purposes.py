@@ -1,0 +1,124 @@
+"""Telling a page from a soft 404 and from a form. Both answer 200, and neither is worth listing.
+
+Words alone prove little, as a post may be about logging in or about error pages. So each verdict
+also needs the page to have next to nothing else.
+"""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.pages.content import main_part
+
+# In letters outside links. A template with no <main> brings some hundreds of its own.
+_LITTLE_TEXT, _TEMPLATE_TEXT = 160, 800
+_BETWEEN_TITLE_PARTS = re.compile(r"\s[-–—>·/]\s|\s*(?:\||::|:\s)\s*")
+_SUBJECT = "페이지|게시물|게시글|(?<![댓답])글|상품|문서|자료|게시판"
+_GONE = (
+    r"(?:(?:page|post|article|product|item|topic|document|content|file)(?: you \w+(?: \w+){0,3})?"
+    r" (?:(?:was |is )?not found|(?:could not|cannot|can.t|couldn.t) be found|(?:does not|doesn.t)"
+    r" exist|no longer exists|(?:has been|was) (?:deleted|removed))"
+    rf"|(?:{_SUBJECT})[을를이가은는]? ?(?:찾을 수(?:가)? 없|존재하지 않|삭제되었)\w*"
+    rf"|(?:존재하지 않는|삭제된|없는) (?:{_SUBJECT})\w*"
+    r"|ページが見つかりません\w*|页面(?:不存在|未找到)|seite nicht gefunden"
+    r"|page (?:introuvable|non trouvée)|p.gina n(?:o|ão) encontrada)"
+)
+_SAYS_GONE = re.compile(_GONE, re.IGNORECASE)
+_ERROR_TITLE = re.compile(
+    r"(?i)\W*(?:(?:oops|sorry|죄송합니다)\W+)?"
+    r"(?:(?:http |error |오류 |에러 )?404\W*(?:error\W*)?)?"
+    rf"(?:(?:the |that |this |요청하신 |해당 )?{_GONE}"
+    r"|not found|(?:오류|에러) ?(?:안내|페이지|안내 페이지))?\W*"
+)
+_GONE_SIGNS = tuple(
+    sign.encode()
+    for sign in ("found", "Found", "exist", "deleted", "removed", "찾을", "존재", "삭제", "없는")
+)
+_ALERT = re.compile(r"(?s)\balert\(.*(?:history\.(?:back|go)|location\b|close\()")
+
+_ACTIONS = (
+    r"log ?[io]n|sign ?(?:in|up)|regist(?:er|ration)|create (?:an )?account|password"
+    r"|new (?:post|topic)|write(?: a post)?|post a reply|anmelden|connexion|ログイン|登录"
+    r"|로그인|회원 ?가입(?: ?약관)?|(?:비밀번호|아이디|회원정보) ?(?:입력|찾기|확인|재설정|변경)"
+    r"|글 ?(?:쓰기|작성|답변|수정)"
+)
+_FORM_TITLE = re.compile(rf"(?i)(?:^|\s)(?:{_ACTIONS})\W*$")
+_FORM_ADDRESS = re.compile(
+    r"(?:(?<![A-Za-z])(?i:{0})|(?<=[a-z])(?=[A-Z])(?i:{0}))(?![a-z])".format(
+        "log[_-]?[io]n|sign[_-]?(?:in|up)|regist(?:er)?|join|(?:lost|find|reset|resend|send)?"
+        "(?:password|passwd|pwd?)|write(?:form)?|posting|reply|modify|edit"
+    )
+)
+_SECRET_FIELD = "input[type=password i]"
+_PASSWORD_SIGNS = (b"password", b"PASSWORD")
+
+
+def names_a_form(url: str) -> bool:
+    return _FORM_ADDRESS.search(url, url.index("/", 8)) is not None
+
+
+def read_purpose(facts: PageFacts, tree: LexborHTMLParser, data: bytes) -> None:
+    """Sets `soft_404` and `is_form`. A page with no sign of either is not looked into."""
+    titles = [part for part in _BETWEEN_TITLE_PARTS.split(facts.title) if part.strip()]
+    has_error_title = any(map(_is_error_title, titles))
+    may_be_gone = has_error_title or any(sign in data for sign in _GONE_SIGNS)
+    is_bare = len(facts.links) < 3 and b"alert(" in data
+    has_form_title = any(map(_FORM_TITLE.search, titles))
+    may_be_form = (
+        has_form_title or names_a_form(facts.url) or any(s in data for s in _PASSWORD_SIGNS)
+    )
+    is_home = facts.url.count("/") == 3 and facts.url.endswith("/")
+    if is_home or not (may_be_gone or is_bare or may_be_form):
+        return
+    scripts = " ".join(script.text() for script in tree.css("script")) if is_bare else ""
+    page = _Remainder(main_part(tree.clone()))
+    if (has_error_title or _is_error_title(page.heading)) and len(page.text) < _TEMPLATE_TEXT:
+        said = facts.title if has_error_title else page.heading
+        facts.soft_404 = f"it answers 200, but says '{said.strip()[:80]}'"
+    elif (
+        len(page.text) < _LITTLE_TEXT
+        and (words := _SAYS_GONE.search(page.text))
+        and page.is_one_message
+    ):
+        facts.soft_404 = f"it answers 200, but says '{words[0]}'"
+    elif not page.text and not page.has_media and _ALERT.search(scripts):
+        facts.soft_404 = "it answers 200, but only shows an alert and leaves"
+    elif page.has_form and len(page.text) < _TEMPLATE_TEXT:
+        is_titled = has_form_title or _FORM_TITLE.search(page.heading) is not None
+        is_mostly_form = page.has_fields and len(page.text) < _LITTLE_TEXT
+        is_only_a_login = page.has_password and not (page.text or page.has_media or page.links > 3)
+        facts.is_form = is_only_a_login or is_titled + names_a_form(facts.url) + is_mostly_form > 1
+
+
+def _is_error_title(text: str) -> bool:
+    """A bare number may be that of a room, a product or a post."""
+    return re.search(r"[^\W\d]", text) is not None and _ERROR_TITLE.fullmatch(text) is not None
+
+
+class _Remainder:
+    """A page's main part, taken apart into its forms, its links, its headings and the rest."""
+
+    def __init__(self, main: LexborNode) -> None:
+        self.has_password = main.css_first(_SECRET_FIELD) is not None
+        self.has_fields = self.has_password or main.css_first("form textarea") is not None
+        self.has_form = self.has_fields or main.css_first("form[method=post i] input") is not None
+        heading = main.css_first("h1")
+        self.heading = heading.text(strip=True) if heading else ""
+        # ASP.NET puts a whole page into one form, so a form's own text counts where there is much.
+        for form in reversed(main.css("form")):
+            if len(_letters(form)) < _TEMPLATE_TEXT / 2 and not form.css_first(
+                "[name=__VIEWSTATE]"
+            ):
+                form.decompose(recursive=False)
+        self.links = len(main.css("a[href]"))
+        main.strip_tags(["a", "h1", "h2", "h3", "label", "button", "select", "textarea"], True)
+        self.has_media = main.css_first("img, video, iframe, embed, object") is not None
+        self.text = _letters(main)
+        # A short post has its writer, its date and its counter beside its text.
+        blocks = list(filter(None, main.text(separator="\0", strip=True).split("\0")))
+        self.is_one_message = len(blocks) < 4 and not self.has_media
+
+
+def _letters(node: LexborNode) -> str:
+    return " ".join(node.text(separator=" ").split())

@@ -1,0 +1,56 @@
+"""What the user asks of a table's columns: --column, --where and --images."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from sitemapsmith.clean.fields import FIELDS, field_named
+from sitemapsmith.clean.languages import require_language
+from sitemapsmith.clean.reported import Reported
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.options import TableOptions
+
+_KEYS = ", ".join([*(field.name for field in FIELDS), *Reported._fields])
+PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+
+
+class Condition(NamedTuple):
+    column: str
+    is_negated: bool
+    value: str
+
+    def __str__(self) -> str:
+        return f"--where {self.column}{'!' * self.is_negated}={self.value}"
+
+
+class Choice:
+    """`cells` has every column that an option names, with that option as it was typed."""
+
+    def __init__(self, options: TableOptions) -> None:
+        self.images = options.images
+        self.conditions = _conditions(options)
+        self.templates: dict[str, str] = {}
+        self.columns: dict[str, str] = {}  # for a template, the first column in it
+        self.cells: dict[str, str] = {}
+        for key, text in options.columns.items():
+            if not (field_named(key) or key.lower().replace("-", "_") in Reported._fields):
+                require_language(key, f"--column takes {_KEYS} or a language")
+            names = PLACEHOLDER.findall(text)
+            if names:
+                self.templates[key] = text
+            self.columns[key] = (names or [text])[0]
+            self.cells |= dict.fromkeys(names or [text], f"--column {key}={text}")
+        self.cells |= {condition.column: str(condition) for condition in self.conditions}
+
+
+def _conditions(options: TableOptions) -> list[Condition]:
+    where = options.where
+    texts = [f"{key}={where[key]}" for key in where] if isinstance(where, Mapping) else where
+    conditions = []
+    for text in texts:
+        found = re.fullmatch(r"\s*([^=]*[^=!\s])\s*(!=|==?)(.*)", text, re.DOTALL)
+        if found is None:
+            examples = "--where Status=active or --where Status!=draft"
+            raise UsageError(f"--where {text} needs a column and a value, as in {examples}")
+        conditions.append(Condition(found[1], found[2] == "!=", found[3].strip()))
+    return conditions

@@ -1,0 +1,151 @@
+"""Using a table's further columns: templates, --where, image links, and what it reports."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import polars as pl
+
+from sitemapsmith.bulk.cells import rows_where, text_series
+from sitemapsmith.clean.fields import field_named
+from sitemapsmith.clean.languages import clean_language
+from sitemapsmith.clean.site import Site
+from sitemapsmith.clean.values import NO_VALUE
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.options import TableOptions
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.sources.choice import PLACEHOLDER, Choice, Condition
+from sitemapsmith.sources.columns import CELL, IMAGE_LINK, kind_of
+from sitemapsmith.sources.nested import image_locs
+from sitemapsmith.sources.reported import by_what_is_reported
+
+FILTERED_OUT = Rule(
+    "filtered-out", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
+    reason="--where rules the row out.",
+    remedy="Nothing, unless the condition matches more than you meant.",
+    bad=ex.lines("[options]", "--where State=on", "[pages.csv]", "loc,State", "/a,on", "/b,off"),
+    good=ex.lines("[options]", "--where State=on", "[pages.csv]", "loc,State", "/a,on"),
+)  # fmt: skip
+
+# What would end a cell's part of a URL, in a path and in a query.
+_PATH_MARKS = {"?": "%3F", "#": "%23", "\\": "%5C"}
+_QUERY_MARKS = {"#": "%23", "&": "%26", "+": "%2B"}
+
+
+class Selection:
+    """`met` gathers the names of the further columns that the sources had, and their kinds."""
+
+    def __init__(self, site: Site, options: TableOptions) -> None:
+        self.met: set[str] = set()
+        self._site, self._choice, self._documents = site, Choice(options), options.documents
+        self._unmatched = set(self._choice.conditions)
+        self._rows_above: dict[str, pl.DataFrame] = {}  # by column: the last row of the last batch
+
+    def batches(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            further = [name for name in batch.columns if kind_of(name)]
+            self.met.update(further, (name.partition(":")[0] for name in further))
+            if not further or not batch.rows:
+                yield batch
+                continue
+            batch = self._with_images(self._with_templates(batch))
+            for part in self._filtered(batch):
+                parts = (
+                    [part]
+                    if part.skipped
+                    else by_what_is_reported(part, self._site, self._documents)
+                )
+                yield from map(_without_further_columns, parts)
+
+    def hints(self) -> list[str]:
+        idle = (c for c in self._choice.conditions if c in self._unmatched)
+        return [f"{c}: no row has that value." for c in idle if f"{CELL}:{c.column}" in self.met]
+
+    def _with_templates(self, batch: Batch) -> Batch:
+        columns = dict(batch.columns)
+        for key, template in self._choice.templates.items():
+            names = PLACEHOLDER.findall(template)
+            if not any(f"{CELL}:{name}" in columns for name in names):
+                continue
+            field = field_named(key) or "loc"
+            cells = pl.DataFrame({name: _cells(batch, name) for name in names})
+            texts = cells.select(_rendered(template, field in ("loc", "images"))).to_series()
+            if field == "images":
+                columns[field] = [text and [text] for text in texts]
+            elif field_named(key):
+                columns[field] = texts
+            else:
+                is_its = text_series(batch.values("lang")).eq_missing(clean_language(key).code)
+                columns[field] = texts.zip_with(is_its, text_series(Batch("", columns).locs))
+        return replace(batch, columns=columns)
+
+    def _with_images(self, batch: Batch) -> Batch:
+        links = [batch.values(name) for name in batch.columns if kind_of(name) == IMAGE_LINK]
+        if not links:
+            return batch
+        rows = zip(batch.values("images"), *links, strict=True)
+        lists = [[url for cell in row for url in _images_in(cell)] or None for row in rows]
+        return replace(batch, columns={**batch.columns, "images": lists})
+
+    def _filtered(self, batch: Batch) -> Iterator[Batch]:
+        """A row needs one of the values that = gives its column, and none of those of !=."""
+        by_column: defaultdict[str, list[Condition]] = defaultdict(list)
+        for condition in self._choice.conditions:
+            by_column[condition.column].append(condition)
+        if not any(f"{CELL}:{column}" in batch.columns for column in by_column):
+            yield batch
+            return
+        passes = pl.repeat(True, batch.rows, eager=True)
+        for column, conditions in by_column.items():
+            cells = self._continued(batch, column).fill_null("").str.to_lowercase()
+            self._unmatched -= {c for c in conditions if (cells == c.value.lower()).any()}
+            if wanted := [c.value.lower() for c in conditions if not c.is_negated]:
+                passes &= cells.is_in(wanted)
+            passes &= ~cells.is_in([c.value.lower() for c in conditions if c.is_negated])
+        yield rows_where(batch, passes)
+        issue = Issue(FILTERED_OUT, "--where rules it out")
+        yield replace(rows_where(batch, ~passes), skipped=issue, issues=[])
+
+    def _continued(self, batch: Batch, column: str) -> pl.Series:
+        """A shop fills in only the first of a product's rows. The others have the same value."""
+        rows = pl.DataFrame({"loc": text_series(batch.locs), "cell": _cells(batch, column)})
+        rows = pl.concat([self._rows_above.get(column, rows.clear()), rows])
+        if rows["cell"].has_nulls():
+            rows = rows.with_columns(pl.col("cell").forward_fill().over(pl.col("loc").rle_id()))
+        self._rows_above[column] = rows.tail(1)
+        return rows["cell"].tail(batch.rows)
+
+
+def _cells(batch: Batch, column: str) -> pl.Series:
+    return text_series(batch.values(f"{CELL}:{column}")).str.strip_chars().replace(NO_VALUE, None)
+
+
+def _rendered(template: str, is_url: bool) -> pl.Expr:
+    """Null where a cell is empty."""
+    parts, before = [], ""
+    for number, part in enumerate(PLACEHOLDER.split(template)):
+        if number % 2 == 0:
+            before += part
+            parts.append(pl.lit(part))
+        elif is_url and before:
+            marks = _QUERY_MARKS if "?" in before else _PATH_MARKS
+            cell = pl.col(part).str.replace_many(marks)
+            parts.append(cell.str.strip_chars_start("/") if before.endswith("/") else cell)
+        else:
+            parts.append(pl.col(part))
+    return reduce(add, parts)
+
+
+def _images_in(cell: object) -> Iterable[object]:
+    is_empty = not cell or (isinstance(cell, str) and cell.strip() in NO_VALUE)
+    return () if is_empty else image_locs(cell.strip() if isinstance(cell, str) else cell)
+
+
+def _without_further_columns(batch: Batch) -> Batch:
+    kept = ("loc", "line", "file") if batch.skipped else batch.columns
+    names = [name for name in batch.columns if name in kept and not kind_of(name)]
+    return replace(batch, columns={name: batch.columns[name] for name in names})
