@@ -39,6 +39,8 @@ def rules_broken(example, serve, capsys):
             body = gzip.compress(body)
         if name == "options":
             options = shlex.split(body.decode())
+        elif name.startswith("dist/"):
+            write(name, body)
         elif name.startswith(("pages.", "site/")):
             sources.add(write(name, body).parts[0])
         else:
@@ -52,8 +54,9 @@ def rules_broken(example, serve, capsys):
         )
         return re.findall(r'"rule":"(.*?)"', Path("r.jsonl").read_text("utf-8"))
     options += ["--pages"] * ("/" in routes)
+    target = serve(routes).url if routes else "dist"
     cli(
-        ["check", serve(routes).url, "--base-url", BASE, "--format", "json", *options],
+        ["check", target, "--base-url", BASE, "--format", "json", *options],
         standalone_mode=False,
     )
     return re.findall(r'"rule":"(.*?)"', capsys.readouterr().out)

@@ -154,9 +154,8 @@ def endless(request):
         return page("", MONTHS[number % 12], f"?month={number + 1}", f"?month={number - 1}", *days)
     if path == "/shop":
         chosen = dict(parse_qsl(query))
-        return links(
-            *("?" + urlencode(chosen | {name: value}) for name in "abcdef" for value in "xyz")
-        )
+        filters = (chosen | {name: value} for name in "abcdef" for value in "xyz")
+        return page("", f"Chosen: {query}", *("?" + urlencode(more) for more in filters))
     if path.startswith("/archive/"):
         return links(f"/post/{number}", *[f"/archive/{number + 1}"] * (number < 1200))
     return links(f"/empty/{number + 1}") if path.startswith("/empty/") else page()

@@ -81,11 +81,12 @@ def folder_name(url: str) -> str:
     return host_of(origin_of(url)).replace(":", "_")
 
 
-def development_origin(urls: Iterable[str]) -> str | None:
+def development_origin(urls: Iterable[object]) -> str | None:
     """The origin that all the URLs have, if the public cannot reach it."""
-    heads = {"/".join(url.strip().split("/", 3)[:3]) for url in urls}
-    url = parse_web_url(heads.pop()) if len(heads) == 1 else None
-    return url.origin if url and is_private_host(url.hostname) else None
+    heads = ("/".join(str(url).strip().split("/", 3)[:3]) for url in urls if url)
+    url = parse_web_url(first := next(heads, ""))
+    is_private = url and is_private_host(url.hostname) and all(head == first for head in heads)
+    return url.origin if url and is_private else None
 
 
 def common_folders(urls: Iterable[str]) -> list[str]:

@@ -9,7 +9,13 @@ from zoneinfo import ZoneInfo, available_timezones
 from sitemapsmith.clean.globs import globs_pattern
 from sitemapsmith.clean.languages import clean_language, require_language
 from sitemapsmith.clean.locales import Locale, parse_locales
-from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
+from sitemapsmith.clean.origins import (
+    development_origin,
+    host_of,
+    origin_of,
+    parse_web_url,
+    require_web_url,
+)
 from sitemapsmith.clean.urls import ELSEWHERE, UNUSABLE, UrlCleaner
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
@@ -96,9 +102,14 @@ class Site:
         site._policy = keep, [], trailing_slash
         return site._with_roots(self.roots) if drop else None
 
-    def moved_from(self, origin: str) -> "Site":
-        """The same site, whose URLs are written as on a development machine."""
-        return self._with_roots(self.roots, origin)
+    def wherever(self, urls: Iterable[object]) -> "Site":
+        """The same site. If all the URLs are on one development machine, they are taken for its.
+
+        A generator that was not told the site's address writes that of its preview server.
+        """
+        origin = development_origin(urls)
+        is_moved = origin and not development_origin([self.base_url])
+        return self._with_roots(self.roots, origin) if is_moved else self
 
     def _with_roots(self, roots: tuple[str, ...], moved_from: str | None = None) -> "Site":
         site = copy(self)

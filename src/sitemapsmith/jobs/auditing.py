@@ -63,7 +63,7 @@ class Audit:
     def _read_folder(self, folder: SiteFolder) -> None:
         self._start(str(folder.path), folder.site, folder.identity)
         seen, entries = self._seen, self._check.entries
-        pages = folder.pages(Wanted(links=True), self._options.progress)
+        pages = folder.pages(Wanted(links=True), self._options.progress, inherits=False)
         seen.add(map(self._check.add_links, pages))
         if not folder.files_read:
             raise UsageError(

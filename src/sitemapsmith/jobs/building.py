@@ -140,9 +140,9 @@ class _Sources:
             return inputs.open_sitemap(location, file_source, self.site, tables, is_alone)
         if web:
             return inputs.open_download(location, web, self.site, tables)
-        return (inputs.open_database if kind == idle.DATABASE else inputs.open_rows)(
-            location, tables
-        )
+        if kind == idle.DATABASE:
+            return inputs.open_database(location, tables)
+        return inputs.open_rows(location, tables, known_site(self.site) if is_alone else None)
 
     def _list_batches(self, site: Site) -> Iterator[Batch]:
         selection, empty = Selection(site, self._options.tables), self._destination.sources.empty

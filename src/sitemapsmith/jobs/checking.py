@@ -1,6 +1,7 @@
 """`check`: a sitemap goes through the pipeline of a build, which reports what it would change."""
 
 import os
+from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -11,7 +12,8 @@ from sitemapsmith.clean.origins import common_folders, commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
 from sitemapsmith.jobs.inputs import base_path, require_site
-from sitemapsmith.model.batch import Events
+from sitemapsmith.jobs.strays import stray_events
+from sitemapsmith.model.batch import Coverage, Events
 from sitemapsmith.model.options import CheckOptions, StrPath
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome
@@ -36,7 +38,14 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
         walk = Walk(file_source, options.children)
         found, events = _site_and_events(site, file_source, walk, options)
         files = FileCheck(found, options.layout)
-        batches = sitemap_batches(files.watch(events), name, walk.coverage)
+        events = files.watch(events)
+        if (
+            isinstance(file_source, Disk)
+            and walk.coverage == Coverage.WHOLE
+            and not file_source.hosts
+        ):
+            events = chain(events, stray_events(file_source, found, files.files))
+        batches = sitemap_batches(events, name, walk.coverage)
         if options.checks_pages:
             from sitemapsmith.jobs.auditing import Audit
 

@@ -1,6 +1,7 @@
 """From what a caller passes as a source to the batches that it holds."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sitemapsmith.clean.languages import language_of_folder
-from sitemapsmith.clean.origins import common_folders, commonest_origin, development_origin
+from sitemapsmith.clean.origins import common_folders, commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
@@ -69,8 +70,15 @@ def open_records(records: Iterable[object], options: TableOptions) -> Opened:
     return Opened(lambda _: record_batches(records, PYTHON, Choice(options)))
 
 
-def open_rows(location: str, options: TableOptions) -> Opened:
-    return Opened(lambda _: file_batches(Path(location), options))
+def open_rows(location: str, options: TableOptions, site: Site | None) -> Opened:
+    """With a `site`, the first rows are read now, to see whether they are a development copy's."""
+    batches, first = file_batches(Path(location), options), deque[Batch]()
+    for batch in batches if site else ():
+        first.append(batch)
+        if site and batch.rows:
+            site = site.wherever(batch.locs)
+            break
+    return Opened(lambda _: chain((first.popleft() for _ in range(len(first))), batches), site)
 
 
 def open_download(location: str, web: "Web", site: SiteLike, options: TableOptions) -> Opened:
@@ -105,7 +113,7 @@ def open_sitemap(
     walk, name, hints = Walk(file_source), shown_name(location), []
     pages, children, events = first_urls(walk)
     if found := known_site(site):
-        found = at_its_own_origin(found, pages)
+        found = found.wherever(pages)
     elif origin := file_source.origin or commonest_origin(pages or children):
         files = [*children, *(ref.address for ref in walk.entry_points if ref.address)]
         path = base_path(origin, pages, files, is_alone)
@@ -116,12 +124,6 @@ def open_sitemap(
     events = with_item_columns(refusing_unread(events), Choice(options))
     batches = chain([Batch(name, hints=hints)], sitemap_batches(events, name, walk.coverage))
     return Opened(lambda _: batches, found)
-
-
-def at_its_own_origin(site: Site, urls: Iterable[str]) -> Site:
-    """A generator that was not told the site's address writes that of its preview server."""
-    origin = development_origin(urls)
-    return site.moved_from(origin) if origin and not development_origin([site.base_url]) else site
 
 
 def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -> str:

@@ -19,6 +19,7 @@ from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages import lastmod
 from sitemapsmith.pages.folder import SiteFolder
+from sitemapsmith.pages.generator import LINKS
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
 from sitemapsmith.pipeline.render import folder_of
@@ -51,12 +52,16 @@ class SiteSources:
         def batches(site: Site) -> Iterator[Batch]:
             seen = SeenPages(str(path), site, self._options.pages, folder.identity)
             self._seen.append(seen)
-            pages = folder.pages(self._wanted, self._options.progress)
+            pages = folder.pages(self._wanted, self._options.progress, inherits=True)
             seen.add(pages, self._lastmod_of(site, path))
             if not folder.files_read:
                 raise UsageError(f"{path} holds no HTML file. For a sitemap, name its file.")
             yield seen.about_the_site(is_only_source=not self._destination.sources.are_several)
             yield from seen.batches()
+            generator = folder.generator
+            generator.used.update([LINKS] * seen.has_inherited_links)
+            self._options.layout.kept |= generator.used
+            yield Batch(str(path), hints=list(generator.hints(seen.listed_as)))
 
         return Opened(batches, site=folder.site)
 

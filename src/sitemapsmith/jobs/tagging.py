@@ -1,5 +1,6 @@
 """`tags`: each page's hreflang links, from the same clusters as the sitemap."""
 
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -32,7 +33,9 @@ def run_tags(
         raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
     source = SiteFolder(folder, require_site(site), options)
     seen = SeenPages(str(folder), source.site, options, source.identity, keeps_facts=True)
-    seen.add(source.pages(Wanted(), progress))
+    pages = source.pages(Wanted(), progress, inherits=True)
+    # Without locales, the heads are left to the generator, which may keep its links in its sitemap.
+    seen.add(pages if source.site.locales else (replace(f, sitemap_links=()) for f in pages))
     batches = chain([seen.about_the_site()], seen.batches())
     if not seen.fit:
         raise UsageError(f"{folder} has no page that can be listed.")

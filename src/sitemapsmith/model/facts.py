@@ -43,6 +43,7 @@ class PageFacts:
     title: str = ""
     head_links: LinkList = ()
     header_links: LinkList = ()
+    sitemap_links: LinkList = ()  # from the sitemap of a folder's generator; never stored
     relative_links: Sequence[str] = ()  # hreflang links' hrefs that were written relative
     stray_links: int = 0  # hreflang and canonical links that a browser puts in the body
     damaged_links: int = 0  # links with bytes that are no letters in the page's encoding

@@ -37,6 +37,7 @@ class LayoutOptions:
     gzip: bool | None = None
     split_by_language: bool = False
     stylesheet: bool = False
+    kept: set[str] = field(default_factory=set)  # for the stamp; a folder fills it in as it is read
 
     def __post_init__(self) -> None:
         allowed = PROFILES[self.profile]

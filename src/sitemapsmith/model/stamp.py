@@ -4,6 +4,7 @@ It names the file, so a copy under another name is no longer ours to replace or 
 """
 
 import re
+from collections.abc import Collection
 
 from sitemapsmith.model.limits import ENTRY_POINT
 
@@ -14,15 +15,22 @@ _STAMP = re.compile(rb"(?:<!--|/\*) sitemapsmith 1 file=(\S+) urls=([0-9]+) ")
 _CHILD_NAME = re.compile(r"(?:.*/)?sitemap-([a-z0-9-]+)(?:\.[01]+)?\.xml(?:\.gz)?")
 
 
-def stamp(name: str, urls: int) -> str:
+def stamp(name: str, urls: int, kept: Collection[str] = ()) -> str:
+    """`kept` names what an entry point has taken over from the generator's sitemap."""
+    ending = f" kept={','.join(sorted(kept))}" if kept and is_entry_point(name) else ""
     # An XML comment cannot hold two hyphens in a row, and IDN hosts do.
-    return f"sitemapsmith {STAMP_VERSION} file={name.replace('--', '-~')} urls={urls}"
+    return f"sitemapsmith {STAMP_VERSION} file={name.replace('--', '-~')} urls={urls}{ending}"
 
 
 def read_stamp(head: bytes) -> tuple[str, int] | None:
     """The name and the URL count in a file that starts with these (inflated) bytes."""
     found = _STAMP.search(head, 0, 1024)
     return (found[1].decode("latin-1").replace("-~", "--"), int(found[2])) if found else None
+
+
+def kept_in(head: bytes) -> set[str]:
+    found = re.search(rb" urls=[0-9]+ kept=([a-z,]+) ", head[:1024])
+    return set(found[1].decode().split(",")) if found else set()
 
 
 def child_name(section: str, prefix: str, gzip: bool) -> str:

@@ -5,30 +5,28 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
+from hashlib import file_digest
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from sitemapsmith.bulk.workers import map_in_processes
-from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.clean.documents import names_a_document
 from sitemapsmith.clean.origins import folder_name, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.facts import ERROR_PAGE, NOT_HTML, PageFacts, Wanted
+from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.pages.addresses import stem_and_ending
+from sitemapsmith.pages.generator import DATES, SPELLING, Entry, GeneratorSitemap
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page
+from sitemapsmith.pages.leftovers import SHELL_NAME, is_empty_shell, other_purpose
+from sitemapsmith.pages.spelling import SAMPLED_PAGES, Spelling
 from sitemapsmith.text.encoding import SEGMENT_MARKS
 from sitemapsmith.xml.disk import robots_in
 
 _SUFFIXES = (".html", ".htm", ".xhtml")
-_ERROR_NAMES = {"400", "401", "403", "404", "410", "500", "502", "503", "504", "50x", "_not-found"}
-_ERROR_TITLE = re.compile(r"(?i)^\s*(?:404\b|$)|not found|찾을 수|見つかり")
-_VERIFICATION_NAME = re.compile(
-    r"(?:google|naver|yandex_)[0-9a-f]{12,}\.html|baidu_verify_.+|pinterest-[0-9a-f]{5}\.html"
-)
-_VERIFICATION_TEXT = re.compile(rb"\W*(?:google|naver)-site-verification:")
 _FILES_A_TASK = 200
 
 
@@ -62,7 +60,12 @@ class SiteFolder:
         slash = "/" if ending.startswith("/") and stem in self._twins else ""
         return stem + slash + "".join(url.partition("?")[1:])
 
-    def pages(self, wanted: Wanted, progress: Progress) -> Iterator[PageFacts]:
+    @cached_property
+    def generator(self) -> GeneratorSitemap:
+        return GeneratorSitemap(self.path, self.site, self.identity)
+
+    def pages(self, wanted: Wanted, progress: Progress, inherits: bool) -> Iterator[PageFacts]:
+        """With `inherits`, the generator's sitemap fills in what a page does not say."""
         files = iter(self._all_files)
         tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
         read = partial(_read_files, wanted, self._options.drop_html, self._options.engine)
@@ -71,7 +74,7 @@ class SiteFolder:
                 self.files_read += len(pages)
                 progress("Reading", self.files_read, len(self._all_files), "pages")
                 for facts in pages:
-                    facts.is_blocked = self._is_blocked(facts.url)
+                    self._complete(facts, self.generator.get(facts.url) if inherits else None)
                     yield facts
 
     def other_file(self, url: str) -> PageFacts:
@@ -89,6 +92,50 @@ class SiteFolder:
         has_suffix = not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]
         return has_suffix and not self.other_file(url).broken
 
+    def _complete(self, facts: PageFacts, entry: Entry | None) -> None:
+        """Adds what only the site as a whole can tell of a page."""
+        ending = stem_and_ending(facts.url)[1]
+        spelling = entry.spelling if entry and not facts.canonical else None
+        if ending == ".html" and not facts.canonical and self._spelling.is_known:
+            facts.url = self._spelling.of(facts.url)
+        elif spelling and stem_and_ending(spelling)[1] != ending and not self._options.drop_html:
+            facts.url = spelling
+            self.generator.used.add(SPELLING)
+        if entry and entry.lastmod and not (facts.modified or facts.noindex):
+            facts.modified = entry.lastmod
+            self.generator.used.update([DATES] * (self._options.lastmod in ("declared", "content")))
+        if entry and len({href for _, href in facts.head_links}) < 2:
+            facts.sitemap_links = entry.links
+        if facts.is_shell and not (entry or facts.not_a_page) and self._is_spare_shell(facts):
+            facts.not_a_page = "an empty application shell"
+        facts.is_blocked = self._is_blocked(facts.url)
+
+    def _is_spare_shell(self, facts: PageFacts) -> bool:
+        """What scripts fill is a page all the same, if it has a title or links of its own."""
+        if facts.url in self._folders or facts.canonical or facts.head_links or facts.redirect:
+            return False
+        is_named_so = SHELL_NAME.search(Path(facts.file or "").as_posix()) is not None
+        return is_named_so or facts.title.strip() in ("", *self._front_titles)
+
+    @cached_property
+    def _front_titles(self) -> list[str]:
+        fronts = [file for file in self._all_files if file.name == "index.html"]
+        return [facts.title.strip() for facts in self._read(fronts, Wanted())]
+
+    @cached_property
+    def _spelling(self) -> Spelling:
+        files = [file for file in self._all_files if file.name.endswith(".html")]
+        addresses = (stem_and_ending(_url_of(file, drop_html=False)) for file in files)
+        stems = {stem for stem, ending in addresses if ending == ".html"} - self._twins
+        # The pages nearest the top lead to the most others.
+        sample = sorted(
+            files, key=lambda file: file.name.count("/") - file.name.endswith("index.html")
+        )
+        return Spelling(self._read(sample[:SAMPLED_PAGES], Wanted(links=True)), stems, self.site)
+
+    def _read(self, files: list[_File], wanted: Wanted) -> list[PageFacts]:
+        return _read_files(wanted, self._options.drop_html, self._options.engine, files)
+
     @cached_property
     def _all_files(self) -> list[_File]:
         with _reading():
@@ -103,6 +150,11 @@ class SiteFolder:
             for file in self._all_files
             if f"{file.root}{file.name.rpartition('.')[0]}/index.html" in names
         }
+
+    def _is_wanted(self, name: str) -> bool:
+        return name.lower().endswith(_SUFFIXES) or (
+            self._options.documents and names_a_document(name)
+        )
 
     def _is_blocked(self, url: str) -> bool:
         robots = self._robots.get(self._root_of(url))
@@ -133,7 +185,7 @@ class SiteFolder:
                         continue
                 if entry.is_dir():
                     yield from walk(entry.path, f"{prefix}{entry.name}/", is_copy)
-                elif entry.name.lower().endswith(_SUFFIXES) and entry.is_file():
+                elif self._is_wanted(entry.name) and entry.is_file():
                     yield _File(entry.path, root, prefix + entry.name, is_copy)
 
         return walk(str(top), "", False) if top.is_dir() else iter(())
@@ -163,9 +215,13 @@ def _read_file(file: _File, url: str, wanted: Wanted, engine: str) -> PageFacts:
     if file.is_second_name:
         return PageFacts(url, file.path, not_a_page="a symbolic link to another page")
     with open(file.path, "rb") as stream:  # noqa: PTH123
+        if not file.name.lower().endswith(_SUFFIXES):
+            content = file_digest(stream, "sha256").hexdigest() if wanted.content else None
+            return PageFacts(url, file.path, content=content)
         data = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_PAGE_BYTES))
     facts = read_page(data, url, wanted, engine)
-    facts.file, facts.not_a_page = file.path, _other_purpose(file.name, facts.title, data)
+    facts.file, facts.not_a_page = file.path, other_purpose(file.name, facts.title, data)
+    facts.is_shell = is_empty_shell(data)
     if facts.canonical and _misses_by_an_escape(facts.canonical, url):
         facts.bad_canonical = (
             f"its path on disk is percent-encoded, so a server will not find it at its canonical, "
@@ -179,17 +235,3 @@ def _misses_by_an_escape(canonical: str, url: str) -> bool:
     stem = stem_and_ending(url)[0]
     other = stem_and_ending(canonical)[0]
     return "%" in stem and stem != other == unquote(stem, errors="surrogateescape")
-
-
-def _other_purpose(name: str, title: str, data: bytes) -> str | None:
-    has_such_name = _VERIFICATION_NAME.fullmatch(name.rpartition("/")[2])
-    if has_such_name or _VERIFICATION_TEXT.match(data, 0, 99):
-        return "a search engine's verification file"
-    if data.startswith(b"{%"):
-        return "a template"
-    *folders, last = stem_and_ending(quote(os.fsencode(f"/{name}")))[0].split("/")
-    if last.partition(".")[0] not in _ERROR_NAMES:
-        return None
-    # /products/404 and /page/500/ are pages like their neighbours.
-    is_on_top = all(f in ("", "error", "errors") or language_of_folder(f) for f in folders)
-    return ERROR_PAGE if is_on_top or (last == "404" and _ERROR_TITLE.search(title)) else None

@@ -1,8 +1,9 @@
 """Noticing that a site's top folders are languages."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 
-from sitemapsmith.clean.languages import clean_language, language_of_folder
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder
 from sitemapsmith.clean.site import Site
 
 _SAMPLED_PAGES = 20_000
@@ -13,8 +14,11 @@ class LanguageFolders:
         self._site = site
         self._paths: defaultdict[str, set[str]] = defaultdict(set)
         self._root_languages: Counter[str] = Counter()
+        self._own_codes: defaultdict[str, Counter[str]] = defaultdict(Counter)  # by folder
+        self._linked: set[tuple[str, str]] = set()  # folder and path
 
-    def add(self, url: str, lang: str | None) -> None:
+    def add(self, url: str, lang: str | None, own_codes: Iterable[str]) -> None:
+        """`own_codes` are what the page's hreflang links call it."""
         if self._site.locales:
             return
         path = url.removeprefix(self._site.base_url)
@@ -24,6 +28,9 @@ class LanguageFolders:
             self._root_languages.update([lang] if lang else [])
         if len(self._paths[folder]) < _SAMPLED_PAGES:
             self._paths[folder].add(rest)
+            for code in filter(None, (clean_language(text).code for text in own_codes)):
+                self._own_codes[folder].update([code] * (code != X_DEFAULT))
+                self._linked.add((folder, rest))
 
     def hints(self) -> list[str]:
         """/it/ or /hr/ may be a department, so a folder has to mirror another's pages."""
@@ -33,15 +40,22 @@ class LanguageFolders:
             for folder, paths in sorted(self._paths.items())
             if sum(uses[path] > 1 for path in paths) * 2 >= min(len(paths), 20)
         ]
-        codes = {folder: language_of_folder(folder) for folder in mirrors if folder}
-        if not codes:
+        said = {
+            folder: found.most_common(1)[0][0] for folder, found in self._own_codes.items() if found
+        }
+        codes = {
+            folder: said.get(folder) or language_of_folder(folder) for folder in mirrors if folder
+        }
+        pages = ((folder, path) for folder in mirrors for path in self._paths[folder])
+        if not codes or all(page in self._linked for page in pages if uses[page[1]] > 1):
             return []
         options = [f"--locale {code}=/{folder}/" for folder, code in codes.items()]
         # A root that shares only its home page with the folders is a language picker.
         shared = sum(uses[path] > 1 for path in self._paths[""])
         if shared > 1 or (shared and len(codes) == 1):
             declared = (clean_language(lang).code for lang, _ in self._root_languages.most_common())
-            root = next((code for code in declared if code and code not in codes.values()), "CODE")
+            unused = (code for code in declared if code and code not in codes.values())
+            root = said.get("") or next(unused, "CODE")
             options.insert(0, f"--locale {root}=/")
         hint = "Some folders look like languages. To link pages by path, add:"
         return [" ".join([hint, *options])]

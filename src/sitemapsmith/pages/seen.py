@@ -58,6 +58,8 @@ class SeenPages:
         self._known: dict[str, _Known] = {}  # by identity
         self._batches: list[Batch] = []
         self._link_sets: dict[Links, Links] = {}  # alike values are held once, as are URLs
+        self._inherited: dict[str, Links] = {}  # by URL
+        self.has_inherited_links = False
         self._copies: list[tuple[str, str, str]] = []  # file, URL and canonical
         self._counts = Counter[str]()  # of the pages that are fit, and of those with a canonical
         self._folders = LanguageFolders(site)
@@ -137,6 +139,9 @@ class SeenPages:
                 seen._replace(redirect=self._chain(url) or seen.redirect) if seen.redirect else seen
                 for url, seen in zip(batch.locs, batch.observations, strict=True)
             ]
+            if self._inherited:
+                rows = zip(batch.locs, batch.link_sets, strict=True)
+                batch.columns["alternates"] = [self._sound_links(url) or own for url, own in rows]
             yield replace(batch, alias_of=self.alias_of)
 
     def about_the_site(self, is_only_source: bool = True) -> Batch:
@@ -187,13 +192,28 @@ class SeenPages:
                 self._copies.append((file, url, original))
             return url, file, seen, None, None, None
         self._counts.update(fit=1, canonical=has_canonical)
-        self._folders.add(url, facts.lang)
         self.fit += [(facts, url)] * self._keeps_facts
         if self._site.wants(url):
             issues += (issue.at(file, None, url) for issue in declaration_issues(facts))
         links = tuple((intern(code), intern(href)) for code, href in facts.alternates)
         links = self._link_sets.setdefault(links, links)
+        if facts.sitemap_links:
+            self._inherited[url] = tuple(facts.sitemap_links)
+        named = facts.sitemap_links or links
+        own = (code for code, href in named if href == url or self._same_page(href, url))
+        self._folders.add(url, facts.lang, own if named else ())
         return url, file, _FIT, lastmod_of(facts, url), links, facts.images or None
+
+    def _sound_links(self, url: str) -> Links:
+        """A generator also names versions that cannot be listed. That is no fault of the page's."""
+        links = self._inherited.get(url, ())
+        sound = tuple(
+            link for link in links if self.listed_as(link[1]) or not self._site.own_url(link[1])
+        )
+        if len({href for _, href in sound}) < 2:
+            return ()
+        self.has_inherited_links = True
+        return self._link_sets.setdefault(sound, sound)
 
     def _same_page(self, href: str, url: str) -> str | None:
         clean = self._site.own_url(href)

@@ -54,17 +54,17 @@ class Plan:
 
     def write(self, write: Writer) -> list[SitemapFile]:
         """Every file, each before any file that names it."""
-        site, styled = self._site, self._layout.stylesheet
+        site, layout = self._site, self._layout
         by_bucket = {bucket: group for group in self.file_groups for bucket in group.buckets}
-        render = Render(site, self._layout.limits, styled, by_bucket, write)
+        render = Render(site, layout, by_bucket, write)
         groups = pack(self._weights, [group.buckets for group in self.file_groups])
         _, written = self._pipeline.map(render, self._blocks.parts(groups), "Writing", len(groups))
         files = sorted((file for part in written for file in part), key=lambda file: file.name)
         for root, address in enumerate(site.roots):
-            folder, limits = folder_of(site, root), self._layout.index_limits
+            folder = folder_of(site, root)
             children = [file for file in files if file.url.startswith(address)]
             if children and children[0].name != folder + ENTRY_POINT:
-                for name, urls, data in reversed(list(indexes(children, folder, limits, styled))):
+                for name, urls, data in reversed(list(indexes(children, folder, layout))):
                     path, changed = folder + name, write(folder + name, data)
                     index = SitemapFile(path, address + name, urls, len(data), None, changed, True)
                     files.append(index)

@@ -105,8 +105,8 @@ def _members(model: Model) -> Iterator[_Member]:
     clusters = enumerate(model.resolution.clusters)
     numbers = {page: number for number, cluster in clusters for page in cluster.members}
     for page in filter(model.entries.__contains__, numbers | model.entries):
-        codes = model.resolution.codes[page]
-        yield model.entries[page], numbers.get(page), codes[0] if codes else None
+        if (codes := model.resolution.codes.get(page)) is not None:
+            yield model.entries[page], numbers.get(page), codes[0] if codes else None
 
 
 def _links(model: Model) -> Iterator[_Member]:

@@ -10,7 +10,8 @@ from zlib_ng import zlib_ng
 from sitemapsmith.bulk.columns import latest
 from sitemapsmith.clean.origins import folder_name
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.limits import ENTRY_POINT, Limits
+from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.model.stamp import child_name
 from sitemapsmith.pipeline.engine import Outcome
@@ -35,8 +36,7 @@ class Render:
     """Its summary is the files that it wrote."""
 
     site: Site
-    limits: Limits
-    styled: bool
+    layout: LayoutOptions
     file_groups: Mapping[int, FileGroup]  # by bucket
     write: Writer
 
@@ -47,9 +47,11 @@ class Render:
         files = []
         for part in blocks.partition_by("bucket"):
             file_group = self.file_groups[part["bucket"][0]]
-            for prefix, rows in split(part, self.limits, file_group.prefix):
+            for prefix, rows in split(part, self.layout.limits, file_group.prefix):
                 section = file_group.section
-                name = child_name(section, prefix, self.limits.gzip) if section else ENTRY_POINT
+                name = (
+                    child_name(section, prefix, self.layout.limits.gzip) if section else ENTRY_POINT
+                )
                 # People read a lone sitemap, so it goes by URL. By position is far quicker.
                 order = "position" if section else pl.col("body").str.replace("</loc>", " ")
                 files.append(self._urlset(file_group.root, name, rows.sort(order)))
@@ -57,7 +59,7 @@ class Render:
 
     def _urlset(self, root: int, name: str, blocks: pl.DataFrame) -> SitemapFile:
         path, urls = folder_of(self.site, root) + name, int(blocks["urls"].sum())
-        start = markup.opening("urlset", path, urls, _prefixes(blocks), self.styled)
+        start = markup.opening("urlset", path, urls, _prefixes(blocks), self.layout)
         end = b"</urlset>\n"
         pieces = _pieces(start, blocks, end)
         if name.endswith(".gz"):
@@ -77,15 +79,16 @@ class Render:
 
 
 def indexes(
-    children: Sequence[SitemapFile], folder: str, limits: Limits, styled: bool
+    children: Sequence[SitemapFile], folder: str, layout: LayoutOptions
 ) -> Iterator[tuple[str, int, bytes]]:
     """The name, URL count and bytes of each index. They stand side by side, never nested."""
     entries = [markup.index_entry(child.url, child.lastmod) for child in children]
+    limits = layout.index_limits
     most = min(limits.urls, (limits.bytes - markup.FRAME_BYTES) // max(map(len, entries)))
     for number, start in enumerate(range(0, len(entries), most), 1):
         name = ENTRY_POINT if number == 1 else f"sitemap_{number}.xml"
         urls = sum(child.urls for child in children[start : start + most])
-        yield name, urls, markup.index(folder + name, urls, entries[start : start + most], styled)
+        yield name, urls, markup.index(folder + name, urls, entries[start : start + most], layout)
 
 
 def _prefixes(blocks: pl.DataFrame) -> list[str]:

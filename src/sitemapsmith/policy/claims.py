@@ -44,11 +44,12 @@ class ClaimedPage:
     other_langs: frozenset[str] = frozenset()
     has_ungrouped_row: bool = False
     is_visitor: bool = True
+    is_void: bool = False  # only links that are not used ask for it
     sets: list["LinkSet"] = field(default_factory=list)
 
     @property
     def can_be_linked(self) -> bool:
-        return self.standing <= Standing.EXTERNAL
+        return self.standing <= Standing.EXTERNAL and not self.is_void
 
     @property
     def fixed_codes(self) -> frozenset[str]:

@@ -17,6 +17,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.claims import Claim, ClaimedPage, Claims, LinkSet
 from sitemapsmith.policy.returns import NO_RETURN, NO_SELF, LinkIssue, declared_link_issues
 from sitemapsmith.policy.unions import Unions
+from sitemapsmith.policy.verdict import Standing
 
 CONFLICT = Rule(
     "hreflang-conflict", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
@@ -51,7 +52,7 @@ class Cluster(NamedTuple):
 
 class Resolution(NamedTuple):
     clusters: list[Cluster]
-    codes: dict[int, list[str]]  # each page's languages; one that it is linked as comes first
+    codes: dict[int, list[str]]  # of each page that stays; one that it is linked as comes first
     issues: list[LinkIssue]
 
 
@@ -67,6 +68,7 @@ class _Resolver:
         # Each set that counts, and the pages for which it does.
         self._declarers: defaultdict[LinkSet, list[ClaimedPage]] = defaultdict(list)
         self._codes: dict[ClaimedPage, set[str]] = {}
+        self._refused: set[tuple[ClaimedPage, ClaimedPage]] = set()  # links, from and to
 
     def run(self, x_default: str | None) -> Resolution:
         disowned = self._choose_sets()
@@ -80,7 +82,9 @@ class _Resolver:
         self._report_groups_against_paths(unions, members)
         unused = disowned | self._report_missing_selves(disowned)
         borrowed = {(issue.page, issue.about) for issue in self._issues if issue.languages}
-        self._issues += declared_link_issues(self._claims, self._codes, unused, borrowed)
+        self._issues += declared_link_issues(
+            self._claims, self._codes, unused, borrowed, self._refused
+        )
 
         codes = {page.number: sorted(self._codes[page]) for page in self._pages}
         clusters = []
@@ -96,16 +100,38 @@ class _Resolver:
         """A template may give every page the home page's links. Such a set gives the page's own
         language to another, so it is not about this page. Returns the pages that it happens to.
         """
-        disowned = set()
+        called: defaultdict[ClaimedPage, set[str]] = defaultdict(set)
+        for link_set in self._claims.sets:
+            if not link_set.declarers.isdisjoint(link_set.codes):
+                for page in link_set.codes:
+                    called[page] |= link_set.languages_of(page)
+        disowned, versions = set(), []
         for page in self._pages:
-            stated = page.fixed_codes or page.group_langs | page.other_langs
+            stated = page.fixed_codes or page.group_langs | page.other_langs or called[page]
             for link_set in page.sets:
                 gives_it_away = any(stated & codes for codes in link_set.codes.values())
                 if gives_it_away and not page.names(page):
                     disowned.add(page)
                 else:
                     self._declarers[link_set].append(page)
+            versions += [page] * bool(stated or page.names(page))
+        self._leave_out_unasked(versions, disowned)
         return disowned
+
+    def _leave_out_unasked(self, versions: list[ClaimedPage], disowned: set[ClaimedPage]) -> None:
+        """A set that is not used adds no entries. It is used if its page is one of the versions."""
+        used, asked_for = set[LinkSet](), set[ClaimedPage]()
+        while versions:
+            page = versions.pop()
+            for link_set in page.sets:
+                if page not in disowned and link_set not in used:
+                    used.add(link_set)
+                    versions += link_set.codes.keys() - asked_for
+                    asked_for.update(link_set.codes)
+        for page in self._pages:
+            is_added = page.standing in (Standing.ADDED, Standing.ADDED_UNREAD)
+            page.is_void = is_added and page not in asked_for and not page.is_visitor
+        self._pages = [page for page in self._pages if not page.is_void]
 
     def _settle_codes(self) -> None:
         """A group decides, then the locale, then the page's own word, then what others call it."""
@@ -153,7 +179,8 @@ class _Resolver:
         for pages in together.values():
             unions.join(pages)
         versions = {link_set: self._versions_in(link_set) for link_set in self._declarers}
-        for pages in versions.values():
+        for link_set, pages in versions.items():
+            pages[:] = [p for p in pages if p not in parted or not self._is_taken(p, link_set)]
             unions.join(p for p in pages if p not in parted or p.path is None or p.groups)
         for link_set, pages in versions.items():
             if parted and len(set(map(unions.root, pages))) > 1:
@@ -161,6 +188,22 @@ class _Resolver:
                     message = "its declared alternates clash, so --locale decides"
                     self._report(LOCALE_MISMATCH, message, declarer)
         return unions
+
+    def _is_taken(self, page: ClaimedPage, link_set: LinkSet) -> bool:
+        """Whether the page and another name each other, and that one has the language of this
+        set's declarers. A switcher that falls back to the home page must not cost it its links.
+        """
+        declarers = self._declarers[link_set]
+        if page in declarers or any(map(page.names, declarers)):
+            return False
+        codes = set[str]().union(*map(self._codes.__getitem__, declarers))
+        partners = (p for own in page.sets for p in own.codes if p is not page and p.names(page))
+        is_taken = any(codes & self._codes.get(partner, set()) for partner in partners)
+        for declarer in declarers if is_taken else ():
+            message = "its alternate {} has another version in this language, and links to that"
+            self._report(CONFLICT.mild, message, declarer, other=page)
+            self._refused.add((declarer, page))
+        return is_taken
 
     def _versions_in(self, link_set: LinkSet) -> list[ClaimedPage]:
         """x-default makes nothing a translation: many clusters may share one."""

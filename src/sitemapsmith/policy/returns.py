@@ -83,8 +83,9 @@ def declared_link_issues(
     codes: Mapping[ClaimedPage, set[str]],
     unlinked: Container[ClaimedPage],
     reported: Container[tuple[ClaimedPage, ClaimedPage]],
+    refused: Container[tuple[ClaimedPage, ClaimedPage]],
 ) -> Iterator[LinkIssue]:
-    """The `unlinked` pages get no links, so a build has no link of theirs to complete."""
+    """A build completes no link of the `unlinked` pages, and none that is `refused`."""
     # Between two pages that declare one set, the link returns by itself. So a sound cluster takes
     # time by its size, and not by the square of it.
     strangers = {
@@ -109,9 +110,13 @@ def declared_link_issues(
                 continue
             rule, fault = _FAULTS[target.standing]
             issue = LinkIssue(rule, f"the {code} alternate of {{}}{fault}", page, target, page)
+            if target.is_void and rule != NO_RETURN:
+                issue = issue._replace(rule=rule.with_action(None))
             if rule == NO_RETURN:
                 rule = rule.mild if code == X_DEFAULT else rule
-                if page in unlinked and target.standing == Standing.LISTED:
+                if (page, target) in refused:
+                    rule = rule.with_action(None)
+                elif page in unlinked and (target.standing == Standing.LISTED or target.is_void):
                     rule, issue = rule.with_action(None), issue._replace(cause=NO_SELF.name)
                 languages = min(codes[page] or [NOT_STATED]), code
                 issue = issue._replace(rule=rule, languages=languages)

@@ -1,5 +1,6 @@
 """The rules that compare a sitemap with its site's pages, beyond each page's verdict."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -42,6 +43,10 @@ HTML_LANG = Rule(
     good=ex.home('<html lang="ko-KR">' + ex.head(ko="/")),
 )  # fmt: skip
 
+# Generators make these for every site, even where its theme and its sitemap leave them out.
+_GENERATED = re.compile(
+    r"/(?:tags|categories|series|genindex|py-modindex|search|_modules|page/\d+)(?:/|/index\.html|\.html)?$"
+)
 _REMEMBERED_LINKS = 500_000
 
 
@@ -88,9 +93,15 @@ class PageCheck:
             entry, file = entries.get(key), facts.file or url
             if entry is None and has_every_entry:
                 message = "can be indexed, but is not in the sitemap"
-                yield Issue(PAGE_NOT_LISTED, message, file, None, url)
+                yield Issue(_graded(PAGE_NOT_LISTED, url), message, file, None, url)
             if entry and has_every_link and key not in linked:
-                yield Issue(PAGE_ORPHAN, "no page links to it", entry.file, entry.line, entry.url)
+                yield Issue(
+                    _graded(PAGE_ORPHAN, url),
+                    "no page links to it",
+                    entry.file,
+                    entry.line,
+                    entry.url,
+                )
             for href in facts.relative_links:
                 yield Issue(RELATIVE_URL, "alternate: not an absolute URL", file, None, href)
             for issue in self._language_issues(facts, key, entry.links if entry else ()):
@@ -117,3 +128,7 @@ class PageCheck:
     def _identify(self, href: str) -> str:
         url = self._own_url(href)
         return self._identity(url) if url else href
+
+
+def _graded(rule: Rule, url: str) -> Rule:
+    return rule.with_severity(Severity.ADVICE) if _GENERATED.search(url) else rule

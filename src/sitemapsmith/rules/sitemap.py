@@ -56,6 +56,15 @@ NOT_IN_ROBOTS = Rule(
     bad=ex.lines(ex.robots("Allow: /"), "[sitemap.xml]", ex.entry("/a")),
     good=ex.lines(ex.robots(f"Sitemap: {ex.SITE}/sitemap.xml"), "[sitemap.xml]", ex.entry("/a")),
 )  # fmt: skip
+UNNAMED_SITEMAP = Rule(
+    "unnamed-sitemap", Subject.FILE, Severity.WARNING, None,
+    reason="The folder holds another sitemap, which neither the index nor robots.txt names. Pages "
+    "that only it lists are not submitted, and a search engine that knows it goes on reading it.",
+    remedy="Build from the folder, which lists every page, and then delete the file. Or name it in "
+    "robots.txt.",
+    bad=ex.lines("[dist/sitemap.xml]", ex.entry("/a"), "[dist/ko/sitemap.xml]", ex.entry("/ko/a")),
+    good=ex.lines("[dist/sitemap.xml]", ex.entry("/a"), ex.entry("/ko/a")),
+)  # fmt: skip
 SITEMAP_BLOCKED = Rule(
     "sitemap-blocked", Subject.FILE, Severity.ERROR, None,
     reason="robots.txt keeps search engines from fetching the sitemap itself.",

@@ -6,6 +6,7 @@ import polars as pl
 
 from sitemapsmith.clean.fields import TAG_NAMES
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
+from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.stamp import stamp
 from sitemapsmith.text.display import XML_ENTITIES, escape_xml
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS
@@ -87,11 +88,14 @@ def link_sets(links: pl.DataFrame) -> pl.DataFrame:
     return lists.with_columns(pl.col("links").list.join(""))
 
 
-def opening(tag: str, name: str, urls: int, prefixes: Iterable[str], styled: bool) -> bytes:
+def opening(
+    tag: str, name: str, urls: int, prefixes: Iterable[str], layout: LayoutOptions
+) -> bytes:
     namespaces = "".join(f' xmlns:{prefix}="{EXTENSION_NS[prefix]}"' for prefix in prefixes)
-    style = f'<?xml-stylesheet type="text/css" href="{STYLESHEET}"?>\n' if styled else ""
+    style = f'<?xml-stylesheet type="text/css" href="{STYLESHEET}"?>\n' if layout.stylesheet else ""
     return (
-        f'<?xml version="1.0" encoding="UTF-8"?>\n<!-- {stamp(name, urls)} -->\n{style}'
+        '<?xml version="1.0" encoding="UTF-8"?>\n'
+        f"<!-- {stamp(name, urls, layout.kept)} -->\n{style}"
         f'<{tag} xmlns="{SITEMAP_NS}"{namespaces}>\n'
     ).encode()
 
@@ -101,8 +105,8 @@ def index_entry(url: str, lastmod: str | None) -> bytes:
     return f"<sitemap><loc>{escape_xml(url)}</loc>{date}</sitemap>\n".encode()
 
 
-def index(name: str, urls: int, children: Sequence[bytes], styled: bool) -> bytes:
-    start = opening("sitemapindex", name, urls, (), styled)
+def index(name: str, urls: int, children: Sequence[bytes], layout: LayoutOptions) -> bytes:
+    start = opening("sitemapindex", name, urls, (), layout)
     return b"".join([start, *children, b"</sitemapindex>\n"])
 
 

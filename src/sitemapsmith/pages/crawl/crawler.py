@@ -19,9 +19,10 @@ from sitemapsmith.pages.crawl.lessons import Lessons
 from sitemapsmith.pages.crawl.passages import Passages
 from sitemapsmith.pages.crawl.queries import Address, names_in
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
+from sitemapsmith.pages.crawl.sameness import is_comparable, offers_of
 from sitemapsmith.pages.crawl.traps import KEPT_STREAK, WATCHED_STREAK, Traps, shape_of
 from sitemapsmith.pages.crawl.twins import second_names
-from sitemapsmith.pages.crawl.variants import Variants, is_comparable, offers_of
+from sitemapsmith.pages.crawl.variants import Variants
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.client import MAX_REDIRECTS
 
@@ -57,7 +58,7 @@ class Crawler:
         self.queue = Frontier(ledger, by_depth=options.max_depth is not None)
         self._client, self._site, self._options = client, site, options
         self.ledger, self._wanted = ledger, wanted
-        self._variants = Variants(fetcher, ledger, self.lessons, self.queue.__contains__)
+        self._variants = Variants(fetcher, ledger, self.lessons, self.queue)
         self._passages = Passages(site)
         self._links: set[str] = set()  # as they were written; most are met again and again
         self._steady_redirects: set[str] = set()  # kinds of address
@@ -177,12 +178,10 @@ class Crawler:
         facts = await self.fetcher.fetch(visit.url, wanted)
         if visit.url in self._passages:
             facts.likeness = facts.body = 0  # it is no page, so no other is its twin
+        elif _SHOWS_A_REDIRECT.search(visit.url) and facts.likeness:
+            facts.not_a_page, facts.body = "it shows a wiki's redirect, in place of following it", 0
         elif facts.likeness:
             facts.offers, facts.same_as = offers_of(facts), await self._variants.plainest(facts)
-        if facts.redirect and await self._is_random(facts):
-            facts = PageFacts(facts.url, not_a_page="it redirects to another page each time")
-        elif _SHOWS_A_REDIRECT.search(visit.url) and not facts.canonical:
-            facts.not_a_page, facts.body = "it shows a wiki's redirect, in place of following it", 0
         self.fetched += 1
         self._failures_in_a_row = self._failures_in_a_row + 1 if facts.outage else 0
         if facts.outage:
@@ -192,7 +191,7 @@ class Crawler:
             self._last_answered = visit.url
         if visit.diverted and not facts.redirect and names_in_query(visit.url, visit.diverted):
             facts.not_a_page = f"a login form or the like, to which {visit.diverted} redirects"
-        else:
+        elif not (facts.redirect and await self._is_random(facts)):
             self._follow(facts, visit)
         if facts.wanted and not facts.soft_404:
             self.lessons.saw(Address.of(facts.url), facts.is_form)

@@ -37,26 +37,46 @@ class _Kind:
 
 class Lessons:
     def __init__(self) -> None:
-        self.idle: Counter[str] = Counter()  # by name: the addresses that it made no other page of
+        self.idle: set[str] = set()  # the names that made no other page, somewhere
         self.to_ask_again: list[str] = []
         self._kinds: defaultdict[str, _Kind] = defaultdict(_Kind)
         self._kept_names: defaultdict[str, set[frozenset[str]]] = defaultdict(set)  # by route
         self._failures: Counter[tuple[object, ...]] = Counter()
         self._proved: set[str] = set()
-        self._choosers: set[tuple[str, str]] = set()
+        self._choosers: set[tuple[str, str]] = set()  # a kind of page, and a name
+        self._shapes: set[int] = set()
+        self._values: defaultdict[str, list[str]] = defaultdict(list)  # two pairs of each name
         self._forms: Counter[tuple[str, str]] = Counter()  # -1 once such an address gave a page
 
-    def meet(self, links: Iterable[str]) -> None:
-        """Notes each parameter in which many of one page's links differ, and in nothing else."""
+    def meet(self, urls: Iterable[str]) -> None:
+        """Takes note of one page's new links."""
         values = Counter[tuple[Address, str]]()
-        for link in (Address.of(link) for link in links if "?" in link):
-            values.update((link.without({name}), name) for name in link.names)
+        for link in map(Address.of, urls):
+            self._shapes.add(hash((link.route, link.names)))
+            for pair in link.pairs:
+                values[link.without({name_of(pair)}), name_of(pair)] += 1
+                if (
+                    len(known := self._values[name_of(pair)]) < 2
+                    and pair not in known
+                    and pair[-1] != "="
+                ):
+                    known.append(pair)
         many = (found for found, count in values.items() if count >= MANY_VALUES)
-        self._choosers.update((plain.route, name) for plain, name in many)
+        self._choosers.update((plain.kind, name) for plain, name in many)
 
-    def chooses(self, address: Address, name: str) -> bool:
-        """Whether the parameter picks one of many things, as an ID or a page's number does."""
-        return (address.route, name) in self._choosers
+    def is_usual(self, address: Address) -> bool:
+        """Whether the site links to addresses that have just these parameters."""
+        return hash((address.route, address.names)) in self._shapes
+
+    def other_value(self, pair: str) -> str | None:
+        return next((other for other in self._values[name_of(pair)] if other != pair), None)
+
+    def chooses(self, address: Address, plain: Address, name: str) -> bool:
+        """Whether the parameter picks one of many things, as an ID or a page's number does.
+
+        It does if many links of one page differ in it, and in nothing else.
+        """
+        return any((rest.kind, name) in self._choosers for rest in (plain, address.without({name})))
 
     def is_worth_trying(self, address: Address, plain: Address) -> bool:
         is_proved = self._proved.issuperset(address.beyond(plain))

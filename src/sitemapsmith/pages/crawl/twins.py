@@ -13,8 +13,8 @@ from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.pages.crawl.queries import FRONT_PAGE, Address, usual_name
+from sitemapsmith.pages.crawl.sameness import SUBSTANCE, is_comparable, language_marks
 from sitemapsmith.pages.crawl.traps import shape_of
-from sitemapsmith.pages.crawl.variants import SUBSTANCE, is_comparable, language_marks
 from sitemapsmith.text.encoding import comparison_key
 
 _EXAMPLE = '<p>Our mugs</p><a href="/index.php">Home</a>'
@@ -23,7 +23,9 @@ DUPLICATE_PAGE = Rule(
     reason="The address gives the same page as a plainer one, and neither has a canonical link. "
     "A crawl lists only the plainer.",
     remedy="Give the page a canonical link, so that search engines need not guess.",
-    bad=ex.lines(ex.home(_EXAMPLE), "[index.php]", _EXAMPLE),
+    bad=ex.lines(
+        "[sitemap.xml]", ex.entry("/index.php"), "[index.html]", _EXAMPLE, "[index.php]", _EXAMPLE
+    ),
     good=ex.listed_page(),
 )  # fmt: skip
 

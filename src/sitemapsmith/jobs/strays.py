@@ -1,0 +1,42 @@
+"""For `check`: a folder's other sitemaps, and the entries that only they have."""
+
+import polars as pl
+
+from sitemapsmith.bulk.cells import rows_where
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.batch import Document, Events
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Severity
+from sitemapsmith.pages.addresses import stem_and_ending
+from sitemapsmith.rules.sitemap import UNNAMED_SITEMAP
+from sitemapsmith.text.display import plural, shown_name
+from sitemapsmith.xml.disk import Disk
+from sitemapsmith.xml.strays import foreign_sitemaps, read_strays
+from sitemapsmith.xml.walk import Walk, is_pages
+
+
+def stray_events(disk: Disk, site: Site, read: list[Document]) -> Events:
+    """`read` has the files of the folder's own sitemap, once the first event is asked for."""
+    done = {file.name for file in read}
+    paths = [path for path in foreign_sitemaps(disk.folder) if shown_name(str(path)) not in done]
+    if not paths:
+        return
+
+    def page_of(loc: str) -> tuple[str, str]:
+        url = site.cleaner.clean(loc)[0]
+        return stem_and_ending(url)[0], url.partition("?")[2]
+
+    listed = {page_of(loc) for event in Walk(disk) if is_pages(event) for loc in event.locs}
+    for stray in read_strays(disk.folder, paths, site, done):
+        count = 0
+        for batch in stray.batches:
+            pages = list(map(page_of, batch.locs))
+            is_new = pl.Series([page not in listed for page in pages])
+            listed.update(pages)
+            if is_new.any():
+                count += int(is_new.sum())
+                yield rows_where(batch, is_new)
+        rule, more = UNNAMED_SITEMAP, f"it alone lists {plural(count, 'URL')}"
+        if not count:
+            rule, more = rule.with_severity(Severity.ADVICE), "it lists no URL of its own"
+        yield Issue(rule, f"nothing names this sitemap, and {more}", stray.files[0])

@@ -1,0 +1,121 @@
+"""What the sitemap of a site's generator knows that its pages do not say.
+
+A build replaces that file, so the stamp of ours records what was taken over. The next build on the
+same folder then takes the same from ours, and nothing that came from elsewhere.
+"""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import lru_cache
+from itertools import starmap
+from pathlib import Path
+from typing import NamedTuple
+
+from sitemapsmith.clean import dates
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.facts import Identity
+from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.page import Links
+from sitemapsmith.model.stamp import kept_in
+from sitemapsmith.text.display import plural, shown_name
+from sitemapsmith.xml.strays import foreign_sitemaps, head_of, read_strays
+
+DATES, LINKS, SPELLING = "dates", "hreflang", "spelling"
+_BUILD_SECONDS = 60
+
+
+class Entry(NamedTuple):
+    spelling: str | None = None
+    lastmod: str | None = None
+    links: Links = ()
+
+
+class GeneratorSitemap:
+    def __init__(self, folder: Path, site: Site, identity: Identity) -> None:
+        self.used: set[str] = set()  # what some page has taken from it
+        self._folder, self._site, self._identity = folder, site, identity
+        self._entries: dict[str, Entry] = {}  # by identity
+        self._staying: dict[str, list[str]] = {}  # the URLs of each file that is not replaced
+        top, foreign = folder / ENTRY_POINT, foreign_sitemaps(folder)
+        kept = kept_in(head_of(top))
+        entries: list[Entry] = []
+        for stray in read_strays(folder, foreign, site) if foreign else ():
+            self._staying |= {name: [] for name in stray.files}
+            for batch in stray.batches:
+                entries += (own := list(self._entries_in(batch)))
+                self._staying[batch.file] += (str(entry.spelling) for entry in own)
+        self._staying.pop(shown_name(str(top)), None)
+        if _are_build_times([entry.lastmod for entry in entries if entry.lastmod]):
+            entries = [entry._replace(lastmod=None) for entry in entries]
+        for entry in entries:
+            self._add(str(entry.spelling), entry)
+        for stray in read_strays(folder, [top], site) if kept else ():
+            for url, lastmod, links in (
+                e for batch in stray.batches for e in self._entries_in(batch)
+            ):
+                spelling, lastmod = (
+                    url if SPELLING in kept else None,
+                    lastmod if DATES in kept else None,
+                )
+                self._add(str(url), Entry(spelling, lastmod, links if LINKS in kept else ()))
+
+    def get(self, url: str) -> Entry | None:
+        return self._entries.get(self._identity(url)) if self._entries else None
+
+    def hints(self, is_listed: Callable[[str], object]) -> Iterator[str]:
+        if self.used - {SPELLING}:
+            kinds = " and ".join(sorted(self.used - {SPELLING}))
+            yield f"The {kinds} of the generator's sitemap were kept, where the pages have none."
+        if self._staying:
+            unfit = {url for urls in self._staying.values() for url in urls if not is_listed(url)}
+            harm = (
+                f", and list {plural(len(unfit), 'URL')} that this one leaves out" if unfit else ""
+            )
+            names = ", ".join(list(self._staying)[:8]) + ", …" * (len(self._staying) > 8)
+            yield f"Other sitemaps stay in the folder{harm}: {names}. Delete them after this build."
+
+    def _entries_in(self, batch: Batch) -> Iterator[Entry]:
+        site = self._site.wherever(batch.locs)
+        for loc, lastmod, links in zip(
+            batch.locs, batch.values("lastmod"), batch.link_sets, strict=True
+        ):
+            if url := site.own_url(loc):
+                hrefs = ((code, site.cleaner.clean(href)[0]) for code, href in links or ())
+                yield Entry(url, _if_plausible(lastmod), tuple(starmap(self._recoded, hrefs)))
+
+    def _recoded(self, code: str, url: str) -> tuple[str, str]:
+        """A generator's ko-KR is no rival to --locale ko."""
+        locale = self._site.locale_of(url)
+        if locale and clean_language(code).code not in (X_DEFAULT, *locale.codes):
+            return locale.codes[0], url
+        return code, url
+
+    def _add(self, url: str, entry: Entry) -> None:
+        """An earlier file's word stands."""
+        key = self._identity(url)
+        known = self._entries.get(key, Entry())
+        values = known.spelling or entry.spelling, known.lastmod or entry.lastmod
+        self._entries[key] = Entry(*values, known.links or entry.links)
+
+
+@lru_cache(maxsize=4096)
+def _if_plausible(text: object) -> str | None:
+    """Hugo gives the year 1 to a page that has no date."""
+    if not isinstance(text, str) or len(set((readings := dates.readings(text)).values())) != 1:
+        return None
+    value = next(iter(readings.values()))
+    return text if dates.clean_lastmod(text, value, None, dates.latest_plausible())[0] else None
+
+
+def _are_build_times(texts: list[str]) -> bool:
+    """One date on every page, or a clock that was read for each page as the file was written."""
+    distinct = set(texts)
+    if len(distinct) == 1 or not any("." in text and ".000" not in text for text in distinct):
+        return len(distinct) == 1
+    moments = [next(iter(dates.readings(text).values()), None) for text in (min(texts), max(texts))]
+    first, last = (
+        moment.timestamp() if isinstance(moment, datetime) else None for moment in moments
+    )
+    return first is not None and last is not None and last - first < _BUILD_SECONDS
