@@ -203,6 +203,8 @@ def test_products_that_differ_by_a_size(serve, built, form):
     hits, urls = itertools.count(), [form.format(n) for n in range(1, 41)]
 
     def product(request):
+        if ("id=1" in form) != ("id=1" in request.path):
+            return Reply(status=404)
         size = re.findall(r"\d+", "20" + "/" + request.path.replace("id=1", ""))[-1]
         return page("", f"<p>{ESSAY}</p><p>Size {size}, seen {next(hits) % 50} times</p>")
 
@@ -402,3 +404,16 @@ def test_documents_on_request(serve, built):
     server = serve({"/": page("", "", *routes, "/gone.pdf"), **routes})
     assert built(server.url).urls == ["/"]
     assert built(server.url, documents=True).urls == ["/", "/a.pdf", "/b.hwp", "/down?no=1"]
+
+
+def test_a_message_in_the_sites_template(serve, built):
+    def framed(text):
+        return page("", f"<p>{ESSAY}</p><p>Guest</p><p>Board</p><p>{text}</p>")
+
+    private = [f"/reply?to={n}" for n in range(2, 6)]
+    routes = dict.fromkeys(private, framed("You do not have permission to view this page."))
+    routes["/question"] = framed("Why does it say that I do not have permission?")
+    rating = "/rate?stars=5&my_post_key=8c20a539fea026addcf0c3deaa8484b"
+    server = serve({"/": page("", "", *routes, rating), **routes})
+    assert built(server.url).urls == ["/", "/question"]
+    assert rating not in server.paths

@@ -58,6 +58,7 @@ class PageFacts:
     is_notice: bool = False  # it speaks of maintenance or of a challenge, and of nothing else
     body: int = 0  # a hash of the whole answer, if sharing it with other pages would be suspect
     soft_404: str | None = None  # how a page that answers 200 says that there is none
+    denial: str | None = None  # such words on a page that may have more to it
     is_form: bool = False
     has_script: bool = False
     own_text: int = 0  # how many letters its main part has outside links

@@ -16,25 +16,33 @@ _LITTLE_TEXT, _TEMPLATE_TEXT = 160, 800
 _BETWEEN_TITLE_PARTS = re.compile(r"\s[-–—>·/]\s|\s*(?:\||::|:\s)\s*")
 _SUBJECT = "페이지|게시물|게시글|(?<![댓답])글|상품|문서|자료|게시판"
 _GONE = (
-    r"(?:(?:page|post|article|product|item|topic|document|content|file)(?: you \w+(?: \w+){0,3})?"
-    r" (?:(?:was |is )?not found|(?:could not|cannot|can.t|couldn.t) be found|(?:does not|doesn.t)"
-    r" exist|no longer exists|(?:has been|was) (?:deleted|removed))"
+    r"(?:(?:page|post|article|product|item|topic|thread|document|content|file)"
+    r"(?: you \w+(?: \w+){0,3})? (?:(?:was |is )?not found|no longer exists"
+    r"|(?:could not|cannot|can.t|couldn.t) be found|(?:does not|doesn.t) exist"
+    r"|(?:has been|was) (?:deleted|removed))"
     rf"|(?:{_SUBJECT})[을를이가은는]? ?(?:찾을 수(?:가)? 없|존재하지 않|삭제되었)\w*"
     rf"|(?:존재하지 않는|삭제된|없는) (?:{_SUBJECT})\w*"
     r"|ページが見つかりません\w*|页面(?:不存在|未找到)|seite nicht gefunden"
     r"|page (?:introuvable|non trouvée)|p.gina n(?:o|ão) encontrada)"
 )
 _SAYS_GONE = re.compile(_GONE, re.IGNORECASE)
+_DENIAL = re.compile(
+    rf"(?i){_GONE}|(?:do not|don.t) have (?:the )?(?:permission|access)|permission denied"
+    r"|not (?:authori[sz]ed|allowed) to|권한이 없\w*|(?:잘못된|비정상적인) (?:접근|요청)"
+    r"|権限がありません"
+)
 _ERROR_TITLE = re.compile(
     r"(?i)\W*(?:(?:oops|sorry|죄송합니다)\W+)?"
     r"(?:(?:http |error |오류 |에러 )?404\W*(?:error\W*)?)?"
     rf"(?:(?:the |that |this |요청하신 |해당 )?{_GONE}"
     r"|not found|(?:오류|에러) ?(?:안내|페이지|안내 페이지))?\W*"
 )
-_GONE_SIGNS = tuple(
-    sign.encode()
-    for sign in ("found", "Found", "exist", "deleted", "removed", "찾을", "존재", "삭제", "없는")
+# Looking for these takes far less time than taking a page apart.
+_SIGN_WORDS = (
+    "found|Found|t exist|r exist|deleted|removed|ermission|t authori|t allowed|have access"
+    "|찾을 수|존재하지|삭제된|삭제되|없는 |권한이|접근입|요청입|権限|見つかり"
 )
+_GONE_SIGNS = _SIGN_WORDS.encode().split(b"|")
 _ALERT = re.compile(r"(?s)\balert\(.*(?:history\.(?:back|go)|location\b|close\()")
 
 _ACTIONS = (
@@ -59,7 +67,7 @@ def names_a_form(url: str) -> bool:
 
 
 def read_purpose(facts: PageFacts, tree: LexborHTMLParser, data: bytes) -> None:
-    """Sets `soft_404` and `is_form`. A page with no sign of either is not looked into."""
+    """Sets `soft_404`, `denial` and `is_form`. A page with no sign of these is not looked into."""
     titles = [part for part in _BETWEEN_TITLE_PARTS.split(facts.title) if part.strip()]
     has_error_title = any(map(_is_error_title, titles))
     may_be_gone = has_error_title or any(sign in data for sign in _GONE_SIGNS)
@@ -89,6 +97,8 @@ def read_purpose(facts: PageFacts, tree: LexborHTMLParser, data: bytes) -> None:
         is_mostly_form = page.has_fields and len(page.text) < _LITTLE_TEXT
         is_only_a_login = page.has_password and not (page.text or page.has_media or page.links > 3)
         facts.is_form = is_only_a_login or is_titled + names_a_form(facts.url) + is_mostly_form > 1
+    if len(page.text) < _TEMPLATE_TEXT * 2 and (words := _DENIAL.search(page.text)):
+        facts.denial = words[0]
 
 
 def _is_error_title(text: str) -> bool:

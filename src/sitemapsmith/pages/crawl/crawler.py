@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Container, Iterator
 from contextlib import AsyncExitStack
 from functools import partial
@@ -20,7 +20,7 @@ from sitemapsmith.pages.crawl.passages import Passages
 from sitemapsmith.pages.crawl.queries import Address, names_in
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.sameness import is_comparable, offers_of
-from sitemapsmith.pages.crawl.traps import KEPT_STREAK, WATCHED_STREAK, Traps, shape_of
+from sitemapsmith.pages.crawl.traps import WATCHED_STREAK, Traps, shape_of
 from sitemapsmith.pages.crawl.twins import second_names
 from sitemapsmith.pages.crawl.variants import Variants
 from sitemapsmith.text.encoding import comparison_key
@@ -31,7 +31,11 @@ Result = TypeVar("Result")
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _REMEMBERED_LINKS = 200_000
-_STEADY_ANSWERS = 3
+_STEADY_ANSWERS = _MANY_DENIALS = 3
+# Such a link does something, such as rating a post, and is new for every visitor.
+_ONE_TIME_KEY = re.compile(
+    r"(?i)[?&][\w-]*(?:nonce|[cx]srf|sectok|(?:post|form|sess)_?key)[\w-]*=[\w-]{10}"
+)
 _SHOWS_A_REDIRECT = re.compile(r"(?i)[?&]redirect=(?:no|false)(?:&|$)")
 
 
@@ -62,6 +66,7 @@ class Crawler:
         self._passages = Passages(site)
         self._links: set[str] = set()  # as they were written; most are met again and again
         self._steady_redirects: set[str] = set()  # kinds of address
+        self._denials: defaultdict[int, set[str]] = defaultdict(set)  # addresses, by likeness
         self._last_answered = site.base_url
         self._failures_in_a_row = 0
         self.traps.found = ledger.traps()
@@ -113,12 +118,20 @@ class Crawler:
         for facts, streak in self.ledger.pages():
             if facts.url in self._passages:
                 continue
-            if streak > KEPT_STREAK and shape_of(facts.url) in self.traps.found:
+            if facts.denial and self._is_message(facts):
+                facts.soft_404 = (
+                    f"it answers 200, but like other addresses only says '{facts.denial}'"
+                )
+            if self.traps.holds(facts, streak):
                 facts.not_a_page = "part of a crawl trap"
             if facts.canonical and self._leads_back(facts.canonical, facts.url):
                 facts.bad_canonical = f"its canonical, {facts.canonical}, redirects back to it"
                 facts.canonical = None
             yield facts
+
+    def _is_message(self, facts: PageFacts) -> bool:
+        """A post may quote an error. Many addresses with the very same text are the error."""
+        return len(self._denials.get(facts.likeness, ())) >= _MANY_DENIALS
 
     def _leads_back(self, link: str, url: str) -> bool:
         own = comparison_key(url)
@@ -176,7 +189,11 @@ class Crawler:
     async def _visit(self, visit: Visit) -> None:
         wanted = self._wanted._replace(wording=visit.streak >= WATCHED_STREAK)
         facts = await self.fetcher.fetch(visit.url, wanted)
-        if visit.url in self._passages:
+        if facts.denial and facts.likeness:
+            self._denials[facts.likeness].add(facts.url)
+        if self._is_message(facts):
+            facts.body = 0
+        elif visit.url in self._passages:
             facts.likeness = facts.body = 0  # it is no page, so no other is its twin
         elif _SHOWS_A_REDIRECT.search(visit.url) and facts.likeness:
             facts.not_a_page, facts.body = "it shows a wiki's redirect, in place of following it", 0
@@ -196,6 +213,7 @@ class Crawler:
         if facts.wanted and not facts.soft_404:
             self.lessons.saw(Address.of(facts.url), facts.is_form)
         self.redirects.add(facts)
+        self.traps.note(facts)
         links = facts.links
         self.on_page(facts)
         # A page that may answer "not modified" has to remember them.
@@ -319,4 +337,4 @@ class Crawler:
         if self._site.excludes(url):
             self.matched_globs.update(self._site.globs_matching(url))
             return None
-        return url
+        return None if _ONE_TIME_KEY.search(url) else url

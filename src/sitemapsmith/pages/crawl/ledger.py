@@ -101,7 +101,7 @@ class Ledger:
 def _gave_no_page(facts: PageFacts) -> bool:
     """Such an answer may come from the very trouble that stopped the crawl, so it is not reused."""
     is_unasked = facts.is_blocked or facts.is_off_limits
-    is_no_page = facts.outage or facts.broken or facts.soft_404 or facts.is_form
+    is_no_page = facts.outage or facts.broken or facts.soft_404 or facts.denial or facts.is_form
     return bool(is_no_page or facts.redirect or facts.noindex or is_unasked)
 
 

@@ -14,7 +14,7 @@ from sitemapsmith.pages.purposes import names_a_form
 PAGES_FOR_A_VALUE = 3
 PAGES_AND_VALUES_FOR_A_NAME = 5
 MANY_VALUES = 4
-_TRIES = 3
+_TRIES, _TRIES_IF_PROVED = 3, 12  # failures in a row, after which a kind of trial is given up
 _FIRST_TEST = 8
 
 Group = frozenset[str]  # pairs that were dropped together
@@ -80,7 +80,7 @@ class Lessons:
 
     def is_worth_trying(self, address: Address, plain: Address) -> bool:
         is_proved = self._proved.issuperset(address.beyond(plain))
-        return is_proved or self._failures[_trial(address, plain)] < _TRIES
+        return self._failures[_trial(address, plain)] < (_TRIES_IF_PROVED if is_proved else _TRIES)
 
     def are_one(
         self, address: Address, plain: Address, offers: Sequence[str], is_identical: bool

@@ -6,7 +6,7 @@ followed.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from sitemapsmith.model import examples as ex
@@ -56,10 +56,20 @@ class Traps:
     def __init__(self) -> None:
         self.found: dict[str, tuple[str, str]] = {}  # by shape: the first URL refused, and why
         self._brought: defaultdict[str, set[int]] = defaultdict(set)
+        self._days: Counter[int] = Counter()  # a calendar's pages, by likeness
         self._filters: defaultdict[str, _Filters] = defaultdict(_Filters)
 
     def issues(self, file: str) -> list[Issue]:
         return [Issue(CRAWL_TRAP, why, file, None, url) for url, why in self.found.values()]
+
+    def note(self, page: PageFacts) -> None:
+        if page.likeness and _CALENDAR.search(page.url, page.url.index("/", 8)):
+            self._days[page.likeness] += 1
+
+    def holds(self, page: PageFacts, streak: int) -> bool:
+        """Whether the page lies deep in an endless streak, or is an empty day of such a calendar."""
+        is_spare = streak > KEPT_STREAK or (streak > 0 and self._days[page.likeness] > 1)
+        return is_spare and shape_of(page.url) in self.found
 
     def next_streak(self, page: PageFacts, shape: str, streak: int) -> int:
         """The barren streak of a page of the same shape that this one links to."""
