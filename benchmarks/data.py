@@ -4,6 +4,7 @@ import csv
 import gzip
 import json
 import random
+import re
 import sqlite3
 import sys
 from pathlib import Path
@@ -51,6 +52,36 @@ def untidy(size):
     ]
     for _, path, day in products(size):
         yield pick.choice(faults)(path), pick.choice([day, day.replace("-", ". ") + "."])
+
+
+def crawled(size):
+    """A crawler's export, in which two rows in five are files, redirects or copies."""
+    yield "Address", "Content Type", "Status Code", "Indexability", "Canonical Link Element 1"
+    for number, path, _ in products(size):
+        url, kind = BASE + path, "text/html; charset=UTF-8"
+        unfit = {
+            1: (f"{url}.jpg", "image/jpeg", 200, "Indexable", ""),
+            3: (url, kind, 301, "Non-Indexable", ""),
+            5: (f"{url}?color=red", kind, 200, "Non-Indexable", url),
+            7: (f"{url}.css", "text/css", 200, "Indexable", ""),
+        }
+        yield unfit.get(number % 10, (url, kind, 200, "Indexable", url))
+
+
+def merchant(size):
+    """A shopping feed, with two variants of each product."""
+    yield "link", "canonical_link", "image_link"
+    for number, path, _ in products(max(size // 2, 1)):
+        yield from (
+            (f"{BASE}{path}?variant={n}", BASE + path, f"{BASE}/{number}-{n}.jpg") for n in (1, 2)
+        )
+
+
+def handles(size):
+    yield "Handle", "Status"
+    yield from (
+        (unquote(path[10:]), "active" if n % 4 else "draft") for n, path, _ in products(size)
+    )
 
 
 def shuffled(size):
@@ -150,6 +181,16 @@ def html_page(number, size):
     )
 
 
+def board_page(number, size, hits):
+    """The same page as a board has it: one title, no canonical, a counter and a needless link."""
+    text = re.sub(r'<link rel="(?:canonical|alternate)".*\n', "", html_page(number, size))
+    text = re.sub(
+        r"/(ko|en)/item-(\d+)/", lambda m: f"/view.php?no={int(m[2]) * 2 + (m[1] == 'en')}", text
+    )
+    top = f'<main><p>Post {number}, {hits} hits</p><a href="?no={number}&amp;from=top">Top</a>'
+    return text.replace(f"Item {number}</title>", "Board</title>").replace("<main>", top)
+
+
 def write_site(size, folder):
     for number in range(size):
         path = folder / page_path(number).strip("/") / "index.html"
@@ -241,6 +282,17 @@ def write(name, size, path):
         with path.open("w", encoding="utf-8", newline="") as file:
             if form == "jsonl":
                 file.writelines(json.dumps(row) + "\n" for row in rows)
+            elif form == "json":
+                json.dump({"pages": list(rows)}, file)
+            elif form == "xml":
+                header = next(rows)
+                items = (
+                    "".join(f"<g:{k}>{v}</g:{k}>" for k, v in zip(header, row, strict=True))
+                    for row in rows
+                )
+                file.write('<rss xmlns:g="http://base.google.com/ns/1.0"><channel>\n')
+                file.writelines(f"<item>{item}</item>\n" for item in items)
+                file.write("</channel></rss>\n")
             elif form == "txt":
                 file.writelines(row[0] + "\n" for row in rows)
             else:

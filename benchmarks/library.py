@@ -19,6 +19,8 @@ def objects(path):
 
 name, arguments, options = json.loads(sys.argv[1])
 options.pop("format", None)
+if "column" in options:
+    options["columns"] = options.pop("column")
 site = sitemapsmith.Site(options.pop("base_url"), locales=options.pop("locale", None))
 if name == "objects":
     sitemapsmith.build(objects(*arguments), site, **options)

@@ -17,6 +17,8 @@ from timing import BASE, HERE, OUT, WORK, Job, data, measure, script
 sys.path.append(str(HERE.parent / "tests"))
 import servers
 
+import sitemapsmith
+
 MILLION = 1_000_000
 ROWS, PAGES = (100, 100_000, MILLION), (100, 2_000, 20_000)
 LOCALES = {code: f"/{code}/" for code in ("ko", "en", "ja", "zh", "de")}
@@ -128,6 +130,21 @@ def large_crawl():
         return crawl(address).command(), None
 
 
+def large_board():
+    with generated_site(200_000, 0) as address:
+        cost = Job("build", f"{address}/view.php?no=0", concurrency=16).command()
+    listed = sum(1 for _ in sitemapsmith.read(OUT))
+    if listed != 200_000:
+        sys.exit(f"The board has 200,000 pages, and its sitemap {listed:,}.")
+    return cost, None
+
+
+def verifying(size):
+    """The site is served at the address of its sitemap, so that stands in for the base URL."""
+    with_sitemap(size)
+    return Job("build", f"{served(size)}/sitemap.xml", verify=True, concurrency=16)
+
+
 def django():
     folder = WORK / "django"
     environment = os.environ | {
@@ -178,6 +195,7 @@ GOALS = [
     ("Crawl 5,000 pages from nginx", "Scrapy", "faster 4", lambda: (crawl(served(5000)).command(3), peer("scrapy_crawl", served(5000) + START, 5000))),
     ("Crawl 5,000 pages, 50 ms each", "what 16 connections allow", "faster 0.85", crawl_with_delay),
     ("Crawl 200,000 pages", "", "", large_crawl),
+    ("Crawl a board of 200,000 pages with no canonicals", "", "", large_board),
     ("Spark on these cores, 1M", "the same CSV without Spark", "within", lambda: spark(MILLION)),
     ("Spark on these cores, 10M", "the same CSV without Spark", "within", lambda: spark(10 * MILLION)),
 ]  # fmt: skip
@@ -201,9 +219,11 @@ PATHS = [
     *((f"build {name}", ROWS, of("build", name)) for name in (
         "flat.csv", "flat.txt", "flat.tsv", "flat.parquet", "flat.xlsx", "records.jsonl", "clusters.csv", "untidy.csv",
         "shuffled.csv", "raw_korean.csv", "duplicates.csv", "forty.csv", "sheet.csv", "one_section.csv",
-        "timestamps.csv", "declared.jsonl", "images.jsonl", "videos.jsonl",
+        "timestamps.csv", "declared.jsonl", "images.jsonl", "videos.jsonl", "records.json", "crawled.csv",
+        "merchant.tsv", "merchant.xml",
     )),
     ("build untidy.csv --report", ROWS, of("build", "untidy.csv", report=str(WORK / "report.jsonl"))),
+    ("build by a template and --where", ROWS, of("build", "handles.csv", column={"loc": "/products/{Handle}"}, where="Status=active")),
     ("build by --locale", ROWS, of("build", "clusters.txt", locale=LOCALES)),
     ("build SQLite", ROWS, lambda size: Job("build", f"sqlite:///{data('flat.db', size)}", query="select * from pages")),
     ("build PostgreSQL", ROWS, postgresql),
@@ -219,6 +239,7 @@ PATHS = [
     ("tags", PAGES, of("tags", "site")),
     ("check a folder --pages", PAGES, lambda size: Job("check", with_sitemap(size), pages=True)),
     ("build by crawling", PAGES, lambda size: crawl(served(size))),
+    ("build --verify", PAGES, verifying),
     ("check live --pages", PAGES, lambda size: with_sitemap(size) and Job("check", served(size) + "/sitemap.xml", pages=True, concurrency=16)),
 ]  # fmt: skip
 

@@ -1,16 +1,21 @@
 """A generated site on loopback that answers after a delay. `python serve.py PORT SIZE SECONDS`."""
 
 import asyncio
+import itertools
 import re
 import sys
 
 from aiohttp import web
-from data import html_page
+from data import board_page, html_page
 
 port, size, delay = int(sys.argv[1]), int(sys.argv[2]), float(sys.argv[3])
+hits = itertools.count()
 
 
 async def answer(request):
+    if request.path == "/view.php" and "no" in request.query:
+        text = board_page(int(request.query["no"]), size, next(hits))
+        return web.Response(text=text, content_type="text/html")
     found = re.fullmatch(r"/(ko|en)/item-(\d+)/", request.path)
     if not found:
         return web.Response(status=404)

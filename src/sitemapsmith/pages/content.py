@@ -54,8 +54,10 @@ def _image_name(source: str) -> str:
 
 
 def read_likeness(facts: PageFacts, tree: LexborHTMLParser) -> None:
-    """Sets `likeness` and `numbers`, by which a crawl finds the pages that may be one."""
-    tree.strip_tags(UNSEEN, recursive=True)
+    """Sets `likeness` and `numbers`, by which a crawl finds the pages that may be one.
+
+    The tree has to be without what is `UNSEEN`.
+    """
     text = f"{facts.title} {tree.body.text(separator=' ') if tree.body else ''}".encode()
     media = " ".join(map(media_source, tree.css(MEDIA)))
     facts.likeness = xxh3_64_intdigest(text.translate(None, b"0123456789, \t\r\n") + media.encode())

@@ -14,10 +14,10 @@ from xxhash import xxh3_64_intdigest
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.pages import declarations
 from sitemapsmith.pages.addresses import Joiner, page_encoding
-from sitemapsmith.pages.content import content_hash, main_part, read_likeness, wording_hash
+from sitemapsmith.pages.content import UNSEEN, content_hash, main_part, read_likeness, wording_hash
 from sitemapsmith.pages.declarations import Attributes
 from sitemapsmith.pages.notices import read_stand_in_signs
-from sitemapsmith.pages.purposes import read_purpose
+from sitemapsmith.pages.purposes import leaves_after_an_alert, read_purpose
 
 MAX_PAGE_BYTES = 15 << 20
 DECLARING_BYTES = 2 << 20  # what Google reads of a page
@@ -176,7 +176,9 @@ def _read_body(
     is_compared = is_served and not facts.canonical
     if is_served:
         facts.has_script = tree.css_first("script") is not None
-        read_purpose(facts, tree, data)
+        has_alert = facts.has_script and len(facts.links) < 3 and leaves_after_an_alert(tree)
+        tree.strip_tags(UNSEEN, recursive=True)
+        read_purpose(facts, tree, has_alert)
         read_stand_in_signs(facts, tree, data)
     if is_compared:
         facts.html = data

@@ -28,8 +28,8 @@ class LanguageFolders:
             self._root_languages.update([lang] if lang else [])
         if len(self._paths[folder]) < _SAMPLED_PAGES:
             self._paths[folder].add(rest)
-            for code in filter(None, (clean_language(text).code for text in own_codes)):
-                self._own_codes[folder].update([code] * (code != X_DEFAULT))
+            for code in own_codes:
+                self._own_codes[folder][code] += 1
                 self._linked.add((folder, rest))
 
     def hints(self) -> list[str]:
@@ -40,9 +40,7 @@ class LanguageFolders:
             for folder, paths in sorted(self._paths.items())
             if sum(uses[path] > 1 for path in paths) * 2 >= min(len(paths), 20)
         ]
-        said = {
-            folder: found.most_common(1)[0][0] for folder, found in self._own_codes.items() if found
-        }
+        said = {folder: _commonest_language(codes) for folder, codes in self._own_codes.items()}
         codes = {
             folder: said.get(folder) or language_of_folder(folder) for folder in mirrors if folder
         }
@@ -59,3 +57,8 @@ class LanguageFolders:
             options.insert(0, f"--locale {root}=/")
         hint = "Some folders look like languages. To link pages by path, add:"
         return [" ".join([hint, *options])]
+
+
+def _commonest_language(codes: Counter[str]) -> str | None:
+    cleaned = (clean_language(text).code for text, _ in codes.most_common())
+    return next((code for code in cleaned if code and code != X_DEFAULT), None)

@@ -13,6 +13,7 @@ from sitemapsmith.pages.content import main_part
 
 # In letters outside links. A template with no <main> brings some hundreds of its own.
 _LITTLE_TEXT, _TEMPLATE_TEXT = 160, 800
+_LONG_MAIN = 4000  # with its links and white space
 _BETWEEN_TITLE_PARTS = re.compile(r"\s[-–—>·/]\s|\s*(?:\||::|:\s)\s*")
 _SUBJECT = "페이지|게시물|게시글|(?<![댓답])글|상품|문서|자료|게시판"
 _GONE = (
@@ -37,13 +38,11 @@ _ERROR_TITLE = re.compile(
     rf"(?:(?:the |that |this |요청하신 |해당 )?{_GONE}"
     r"|not found|(?:오류|에러) ?(?:안내|페이지|안내 페이지))?\W*"
 )
-# Looking for these takes far less time than taking a page apart.
-_SIGN_WORDS = (
+_SIGNS = (
     "found|Found|t exist|r exist|deleted|removed|ermission|t authori|t allowed|have access"
     "|찾을 수|존재하지|삭제된|삭제되|없는 |권한이|접근입|요청입|権限|見つかり"
-)
-_GONE_SIGNS = _SIGN_WORDS.encode().split(b"|")
-_ALERT = re.compile(r"(?s)\balert\(.*(?:history\.(?:back|go)|location\b|close\()")
+).split("|")
+_ALERT = re.compile(r"(?s)\balert\(.{0,1000}?(?:history\.(?:back|go)|location\b|close\()")
 
 _ACTIONS = (
     r"log ?[io]n|sign ?(?:in|up)|regist(?:er|ration)|create (?:an )?account|password"
@@ -52,53 +51,65 @@ _ACTIONS = (
     r"|글 ?(?:쓰기|작성|답변|수정)"
 )
 _FORM_TITLE = re.compile(rf"(?i)(?:^|\s)(?:{_ACTIONS})\W*$")
+_ADDRESS_WORDS = (
+    "log[_-]?[io]n|sign[_-]?(?:in|up)|regist(?:er)?|join|write(?:form)?|posting|reply|modify|edit"
+    "|(?:(?:lost|find|reset|resend|send|forgot)-?)?(?:password|passwd|pwd?)"
+)
+# A word of its own, as in member_login.do or memberLogin.do, and not one of a slug's many.
 _FORM_ADDRESS = re.compile(
-    r"(?:(?<![A-Za-z])(?i:{0})|(?<=[a-z])(?=[A-Z])(?i:{0}))(?![a-z])".format(
-        "log[_-]?[io]n|sign[_-]?(?:in|up)|regist(?:er)?|join|(?:lost|find|reset|resend|send)?"
-        "(?:password|passwd|pwd?)|write(?:form)?|posting|reply|modify|edit"
-    )
+    rf"(?:(?<![A-Za-z-])|(?<=/wp-)|(?<=[a-z])(?=[A-Z]))(?i:{_ADDRESS_WORDS})(?![a-z-])"
 )
 _SECRET_FIELD = "input[type=password i]"
-_PASSWORD_SIGNS = (b"password", b"PASSWORD")
 
 
 def names_a_form(url: str) -> bool:
     return _FORM_ADDRESS.search(url, url.index("/", 8)) is not None
 
 
-def read_purpose(facts: PageFacts, tree: LexborHTMLParser, data: bytes) -> None:
-    """Sets `soft_404`, `denial` and `is_form`. A page with no sign of these is not looked into."""
+def read_purpose(facts: PageFacts, tree: LexborHTMLParser, has_alert: bool) -> None:
+    """Sets `soft_404`, `denial` and `is_form`, from a tree whose scripts are gone."""
     titles = [part for part in _BETWEEN_TITLE_PARTS.split(facts.title) if part.strip()]
     has_error_title = any(map(_is_error_title, titles))
-    may_be_gone = has_error_title or any(sign in data for sign in _GONE_SIGNS)
-    is_bare = len(facts.links) < 3 and b"alert(" in data
     has_form_title = any(map(_FORM_TITLE.search, titles))
-    may_be_form = (
-        has_form_title or names_a_form(facts.url) or any(s in data for s in _PASSWORD_SIGNS)
-    )
     is_home = facts.url.count("/") == 3 and facts.url.endswith("/")
-    if is_home or not (may_be_gone or is_bare or may_be_form):
+    is_suspect = has_error_title or has_form_title or has_alert or names_a_form(facts.url)
+    if is_home or not (is_suspect or _has_signs(tree)):
         return
-    scripts = " ".join(script.text() for script in tree.css("script")) if is_bare else ""
     page = _Remainder(main_part(tree.clone()))
-    if (has_error_title or _is_error_title(page.heading)) and len(page.text) < _TEMPLATE_TEXT:
-        said = facts.title if has_error_title else page.heading
-        facts.soft_404 = f"it answers 200, but says '{said.strip()[:80]}'"
-    elif (
-        len(page.text) < _LITTLE_TEXT
-        and (words := _SAYS_GONE.search(page.text))
-        and page.is_one_message
-    ):
-        facts.soft_404 = f"it answers 200, but says '{words[0]}'"
-    elif not page.text and not page.has_media and _ALERT.search(scripts):
-        facts.soft_404 = "it answers 200, but only shows an alert and leaves"
-    elif page.has_form and len(page.text) < _TEMPLATE_TEXT:
-        is_titled = has_form_title or _FORM_TITLE.search(page.heading) is not None
-        is_mostly_form = page.has_fields and len(page.text) < _LITTLE_TEXT
-        is_only_a_login = page.has_password and not (page.text or page.has_media or page.links > 3)
-        facts.is_form = is_only_a_login or is_titled + names_a_form(facts.url) + is_mostly_form > 1
     if len(page.text) < _TEMPLATE_TEXT * 2 and (words := _DENIAL.search(page.text)):
         facts.denial = words[0]
+    if len(page.text) >= _TEMPLATE_TEXT:
+        return
+    if said := facts.title.strip()[:80] if has_error_title else _error_in(page):
+        facts.soft_404 = f"it answers 200, but says '{said}'"
+    elif has_alert and not (page.text or page.has_media):
+        facts.soft_404 = "it answers 200, but only shows an alert and leaves"
+    elif page.has_form:
+        is_titled = has_form_title or _FORM_TITLE.search(page.heading) is not None
+        is_mostly_form = page.has_fields and len(page.text) < _LITTLE_TEXT and not page.has_media
+        is_only_a_login = page.has_password and is_mostly_form and not page.text and page.links < 4
+        facts.is_form = is_only_a_login or is_titled + names_a_form(facts.url) + is_mostly_form > 1
+
+
+def leaves_after_an_alert(tree: LexborHTMLParser) -> bool:
+    """Korean boards say so that a post is gone, or is not for guests."""
+    return any(_ALERT.search(script.text()) for script in tree.css("script:not([src])"))
+
+
+def _has_signs(tree: LexborHTMLParser) -> bool:
+    """Looking for these takes far less time than taking a page apart."""
+    main = tree.css_first("main") or tree.body
+    text = main.text() if main else ""
+    if main is None or (main.tag == "main" and len(text) > _LONG_MAIN):
+        return False
+    return main.css_first(_SECRET_FIELD) is not None or any(sign in text for sign in _SIGNS)
+
+
+def _error_in(page: "_Remainder") -> str | None:
+    if _is_error_title(page.heading):
+        return page.heading[:80]
+    is_short = len(page.text) < _LITTLE_TEXT and page.is_one_message
+    return words[0] if is_short and (words := _SAYS_GONE.search(page.text)) else None
 
 
 def _is_error_title(text: str) -> bool:
@@ -115,11 +126,11 @@ class _Remainder:
         self.has_form = self.has_fields or main.css_first("form[method=post i] input") is not None
         heading = main.css_first("h1")
         self.heading = heading.text(strip=True) if heading else ""
-        # ASP.NET puts a whole page into one form, so a form's own text counts where there is much.
+        # ASP.NET puts a whole page into one form, and a shop puts a product into one.
         for form in reversed(main.css("form")):
-            if len(_letters(form)) < _TEMPLATE_TEXT / 2 and not form.css_first(
-                "[name=__VIEWSTATE]"
-            ):
+            is_short = len(_letters(form)) < _TEMPLATE_TEXT / 2
+            has_fields = form.css_first(f"{_SECRET_FIELD}, textarea")
+            if is_short and has_fields and not form.css_first("[name=__VIEWSTATE]"):
                 form.decompose(recursive=False)
         self.links = len(main.css("a[href]"))
         main.strip_tags(["a", "h1", "h2", "h3", "label", "button", "select", "textarea"], True)

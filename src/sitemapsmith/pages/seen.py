@@ -200,8 +200,9 @@ class SeenPages:
         if facts.sitemap_links:
             self._inherited[url] = tuple(facts.sitemap_links)
         named = facts.sitemap_links or links
-        own = (code for code, href in named if href == url or self._same_page(href, url))
-        self._folders.add(url, facts.lang, own if named else ())
+        own = [code for code, href in named if href == url]
+        respelled = (code for code, href in named if self._same_page(href, url))
+        self._folders.add(url, facts.lang, own or respelled)
         return url, file, _FIT, lastmod_of(facts, url), links, facts.images or None
 
     def _sound_links(self, url: str) -> Links:

@@ -276,7 +276,8 @@ class Crawler:
         versions += filter(None, [facts.canonical] * self.follows_canonicals)
         if facts.markup and not facts.canonical and facts.url.endswith("/index.html"):
             versions.append(facts.url.removesuffix("index.html"))  # it may be its plain name
-        nearby = dict.fromkeys(filter(None, map(self._page_at, versions)))
+        unknown = (url for url in versions if url not in self.queue or self.queue.by_depth)
+        nearby = dict.fromkeys(filter(None, map(self._page_at, unknown)))
         further = self._new_links(facts) if self.follows_links and not facts.nofollow else []
         if further and visit.depth == self._options.max_depth:
             self.is_cut_by_depth |= any(url not in nearby for url in further)

@@ -26,7 +26,7 @@ class Frontier:
 
     def __init__(self, ledger: Ledger, by_depth: bool) -> None:
         self.busy = 0
-        self._ledger, self._by_depth = ledger, by_depth
+        self._ledger, self.by_depth = ledger, by_depth
         self._seen: set[str] = set()  # keys
         self._queue: deque[Visit] = deque()
         self._held: defaultdict[str, list[Visit]] = defaultdict(list)  # by the URL they wait for
@@ -49,7 +49,7 @@ class Frontier:
     def add(self, visit: Visit) -> None:
         """An address that was met before is not visited again, but it may prove to be nearer."""
         if visit.url in self:
-            if not self._by_depth or visit.depth > self._depth:
+            if not self.by_depth or visit.depth > self._depth:
                 return
             further = [v for v in self._queue if v.url == visit.url and v.depth > visit.depth]
             if not further:
@@ -60,7 +60,7 @@ class Frontier:
         self.put_back(visit)
 
     def put_back(self, visit: Visit) -> None:
-        is_next = self._by_depth and visit.depth <= self._depth
+        is_next = self.by_depth and visit.depth <= self._depth
         (self._queue.appendleft if is_next else self._queue.append)(visit)
 
     def hold(self, visit: Visit, until: str) -> None:
@@ -76,7 +76,7 @@ class Frontier:
             for unless, visit in aside.items():
                 if unless not in self:
                     self.add(visit)
-        if not self._queue or (self._by_depth and self.busy and self._queue[0].depth > self._depth):
+        if not self._queue or (self.by_depth and self.busy and self._queue[0].depth > self._depth):
             return None
         self.busy, self._depth = self.busy + 1, self._queue[0].depth
         return self._queue.popleft()

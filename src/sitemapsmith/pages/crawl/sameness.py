@@ -44,7 +44,8 @@ def language_marks(facts: PageFacts, site: Site) -> tuple[object, ...]:
 
 def offers_of(facts: PageFacts) -> list[str]:
     own, start = Address.of(facts.url), facts.url.partition("?")[0] + "?"
-    links = (Address.of(link) for link in facts.links if link.startswith(start))
+    last = own.pairs[-1] if own.pairs else ""  # which most other pages' addresses lack
+    links = (Address.of(link) for link in facts.links if last in link and link.startswith(start))
     pairs = (pair for link in links if link.extends(own) for pair in link.beyond(own))
     return sorted(names_in(pair for pair in pairs if not is_default(pair)))
 

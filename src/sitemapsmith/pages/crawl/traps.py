@@ -67,7 +67,7 @@ class Traps:
             self._days[page.likeness] += 1
 
     def holds(self, page: PageFacts, streak: int) -> bool:
-        """Whether the page lies deep in an endless streak, or is an empty day of such a calendar."""
+        """Whether the page lies deep in an endless streak, or is such a calendar's empty day."""
         is_spare = streak > KEPT_STREAK or (streak > 0 and self._days[page.likeness] > 1)
         return is_spare and shape_of(page.url) in self.found
 
