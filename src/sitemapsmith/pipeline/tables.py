@@ -13,6 +13,7 @@ from sitemapsmith.bulk.cells import owners, text_series
 from sitemapsmith.bulk.issues import LINES_A_FILE
 from sitemapsmith.clean.fields import FLAT_NAMES
 from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.page import REPEAT_MARK
 
 _LINKS = pl.Schema({"set": pl.UInt32, "code": pl.String, "loc": pl.String})
@@ -40,7 +41,7 @@ def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
     rows = rows.with_columns(place=files * LINES_A_FILE + lines).drop("file", strict=False)
     if "seen" in batch.columns:
         seen = batch.observations
-        texts = {one: orjson.dumps(one, default=tuple).decode() for one in set(seen)}
+        texts = {one: _as_text(one) for one in set(seen)}
         rows = rows.with_columns(seen=pl.Series(list(map(texts.get, seen)), dtype=pl.String))
 
     links, images = _LINKS.to_frame(), None
@@ -53,6 +54,11 @@ def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
         images = pl.DataFrame({"row": owners(map(len, lists)), "loc": locs})
     media = {name: batch.columns[name] for name in batch.columns.keys() & {"videos", "news"}}
     return Table(rows.with_row_index("row"), links, images, source, replace(batch, columns=media))
+
+
+def _as_text(seen: Observation) -> str:
+    """Most pages are fit, and so short a text takes no memory of its own."""
+    return orjson.dumps([] if seen == Observation() else tuple(seen)).decode()
 
 
 def _link_sets(batch: Batch) -> tuple[pl.Series, pl.DataFrame]:

@@ -106,7 +106,10 @@ class Crawler:
             self.ledger.save(self.traps.found)
 
     def find_second_names(self, listed: Container[str] = ()) -> None:
-        """Once the crawl is over."""
+        """Once the crawl is over. What only the crawl needed makes room for the results."""
+        self.queue.close()
+        self._links = set()
+        self.lessons.close()
         found = partial(second_names, self.ledger, self.fetcher, listed)
         self.second_names = self._client.run(self._with_browser(found))
 

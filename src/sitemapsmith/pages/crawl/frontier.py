@@ -81,6 +81,10 @@ class Frontier:
         self.busy, self._depth = self.busy + 1, self._queue[0].depth
         return self._queue.popleft()
 
+    def close(self) -> None:
+        """Lets go of all but what was left unvisited."""
+        self._seen = set()
+
     def release(self, url: str) -> None:
         for visit in self._held.pop(url, ()):
             self.put_back(visit)

@@ -130,6 +130,11 @@ class Lessons:
         self.idle.update(names_in(address.beyond(plain)))
         return True
 
+    def close(self) -> None:
+        """Lets go of all but the names."""
+        self._kinds.clear()
+        self._shapes.clear()
+
     def saw(self, address: Address, is_form: bool) -> None:
         if address.pairs and names_a_form(address.url):
             key = address.base, address.kind
