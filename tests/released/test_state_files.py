@@ -1,7 +1,7 @@
 """What earlier versions stored opens whole.
 
-The files beside this one were written for `ROUTES` behind a proxy: version 1 by commit 00ae8b1, and
-version 2 by commit ef34a97. `content-N.state` is from a build with --lastmod content.
+The files beside this one were written for `ROUTES` behind a proxy: version 1 by commit 00ae8b1,
+version 2 by ef34a97, and version 3 by dc45b6d. `content-N.state` is from a build with --lastmod content.
 `crawl-N.state` is from one that --max-pages 4 stopped, with --concurrency 1, while /shut answered 403.
 """
 
@@ -43,7 +43,7 @@ def proxy(serve, monkeypatch):
     return server
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_content_state(proxy, built, version):
     shutil.copy(Path(__file__).with_name(f"content-{version}.state"), "s")
     for _ in range(2):
@@ -54,7 +54,7 @@ def test_content_state(proxy, built, version):
         assert sum(bool(headers["If-None-Match"]) for _, headers, _ in proxy.requests) == 5
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_crawl_progress(proxy, built, version):
     shutil.copy(Path(__file__).with_name(f"crawl-{version}.state"), "s.crawl")
     with closing(sqlite3.connect("s.crawl")) as database, database:
