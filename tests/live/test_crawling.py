@@ -175,7 +175,8 @@ def test_a_trap_ends_and_is_named(serve, built, start, named, most):
     done = built(server.url)
     assert named in done.notes("crawl-trap")[0]["message"]
     assert {"/rest", start} <= set(done.urls)
-    assert len(server.requests) < most
+    assert len(set(server.paths)) < most
+    assert len(server.requests) < 2.5 * most  # a page with a query is compared with plainer ones
 
 
 def test_a_long_archive_is_covered_whole(serve, built):
