@@ -75,7 +75,8 @@ def test_examples(path, serve, request):
         if details:
             write(details["file"], code, details.get("encoding", "utf-8"))
         for line in code.replace("\\\n", "").splitlines() if kind == "sh" else ():
-            line = re.sub(rf"(?<!--base-url ){re.escape(BASE)}", live.url, line)
+            uncontacted = "" if "--verify" in line else "(?<!--base-url )"
+            line = re.sub(uncontacted + re.escape(BASE), live.url, line)
             line = line.replace("https://staging.example.com", staging.url)
             line = line.replace(" notify ", f" notify --endpoint {engine.url} ")
             if " notify " in line:
