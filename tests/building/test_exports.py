@@ -260,6 +260,12 @@ def test_a_feed_at_an_address_is_read_as_its_file(serve, built, path, body, kind
     assert server.paths == [path]
 
 
+def test_a_feed_with_no_products_does_not_list_its_own_address(serve, built):
+    server = serve({"/shop/feed.php": NAVER.splitlines()[0]})
+    with pytest.raises(UsageError, match="The source is empty"):
+        built(server.url + "/shop/feed.php")
+
+
 def test_a_script_that_gives_a_page_is_crawled(serve, built):
     server = serve({"/index.php": page("", "", "/a"), "/a": page()})
     assert built(server.url + "/index.php").urls == ["/a", "/index.php"]

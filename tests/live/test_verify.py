@@ -17,6 +17,7 @@ ROUTES = {
     "/hidden": page("<meta name=robots content=noindex>"),
     "/soft": "<title>404 Not Found</title>",
     "/a.pdf": Reply("%PDF", headers={"Content-Type": "application/pdf"}),
+    "/feed/": Reply("<rss/>", headers={"Content-Type": "application/rss+xml"}),
     "/robots.txt": "User-agent: *\nDisallow: /shut",
     **dict.fromkeys(["/ok", "/new", "/original", "/unlisted", "/ko", "/shut"], page()),
 }
@@ -35,9 +36,9 @@ def paths(site, folder="site"):
 def test_a_list_gives_its_indexable_pages_and_their_targets(site, serve):
     stranger = serve()
     site.routes["/away"] = redirect(stranger.url)
-    source = write("p.txt", "\n".join([*LISTED, "/away", f"{stranger.url}/a", ""]))
+    source = write("p.txt", "\n".join([*LISTED, "/feed/", "/away", f"{stranger.url}/a", ""]))
     done = run("build", source, "--base-url", site.url, "--out", "site", "--verify")
-    assert (done.returncode, "from 11 rows" in done.stderr) == (0, True)
+    assert (done.returncode, "from 12 rows" in done.stderr) == (0, True)
     assert paths(site) == ["/", "/a.pdf", "/new", "/ok", "/original"]
     assert (stranger.requests, {"/unlisted", "/shut"} & set(site.paths)) == ([], set())
     assert sorted(path.name for path in Path().iterdir()) == ["p.txt", "site"]

@@ -9,6 +9,7 @@ from sitemapsmith.model.limits import SEARCH_ENGINES
 LinkList = Sequence[tuple[str, str]]  # code and absolute URL
 Identity = Callable[[str], str]  # gives the same text for all the URLs that lead to one page
 ERROR_PAGE, NOT_HTML = "an error page", "not HTML"
+NO_DOCUMENT = "neither HTML nor a document, such as an image or a feed"
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)  # the same request may succeed later
 
 

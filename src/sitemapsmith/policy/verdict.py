@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sitemapsmith.model import examples as ex
-from sitemapsmith.model.facts import ERROR_PAGE, Observation
+from sitemapsmith.model.facts import ERROR_PAGE, NO_DOCUMENT, Observation
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
@@ -158,7 +158,7 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
     rule, message = objection[:2]
     note = objection if rule.is_unread else Issue(rule.with_severity(None), message)
     finding = Issue((PAGE_BROKEN if message == ERROR_PAGE else rule).with_action(None), message)
-    is_no_page = rule == NOT_A_PAGE and message != ERROR_PAGE
+    is_no_page = rule == NOT_A_PAGE and message not in (ERROR_PAGE, NO_DOCUMENT)
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
         why = "another source shows that the page cannot be indexed"
         overruled = Issue(OVERRULED.with_severity(None), why, cause=rule.name)

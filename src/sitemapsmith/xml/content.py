@@ -12,7 +12,7 @@ _ROOT = re.compile(
     rb"(?i)<(?:(?P<sitemap>(?:\w+:)?(?:urlset|sitemapindex|rss|feed))|html|head|body|!doctype)[\s>]"
 )
 _URL_A_LINE = re.compile(rb"(?i)(?:\s|#.*\n)*+(?:https?://|/|www\.)")
-_HEADER_OR_JSON = re.compile(rb"[^<\n]*[\t,;|][^<\n]*\n|\{|\[")
+_HEADER_OR_JSON = re.compile(rb"[^<\n]*[\t,;|][^<\n]*\n|[^<\n]*\t[^<\n]*\Z|\{|\[")
 
 
 class Content(Enum):

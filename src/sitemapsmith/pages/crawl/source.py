@@ -11,7 +11,7 @@ from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.facts import NO_DOCUMENT, NOT_HTML, PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
@@ -93,7 +93,7 @@ class CrawlSource:
     ) -> Iterator[Batch]:
         """What these clean URLs answer, and where they lead. No link is followed."""
         crawler, self._asked = self._crawler, set(map(comparison_key, listed))
-        crawler.follows_links = False
+        crawler.follows_links, crawler.fetcher.lists_documents = False, True
         for url in listed:
             crawler.seed(url)
         crawler.run()
@@ -174,6 +174,8 @@ class CrawlSource:
                 continue
             elif key in evidence.targets and key not in self._live and key not in self._asked:
                 facts.not_a_page = "listed pages were sent here in place of an answer"
+            elif facts.not_a_page == NOT_HTML and key in self._asked and key not in self._live:
+                facts.not_a_page = NO_DOCUMENT
             live = self._live.get(key)
             if live and judge(Mention.ROW, self.seen.observe(facts)[1]).standing == Standing.KEPT:
                 self._kept.append(replace(live, section=None))
