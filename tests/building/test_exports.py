@@ -260,6 +260,14 @@ def test_a_feed_at_an_address_is_read_as_its_file(serve, built, path, body, kind
     assert server.paths == [path]
 
 
+def test_a_feeds_folder_is_not_the_sites_root(serve):
+    server = serve()
+    items = "".join(f"<item><link>{server.url}/shop/{name}</link></item>" for name in "ab")
+    server.routes["/shop/feed.php"] = f"<rss><channel>{items}</channel></rss>"
+    result = build(f"{server.url}/shop/feed.php", dry_run=True)
+    assert result.submit == [f"{server.url}/sitemap.xml"]
+
+
 def test_a_feed_with_no_products_does_not_list_its_own_address(serve, built):
     server = serve({"/shop/feed.php": NAVER.splitlines()[0]})
     with pytest.raises(UsageError, match="The source is empty"):

@@ -145,6 +145,17 @@ def test_one_post_under_every_combination(serve, built):
     assert sum("device" in path for path in set(server.paths)) < 14
 
 
+def test_a_skin_for_phones_that_shortens_titles(serve, built):
+    def shop(request):
+        path, _, query = request.path.partition("?")
+        title = f"{path} | 가게" if query else f"{path} 상품리스트 | 가게"
+        sheet = f'<link rel=stylesheet href="/{"m" if query else "pc"}.css">'
+        links = "".join(f'<a href="{href}">더보기</a>' for href in ("/", "/a", "/b", "?device=m"))
+        return f"<title>{title}</title>{sheet}<p>{path} 의 상품 목록</p>{links}"
+
+    assert built(serve({"*": shop, "/robots.txt": ""}).url).urls == ["/", "/a", "/b"]
+
+
 def test_a_parameter_that_matters_on_one_post_only(serve, built):
     def post(request):
         given = dict(parse_qsl(request.path.partition("?")[2]))

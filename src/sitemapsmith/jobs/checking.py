@@ -76,7 +76,7 @@ def _site_and_events(
 ) -> tuple[Site, Events]:
     events, base_url, for_pages = iter(walk), file_source.origin, options.checks_pages
     if not base_url and not known_site(site):
-        pages, children, events = first_urls(events)
+        (pages, children, _), events = first_urls(events)
         urls = pages or children
         base_url = commonest_origin(urls)
         if base_url and for_pages and isinstance(file_source, Disk):

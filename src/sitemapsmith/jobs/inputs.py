@@ -111,11 +111,13 @@ def open_sitemap(
     from sitemapsmith.xml.walk import Walk, first_urls
 
     walk, name, hints = Walk(file_source), shown_name(location), []
-    pages, children, events = first_urls(walk)
+    (pages, children, is_feed), events = first_urls(walk)
     if found := known_site(site):
         found = found.wherever(pages)
     elif origin := file_source.origin or commonest_origin(pages or children):
-        files = [*children, *(ref.address for ref in walk.entry_points if ref.address)]
+        # A shop's feed lies beside its products, wherever the site's root is.
+        tops = () if is_feed else walk.entry_points
+        files = [*children, *(ref.address for ref in tops if ref.address)]
         path = base_path(origin, pages, files, is_alone)
         found = site_at(origin + path, site)
         if path:

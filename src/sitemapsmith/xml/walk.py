@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from fnmatch import fnmatch
 from itertools import chain
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
@@ -178,7 +178,13 @@ def incomplete(unread: Sequence[Issue], consequence: str) -> IncompleteError:
     return IncompleteError(f"{where}: {first.message} ({first.rule.name}){more}. {consequence}")
 
 
-def first_urls(events: Iterable[Event]) -> tuple[list[str], list[str], Events]:
+class FirstUrls(NamedTuple):
+    pages: list[str]
+    children: list[str]
+    is_feed: bool
+
+
+def first_urls(events: Iterable[Event]) -> tuple[FirstUrls, Events]:
     """Enough pages and children to tell the site by, and the events again from the start."""
     rest = iter(events)
     seen: deque[Event] = deque()
@@ -190,4 +196,7 @@ def first_urls(events: Iterable[Event]) -> tuple[list[str], list[str], Events]:
             (pages if is_pages(event) else children).extend(event.locs)
         if len(pages) + len(seen) > _SAMPLED_URLS:
             break
-    return pages, children, chain((seen.popleft() for _ in range(len(seen))), rest)
+    is_feed = any(is_pages(e) and e.documents[0].kind in ("rss", "feed") for e in seen)
+    return FirstUrls(pages, children, is_feed), chain(
+        (seen.popleft() for _ in range(len(seen))), rest
+    )

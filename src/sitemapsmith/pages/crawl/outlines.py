@@ -91,12 +91,13 @@ class Comparison:
         return self._is_alike(_OWN, echoes=echoes)
 
     def has_other_skin(self) -> bool:
-        """It has other stylesheets, the same title, and few words that the plain page has not."""
+        """It has other stylesheets, and next to no words that the plain page has not."""
         first, plain, _ = self._outlines
         words = first.words
         is_known = len(words & plain.words) >= _SHARED_WORDS * len(words)
-        has_same_title = first.blocks[0] == plain.blocks[0]
-        return bool(plain.stylesheets - first.stylesheets) and has_same_title and is_known
+        own, title = first.blocks[0][1], plain.blocks[0][1]
+        has_its_title = own == title or is_abridged(own, title)
+        return bool(plain.stylesheets - first.stylesheets) and has_its_title and is_known
 
     def _has_same_links(self) -> bool:
         return max(len(self._new_links), len(self._lost_links)) <= self._changing_links
@@ -115,6 +116,14 @@ class Comparison:
         defaults = {pair.partition("=")[2] for pair in self._dropped if is_default(pair)}
         blocks = zip(*texts, strict=True)
         return all(a == b or _is_same_text(a, b, c, defaults, echoes) for a, b, c in blocks)
+
+
+def is_abridged(title: str, whole: str) -> bool:
+    """A skin for phones may leave a word or two out of a title, but never a number."""
+    words, all_words = title.split(), whole.split()
+    missing = [word for word in all_words if word not in words]
+    is_slight = len(missing) in (1, 2) and len(missing) < len(words)
+    return is_slight and set(words) < set(all_words) and all(map(str.isalpha, missing))
 
 
 def _is_same_text(

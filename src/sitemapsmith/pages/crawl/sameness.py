@@ -8,7 +8,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.lessons import Lessons
-from sitemapsmith.pages.crawl.outlines import Comparison, Outline
+from sitemapsmith.pages.crawl.outlines import Comparison, Outline, is_abridged
 from sitemapsmith.pages.crawl.queries import (
     Address,
     is_default,
@@ -51,7 +51,14 @@ def offers_of(facts: PageFacts) -> list[str]:
 
 
 def title_words(facts: PageFacts) -> str | None:
-    return re.sub(r"[\d\s]+", "", facts.title) if is_comparable(facts) else None
+    return " ".join(re.sub(r"\d+", " ", facts.title).split()) if is_comparable(facts) else None
+
+
+def titles_agree(longer: str | None, plain: str | None) -> bool:
+    """For what `title_words` gives."""
+    if longer is None or plain is None:
+        return False
+    return longer.replace(" ", "") == plain.replace(" ", "") or is_abridged(longer, plain)
 
 
 class Sameness:
@@ -79,7 +86,7 @@ class Sameness:
         )
 
     def _may_be_one(self, longer: PageFacts, plain: PageFacts) -> bool:
-        if title_words(longer) is None or title_words(longer) != title_words(plain):
+        if not titles_agree(title_words(longer), title_words(plain)):
             return False
         if language_marks(longer, self._site) != language_marks(plain, self._site):
             return False

@@ -17,6 +17,7 @@ from sitemapsmith.pages.crawl.sameness import (
     is_comparable,
     offers_of,
     title_words,
+    titles_agree,
 )
 
 _MOST_COMBINED = 10
@@ -86,9 +87,9 @@ class Variants:
     async def _rival(self, facts: PageFacts, plain: Address) -> PageFacts | None:
         """The plain page as it is now, unless its title is known to be another."""
         title, known = title_words(facts), self._ledger.facts_of(plain.url)
-        if known and not known.is_inferred and title_words(known) != title:
+        if known and not known.is_inferred and not titles_agree(title, title_words(known)):
             return None
-        if self._titles.get(plain.url, title) != title:
+        if not titles_agree(title, self._titles.get(plain.url, title)):
             return None
         other = await self._sameness.fetch(plain.url)
         if other.outage and plain.url in self._known:
