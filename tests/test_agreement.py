@@ -96,8 +96,9 @@ def test_a_strict_check_passes_exactly_where_a_rebuild_has_no_fault_to_report(
     report, done = check(sitemap, Site(BASE, **options), strict=True), built(sitemap, **options)
     assert report.ok == (not faults(done))
     if "host-mismatch" not in done.rules:  # a build does not go on with a row that it leaves out
-        # Nor does it look for the return links of a page that it cannot link at all.
-        unused = {"hreflang-no-return"} if "hreflang-no-self" in done.rules else set()
+        # Nor does it look for the return of a link that it does not use.
+        is_refused = any("another version" in n["message"] for n in done.notes("hreflang-conflict"))
+        unused = {"hreflang-no-return"} if is_refused or "hreflang-no-self" in done.rules else set()
         assert faults(done) <= found(report) <= faults(done) | unused
 
 
