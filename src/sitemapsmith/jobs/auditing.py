@@ -96,7 +96,7 @@ class Audit:
             if (sample := options.crawl.sample) and sample < len(listed):
                 gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
                 listed = random.Random(0).sample(listed, sample)
-            crawler.follows_links = crawler.follows_canonicals = not gap
+            crawler.follower.follows_links = crawler.follower.follows_canonicals = not gap
             crawler.on_page, crawler.keeps_links = self._check.add_links, path is not None
             for facts in crawler.pages():  # those of an earlier run
                 self._check.add_links(facts)

@@ -1,4 +1,4 @@
-"""The workers of a crawl: what each does with an address, and which links it follows."""
+"""The workers of a crawl: what each does with an address."""
 
 import asyncio
 import re
@@ -9,33 +9,27 @@ from contextlib import AsyncExitStack
 from functools import partial
 from typing import TypeVar
 
-from sitemapsmith.clean.documents import names_a_document, names_a_file
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.pages.crawl.fetch import Fetcher
+from sitemapsmith.pages.crawl.follower import Follower
 from sitemapsmith.pages.crawl.frontier import Frontier, Visit
 from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.pages.crawl.lessons import Lessons
 from sitemapsmith.pages.crawl.passages import Passages
-from sitemapsmith.pages.crawl.queries import Address, names_in
+from sitemapsmith.pages.crawl.queries import Address
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.sameness import is_comparable, offers_of
 from sitemapsmith.pages.crawl.traps import WATCHED_STREAK, Traps, shape_of
 from sitemapsmith.pages.crawl.twins import second_names
 from sitemapsmith.pages.crawl.variants import Variants
 from sitemapsmith.text.encoding import comparison_key
-from sitemapsmith.web.client import MAX_REDIRECTS
 
 Result = TypeVar("Result")
 
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
-_REMEMBERED_LINKS = 200_000
 _STEADY_ANSWERS = _MANY_DENIALS = 3
-# Such a link does something, such as rating a post, and is new for every visitor.
-_ONE_TIME_KEY = re.compile(
-    r"(?i)[?&][\w-]*(?:nonce|[cx]srf|sectok|(?:post|form|sess)_?key)[\w-]*=[\w-]{10}"
-)
 _SHOWS_A_REDIRECT = re.compile(r"(?i)[?&]redirect=(?:no|false)(?:&|$)")
 
 
@@ -53,18 +47,18 @@ class Crawler:
         self.fetched = 0
         self.failures: Counter[str] = Counter()  # by cause
         self.redirects = Redirects(site)
-        self.is_down = self.is_cut_by_depth = self.keeps_links = False
-        self.follows_links = self.follows_canonicals = True
+        self.is_down = self.keeps_links = False
         self.on_page: Callable[[PageFacts], object] = lambda facts: None
         self.traps, self.lessons = Traps(), Lessons()
         self.second_names: dict[str, str] = {}  # see `twins`
-        self.matched_globs: set[str] = set()
         self.queue = Frontier(ledger, by_depth=options.max_depth is not None)
         self._client, self._site, self._options = client, site, options
         self.ledger, self._wanted = ledger, wanted
         self._variants = Variants(fetcher, ledger, self.lessons, self.queue)
         self._passages = Passages(site)
-        self._links: set[str] = set()  # as they were written; most are met again and again
+        self.follower = Follower(
+            fetcher, self.queue, self.traps, self.lessons, self._passages, options.max_depth
+        )
         self._steady_redirects: set[str] = set()  # kinds of address
         self._denials: defaultdict[int, set[str]] = defaultdict(set)  # addresses, by likeness
         self._last_answered = site.base_url
@@ -108,7 +102,7 @@ class Crawler:
     def find_second_names(self, listed: Container[str] = ()) -> None:
         """Once the crawl is over. What only the crawl needed makes room for the results."""
         self.queue.close()
-        self._links = set()
+        self.follower.close()
         self.lessons.close()
         found = partial(second_names, self.ledger, self.fetcher, listed)
         self.second_names = self._client.run(self._with_browser(found))
@@ -212,7 +206,7 @@ class Crawler:
         if visit.diverted and not facts.redirect and names_in_query(visit.url, visit.diverted):
             facts.not_a_page = f"a login form or the like, to which {visit.diverted} redirects"
         elif not (facts.redirect and await self._is_random(facts)):
-            self._follow(facts, visit)
+            self.follower.follow(facts, visit)
         if facts.wanted and not facts.soft_404:
             self.lessons.saw(Address.of(facts.url), facts.is_form)
         self.redirects.add(facts)
@@ -237,7 +231,9 @@ class Crawler:
     async def _is_random(self, facts: PageFacts) -> bool:
         """A link to a random page would make each crawl's list another."""
         target, kind = self._site.own_url(facts.redirect or ""), Address.of(facts.url).kind
-        if not (target and facts.redirect_status and is_temporary(facts) and self.follows_links):
+        if not (
+            target and facts.redirect_status and is_temporary(facts) and self.follower.follows_links
+        ):
             return False
         if (
             target in self.queue
@@ -262,83 +258,3 @@ class Crawler:
             return False
         self._failures_in_a_row = 0
         return bool((await self.fetcher.fetch(self._last_answered, Wanted())).outage)
-
-    def _follow(self, facts: PageFacts, visit: Visit) -> None:
-        onward = facts.redirect if visit.redirects < MAX_REDIRECTS else None
-        if onward and (url := self._page_at(onward)):
-            diverted = visit.diverted or (visit.url if is_temporary(facts) else None)
-            self.queue.add(
-                visit._replace(url=url, redirects=visit.redirects + 1, diverted=diverted)
-            )
-        if facts.same_as:
-            self.queue.add(visit._replace(url=facts.same_as))
-        if not visit.leads_on:
-            return
-        # A page's other versions are no further from the start than the page itself.
-        versions = [url for _, url in facts.alternates]
-        versions += filter(None, [facts.canonical] * self.follows_canonicals)
-        if facts.markup and not facts.canonical and facts.url.endswith("/index.html"):
-            versions.append(facts.url.removesuffix("index.html"))  # it may be its plain name
-        unknown = (url for url in versions if url not in self.queue or self.queue.by_depth)
-        nearby = dict.fromkeys(filter(None, map(self._page_at, unknown)))
-        further = self._new_links(facts) if self.follows_links and not facts.nofollow else []
-        if further and visit.depth == self._options.max_depth:
-            self.is_cut_by_depth |= any(url not in nearby for url in further)
-            further = []
-        self.lessons.meet(further)
-        if facts.same_as:
-            further = self._not_handed_on(further, facts, visit)
-        own_shape, next_streak = shape_of(visit.url), None
-        echoes = visit.echoes + 1 if facts.markup == visit.parent_markup else 0
-        for url in (*nearby, *further):
-            depth = visit.depth + (url not in nearby)
-            if url in self.queue:
-                self.queue.add(Visit(url, depth=depth))
-                continue
-            shape, streak = shape_of(url), 0
-            if shape == own_shape:
-                next_streak = next_streak or self.traps.next_streak(facts, shape, visit.streak)
-                streak = next_streak
-            if self.traps.admits(url, shape, streak, echoes):
-                self.queue.add(
-                    Visit(url, streak, depth, 0, echoes, facts.markup, self.follows_links)
-                )
-
-    def _not_handed_on(self, links: list[str], facts: PageFacts, visit: Visit) -> list[str]:
-        """A view of a page hands its parameters on to its links. Those wait until the end, by when
-        the site has mostly led to the same pages without them.
-        """
-        names = names_in(Address.of(facts.url).beyond(Address.of(facts.same_as or facts.url)))
-        plain = {url: Address.of(url).without(names).url for url in links}
-        for url in links:
-            if plain[url] != url:
-                self.queue.set_aside(Visit(url, depth=visit.depth + 1), unless=plain[url])
-        return [url for url in links if plain[url] == url]
-
-    def _new_links(self, facts: PageFacts) -> list[str]:
-        urls = []
-        for link in facts.links:
-            if link in self._links:
-                continue
-            if (url := self._page_at(link)) and url not in self.queue:
-                urls.append(url)
-            elif len(self._links) < _REMEMBERED_LINKS:
-                self._links.add(link)
-            else:
-                self._links.clear()
-        if facts.is_form or facts.same_as:  # its links to itself lead to nothing new
-            own = Address.of(facts.same_as or facts.url)
-            urls = [url for url in urls if not Address.of(url).extends(own)]
-        return [*dict.fromkeys(urls), *(u for u in self._passages.of(facts) if u not in self.queue)]
-
-    def _page_at(self, link: str) -> str | None:
-        """The link, cleaned, if it may lead to something that is to be listed."""
-        url = self._site.own_url(link)
-        if not url or (
-            names_a_file(url) and not (self.fetcher.lists_documents and names_a_document(url))
-        ):
-            return None
-        if self._site.excludes(url):
-            self.matched_globs.update(self._site.globs_matching(url))
-            return None
-        return None if _ONE_TIME_KEY.search(url) else url

@@ -93,7 +93,7 @@ class CrawlSource:
     ) -> Iterator[Batch]:
         """What these clean URLs answer, and where they lead. No link is followed."""
         crawler, self._asked = self._crawler, set(map(comparison_key, listed))
-        crawler.follows_links, crawler.fetcher.lists_documents = False, True
+        crawler.follower.follows_links, crawler.fetcher.lists_documents = False, True
         for url in listed:
             crawler.seed(url)
         crawler.run()
@@ -199,11 +199,11 @@ class CrawlSource:
                 f"These parameters made no other page where they were tried, so addresses are "
                 f"listed without them: {shorten(names, 300)}."
             )
-        if crawler.is_cut_by_depth:
+        if crawler.follower.is_cut_by_depth:
             self._hints.append(
                 f"Links beyond --max-depth {self._options.max_depth} were not followed."
             )
-        globs = crawler.matched_globs
+        globs = crawler.follower.matched_globs
         return Batch(self._start, issues=self._issues, hints=self._hints, matched_globs=globs)
 
     def _refuse_dead_end(self) -> None:
