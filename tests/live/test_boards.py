@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 from servers import Reply, redirect
-from support import entries, hreflang, page, urlset
+from support import entries, hreflang, page, urlset, write
 
 from sitemapsmith import IncompleteError, check
 
@@ -428,3 +428,14 @@ def test_a_message_in_the_sites_template(serve, built):
     server = serve({"/": page("", "", *routes, rating), **routes})
     assert built(server.url).urls == ["/", "/question"]
     assert rating not in server.paths
+
+
+@pytest.mark.parametrize("verify", [False, True])
+def test_a_frame_that_only_a_sitemap_lists_is_many_pages(serve, built, verify):
+    frame = f"<title>Shop</title><script src=/app.js></script><p>{'Welcome to our shop. ' * 20}</p>"
+    server = serve({"/": page("", "", "/item"), "*": frame, "/robots.txt": ""})
+    paths = ["/", "/item", *(f"/item?id={number}" for number in range(2, 6))]
+    server.routes["/sitemap.xml"] = urlset(*(server.url + path for path in paths))
+    source = write("list.txt", "\n".join(paths)) if verify else server.url
+    done = built(source, server.url, verify=verify, allow_shrink=True)
+    assert done.urls == [server.url + path for path in paths]

@@ -68,7 +68,7 @@ class Crawler:
             self.queue.restore(Visit(url, streak, depth), is_done)
             self.traps.admits(url, shape_of(url), 0, 0)
             self.fetched += is_done
-        self.lessons.meet(visit.url for visit in self.queue)
+        self._unmet = [visit.url for visit in self.queue if "?" in visit.url]
         self.resumed = self.fetched
 
     def seed(self, url: str, is_start: bool = False) -> None:
@@ -80,6 +80,7 @@ class Crawler:
             leads_on = shape_of(clean) not in self.traps.found
             depth = 0 if is_start else self._options.max_depth or 0
             self.queue.add(Visit(clean, depth=depth, leads_on=leads_on, is_required=True))
+            self._unmet += [clean] * ("?" in clean)
         elif "?" in clean and (facts := self.ledger.facts_of(clean)) and facts.is_inferred:
             self.ask_again(clean)
 
@@ -93,6 +94,8 @@ class Crawler:
 
     def run(self) -> None:
         """Until the queue is empty, the page limit is reached or the site is down."""
+        self.lessons.meet_list(self._unmet)
+        self._unmet = []
         try:
             if self.queue:
                 self._client.run(self._with_browser(self._run))

@@ -16,6 +16,7 @@ PAGES_AND_VALUES_FOR_A_NAME = 5
 MANY_VALUES = 4
 _TRIES, _TRIES_IF_PROVED = 3, 12  # failures in a row, after which a kind of trial is given up
 _FIRST_TEST = 8
+_MET_AT_ONCE = 5000
 
 Group = frozenset[str]  # pairs that were dropped together
 
@@ -63,6 +64,12 @@ class Lessons:
                     known.append(pair)
         many = (found for found, count in values.items() if count >= MANY_VALUES)
         self._choosers.update((plain.kind, name) for plain, name in many)
+
+    def meet_list(self, urls: list[str]) -> None:
+        """A list's addresses say as much as links do. In order, like ones stand together."""
+        urls = sorted(urls)
+        for start in range(0, len(urls), _MET_AT_ONCE):
+            self.meet(urls[start : start + _MET_AT_ONCE])
 
     def is_usual(self, address: Address) -> bool:
         """Whether the site links to addresses that have just these parameters."""
