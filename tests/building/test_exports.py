@@ -315,6 +315,11 @@ def test_conditions_on_one_column_are_alternatives(built):
     assert "--where kind!=z: no row has that value." in done.result.hints
 
 
+def test_a_mistyped_condition_that_leaves_nothing_is_named(built):
+    with pytest.raises(UsageError, match="--where Status=actve: no row has that value"):
+        built(write("p.csv", "URL,Status\n/a,active\n"), where=["Status=actve"])
+
+
 def test_a_template_for_each_language(built):
     done = built(
         write("p.csv", "Handle,Name\nmug,머그\n"),

@@ -91,7 +91,9 @@ def _refuse_faulty(plan: Plan, rows: int, log: IssueLog, options: PublishOptions
         cause = "The source is empty"
         if rows or any(group.example.rule != EMPTY_SOURCE.name for group in log.note_groups()):
             cause = "Every row was left out; check the base URL and the source"
-        raise UsageError(f"No URL to list, so nothing was published. {cause}.")
+        # A refusal has no summary, and a hint may name the mistyped condition or glob.
+        hints = "".join(f" {hint}" for hint in log.hints)
+        raise UsageError(f"No URL to list, so nothing was published. {cause}.{hints}")
     faults = sum(group.count for group in log.note_groups() if group.example.action.is_fault)
     if options.strict and faults:
         raise RefusedError(f"--strict: {plural(faults, 'fault')}, so nothing was published.")
