@@ -1,109 +1,143 @@
 """Where each language lives on a site, and which of its URLs are one page translated."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from sitemapsmith.clean.languages import require_language
-from sitemapsmith.clean.origins import origin_of, require_web_url, site_name
-from sitemapsmith.model.errors import UsageError
-from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.clean.patterns import PATH, Pattern, filled, parse_pattern
 
-_PATH = "{path}"
+LocalePatterns = Mapping[str, str | Sequence[str]]
+Cuts = list[tuple[str, str]]  # each expression, and what replaces its first match
 
 
-@dataclass(frozen=True)
+class Shared(NamedTuple):
+    """What the URLs of a page's translations have in common."""
+
+    values: tuple[tuple[str, str], ...]  # of the named parts, by name
+    rest: str  # the path, and the parameters that the pattern does not have
+
+
 class Locale:
-    """URLs of the form prefix + path + suffix + ?parameter, and the codes that they stand for.
+    """The URLs that fit one pattern, and the codes that they stand for.
 
-    `matcher` and `cuts` are patterns over a comparison key that the bulk engine runs as well.
-    What the cuts leave of a URL is the same for all of its translations.
+    A comparison key fits if all the `matchers` are found in it. The `finders` then capture its
+    parts. Its rest is what `start_cut` leaves, after any captured path, less the `cuts`.
+    `bulk.locales` takes the same steps on columns.
     """
 
-    codes: tuple[str, ...]
-    prefix: str
-    suffix: str
-    parameter: str
-    matcher: str
-    cuts: tuple[tuple[str, str], ...]
-    names_files: bool  # some locale of the site has its code in the file's name
+    def __init__(self, codes: tuple[str, ...], pattern: Pattern, names_files: bool) -> None:
+        """With `names_files`, some locale of the site has its code in the file's name."""
+        self.codes, self.pattern, self._names_files = codes, pattern, names_files
+        self.prefix = pattern.address[0]
+        self.matchers: list[str] = []
+        self.finders: list[str] = []
+        self.cuts: Cuts = []
+        if pattern.address[1::2] == (PATH,):
+            self._add_plain_address()
+        else:
+            self._add_address_with_parts()
+        for parameter in pattern.parameters:
+            pair = pattern.expression(parameter)
+            self.matchers.append(rf"\?(?:.*&)?{pair}(?:&|$)")
+            self.finders += [f"[?&]{pair}(?:&|$)"] * ("(?P<" in pair)
+            self.cuts[:0] = [(rf"\?{pair}&", "?"), (f"&{pair}&", "&"), (f"[?&]{pair}$", "")]
+        if names_files:
+            # Beside `/{path}.ja.html`, `/about.html` is the page `about` and `/` is `index`.
+            self.cuts += _ending_cuts(r"\.html") + _ending_cuts("^index")
+            self.cuts += _ending_cuts("/index", "/")
+        if not self.can_pair:
+            self.start_cut, self.cuts = "^", []
 
-    def shared_part(self, key: str) -> str:
-        for pattern, replacement in self.cuts:
-            key = re.sub(pattern, replacement, key, count=1)
-        return key
+    @property
+    def can_pair(self) -> bool:
+        """A pattern such as /en/blog/* only gives pages their language."""
+        return PATH in self.pattern.address or bool(self.pattern.names)
 
-    def url_for(self, shared_part: str) -> str:
-        path, _, query = shared_part.partition("?")
-        if self.names_files and not path.rpartition("/")[2]:
-            path += "index" * bool(self.suffix)
-        elif self.names_files and not self.suffix:
+    def fits(self, key: str) -> bool:
+        return all(re.search(matcher, key) for matcher in self.matchers)
+
+    def shared_part(self, key: str) -> Shared:
+        found = filter(None, (re.search(finder, key) for finder in self.finders))
+        groups = {group: value for match in found for group, value in match.groupdict("").items()}
+        rest = groups.get("path", "") + re.sub(self.start_cut, "", key, count=1)
+        for expression, replacement in self.cuts:
+            rest = re.sub(expression, replacement, rest, count=1)
+        names = self.pattern.names
+        return Shared(tuple((name, groups[self.pattern.group_of(name)]) for name in names), rest)
+
+    def url_for(self, shared: Shared) -> str | None:
+        """None unless the pattern has just these parts: * stands for text that is not known."""
+        pattern, (path, _, query) = self.pattern, shared.rest.partition("?")
+        if set(pattern.parts) - {PATH} != {name for name, _ in shared.values}:
+            return None
+        if PATH not in pattern.parts and path:
+            return None
+        if self._names_files and not path.rpartition("/")[2]:
+            path += "index" * bool(pattern.ending)
+        elif self._names_files and not pattern.ending:
             path += ".html"
-        query = "&".join(filter(None, [query, self.parameter]))
-        return self.prefix + path + self.suffix + (f"?{query}" if query else "")
+        values = dict(shared.values) | {PATH: path}
+        query = "&".join(filter(None, [query, *(filled(p, values) for p in pattern.parameters)]))
+        return filled(pattern.address, values) + (f"?{query}" if query else "")
+
+    def _add_plain_address(self) -> None:
+        """Cutting the ends off is several times as fast as capturing what lies between."""
+        start, ending = "^" + re.escape(self.prefix), re.escape(self.pattern.ending)
+        self.start_cut = start
+        if ending:
+            self.matchers.append(rf"{start}[^?]*{ending}(?:\?|$)")
+            self.cuts += _ending_cuts(ending)
+        elif self.prefix.endswith("/"):
+            # A language's home page may lack the final slash.
+            self.matchers.append(rf"{start[:-1]}(?:[/?]|$)")
+            self.start_cut += "?"
+        else:
+            self.matchers.append(start)
+
+    def _add_address_with_parts(self) -> None:
+        address, below = self.pattern.expression(self.pattern.address), "/(?P<path>[^?]*)"
+        # As for a home page, the final slash may be there or not.
+        address = (
+            f"{address.removesuffix(below)}(?:{below})?"
+            if address.endswith(below)
+            else f"{address}/?"
+        )
+        self.matchers.append(rf"^{address}(?:\?|$)")
+        self.finders += self.matchers * ("(?P<" in address)
+        self.start_cut = "^[^?]*"
 
 
-def parse_locales(patterns: Mapping[str, str], base_url: str) -> list[Locale]:
+def parse_locales(patterns: LocalePatterns, base_url: str) -> list[Locale]:
     """The locales, most specific first."""
-    forms: dict[tuple[str, str, str], list[str]] = {}
-    for code, pattern in patterns.items():
-        what = f"--locale {code}={pattern}"
-        forms.setdefault(_split(pattern, base_url, what), []).append(require_language(code, what))
-    names_files = any(suffix.endswith(".html") for _, suffix, _ in forms)
-    return [
-        _locale(tuple(sorted(set(forms[form]))), *form, names_files)
-        for form in sorted(forms, key=lambda form: (-len("".join(form)), form))
-    ]
+    codes: defaultdict[Pattern, set[str]] = defaultdict(set)
+    for code, texts in patterns.items():
+        for text in [texts] if isinstance(texts, str) else texts:
+            what = f"--locale {code}={text}"
+            codes[parse_pattern(text, base_url, what)].add(require_language(code, what))
+    names_files = any(pattern.ending.endswith(".html") for pattern in codes)
+    order = sorted(sorted(codes), key=lambda pattern: pattern.specificity, reverse=True)
+    return [Locale(tuple(sorted(codes[pattern])), pattern, names_files) for pattern in order]
 
 
-def _split(pattern: str, base_url: str, what: str) -> tuple[str, str, str]:
-    address, _, parameter = pattern.strip().partition("?")
-    if "//" in address:
-        start = "/".join(address.split("/")[:3])
-        origin = require_web_url(start, what).origin
-        path = address[len(start) :]
-        if site_name(origin) == site_name(origin_of(base_url)) and origin != origin_of(base_url):
-            raise UsageError(f"{what}: spell the host as in the base URL, {base_url}")
-    elif re.match(r"[\w-]+\.[\w.-]+(/|$)", address):
-        raise UsageError(f"{what}: a host needs its scheme, as in https://{address}")
-    else:
-        origin, path = base_url[:-1], "/" + address.lstrip("/")
-    prefix, marker, suffix = path.partition(_PATH)
-    if not marker and not prefix.endswith("/"):
-        prefix += "/"
-    if re.search(r"[{}*&]", prefix + suffix + parameter):
-        raise UsageError(f"{what}: use a form such as /en/, /{_PATH}.en.html or /{_PATH}?lang=en.")
-    prefix = origin + comparison_key(percent_encode(prefix))
-    if origin_of(prefix) == origin_of(base_url) and not prefix.startswith(base_url):
-        raise UsageError(f"{what}: this lies outside the base URL, {base_url}")
-    return prefix, comparison_key(percent_encode(suffix)), comparison_key(percent_encode(parameter))
+def locale_hints(locales: Sequence[Locale]) -> Iterator[str]:
+    """About names that cannot pair as their author meant."""
+    users: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+    for locale in locales:
+        if locale.can_pair:
+            users[" and ".join(locale.pattern.names) or PATH].append(locale.codes)
+    has_several_languages = len({locale.codes for locale in locales}) > 1
+    for names, codes in users.items():
+        if len(set(codes)) == 1 and names != PATH and has_several_languages:
+            yield f"--locale: only {codes[0][0]} has a pattern with {names}, so it pairs no page."
+        elif sum(codes.count(own) > 1 for own in set(codes)) > 1:
+            yield (
+                f"--locale: several patterns of each language have {names}, so all their pages "
+                "can pair with each other. Give each kind of page a name of its own."
+            )
 
 
-def _locale(
-    codes: tuple[str, ...], prefix: str, suffix: str, parameter: str, names_files: bool
-) -> Locale:
-    start = "^" + re.escape(prefix)
-    matcher, cuts = start, [(start, "")]
-    if suffix:
-        matcher += f"[^?]*{re.escape(suffix)}"
-        cuts += _ending_cuts(re.escape(suffix))
-    elif prefix.endswith("/"):
-        # A language's home page may lack the final slash.
-        matcher = f"{start}?" if parameter else rf"{start[:-1]}(?:[/?]|$)"
-        cuts = [(f"{start}?", "")]
-    if parameter:
-        pair = re.escape(parameter)
-        path = "" if suffix else "(?:/[^?]*)?" if prefix.endswith("/") else "[^?]*"
-        matcher = rf"{matcher.removesuffix('/?')}{path}\?(?:.*&)?{pair}(?:&|$)"
-        cuts[1:1] = [(rf"\?{pair}&", "?"), (f"&{pair}&", "&"), (f"[?&]{pair}$", "")]
-    elif suffix:
-        matcher += r"(?:\?|$)"
-    if names_files:
-        # Beside `/{path}.ja.html`, `/about.html` is the page `about` and `/` is the page `index`.
-        cuts += [*_ending_cuts(r"\.html"), *_ending_cuts("^index"), *_ending_cuts("/index", "/")]
-    return Locale(codes, prefix, suffix, parameter, matcher, tuple(cuts), names_files)
-
-
-def _ending_cuts(ending: str, replacement: str = "") -> list[tuple[str, str]]:
-    """Two patterns, as Python and the bulk engine spell a reference to a group differently."""
+def _ending_cuts(ending: str, replacement: str = "") -> Cuts:
+    """Two expressions, as Python and the bulk engine spell a reference to a group differently."""
     return [(f"{ending}$", replacement), (rf"{ending}\?", f"{replacement}?")]

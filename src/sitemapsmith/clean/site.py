@@ -1,14 +1,14 @@
 """A site: where it lives, its languages, and which URLs belong in its sitemap."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from copy import copy
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
 from sitemapsmith.clean.globs import globs_pattern
 from sitemapsmith.clean.languages import clean_language, require_language
-from sitemapsmith.clean.locales import Locale, parse_locales
+from sitemapsmith.clean.locales import Locale, LocalePatterns, parse_locales
 from sitemapsmith.clean.origins import (
     development_origin,
     host_of,
@@ -32,7 +32,8 @@ class Site:
     Args:
         base_url: The site's address, as in https://www.example.com.
         locales: Where a language lives: ko=/, en=/en/, de=https://example.de/,
-            ja=/{path}.ja.html, fr=/{path}?lang=fr.
+            ja=/{path}.ja.html, fr=/{path}?lang=fr. Pages pair where their named parts agree, as in
+            'ko=/상품/{item}/*' and 'en=/en/products/*-{item}'. A code may have several patterns.
         x_default: The language that is also x-default.
         include: List only paths that match, as in /shop/**.
         exclude: Leave out paths that match, as in /admin/** or *.pdf, or queries, as in *sort=*.
@@ -47,7 +48,7 @@ class Site:
         self,
         base_url: str,
         *,
-        locales: Mapping[str, str] | None = None,
+        locales: LocalePatterns | None = None,
         x_default: str | None = None,
         include: Iterable[str] = (),
         exclude: Iterable[str] = (),
@@ -67,7 +68,7 @@ class Site:
         ]
         codes = [code for locale in self.locales for code in locale.codes]
         if self.x_default and codes and self.x_default not in codes:
-            known = ", ".join(sorted(codes))
+            known = ", ".join(sorted(set(codes)))
             raise UsageError(f"--x-default {x_default} is not one of the locales: {known}.")
         hosts = {origin_of(locale.prefix) for locale in self.locales} - {origin_of(self.base_url)}
         self.roots = (self.base_url, *sorted(f"{origin}/" for origin in hosts))
@@ -135,7 +136,7 @@ class Site:
 
     def locale_of(self, url: str) -> Locale | None:
         key = comparison_key(url)
-        return next((locale for locale in self.locales if re.search(locale.matcher, key)), None)
+        return next((locale for locale in self.locales if locale.fits(key)), None)
 
 
 # A site, its base URL, or a function from a base URL that is not known yet to the site.

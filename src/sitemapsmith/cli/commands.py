@@ -13,7 +13,13 @@ from sitemapsmith.cli.options import split_arguments, with_options
 from sitemapsmith.cli.settings import load_defaults
 from sitemapsmith.cli.terminal import progress_bar, say, show
 from sitemapsmith.model.page import Source
-from sitemapsmith.reports.summaries import build_lines, difference_lines, note_lines, repair_lines
+from sitemapsmith.reports.summaries import (
+    build_lines,
+    difference_lines,
+    language_lines,
+    note_lines,
+    repair_lines,
+)
 from sitemapsmith.text.display import plural
 
 
@@ -142,7 +148,8 @@ def tags(folder: str, verify: bool, **arguments: Any) -> int:
     state = "written" if write else "out of date"
     total = f"{plural(len(found.links), 'translated page')}; "
     total += f"{plural(len(found.outdated), 'file')} {state}."
-    say([*note_lines(found.notes), *(f"Hint: {hint}" for hint in found.hints), total])
+    hints = (f"Hint: {hint}" for hint in found.hints)
+    say([*note_lines(found.notes), *hints, *language_lines(found.languages), total])
     return int(verify and bool(found.outdated))
 
 

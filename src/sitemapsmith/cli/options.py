@@ -88,8 +88,10 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[SiteLike, dict[str, A
     """The site, and the keywords for the job; only what was given."""
     context = click.get_current_context()
     given = {name: value for name, value in arguments.items() if value is not None and value != ()}
-    for name in given.keys() & {"locales", "columns"}:
-        given[name] = _pairs(given[name], flag_of(name))
+    if "locales" in given:
+        given["locales"] = _grouped(given["locales"], "--locale", "en=/en/")
+    if "columns" in given:
+        given["columns"] = _columns(given["columns"])
     site = {name: given.pop(name) for name in parameters_of(Site) if name in given}
     if "standing" in parameters_of(getattr(api, str(context.command.name))):
         typed = click.ParameterSource.COMMANDLINE
@@ -97,13 +99,18 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[SiteLike, dict[str, A
     return Site(**site) if "base_url" in site else partial(Site, **site), given
 
 
-def _pairs(texts: tuple[str, ...], flag: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
+def _grouped(texts: tuple[str, ...], flag: str, example: str) -> dict[str, list[str]]:
+    values: dict[str, list[str]] = {}
     for text in texts:
         name, mark, value = (part.strip() for part in text.partition("="))
         if not (name and mark and value):
-            example = "en=/en/" if flag == "--locale" else "loc=Link"
             raise UsageError(f"{flag} {text} needs two parts, as in {flag} {example}")
-        if pairs.setdefault(name, value) != value:
-            raise UsageError(f"{flag} names {name} twice. Keep one of them.")
-    return pairs
+        values.setdefault(name, []).append(value)
+    return values
+
+
+def _columns(texts: tuple[str, ...]) -> dict[str, str]:
+    headers = _grouped(texts, "--column", "loc=Link")
+    if twice := next((name for name in headers if len(set(headers[name])) > 1), None):
+        raise UsageError(f"--column names {twice} twice. Keep one of them.")
+    return {name: headers[name][0] for name in headers}

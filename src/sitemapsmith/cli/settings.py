@@ -66,11 +66,15 @@ def _value(option: click.Parameter, value: Any, where: str) -> Any:
     if option.multiple or option.nargs == -1:
         if isinstance(value, dict):
             mark = ": " if option.name == "headers" else "="
-            return [f"{name}{mark}{text}" for name, text in value.items()]
-        return [str(item) for item in value] if isinstance(value, list) else [str(value)]
+            return [f"{name}{mark}{text}" for name in value for text in _texts(value[name])]
+        return _texts(value)
     if isinstance(value, dict | list):
         raise UsageError(f"{where} takes one value.")
     try:
         return option.type.convert(str(value), None, None)
     except click.BadParameter as error:
         raise UsageError(f"{where}: {error.message}") from None
+
+
+def _texts(value: Any) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list) else [str(value)]

@@ -129,6 +129,7 @@ def _publish(
         notes=log.note_groups(),
         hints=list(log.hints),
         published=not options.dry_run,
+        languages=pipeline.language_counts(),
     )
 
 

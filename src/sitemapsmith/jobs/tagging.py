@@ -56,7 +56,7 @@ def run_tags(
             log.add([Issue(NOT_VERIFIED.with_action(Action.WARNING), message, file, None, url)])
         elif _update(facts, wanted, write):
             outdated.append(file)
-    return Tags(links, outdated, log.note_groups(), list(log.hints))
+    return Tags(links, outdated, log.note_groups(), list(log.hints), pipeline.language_counts())
 
 
 def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder) -> bool:

@@ -81,7 +81,12 @@ def _fits(value: object, kind: object) -> bool:
         is_of_kind = type(value) is not bool and (kind is float or isinstance(value, int))
         return is_of_kind and isinstance(value, int | float) and value > 0
     if origin is Mapping:
-        return isinstance(value, Mapping) and _are_texts([*value, *value.values()])
+        values = value.values() if isinstance(value, Mapping) else [None]
+        if get_args(kind)[1] is not str:  # each key may have a list
+            values = [
+                v for one in values for v in (one if isinstance(one, list | tuple) else [one])
+            ]
+        return isinstance(value, Mapping) and _are_texts([*value, *values])
     if is_list(kind):
         return isinstance(value, list) and _are_texts(value)
     return isinstance(origin, type) and isinstance(value, origin)

@@ -1,6 +1,6 @@
 """What the jobs return."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from sitemapsmith.model.issues import NoteGroup
@@ -19,6 +19,12 @@ class SitemapFile(Plain):
 
 
 @dataclass(frozen=True)
+class LanguageCount(Plain):
+    pages: int
+    untranslated: int  # those that are linked to no page of another language
+
+
+@dataclass(frozen=True)
 class BuildResult(Plain):
     derived = ("urls",)
 
@@ -31,6 +37,7 @@ class BuildResult(Plain):
     notes: Sequence[NoteGroup]
     hints: Sequence[str]
     published: bool  # False after a dry run
+    languages: Mapping[str, LanguageCount]  # by code; empty unless the site has locales
 
     @property
     def urls(self) -> int:
@@ -58,6 +65,7 @@ class Tags(Plain):
     outdated: list[str]
     notes: list[NoteGroup]
     hints: list[str]
+    languages: Mapping[str, LanguageCount]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import polars as pl
 
 from sitemapsmith.bulk.columns import key_of
 from sitemapsmith.bulk.issues import Issues, View
+from sitemapsmith.bulk.locales import by_locale, shared_parts
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
@@ -65,14 +66,8 @@ def _with_paths(rows: pl.DataFrame, site: Site, among: pl.Expr) -> pl.DataFrame:
         return rows
     locales, paths = rows["locale"], rows["path"]
     left = rows.with_row_index().select("index", key=key_of(), among=among).filter("among")
-    for number, locale in enumerate(site.locales):
-        fits = left["key"].str.contains(locale.matcher)
-        if not fits.any():
-            continue
-        found, left = left.filter(fits), left.filter(~fits)
-        shared = found["key"]
-        for pattern, replacement in locale.cuts:
-            shared = shared.str.replace(pattern, replacement)
+    for number, found in by_locale(left, site.locales):
+        shared = shared_parts(found["key"], site.locales[number])
         locales = locales.scatter(found["index"], number)
         paths = paths.scatter(found["index"], shared.hash(_PATH_SEED))
     return rows.with_columns(locales, paths)

@@ -9,12 +9,14 @@ from sitemapsmith.bulk.issues import LINES_A_FILE, View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.bulk.spool import pack
 from sitemapsmith.clean.dates import DATE_ORDERS, latest_plausible
+from sitemapsmith.clean.locales import locale_hints
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.batch import Batch, Coverage
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import Progress
+from sitemapsmith.model.results import LanguageCount
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline import engine
 from sitemapsmith.pipeline.clean import BatchSummary, Clean
@@ -84,6 +86,12 @@ class Pipeline:
         self._report_census(batches)
         return rows, [summary for _, summary in summaries]
 
+    def language_counts(self) -> dict[str, LanguageCount]:
+        """A locale that no page fits is counted too."""
+        pages, untranslated = self.census.pages, self.census.untranslated
+        codes = sorted({*pages, *(locale.codes[0] for locale in self.site.locales)})
+        return {code: LanguageCount(pages[code], untranslated[code]) for code in codes}
+
     def map(
         self,
         stage: Stage[Input, Summary],
@@ -140,6 +148,7 @@ class Pipeline:
             self.log.add([Issue(IDENTICAL_LASTMOD, message, source)])
         if default and census.entries and default not in census.languages:
             self.log.hints[f"--x-default {default}: no page is in that language."] = None
+        self.log.hints.update(dict.fromkeys(locale_hints(self.site.locales)))
         matched = self._matched_globs.union(*(batch.matched_globs for batch in batches))
         for glob in self.site.globs:
             if glob not in matched:

@@ -9,6 +9,7 @@ import polars as pl
 
 from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.bulk.spool import conformed
+from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Rule
@@ -35,6 +36,9 @@ class Census:
     dates: set[str] = field(default_factory=set)  # two are enough to know that they differ
     languages: set[str] = field(default_factory=set)  # that any claim speaks of
     missing_returns: Counter[tuple[str, str]] = field(default_factory=Counter)
+    # By language, where the site has locales.
+    pages: Counter[str] = field(default_factory=Counter)
+    untranslated: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Census") -> None:
         self.entries += other.entries
@@ -42,6 +46,8 @@ class Census:
         self.dates |= other.dates
         self.languages |= other.languages
         self.missing_returns += other.missing_returns
+        self.pages += other.pages
+        self.untranslated += other.untranslated
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,10 @@ class Link(Generic[Summary]):
             spoken = (*shapes.claims["language"].unique(), *links["code"].unique())
             census.languages = set(spoken) - {None, SEVERAL}
             census.missing_returns = _report(rows, shapes, issues)
+            if self.site.locales:
+                census.pages = _counted(members["language"])
+                alone = _copied(rows.select("id"), shapes, _untranslated)
+                census.untranslated = _counted(alone["code"])
         census.entries, census.dated = entries.height, entries["lastmod"].count()
         ends = entries.select(least=pl.min("lastmod"), greatest=pl.max("lastmod"))
         census.dates = set(ends.row(0)) - {None}
@@ -107,6 +117,17 @@ def _members(model: Model) -> Iterator[_Member]:
     for page in filter(model.entries.__contains__, numbers | model.entries):
         if (codes := model.resolution.codes.get(page)) is not None:
             yield model.entries[page], numbers.get(page), codes[0] if codes else None
+
+
+def _untranslated(model: Model) -> Iterator[_Member]:
+    """Links that only give one page several codes, or an x-default, name no translation."""
+    clusters = model.resolution.clusters
+    sizes = [len({c.links[code] for code in c.links if code != X_DEFAULT}) for c in clusters]
+    return (member for member in _members(model) if member[1] is None or sizes[member[1]] < 2)
+
+
+def _counted(codes: pl.Series) -> Counter[str]:
+    return Counter(dict(codes.drop_nulls().value_counts().rows()))
 
 
 def _links(model: Model) -> Iterator[_Member]:

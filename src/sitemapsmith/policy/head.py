@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import require_language
+from sitemapsmith.clean.locales import Shared
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.policy.claims import Claim
@@ -30,20 +31,31 @@ def translations(url: str, languages: Iterable[str], site: Site) -> dict[str, st
     if own is None:
         return {}
     shared = own.shared_part(comparison_key(clean))
-    locales = {code: locale for locale in site.locales for code in locale.codes}
     found = dict.fromkeys(own.codes, clean)
     for text in languages:
         code = require_language(text, "translations()")
-        if code not in locales:
-            raise UsageError(f"{text} is not one of the site's locales: {', '.join(locales)}.")
-        found.setdefault(code, locales[code].url_for(shared))
+        found[code] = found.get(code) or _url_in(code, shared, site)
     return found
+
+
+def _url_in(code: str, shared: Shared, site: Site) -> str:
+    locales = [locale for locale in site.locales if code in locale.codes]
+    if not locales:
+        known = ", ".join(dict.fromkeys(code for locale in site.locales for code in locale.codes))
+        raise UsageError(f"{code} is not one of the site's locales: {known}.")
+    found = {url for locale in locales if (url := locale.url_for(shared))}
+    if len(found) != 1:
+        raise UsageError(
+            f"translations(): the patterns of {code} do not settle this page's URL, as with * or "
+            "with two patterns alike. Give head_tags a dict of the real URLs."
+        )
+    return found.pop()
 
 
 def link_set(alternates: Mapping[str, str], site: Site) -> list[tuple[str, str]]:
     """The links that a build gives these pages, if each declares them all."""
     numbers: dict[str, int] = {}  # by key, and likewise for the paths
-    paths: dict[str, int] = {}
+    paths: dict[Shared, int] = {}
     spellings: dict[int, str] = {}
     claims = []
     for text, href in alternates.items():

@@ -9,6 +9,7 @@ from itertools import chain
 import polars as pl
 
 from sitemapsmith.bulk.columns import count_parts, page_marks
+from sitemapsmith.bulk.locales import by_locale
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import RefusedError
 from sitemapsmith.model.limits import ENTRY_POINT
@@ -111,10 +112,11 @@ class Guard:
 
     def _located(self, pages: pl.DataFrame) -> pl.DataFrame:
         """A page with no links has the language that its path gives it."""
-        codes = {locale.matcher: pl.lit(locale.codes[0].lower()) for locale in self._site.locales}
-        by_path = (pl.when(pl.col("url").str.contains(fits)).then(codes[fits]) for fits in codes)
-        lacks_some = pages[LANGUAGE].has_nulls()
-        return pages.with_columns(pl.coalesce(LANGUAGE, *by_path)) if lacks_some else pages
+        languages, locales = pages[LANGUAGE].clone(), self._site.locales
+        lacking = pages.with_row_index().filter(languages.is_null()).select("index", key="url")
+        for number, found in by_locale(lacking, locales):
+            languages = languages.scatter(found["index"], locales[number].codes[0].lower())
+        return pages.with_columns(languages)
 
     def _compare(
         self, marks: pl.Series, kinds: Iterable[str]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from sitemapsmith.model.issues import Finding, NoteGroup
-from sitemapsmith.model.results import BuildResult
+from sitemapsmith.model.results import BuildResult, LanguageCount
 from sitemapsmith.text.display import place, plural, shorten
 
 
@@ -20,9 +20,19 @@ def note_lines(groups: Sequence[NoteGroup]) -> Iterator[str]:
         yield f"  {'':{width}} {place(note.file, note.line)}  {shorten(note.input or '')}{result}"
 
 
+def language_lines(languages: Mapping[str, LanguageCount]) -> Iterator[str]:
+    counts = (
+        f"{count.untranslated:,} of {plural(count.pages, 'page')} in {code}"
+        for code, count in languages.items()
+    )
+    if languages:
+        yield f"With no translation: {', '.join(counts)}."
+
+
 def build_lines(result: BuildResult) -> Iterator[str]:
     yield from note_lines(result.notes)
     yield from (f"Hint: {hint}" for hint in result.hints)
+    yield from language_lines(result.languages)
     written = sum(file.changed for file in result.files)
     unchanged = len(result.files) - written
     counts = {"written": written, "unchanged": unchanged, "removed": len(result.removed)}

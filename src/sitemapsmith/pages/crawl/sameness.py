@@ -39,7 +39,8 @@ def language_marks(facts: PageFacts, site: Site) -> tuple[object, ...]:
     in_address = Address.of(facts.url).languages - {declared, declared.partition("-")[0]}
     name = usual_name(facts.url)
     own_codes = frozenset(code for code, url in facts.alternates if usual_name(url) == name)
-    return declared, in_address, site.locale_of(facts.url), own_codes
+    locale = site.locale_of(facts.url)
+    return declared, in_address, locale and locale.codes, own_codes
 
 
 def offers_of(facts: PageFacts) -> list[str]:
