@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from sitemapsmith.api import build, check, diff, make_key, notify, read, tags
+    from sitemapsmith.api import build, check, diff, make_key, match, notify, read, tags
     from sitemapsmith.clean.site import Site
     from sitemapsmith.jobs.reading import Reading
     from sitemapsmith.model.errors import (
@@ -15,17 +15,27 @@ if TYPE_CHECKING:
     )
     from sitemapsmith.model.issues import Finding, Note, NoteGroup
     from sitemapsmith.model.page import News, Page, Source, Video
-    from sitemapsmith.model.results import BuildResult, Difference, SitemapFile, Submission, Tags
+    from sitemapsmith.model.results import (
+        BuildResult,
+        Difference,
+        LanguageCount,
+        Matches,
+        MatchRow,
+        SitemapFile,
+        Submission,
+        Tags,
+    )
     from sitemapsmith.model.rules import Action, Severity
     from sitemapsmith.policy.head import head_tags, link_header, translations
     from sitemapsmith.rules.findings import Report
 
 __version__ = "0.1.0"
 __all__ = [
-    "Action", "BuildResult", "Difference", "Finding", "IncompleteError", "News", "Note",
-    "NoteGroup", "Page", "Reading", "RefusedError", "Report", "Severity", "Site", "SitemapFile",
-    "SitemapsmithError", "Source", "Submission", "Tags", "UsageError", "Video", "build", "check",
-    "diff", "head_tags", "link_header", "make_key", "notify", "read", "tags", "translations",
+    "Action", "BuildResult", "Difference", "Finding", "IncompleteError", "LanguageCount",
+    "MatchRow", "Matches", "News", "Note", "NoteGroup", "Page", "Reading", "RefusedError", "Report",
+    "Severity", "Site", "SitemapFile", "SitemapsmithError", "Source", "Submission", "Tags",
+    "UsageError", "Video", "build", "check", "diff", "head_tags", "link_header", "make_key",
+    "match", "notify", "read", "tags", "translations",
 ]  # fmt: skip
 
 # Each name loads on first use, lightest module first, so a web server pays only for what it calls.

@@ -28,7 +28,7 @@ from sitemapsmith.model.options import (
     TableOptions,
 )
 from sitemapsmith.model.page import Page, Source
-from sitemapsmith.model.results import BuildResult, Difference, Submission, Tags
+from sitemapsmith.model.results import BuildResult, Difference, Matches, Submission, Tags
 
 if TYPE_CHECKING:
     from sitemapsmith.jobs.reading import Reading
@@ -136,14 +136,16 @@ def build(
     from sitemapsmith.jobs.building import run_build
 
     options = BuildOptions(
-        PublishOptions(out, robots, allow_shrink, dry_run, strict, report),
-        LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet),
-        TableOptions(encoding, columns or {}, sheet, query, date_order, where, images, documents),
-        PageOptions(
+        publish=PublishOptions(out, robots, allow_shrink, dry_run, strict, report),
+        layout=LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet),
+        tables=TableOptions(
+            encoding, columns or {}, sheet, query, date_order, where, images, documents
+        ),
+        pages=PageOptions(
             profile, drop_html, ignore_canonical, ignore_robots, images, lastmod, state, documents
         ),
-        HttpOptions(headers, auth, timeout, rate),
-        CrawlOptions(
+        http=HttpOptions(headers, auth, timeout, rate),
+        crawl=CrawlOptions(
             concurrency,
             max_pages,
             render,
@@ -152,8 +154,8 @@ def build(
             max_depth=max_depth,
             verify=verify,
         ),
-        standing,
-        logged(progress),
+        standing=standing,
+        progress=logged(progress),
     )
     return run_build(source, site, options)
 
@@ -277,24 +279,101 @@ def diff(
 def tags(
     folder: StrPath,
     site: SiteLike = None,
+    sources: SourceItem | Iterable[SourceItem] | None = None,
     *,
     write: bool = False,
     profile: Profile = "default",
     drop_html: bool = False,
     ignore_canonical: bool = False,
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Sequence[str] | Mapping[str, str] = (),
+    sheet: str | None = None,
+    query: str | None = None,
+    standing: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Tags:
     """Work out the hreflang links for the head of every page in a folder.
 
     Args:
         folder: A built site.
+        sources: Further sources of pairs, such as the sheet of `match`, in the forms that `build`
+            takes. They outrank the links that the heads have now.
         write: Put the links into the files.
-        site, profile, drop_html, ignore_canonical, progress: As for `build`.
+        site, profile, drop_html, ignore_canonical, encoding, columns, where: As for `build`.
+        sheet, query, standing, progress: As for `build`.
     """
     from sitemapsmith.jobs.tagging import run_tags
 
-    pages = PageOptions(profile, drop_html, ignore_canonical)
-    return run_tags(Path(folder), site, pages, write, logged(progress))
+    options = BuildOptions(
+        tables=TableOptions(encoding, columns or {}, sheet, query, where=where, keeps_cells=True),
+        pages=PageOptions(profile, drop_html, ignore_canonical),
+        standing=standing,
+        progress=logged(progress),
+    )
+    return run_tags(Path(folder), site, sources, options, write)
+
+
+@checked
+def match(
+    source: SourceItem | Iterable[SourceItem],
+    site: SiteLike = None,
+    *,
+    output: StrPath | None = None,
+    verify: bool = False,
+    profile: Profile = "default",
+    drop_html: bool = False,
+    ignore_canonical: bool = False,
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Sequence[str] | Mapping[str, str] = (),
+    sheet: str | None = None,
+    query: str | None = None,
+    headers: Sequence[str] = (),
+    auth: str | None = None,
+    timeout: float = HttpOptions.timeout,
+    concurrency: int = CrawlOptions.concurrency,
+    rate: float | None = None,
+    state: StrPath | None = None,
+    max_pages: int = CrawlOptions.max_pages,
+    max_depth: int | None = None,
+    allow_partial: bool = False,
+    ignore_robots: bool = False,
+    render: bool = False,
+    chromium: str | None = None,
+    standing: Collection[str] = (),
+    progress: Progress | None = None,
+) -> Matches:
+    """Find which pages are translations of each other, as a sheet for `build` and `tags`.
+
+    Args:
+        output: The file for the sheet, ending in .csv or .xlsx. Without it, the command prints CSV.
+        source, site, verify, profile, drop_html, ignore_canonical, encoding: As for `build`.
+        columns, where, sheet, query, headers, auth, timeout, concurrency, rate: As for `build`.
+        state, max_pages, max_depth, allow_partial, ignore_robots, render: As for `build`.
+        chromium, standing, progress: As for `build`.
+    """
+    from sitemapsmith.jobs.matching import run_match
+
+    options = BuildOptions(
+        tables=TableOptions(encoding, columns or {}, sheet, query, where=where, keeps_cells=True),
+        pages=PageOptions(
+            profile, drop_html, ignore_canonical, ignore_robots, state=state, traits=True
+        ),
+        http=HttpOptions(headers, auth, timeout, rate),
+        crawl=CrawlOptions(
+            concurrency,
+            max_pages,
+            render,
+            chromium,
+            allow_partial,
+            max_depth=max_depth,
+            verify=verify,
+        ),
+        standing=standing,
+        progress=logged(progress),
+    )
+    return run_match(source, site, options, output)
 
 
 @checked

@@ -38,7 +38,16 @@ _CHINESE |= dict.fromkeys(("hans", "cn", "sg"), "zh-cn")
 _NATIVE_NAMES = {
     "한국어": "ko", "국문": "ko", "영어": "en", "영문": "en", "일본어": "ja", "일문": "ja",
     "日本語": "ja", "중국어": "zh", "중문": "zh", "中文": "zh", "deutsch": "de",
+    "français": "fr", "español": "es", "italiano": "it", "português": "pt", "nederlands": "nl",
+    "русский": "ru", "polski": "pl", "türkçe": "tr", "svenska": "sv", "tiếng việt": "vi",
+    "ไทย": "th", "العربية": "ar", "简体中文": "zh-Hans", "繁體中文": "zh-Hant",
 }  # fmt: skip
+# What addresses use in place of a code.
+_NICKNAMES = {
+    "kr": "ko", "kor": "ko", "korean": "ko", "eng": "en", "english": "en", "jp": "ja", "jpn": "ja",
+    "japanese": "ja", "cn": "zh", "chn": "zh", "chinese": "zh", "vn": "vi",
+}  # fmt: skip
+SWITCHER_LABELS = frozenset({*_NATIVE_NAMES, *_NATIVE_NAMES.values(), *_NICKNAMES})
 
 
 class Language(NamedTuple):
@@ -148,6 +157,7 @@ def _refused(suggestion: str | None) -> Language:
 
 
 def language_of_folder(name: str) -> str | None:
-    meant = {"kr": "ko", "jp": "ja", "cn": "zh"}.get(name, name)
+    if name in _NICKNAMES:
+        return _NICKNAMES[name]
     is_like_one = re.fullmatch(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?", name)
-    return clean_language(meant).code if is_like_one else None
+    return clean_language(name).code if is_like_one else None

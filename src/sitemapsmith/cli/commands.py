@@ -17,6 +17,7 @@ from sitemapsmith.reports.summaries import (
     build_lines,
     difference_lines,
     language_lines,
+    match_lines,
     note_lines,
     repair_lines,
 )
@@ -126,11 +127,12 @@ def diff(old: str, new: str, form: str, **arguments: Any) -> None:
 @with_options()
 @cli.command()
 @click.argument("folder")
+@click.argument("pairs", metavar="[SOURCE...]", nargs=-1)
 @click.option("--check", "verify", is_flag=True, help="Exit 1 if any file's links are out of date.")
-def tags(folder: str, verify: bool, **arguments: Any) -> int:
+def tags(folder: str, pairs: tuple[str, ...], verify: bool, **arguments: Any) -> int:
     """Print, write or verify the hreflang links in each page's head.
 
-    FOLDER is a built site.
+    FOLDER is a built site. A SOURCE gives further pairs, as the sheet of match does.
     """
     from sitemapsmith.policy.head import link_tag
 
@@ -139,7 +141,8 @@ def tags(folder: str, verify: bool, **arguments: Any) -> int:
     if write and verify:
         raise click.UsageError("Give --write or --check, not both.")
     with progress_bar() as progress:
-        found = sitemapsmith.tags(folder, site, progress=progress, **options)
+        sources = list(map(Source, pairs)) or None
+        found = sitemapsmith.tags(folder, site, sources, progress=progress, **options)
     if write or verify:
         show(found.outdated)
     else:
@@ -151,6 +154,25 @@ def tags(folder: str, verify: bool, **arguments: Any) -> int:
     hints = (f"Hint: {hint}" for hint in found.hints)
     say([*note_lines(found.notes), *hints, *language_lines(found.languages), total])
     return int(verify and bool(found.outdated))
+
+
+@with_options()
+@cli.command()
+@click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+def match(sources: tuple[str, ...], **arguments: Any) -> None:
+    """Find the translations, and write a sheet of them.
+
+    A SOURCE is a folder of HTML, a site's address, or a list with --verify. With an earlier sheet
+    as a further SOURCE, the decisions in it stand.
+    """
+    from sitemapsmith.reports.sheet import sheet_text
+
+    site, options = split_arguments(arguments)
+    with progress_bar() as progress:
+        found = sitemapsmith.match(list(map(Source, sources)), site, progress=progress, **options)
+    if "output" not in options:
+        sys.stdout.buffer.write(sheet_text(found).encode())
+    say(match_lines(found))
 
 
 @with_options(base_url_only=True)

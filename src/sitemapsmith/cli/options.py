@@ -17,7 +17,7 @@ from sitemapsmith.model.options import flag_of
 _PLACEHOLDERS = {
     **dict.fromkeys(("base_url", "key_location", "endpoint"), "URL"),
     **dict.fromkeys(("include", "exclude", "children"), "GLOB"),
-    **dict.fromkeys(("report", "state"), "FILE"),
+    **dict.fromkeys(("report", "state", "output"), "FILE"),
     "locales": "CODE=PATTERN",
     "x_default": "CODE",
     "timezone": "ZONE",
@@ -36,7 +36,7 @@ _LIBRARY_ONLY = ("progress", "standing")
 # An option is described by the first of these that has it.
 _DESCRIPTIONS = {
     name: " ".join(text.split())
-    for described in reversed((Site, api.build, api.check, api.tags, api.notify))
+    for described in reversed((Site, api.build, api.check, api.tags, api.match, api.notify))
     for name, text in re.findall(r"(?m)^    (\w+): (.*(?:\n {8}.*)*)", getdoc(described) or "")
 }
 

@@ -32,6 +32,7 @@ def open_crawler(
     further = {"depth": crawl.max_depth, "documents": pages.documents or None, "of": subject}
     given = (item for item in further.items() if item[1] is not None)
     described = repr((client.outward(client.target), policy, access, *given))
+    described = described.replace(", traits=False", "")
     settings = f"{hashlib.sha256(described.encode()).hexdigest()} {pages.engine}"
     with open_ledger(path, settings) as ledger:
         yield Crawler(Fetcher(client, site, pages), ledger, crawl, wanted, options.progress)

@@ -23,6 +23,7 @@ from sitemapsmith.pages.generator import LINKS
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
 from sitemapsmith.pipeline.render import folder_of
+from sitemapsmith.publish.guard import Sources
 
 if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.crawler import Crawler
@@ -31,11 +32,21 @@ if TYPE_CHECKING:
 
 
 class SiteSources:
-    def __init__(self, options: BuildOptions, destination: Destination, stack: ExitStack) -> None:
-        self._seen: list[SeenPages] = []
-        self._options, self._destination, self._stack = options, destination, stack
+    def __init__(
+        self,
+        options: BuildOptions,
+        stack: ExitStack,
+        learned: Sources,
+        destination: Destination | None,
+    ) -> None:
+        self.seen: list[SeenPages] = []
+        self.folders: list[SiteFolder] = []
+        self._options, self._stack = options, stack
+        self._learned, self._destination = learned, destination
+        self._out = destination.out if destination else None
         pages = options.pages
-        self._wanted = Wanted(images=pages.images, content=pages.lastmod == "content")
+        content = pages.lastmod == "content"
+        self._wanted = Wanted(images=pages.images, content=content, traits=pages.traits)
         self._content: tuple[sqlite3.Connection, lastmod.ContentDates] | None = None
 
     def published(self) -> None:
@@ -44,19 +55,20 @@ class SiteSources:
             self._content[0].commit()
 
     def alias_of(self, url: str, is_link: bool) -> Alias | None:
-        return next(filter(None, (seen.alias_of(url, is_link) for seen in self._seen)), None)
+        return next(filter(None, (seen.alias_of(url, is_link) for seen in self.seen)), None)
 
     def open_folder(self, path: Path, site: Site) -> Opened:
         folder = SiteFolder(path, site, self._options.pages)
+        self.folders.append(folder)
 
         def batches(site: Site) -> Iterator[Batch]:
             seen = SeenPages(str(path), site, self._options.pages, folder.identity)
-            self._seen.append(seen)
+            self.seen.append(seen)
             pages = folder.pages(self._wanted, self._options.progress, inherits=True)
             seen.add(pages, self._lastmod_of(site, path))
             if not folder.files_read:
                 raise UsageError(f"{path} holds no HTML file. For a sitemap, name its file.")
-            yield seen.about_the_site(is_only_source=not self._destination.sources.are_several)
+            yield seen.about_the_site(is_only_source=not self._learned.are_several)
             yield from seen.batches()
             generator = folder.generator
             generator.used.update([LINKS] * seen.has_inherited_links)
@@ -66,10 +78,10 @@ class SiteSources:
         return Opened(batches, site=folder.site)
 
     def open_crawl(self, start: str, given: SiteLike) -> Opened:
-        from sitemapsmith.pages.crawl.live import own_pages, served_pages
+        from sitemapsmith.pages.crawl.live import served_pages
         from sitemapsmith.pages.crawl.source import landing_base
 
-        client, destination = self._client(start, known_site(given)), self._destination
+        client = self._client(start, known_site(given))
         site = known_site(given) or site_at(landing_base(client), given)
         site = site.with_base_only() if client.stand_in else site
         lastmod_of = self._lastmod_of(site, None)
@@ -77,7 +89,7 @@ class SiteSources:
         served = cache(lambda: served_pages(client, crawler.fetcher, site))
 
         def live_pages() -> list[Page]:
-            if pages := own_pages(destination.live(site).pages(), site):
+            if pages := self._published_pages(site):
                 return pages
             # A new checkout has no earlier output, but the site may serve it.
             pages, failures = served()
@@ -88,7 +100,7 @@ class SiteSources:
                 )
             for number, root in enumerate(site.roots if pages else ()):
                 own = [page for page in pages if page.loc.startswith(root)]
-                destination.sources.served[folder_of(site, number)] = own
+                self._learned.served[folder_of(site, number)] = own
             return pages
 
         def batches(site: Site) -> Iterator[Batch]:
@@ -100,7 +112,6 @@ class SiteSources:
 
     def verified(self, rows: list[Batch], start: str, site: Site) -> Iterator[Batch]:
         """The batches of the lists, after what the live site says of their URLs."""
-        from sitemapsmith.pages.crawl.live import own_pages
         from sitemapsmith.pages.crawl.moves import Moves
 
         listing = [b for b in rows if b.rows and not b.skipped and "seen" not in b.columns]
@@ -111,7 +122,7 @@ class SiteSources:
         entries, linked = self._unseen(locs, site), self._unseen(hrefs, site)
         urls, lastmod_of = sorted(entries | linked), self._lastmod_of(site, None)
         crawl = self._crawl(client, site, ".verify", urls)[1]
-        live = own_pages(self._destination.live(site).pages(), site)
+        live = self._published_pages(site)
         yield from crawl.batches_about(urls, lastmod_of, live)
         moves = Moves(crawl.seen, entries, site.roots)
 
@@ -120,11 +131,16 @@ class SiteSources:
 
         yield from (replace(batch, alias_of=alias_of) for batch in rows)
 
+    def _published_pages(self, site: Site) -> list[Page]:
+        from sitemapsmith.pages.crawl.live import own_pages
+
+        return own_pages(self._destination.live(site).pages(), site) if self._destination else []
+
     def _unseen(self, texts: Iterable[object], site: Site) -> set[str]:
         """The clean URLs that could be listed, and that no folder or crawl has spoken for."""
         urls = filter(None, (site.own_url(text) for text in texts if isinstance(text, str)))
         wanted = (url for url in urls if site.wants(url))
-        return {url for url in wanted if not any(seen.knows(url) for seen in self._seen)}
+        return {url for url in wanted if not any(seen.knows(url) for seen in self.seen)}
 
     def _client(self, start: str, site: Site | None) -> "Client":
         from sitemapsmith.web.client import Client
@@ -140,22 +156,25 @@ class SiteSources:
         from sitemapsmith.jobs.crawling import open_crawler
         from sitemapsmith.pages.crawl.source import CrawlSource
 
-        options, out = self._options, self._destination.out
-        path = None if options.publish.dry_run else state_path(site, options.pages, out, suffix)
+        options = self._options
+        suffix += "-match" * options.pages.traits  # so that it does not displace a build's progress
+        path = (
+            None if options.publish.dry_run else state_path(site, options.pages, self._out, suffix)
+        )
         wanted = self._wanted._replace(links=True)
         crawler = self._stack.enter_context(
             open_crawler(client, site, options, wanted, path, subject)
         )
         crawler.fetcher.last_seen = self._content[1].last_seen if self._content else None
         crawl = CrawlSource(crawler, client.target, site, options)
-        self._seen.append(crawl.seen)
+        self.seen.append(crawl.seen)
         return crawler, crawl
 
     def _lastmod_of(self, site: Site, folder: Path | None) -> lastmod.LastmodOf:
         mode = self._options.pages.lastmod
         if mode == "content":
             if not self._content:
-                path = state_path(site, self._options.pages, self._destination.out)
+                path = state_path(site, self._options.pages, self._out)
                 database = self._stack.enter_context(open_state(path, lastmod.CONTENT_STATE))
                 self._content = database, lastmod.ContentDates(database, site)
             return self._content[1]

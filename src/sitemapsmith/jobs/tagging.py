@@ -1,5 +1,7 @@
 """`tags`: each page's hreflang links, from the same clusters as the sitemap."""
 
+from collections.abc import Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -8,12 +10,16 @@ from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import clean_language
-from sitemapsmith.clean.site import SiteLike
-from sitemapsmith.jobs.inputs import require_site
+from sitemapsmith.clean.site import Site, SiteLike
+from sitemapsmith.jobs.inputs import require_site, split_source
+from sitemapsmith.jobs.pairs import missing_files, own_urls
+from sitemapsmith.jobs.source_set import SourceSet
+from sitemapsmith.jobs.stated_pairs import StatedPairs
+from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import LinkList, PageFacts, Wanted
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.options import PageOptions, Progress
+from sitemapsmith.model.options import BuildOptions, PageOptions
 from sitemapsmith.model.results import Tags
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.folder import SiteFolder
@@ -27,16 +33,32 @@ from sitemapsmith.publish.folder import replace_file
 
 
 def run_tags(
-    folder: Path, site: SiteLike, options: PageOptions, write: bool, progress: Progress
+    folder: Path, given: SiteLike, pairs: object, options: BuildOptions, write: bool
 ) -> Tags:
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
-    source = SiteFolder(folder, require_site(site), options)
-    seen = SeenPages(str(folder), source.site, options, source.identity, keeps_facts=True)
-    pages = source.pages(Wanted(), progress, inherits=True)
-    # Without locales, the heads are left to the generator, which may keep its links in its sitemap.
-    seen.add(pages if source.site.locales else (replace(f, sitemap_links=()) for f in pages))
-    batches = chain([seen.about_the_site()], seen.batches())
+    site, progress = require_site(given), options.progress
+    lists = _read_lists(pairs, site, options)
+    source = SiteFolder(folder, site, options.pages)
+    seen = SeenPages(str(folder), source.site, options.pages, source.identity, keeps_facts=True)
+    pages: Iterable[PageFacts] = source.pages(Wanted(), progress, inherits=True)
+    if not (site.locales or lists):
+        # The heads are then left to the generator, which may keep its links in its sitemap.
+        pages = (replace(facts, sitemap_links=()) for facts in pages)
+    as_written: dict[str | None, PageFacts] = {}
+    if lists:
+        as_written = {facts.file: facts for facts in pages}
+        pages = map(
+            StatedPairs(lists, source.site, source.identity).applied_to, as_written.values()
+        )
+    seen.add(pages)
+    missing = missing_files(
+        str(folder),
+        own_urls(lists, source.site),
+        lambda url: not seen.knows(url) and source.lacks(url),
+    )
+    stated = (replace(batch, alias_of=batch.alias_of or seen.alias_of) for batch in lists)
+    batches = chain([seen.about_the_site()], seen.batches(), [missing], stated)
     if not seen.fit:
         raise UsageError(f"{folder} has no page that can be listed.")
     log = IssueLog(View.NOTES)
@@ -49,7 +71,7 @@ def run_tags(
         file, wanted = str(facts.file), clusters.get(source.site.cleaner.clean(url)[0], [])
         if wanted:
             links[file] = dict(wanted)
-        if not _is_outdated(facts, url, wanted, source):
+        if not _is_outdated(as_written.get(file, facts), url, wanted, source):
             continue
         if doubtful := _doubtful_link(facts, url, wanted, source, seen):
             message = f"its link to {doubtful} may be right, so the file is left as it is"
@@ -57,6 +79,18 @@ def run_tags(
         elif _update(facts, wanted, write):
             outdated.append(file)
     return Tags(links, outdated, log.note_groups(), list(log.hints), pipeline.language_counts())
+
+
+def _read_lists(pairs: object, site: Site, options: BuildOptions) -> list[Batch]:
+    locations, records = ([], None) if pairs is None else split_source(pairs)
+    with ExitStack() as stack:
+        # The options about pages are the folder's, and not these sources'.
+        sources = SourceSet(site, replace(options, pages=PageOptions(options.pages.profile)), stack)
+        sources.open(locations, records)
+        batches = list(sources.batches())
+    if pairs is not None and not any(batch.rows for batch in batches):
+        raise UsageError("The sources of pairs have no rows, so no file was changed.")
+    return batches if pairs is not None else []
 
 
 def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder) -> bool:

@@ -87,6 +87,7 @@ class Batch:
     rows_left_out: int = 0  # those that only `issues` tell of
     is_counted: bool = True  # False where its rows only say more of another batch's
     matched_globs: Collection[str] = ()  # those that kept a crawl from following a link
+    languages: Sequence[str] = ()  # of a sheet that has a column for each
     skipped: Issue | None = None  # what each of the rows gets in place of an entry
 
     @property

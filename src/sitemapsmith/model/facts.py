@@ -20,6 +20,12 @@ class Wanted(NamedTuple):
     images: bool = False
     content: bool = False
     wording: bool = False
+    traits: bool = False
+
+    @property
+    def stored(self) -> list[bool]:
+        """As state files have it. `traits` is there only where it is set."""
+        return list(self if self.traits else self[:-1])
 
 
 @dataclass(slots=True)
@@ -68,6 +74,7 @@ class PageFacts:
     offers: Sequence[str] = ()  # the parameters that its links add to its own address
     same_as: str | None = None  # a plainer address of the same page
     is_inferred: bool = False  # it was not fetched, as addresses like it were enough to judge by
+    traits: str = ""  # `Traits`, packed
     html: bytes = b""  # only while it is being compared; never stored
     wanted: list[bool] | None = None  # what was taken from the body
     validators: dict[str, str] | None = None  # headers for a conditional request

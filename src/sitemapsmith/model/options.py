@@ -79,6 +79,7 @@ class TableOptions:
     where: Sequence[str] | Mapping[str, str] = ()
     images: bool = False
     documents: bool = False
+    keeps_cells: bool = False  # all those of a sheet with a column for each language
 
     def __post_init__(self) -> None:
         try:
@@ -99,6 +100,7 @@ class PageOptions:
     lastmod: LastmodMode = "declared"
     state: StrPath | None = None
     documents: bool = False
+    traits: bool = False
 
     @property
     def engine(self) -> str:
@@ -128,14 +130,16 @@ class CrawlOptions:
 
 @dataclass(eq=False)
 class BuildOptions:
-    publish: PublishOptions
-    layout: LayoutOptions
+    """`match` and `tags` read their sources as a build does, and leave the rest as it is."""
+
     tables: TableOptions
     pages: PageOptions
-    http: HttpOptions
-    crawl: CrawlOptions
     standing: Collection[str]
     progress: Progress
+    http: HttpOptions = field(default_factory=HttpOptions)
+    crawl: CrawlOptions = field(default_factory=CrawlOptions)
+    publish: PublishOptions = field(default_factory=PublishOptions)
+    layout: LayoutOptions = field(default_factory=LayoutOptions)
 
 
 @dataclass(eq=False)

@@ -82,3 +82,28 @@ class Submission(Plain):
     @property
     def accepted(self) -> bool:
         return self.status in (200, 202)
+
+
+@dataclass(frozen=True)
+class MatchRow(Plain):
+    """One page in all its languages."""
+
+    pages: dict[str, str]  # each code, and its URL
+    basis: str | None  # sheet, declared, pattern, switcher or content; None for a lone page
+    confidence: float | None
+    evidence: str
+    untranslated: list[str]  # the codes of the copies whose text is not translated
+    doubtful: list[str]
+    memory: list[str]
+    other_cells: dict[str, str]  # a person's own columns in an earlier sheet
+
+
+@dataclass(frozen=True)
+class Matches(Plain):
+    """`locales` has the patterns that were found, where the site was given none."""
+
+    rows: list[MatchRow]
+    languages: Mapping[str, LanguageCount]  # in the order of the sheet's columns
+    locales: dict[str, list[str]]
+    notes: list[NoteGroup]
+    hints: list[str]

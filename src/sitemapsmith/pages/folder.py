@@ -87,6 +87,10 @@ class SiteFolder:
             return PageFacts(url, broken=f"no such file in {self.path}")
         return PageFacts(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
 
+    def lacks(self, url: str) -> bool:
+        """Whether the folder would have to hold the URL's file, and does not."""
+        return url.startswith(tuple(self._folders)) and bool(self.other_file(url).broken)
+
     def is_other_kind(self, url: str) -> bool:
         """Whether the URL is that of a file such as a PDF."""
         has_suffix = not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]

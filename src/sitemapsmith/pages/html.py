@@ -18,6 +18,7 @@ from sitemapsmith.pages.content import UNSEEN, content_hash, main_part, read_lik
 from sitemapsmith.pages.declarations import Attributes
 from sitemapsmith.pages.notices import read_stand_in_signs
 from sitemapsmith.pages.purposes import leaves_after_an_alert, read_purpose
+from sitemapsmith.pages.traits import read_traits
 
 MAX_PAGE_BYTES = 15 << 20
 DECLARING_BYTES = 2 << 20  # what Google reads of a page
@@ -166,6 +167,10 @@ def _read_body(
     joiner: Joiner,
     is_served: bool,
 ) -> None:
+    if wanted.traits:
+        # The steps below take other parts out of the tree, so they get a copy.
+        own_tree = tree.clone() if sum(wanted) > 1 or is_served else tree
+        facts.traits = read_traits(facts, own_tree, joiner).packed()
     if wanted.links:
         hrefs = [node.attrs.get("href") for node in tree.css(_LINKS)]
         hrefs += [node.attrs.get("src") for node in tree.tags("frame")]

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder
 from sitemapsmith.clean.site import Site
 
+LOOKS_LIKE_LANGUAGES = "Some folders look like languages. To link pages by path, add:"
 _SAMPLED_PAGES = 20_000
 
 
@@ -55,8 +56,7 @@ class LanguageFolders:
             unused = (code for code in declared if code and code not in codes.values())
             root = said.get("") or next(unused, "CODE")
             options.insert(0, f"--locale {root}=/")
-        hint = "Some folders look like languages. To link pages by path, add:"
-        return [" ".join([hint, *options])]
+        return [" ".join([LOOKS_LIKE_LANGUAGES, *options])]
 
 
 def _commonest_language(codes: Counter[str]) -> str | None:

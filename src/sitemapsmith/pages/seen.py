@@ -52,6 +52,7 @@ class SeenPages:
         keeps_facts: bool = False,
     ) -> None:
         self.fit: list[tuple[PageFacts, str]] = []
+        self.traits: dict[str, tuple[str | None, str]] = {}  # by URL: a page's lang, and its traits
         self.count = 0
         self._name, self._site, self._identity = name, site, identity
         self._by_canonical, self._keeps_facts = not options.ignore_canonical, keeps_facts
@@ -193,6 +194,8 @@ class SeenPages:
             return url, file, seen, None, None, None
         self._counts.update(fit=1, canonical=has_canonical)
         self.fit += [(facts, url)] * self._keeps_facts
+        if facts.traits:
+            self.traits[url] = facts.lang, facts.traits
         if self._site.wants(url):
             issues += (issue.at(file, None, url) for issue in declaration_issues(facts))
         links = tuple((intern(code), intern(href)) for code, href in facts.alternates)

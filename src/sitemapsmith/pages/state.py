@@ -24,7 +24,8 @@ _STORED_KEYS = (
     "redirect_status noindex nofollow expires canonical bad_canonical lang title head_links "
     "header_links relative_links stray_links damaged_links secret_links modified links images "
     "content wording markup is_shell is_notice body wanted validators "
-    "soft_404 denial is_form has_script own_text likeness numbers offers same_as is_inferred"
+    "soft_404 denial is_form has_script own_text likeness numbers offers same_as is_inferred "
+    "traits"
 ).split()
 # The field of `PageFacts` that each key holds. A field that is renamed gets its new name here.
 _STORED = {key: key for key in _STORED_KEYS}

@@ -111,6 +111,17 @@ def links_by_url(linked: Linked) -> Outcome[dict[str, list[tuple[str, str]]]]:
     return Outcome({url: sets[cluster] for url, cluster in members})
 
 
+def languages_and_links(
+    linked: Linked,
+) -> Outcome[tuple[dict[str, str | None], list[dict[str, str]]]]:
+    """In place of `shard`: the language of every entry, and the links of each cluster."""
+    clusters: dict[int, dict[str, str]] = {}
+    for cluster, code, url in linked.links.iter_rows():
+        clusters.setdefault(cluster, {})[code] = url
+    languages = dict(linked.entries.select("url", "language").iter_rows())
+    return Outcome((languages, list(clusters.values())))
+
+
 def _members(model: Model) -> Iterator[_Member]:
     clusters = enumerate(model.resolution.clusters)
     numbers = {page: number for number, cluster in clusters for page in cluster.members}

@@ -8,7 +8,7 @@ from sitemapsmith.clean.fields import FIELDS, Type
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.page import Video
 from sitemapsmith.model.plain import Json
-from sitemapsmith.text.display import printable
+from sitemapsmith.text.display import not_a_formula, printable
 from sitemapsmith.xml.pages import links_by_code
 
 _READ = [field for field in FIELDS if field.is_tag or field.is_nested]
@@ -63,8 +63,8 @@ def _cell(value: object) -> str:
     """By RFC 4180. The csv module goes letter by letter, and takes three times as long."""
     if value is None or isinstance(value, int | float):
         return "" if value is None else str(value)
-    text = printable(value if isinstance(value, str) else orjson.dumps(value).decode())
-    if text.startswith(("=", "+", "-", "@")):
-        text = f"'{text}"  # a spreadsheet would run it as a formula
+    text = not_a_formula(
+        printable(value if isinstance(value, str) else orjson.dumps(value).decode())
+    )
     needs_quotes = '"' in text or "," in text or ";" in text
     return '"' + text.replace('"', '""') + '"' if needs_quotes else text

@@ -1,10 +1,22 @@
 """What a command says when it is done."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from shlex import quote
 
+from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.issues import Finding, NoteGroup
-from sitemapsmith.model.results import BuildResult, LanguageCount
+from sitemapsmith.model.results import BuildResult, LanguageCount, Matches
+from sitemapsmith.model.sheet import Basis
 from sitemapsmith.text.display import place, plural, shorten
+
+_BASES = {
+    Basis.SHEET: "by a person",
+    Basis.DECLARED: "as declared",
+    Basis.PATTERN: "by address",
+    Basis.SWITCHER: "by language switcher",
+    Basis.CONTENT: "by content",
+}
 
 
 def note_lines(groups: Sequence[NoteGroup]) -> Iterator[str]:
@@ -47,6 +59,29 @@ def build_lines(result: BuildResult) -> Iterator[str]:
     )
     yield f"URLs listed: {result.urls_before:,} before, {result.urls:,} after."
     yield from (f"Submit {address}" for address in result.submit)
+
+
+def match_lines(found: Matches) -> Iterator[str]:
+    yield from note_lines(found.notes)
+    yield from (f"Hint: {hint}" for hint in found.hints)
+    if found.locales:
+        options = (
+            f"--locale {quote(f'{code}={pattern}')}"
+            for code, patterns in found.locales.items()
+            for pattern in patterns
+        )
+        yield f"These options state the languages that were found: {' '.join(options)}"
+    yield from language_lines({c: n for c, n in found.languages.items() if c != X_DEFAULT})
+    bases = Counter(row.basis for row in found.rows)
+    paired = ", ".join(
+        f"{bases[basis]:,} {words}" for basis, words in _BASES.items() if bases[basis]
+    )
+    doubtful = sum(len(row.doubtful) for row in found.rows)
+    copies = sum(len(row.untranslated) for row in found.rows)
+    yield f"{plural(len(found.rows), 'row')}. Paired: {paired or 'none'}."
+    counts = {"doubtful page": doubtful, "untranslated page": copies}
+    if to_see := [plural(count, noun) for noun, count in counts.items() if count]:
+        yield f"To look at: {', '.join(to_see)}."
 
 
 def repair_lines(faults: Sequence[Finding], counts: Mapping[str, int]) -> Iterator[str]:

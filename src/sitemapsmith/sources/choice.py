@@ -27,7 +27,7 @@ class Choice:
     """`cells` has every column that an option names, with that option as it was typed."""
 
     def __init__(self, options: TableOptions) -> None:
-        self.images = options.images
+        self.images, self.keeps_cells = options.images, options.keeps_cells
         self.conditions = _conditions(options)
         self.templates: dict[str, str] = {}
         self.columns: dict[str, str] = {}  # for a template, the first column in it

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from sitemapsmith.clean.fields import NESTED_NAMES, field_named, plain
-from sitemapsmith.clean.languages import X_DEFAULT, language_named, require_language
+from sitemapsmith.clean.fields import FIELDS, NESTED_NAMES, field_named, plain
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_named, require_language
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.sheet import DOUBTFUL, EVIDENCE, MEMORY, SHEET_COLUMNS
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import CELL, columns_of, kind_of, looks_like_url, may_be_url
 from sitemapsmith.sources.nested import nested_batch
@@ -24,6 +25,7 @@ _LANGUAGE_HEADER = re.compile(
     r"(?:(x[-_ ]?default|[a-z]{2}(?:[-_][a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?)|(\w+))"
     r"\)?(?:[ _-]*(?:url|link|주소))?"
 )
+_SHARED_FIELDS = [field.name for field in FIELDS if field.merge and not field.is_nested]
 _NUMBER = re.compile(r"\s*[-+]?\d[\d.,%]*\s*")
 
 
@@ -51,6 +53,8 @@ class Header:
         # A line of another width is part of a cell that runs over several, or is damaged.
         below = [row for row in below if len(row) == len(names)] or below
         sample = [[row[i] for row in below if i < len(row)] for i in range(len(names))]
+        if header := cls._of_match(names, choice):
+            return header
         fields = columns_of(names, sample, choice)
         # In a flat table, a column that merely has such a name is as likely to hold a count.
         unasked = set() if can_nest else set(NESTED_NAMES) - set(map(field_named, choice.columns))
@@ -77,7 +81,32 @@ class Header:
             own = (key for key in fields if kind_of(key) in (None, CELL))
             fields = {key: fields[key] for key in own if key not in NESTED_NAMES}
         is_header = "loc" in fields or len(languages) > 1 or (languages and choice.columns)
+        if languages and choice.keeps_cells:
+            fields |= _other_cells(names, languages)
         return cls(names, fields, languages) if is_header else None
+
+    @classmethod
+    def _of_match(cls, names: Sequence[str], choice: Choice) -> "Header | None":
+        """In a sheet from `match`, only a language's column has pages, whatever the others hold."""
+        if not {EVIDENCE, DOUBTFUL, MEMORY} & set(map(plain, names)):
+            return None
+        found = (clean_language(name.strip()).code or _language_of(name, []) for name in names)
+        # `id` and `no` may be a person's own columns, to the right of ours.
+        ours = min(i for i, name in enumerate(names) if plain(name) in SHEET_COLUMNS)
+        languages = [
+            (i, code)
+            for i, code in enumerate(found)
+            if code and (i < ours or _language_of(names[i], []))
+        ]
+        if len(languages) < 2:
+            return None
+        columns = columns_of(names, [[]] * len(names), choice).items()
+        fields = {key: i for key, i in columns if kind_of(key) == CELL or key in _SHARED_FIELDS}
+        return cls(
+            names,
+            fields | (_other_cells(names, languages) if choice.keeps_cells else {}),
+            languages,
+        )
 
     @property
     def used(self) -> list[int]:
@@ -121,6 +150,7 @@ class Header:
     def opening(self, file: str, above: Sequence[Sequence[str]] = ()) -> Batch:
         """What there is to say of the header itself, and of the rows `above` it."""
         unused = [name for i, name in enumerate(self.names) if name.strip() and i not in self.used]
+        unused = [name for name in unused if not self.languages or plain(name) not in SHEET_COLUMNS]
         shown = ", ".join(unused[:8]) + (", …" if len(unused) > 8 else "")
         hints = (
             [f"{file}: columns not used: {shown}. --column or --where can use one."]
@@ -159,7 +189,10 @@ class Header:
             rows = part.select("line", **values) if by_language is None else by_language
             texts = {name: part[column].str.strip_chars() for name, column in nested.items()}
             lists = {name: text.replace(NO_VALUE, None).to_list() for name, text in texts.items()}
-            yield replace(nested_batch(file, {**rows.to_dict(), **lists}), date_column=date_column)
+            batch = nested_batch(file, {**rows.to_dict(), **lists})
+            yield replace(
+                batch, date_column=date_column, languages=[code for _, code in self.languages]
+            )
 
     def _by_language(
         self, file: str, cells: pl.DataFrame, values: dict[str, pl.Expr]
@@ -207,6 +240,11 @@ def no_header(file: str, rows: Sequence[Sequence[str]]) -> UsageError:
         "or make them from one, as in --column 'loc=/products/{HEADER}'. "
         f"The columns: {', '.join(cell[:40] for cell in widest[:20])}."
     )
+
+
+def _other_cells(names: Sequence[str], languages: Sequence[tuple[int, str]]) -> dict[str, int]:
+    others = (index for index in range(len(names)) if index not in dict(languages))
+    return {f"{CELL}:{names[index].strip()}": index for index in others if names[index].strip()}
 
 
 def _picks_loc(choice: Choice) -> bool:

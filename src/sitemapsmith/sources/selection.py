@@ -59,11 +59,17 @@ class Selection:
                     if part.skipped
                     else by_what_is_reported(part, self._site, self._documents)
                 )
-                yield from map(_without_further_columns, parts)
+                yield from (
+                    part if self._keeps_cells(part) else _without_further_columns(part)
+                    for part in parts
+                )
 
     def hints(self) -> list[str]:
         idle = (c for c in self._choice.conditions if c in self._unmatched)
         return [f"{c}: no row has that value." for c in idle if f"{CELL}:{c.column}" in self.met]
+
+    def _keeps_cells(self, batch: Batch) -> bool:
+        return bool(self._choice.keeps_cells and batch.languages and not batch.skipped)
 
     def _with_templates(self, batch: Batch) -> Batch:
         columns = dict(batch.columns)

@@ -24,6 +24,11 @@ def printable(text: str) -> str:
     return _NOT_PRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
+def not_a_formula(text: str) -> str:
+    """A CSV cell that a spreadsheet will not run."""
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text
+
+
 def encodable(text: str) -> str:
     """A file name that is not UTF-8 holds characters that Polars and JSON writers refuse."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -3,6 +3,8 @@
 import re
 import string
 from functools import lru_cache
+from unicodedata import is_normalized
+from urllib.parse import unquote
 
 # What RFC 3986 section 3.3 allows in a path segment, besides escapes.
 SEGMENT_MARKS = "-._~!$&'()*+,;=:@"
@@ -18,6 +20,7 @@ NEEDS_ENCODING = f"[^{re.escape(_ALLOWED)}]|%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|$)"
 _SAME_WHEN_ESCAPED = string.ascii_letters + string.digits + "-._~!'()*"
 _UNESCAPED = {f"%{ord(character):02X}": character for character in _SAME_WHEN_ESCAPED}
 _ESCAPE_RUN = re.compile("(%..(?:%..)*)")
+_LETTER_ESCAPES = re.compile("(?i)(?:%[89A-F][0-9A-F])+")
 KEY_DIFFERS = "%(?:[a-f]|.[a-f]|" + "|".join(escape[1:] for escape in _UNESCAPED) + ")"
 
 
@@ -52,3 +55,14 @@ def comparison_key(url: str) -> str:
     parts = _ESCAPE_RUN.split(url)
     parts[1::2] = map(_compared_escapes, parts[1::2])
     return "".join(parts)
+
+
+def readable_url(url: str) -> str:
+    """With its letters in place of their escapes. Cleaning it gives the same page again."""
+    return _LETTER_ESCAPES.sub(lambda run: _letters(run[0]), url) if "%" in url else url
+
+
+@lru_cache(maxsize=1 << 16)
+def _letters(run: str) -> str:
+    text = unquote(run, errors="surrogateescape")
+    return text if text.isprintable() and is_normalized("NFKC", text) else run

@@ -52,7 +52,7 @@ class Fetcher:
         if not robots.allows(url, AGENT):
             return PageFacts(url, is_off_limits=True, engine=self._engine)
         known = self.last_seen(url) if self.last_seen else None
-        is_usable = known and (known.wanted, known.engine) == (list(wanted), self._engine)
+        is_usable = known and (known.wanted, known.engine) == (wanted.stored, self._engine)
         validators = known.validators if known and is_usable and not self.render else None
         response = await self._request(url, validators)
 
@@ -125,7 +125,7 @@ class Fetcher:
         )
         if facts.is_notice:
             return PageFacts(url, outage="a maintenance notice or a challenge, in its place")
-        facts.url, facts.wanted = url, list(wanted)
+        facts.url, facts.wanted = url, wanted.stored
         facts.secret_links = [link for link in facts.links if MASK in link]
         if wanted.content:
             facts.validators = {

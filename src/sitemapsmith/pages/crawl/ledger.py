@@ -22,6 +22,7 @@ CRAWL_STATE = StateFormat(
         ("update about set settings = settings || ' Googlebot'", "update pages set failed = null"),
         # Version 3 has each page's depth, and more keys in its facts.
         ("alter table pages add depth integer default 0",),
+        (),  # version 4 has a page's traits among its facts
     ),
 )
 # Older progress describes a site that has moved on, such as to the next nightly build.

@@ -1,0 +1,187 @@
+"""`match`: the sources' pages, joined into a sheet with a row for each."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import lru_cache, partial
+
+from sitemapsmith.bulk.issues import View
+from sitemapsmith.bulk.log import IssueLog
+from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.clean.locales import parse_locales
+from sitemapsmith.clean.origins import host_of, require_web_url, site_name
+from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.clean.urls import UNUSABLE
+from sitemapsmith.jobs.inputs import require_site, split_source
+from sitemapsmith.jobs.pairs import missing_files, own_urls
+from sitemapsmith.jobs.sheet_file import SheetFile
+from sitemapsmith.jobs.source_set import SourceSet
+from sitemapsmith.matching.declared import add_declared_rows
+from sitemapsmith.matching.earlier import add_earlier_rows
+from sitemapsmith.matching.finding import Finder
+from sitemapsmith.matching.languages import find_languages
+from sitemapsmith.matching.pages import SitePage
+from sitemapsmith.matching.results import finished_rows, language_counts
+from sitemapsmith.matching.rows import Rows
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.options import BuildOptions, StrPath
+from sitemapsmith.model.results import Matches
+from sitemapsmith.pages.languages import LOOKS_LIKE_LANGUAGES
+from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.pipeline.driver import Pipeline
+from sitemapsmith.pipeline.link import languages_and_links
+from sitemapsmith.sources.sheets import sheet_rows
+from sitemapsmith.text.display import plural
+from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.xml.file_sources import is_web
+
+
+def run_match(
+    source: object, given: SiteLike, options: BuildOptions, output: StrPath | None
+) -> Matches:
+    locations, records = split_source(source)
+    locations, given = _on_several_hosts(locations, given)
+    file = SheetFile(output, locations) if output else None
+    with ExitStack() as stack:
+        sources = SourceSet(given, options, stack)
+        sources.open(locations, records)
+        site, batches = require_site(sources.site), list(sources.batches())
+    seen = sources.sites.seen if sources.sites else []
+    if sources.sites and (folders := sources.sites.folders) and len(folders) == len(seen):
+
+        def is_missing(url: str) -> bool:
+            return not any(s.knows(url) for s in seen) and all(f.lacks(url) for f in folders)
+
+        batches.append(missing_files(str(folders[0].path), own_urls(batches, site), is_missing))
+    found = _matches(batches, site, seen, options)
+    if file:
+        file.write(found)
+    return found
+
+
+def _matches(
+    batches: list[Batch], site: Site, seen: Sequence[SeenPages], options: BuildOptions
+) -> Matches:
+    sheet = sheet_rows(batches, partial(_clean_url, site))
+    sheet_codes = {code for batch in batches for code in batch.languages}
+    log = IssueLog(View.NOTES)
+    pipeline = Pipeline(site, log, options.progress)
+    parts = pipeline.run(
+        pipeline.tables(map(_without_pairs, batches)), lambda _: languages_and_links
+    )[1]
+    pages = _Pages(site, seen, {url: code for own, _ in parts for url, code in own.items()})
+
+    rows = Rows()
+    orphans = add_earlier_rows(rows, sheet, pages.for_sheet)
+    has_locales = len({locale.codes for locale in site.locales}) > 1
+    patterns = {} if has_locales else find_languages(pages.listed, site.base_url)
+    clusters = [links for _, own in parts for links in own]
+    refused = add_declared_rows(rows, pages.listed, clusters, site, pages.for_sheet)
+    members = [page for page in pages.listed if page in rows]
+    for page in members:
+        page.connect(pages.linked_as)
+    finder = Finder(members, rows, parse_locales(patterns, site.base_url))
+    codes = [*sheet_codes, *(code for locale in site.locales for code in locale.codes)]
+    _refuse_one_language(
+        {*finder.by_language, *codes} - {X_DEFAULT}, bool(pages.listed), bool(seen)
+    )
+    finder.run(options.progress)
+
+    finished = finished_rows(rows, orphans, finder.by_language, pages.linked_as)
+    hints = [*log.hints, *finder.hints, *_hints(pages.listed, members, refused)]
+    # A build's hint about languages says less than the patterns that were found.
+    hints = [hint for hint in hints if not hint.startswith(LOOKS_LIKE_LANGUAGES)]
+    locales = {} if finder.addresses_mislead else patterns
+    return Matches(finished, language_counts(finished, codes), locales, log.note_groups(), hints)
+
+
+class _Pages:
+    """The pages that a build would list, by any URL that leads to them."""
+
+    def __init__(
+        self, site: Site, seen: Sequence[SeenPages], languages: dict[str, str | None]
+    ) -> None:
+        self._site, self._seen = site, seen
+        read = {
+            comparison_key(site.own_url(url) or url): found
+            for pages in seen
+            for url, found in pages.traits.items()
+        }
+        self._by_key: dict[str, SitePage] = {}
+        for url in sorted(languages):
+            key = comparison_key(url)
+            page = self._by_key[key] = SitePage(url, *read.get(key, ()))
+            page.language = languages[url]
+        self.listed = list(self._by_key.values())
+        self.linked_as: Callable[[str], SitePage | None] = lru_cache(1 << 16)(self._linked_as)
+
+    def for_sheet(self, url: str) -> SitePage | None:
+        """A page of another site, or one that a glob rules out, is not known to be gone."""
+        if (page := self.linked_as(url)) or (self._site.own_url(url) and self._site.wants(url)):
+            return page
+        return self._by_key.setdefault(comparison_key(url), SitePage(url))
+
+    def _linked_as(self, href: str) -> SitePage | None:
+        if page := self._by_key.get(comparison_key(href)):
+            return page
+        ends = filter(None, (pages.original_of(href) for pages in self._seen))
+        url = self._site.own_url(next(ends, href))
+        return self._by_key.get(comparison_key(url)) if url else None
+
+
+def _without_pairs(batch: Batch) -> Batch:
+    """The pipeline only judges a sheet's pages. Its pairs outrank all that it would find."""
+    if not batch.languages or not batch.rows:
+        return batch
+    return replace(batch, columns={name: batch.columns[name] for name in ("loc", "line")})
+
+
+def _clean_url(site: Site, text: str) -> str | None:
+    url, flags = site.cleaner.clean(text)
+    return None if flags & UNUSABLE else url
+
+
+def _on_several_hosts(locations: list[str], site: SiteLike) -> tuple[list[str], SiteLike]:
+    """Without a base URL, a second site's address is that of a language, and not of staging."""
+    origins = {
+        place: require_web_url(place, "A source").origin for place in filter(is_web, locations)
+    }
+    if known_site(site) or len(set(map(site_name, origins.values()))) < 2:
+        return locations, site
+    first, *others = origins.values()
+    found = site_at(first, site).with_hosts(map(host_of, others))
+    # A crawl starts at the front page of every host.
+    fronts = [place for place in origins if place.rstrip("/") == origins[place]][1:]
+    return [place for place in locations if place not in fronts], found
+
+
+def _refuse_one_language(codes: set[str], has_pages: bool, has_read_pages: bool) -> None:
+    if not has_pages:
+        raise UsageError("The sources have no page that can be listed. Check the base URL.")
+    if len(codes) < 2:
+        found = (
+            f"Every page seems to be in {codes.pop()}" if codes else "No page shows its language"
+        )
+        remedy = "Name" if has_read_pages else "Add --verify to read the pages, or name"
+        raise UsageError(
+            f"{found}, so there is nothing to pair. {remedy} where each language lives, as in "
+            "--locale ko=/ --locale en=/en/"
+        )
+
+
+def _hints(listed: list[SitePage], members: list[SitePage], refused: int) -> list[str]:
+    hints = []
+    if others := sorted({page.url for page in listed} - {page.url for page in members}):
+        hints.append(
+            f"The sheet lacks {plural(len(others), 'page')} with no language, such as {others[0]}. "
+            "--locale can give them one."
+        )
+    if unread := sum(not page.was_read for page in members):
+        hints.append(f"The content of {plural(unread, 'page')} was not read. --verify fetches it.")
+    if refused:
+        hints.append(
+            f"The sheet overrules {plural(refused, 'pair')} that the site declares or --locale "
+            "makes. Pass it to tags --write, and leave out any --locale that pairs them."
+        )
+    return hints

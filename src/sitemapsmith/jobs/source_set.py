@@ -1,0 +1,149 @@
+"""All the sources of one job, each opened as what it is."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+from sitemapsmith.clean.site import Site, SiteLike, known_site
+from sitemapsmith.jobs import idle, inputs
+from sitemapsmith.jobs.destination import Destination
+from sitemapsmith.jobs.inputs import PYTHON, Opened, is_remote, require_site
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.options import BuildOptions
+from sitemapsmith.publish.guard import Sources
+from sitemapsmith.sources.files import STDIN, WORKBOOK_SUFFIXES, is_sitemap_file
+from sitemapsmith.sources.rows import EMPTY_SOURCE
+from sitemapsmith.sources.selection import Selection
+from sitemapsmith.text.display import shown_name
+from sitemapsmith.xml.disk import Disk
+from sitemapsmith.xml.file_sources import is_web, looks_like_a_page, names_a_sitemap
+
+if TYPE_CHECKING:
+    from sitemapsmith.jobs.sites import SiteSources
+    from sitemapsmith.xml.remote import Web
+
+_SITEMAP = "a sitemap"
+
+
+class SourceSet:
+    """Each source may know the `site` better than those before it. Only a build has a
+    `destination`.
+    """
+
+    def __init__(
+        self,
+        site: SiteLike,
+        options: BuildOptions,
+        stack: ExitStack,
+        destination: Destination | None = None,
+    ) -> None:
+        self.site = site
+        self.sites: SiteSources | None = None
+        self._options, self._destination, self._stack = options, destination, stack
+        self._learned = destination.sources if destination else Sources()
+        self._pages: list[Opened] = []
+        self._lists: list[tuple[str, Opened]] = []
+        self._webs: dict[str, Web] = {}  # by location
+
+    def open(self, locations: list[str], records: Iterable[object] | None) -> None:
+        self._learned.are_several = len(locations) + (records is not None) > 1
+        self._kinds = {location: self._kind_of(location) for location in locations}
+        self._hints = idle.build_hints(
+            self._options, [*self._kinds.values(), *[PYTHON] * (records is not None)]
+        )
+        for location, kind in self._kinds.items():
+            if kind == idle.FOLDER:
+                opened = self._sites().open_folder(Path(location), require_site(self.site))
+            elif kind == idle.CRAWL:
+                opened = self._sites().open_crawl(location, self.site)
+            else:
+                opened = self._open_list(location, kind)
+                self._lists.append((location, opened))
+            self._pages += [opened] * (kind in (idle.FOLDER, idle.CRAWL))
+            self.site = opened.site or self.site
+        if records is not None:
+            self._lists.append((PYTHON, inputs.open_records(records, self._options.tables)))
+
+    def batches(self) -> Iterator[Batch]:
+        site, options = require_site(self.site), self._options
+        yield Batch("", hints=self._hints)
+        # Pages come first, so that it is known which of them a list's URLs stand for.
+        for opened in self._pages:
+            yield from opened.batches(site)
+        rows = self._list_batches(site)
+        if options.crawl.verify:
+            start = next(filter(is_web, self._kinds), site.base_url)
+            yield from self._sites().verified(list(rows), start, site)
+        else:
+            alias_of = self.sites.alias_of if self.sites else None
+            yield from (replace(batch, alias_of=alias_of) for batch in rows)
+
+    def _kind_of(self, location: str) -> str:
+        if is_web(location):
+            return idle.CRAWL if looks_like_a_page(location) else self._kind_at(location)
+        if is_remote(location):
+            return idle.DATABASE
+        path = Path(location)
+        if location != STDIN and path.is_dir():
+            return idle.FOLDER
+        if is_sitemap_file(path):
+            return _SITEMAP
+        if path.name.lower().endswith(WORKBOOK_SUFFIXES):
+            return idle.WORKBOOK
+        return "Parquet" if path.suffix.lower() == ".parquet" else idle.TEXT
+
+    def _kind_at(self, address: str) -> str:
+        from sitemapsmith.xml.content import Content
+        from sitemapsmith.xml.remote import open_web
+
+        web = open_web(address, known_site(self.site), self._options.http)
+        self._webs[address] = self._stack.enter_context(web)
+        if re.search(r"(?i)sitemap|\.xml", urlsplit(address).path) and names_a_sitemap(address):
+            return _SITEMAP
+        content = self._webs[address].start()[1]
+        if content == Content.BINARY:
+            name = shown_name(address)
+            raise UsageError(f"{name} is no text. Download it, and name the file instead.")
+        if content == Content.PAGE:
+            return _SITEMAP if names_a_sitemap(address) else idle.CRAWL
+        return idle.TEXT if content == Content.ROWS else _SITEMAP
+
+    def _open_list(self, location: str, kind: str) -> Opened:
+        tables, web = self._options.tables, self._webs.get(location)
+        is_alone = not self._learned.are_several
+        if kind == _SITEMAP:
+            file_source = web or Disk(location, known_site(self.site))
+            return inputs.open_sitemap(location, file_source, self.site, tables, is_alone)
+        if web:
+            return inputs.open_download(location, web, self.site, tables)
+        if kind == idle.DATABASE:
+            return inputs.open_database(location, tables)
+        return inputs.open_rows(location, tables, known_site(self.site) if is_alone else None)
+
+    def _list_batches(self, site: Site) -> Iterator[Batch]:
+        selection, empty = Selection(site, self._options.tables), self._learned.empty
+        for location, opened in self._lists:
+            rows = 0
+            for batch in selection.batches(opened.batches(site)):
+                rows += batch.rows
+                yield batch
+            if not rows:
+                empty.append(name := shown_name(location))
+                yield Batch(name, issues=[Issue(EMPTY_SOURCE, "it has no rows", name)])
+        if not empty:
+            hints = idle.column_hints(self._options, selection.met, has_pages=bool(self._pages))
+            yield Batch("", hints=[*hints, *selection.hints()])
+
+    def _sites(self) -> "SiteSources":
+        from sitemapsmith.jobs.sites import SiteSources  # a build from a table needs no HTML parser
+
+        self.sites = self.sites or SiteSources(
+            self._options, self._stack, self._learned, self._destination
+        )
+        return self.sites

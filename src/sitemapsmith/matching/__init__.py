@@ -1,0 +1,1 @@
+"""Finding which pages are translations of each other, by what they hold."""

@@ -1,0 +1,146 @@
+"""Finding each page's language, and the --locale patterns that would state them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder
+from sitemapsmith.clean.origins import origin_of
+from sitemapsmith.clean.patterns import PATH
+from sitemapsmith.matching.pages import SitePage
+from sitemapsmith.matching.wording import Vocabulary, likeliest_language, may_be_in, words_of
+
+_PARAMETER = re.compile(r"(?i)[?&]((?:\w*lang\w*|locale|hl|lng)=([\w-]+))(?:&|$)")
+_FILE_NAME = re.compile(r"(?<!/)([._-]([a-z]{2,3}(?:[-_][A-Za-z]{2})?)\.\w{3,5})$")
+_DEEPEST_FOLDER = 3
+
+
+class _Sign(NamedTuple):
+    """A place in addresses that seems to name a language. `form` is a pattern with a gap."""
+
+    form: str
+    code: str | None
+
+
+def find_languages(pages: Sequence[SitePage], base_url: str) -> dict[str, list[str]]:
+    """Gives a language to each page that has none yet, where one shows. Returns the patterns."""
+    stated = {page.language for page in pages if page.language}
+    signed: defaultdict[_Sign, list[tuple[SitePage, tuple[str, ...]]]] = defaultdict(list)
+    plain = []
+    for page in pages:
+        if found := _sign_in(page.url, base_url):
+            signed[found[0]].append((page, found[1]))
+        else:
+            plain.append(page)
+    usual, patterns, starts = Vocabulary(plain), defaultdict[str, list[str]](list), set()
+    for sign, members in sorted(signed.items(), key=lambda item: item[0].form):
+        own = [page for page, _ in members]
+        if (code := _believed(sign, own, usual, plain)) is None:
+            plain += own
+            continue
+        code = _as_stated(code, stated)
+        for page in own:
+            page.language = page.language or code
+        for start in _starts({folders for _, folders in members}):
+            patterns[code].append(sign.form.format(start))
+            starts.add(start if sign.form.startswith("{}") else "/")
+    _by_their_own_word(plain, stated | patterns.keys(), is_alone=not patterns)
+    rest = Counter(page.language for page in plain if page.language).most_common(1)
+    # A lone page above the languages' folders only lets visitors pick one.
+    if patterns and rest and rest[0][0] not in patterns and rest[0][1] * 5 >= len(plain) * 4:
+        patterns[rest[0][0]] = sorted(starts)
+    return dict(sorted(patterns.items())) if len(patterns) > 1 else {}
+
+
+def _sign_in(url: str, base_url: str) -> tuple[_Sign, tuple[str, ...]] | None:
+    """With the folders that come before it."""
+    if not url.startswith(base_url):
+        label = url.split("/")[2].partition(".")[0]
+        return _Sign(f"{origin_of(url)}/", language_of_folder(label)), ()
+    path = url.removeprefix(base_url).partition("?")[0]
+    if (found := _PARAMETER.search(url)) and (code := language_of_folder(found[2].lower())):
+        return _Sign(f"/{{{PATH}}}?{found[1]}", code), ()
+    names = path.split("/")
+    folders = names[:-1] or names  # a language's home page may lack the final slash
+    for depth, name in enumerate(folders[:_DEEPEST_FOLDER]):
+        if code := language_of_folder(name.lower()):
+            return _Sign(f"{{}}{name}/", code), tuple(folders[:depth])
+    if (found := _FILE_NAME.search(path)) and (code := language_of_folder(found[2])):
+        return _Sign(f"/{{{PATH}}}{found[1]}", code), ()
+    return None
+
+
+def _believed(
+    sign: _Sign, pages: list[SitePage], usual: Vocabulary, plain: list[SitePage]
+) -> str | None:
+    """/it/ may be a department. And a template may declare one language on every page."""
+    declared, others = _commonest_declared(pages), _commonest_declared(plain)
+    if declared and sign.code and _language(declared) == _language(sign.code):
+        if declared == others and len(pages) * 4 < len(plain) and "-" not in sign.code:
+            return None  # such as /en/ among the English pages at the root
+        return max(sign.code, declared, key=len) if "-" in sign.code else sign.code
+    own = Vocabulary(pages)
+    if plain and declared in (None, others) and not own.differs_from(usual):
+        return None
+    if declared and plain and declared != others and may_be_in(declared, own.common):
+        return declared  # such as /ch/ for Chinese, or /br/ for Brazil
+    if sign.code and may_be_in(sign.code, own.common):
+        return sign.code
+    return likeliest_language(own.common) or declared
+
+
+def _by_their_own_word(pages: list[SitePage], known: Collection[str], is_alone: bool) -> None:
+    """`<html lang>` counts where it varies. One value on every page may be the theme's."""
+    pages = [page for page in pages if not page.language]
+    declared = [_declared(page) for page in pages]
+    if len(set(declared) - {None}) > 1:
+        codes = declared
+    elif is_alone:
+        found = [
+            _by_text(code, words_of(page.traits()))
+            for page, code in zip(pages, declared, strict=True)
+        ]
+        codes = [code or "en" * ("en" in found) or None for code in found]
+    else:
+        codes = [_by_text(_commonest_declared(pages), Vocabulary(pages).common)] * len(pages)
+    for page, code in zip(pages, codes, strict=True):
+        page.language = code and _as_stated(code, known)
+
+
+def _by_text(declared: str | None, words: Sequence[str]) -> str | None:
+    return declared if declared and may_be_in(declared, words) else likeliest_language(words)
+
+
+def _declared(page: SitePage) -> str | None:
+    text = (page.declared or "").strip()
+    code = language_of_folder(text.lower()) or clean_language(text).code
+    return None if code == X_DEFAULT else code
+
+
+def _commonest_declared(pages: list[SitePage]) -> str | None:
+    return next((code for code, _ in Counter(map(_declared, pages)).most_common(1)), None)
+
+
+def _as_stated(code: str, stated: Collection[str]) -> str:
+    """ko is ko-KR, if that is what the site's hreflang links call its Korean pages."""
+    kin = [
+        other for other in stated if code in (other, _language(other)) or other == _language(code)
+    ]
+    return kin[0] if len(kin) == 1 else code
+
+
+def _language(code: str) -> str:
+    return code.partition("-")[0]
+
+
+def _starts(paths: set[tuple[str, ...]]) -> Iterator[str]:
+    """What comes before a language's folder, with a named part wherever it varies."""
+    for depth in sorted(set(map(len, paths))):
+        columns = map(set, zip(*(path for path in paths if len(path) == depth), strict=True))
+        names = (
+            unquote(min(own)) if len(own) == 1 else f"{{part{n}}}"
+            for n, own in enumerate(columns, 1)
+        )
+        yield "/" + "".join(f"{name}/" for name in names)

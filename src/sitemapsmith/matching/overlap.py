@@ -1,0 +1,143 @@
+"""How much the marks of two pages say that one is the other's translation.
+
+The weights are those of record linkage (Fellegi and Sunter, 1969). A mark that both pages have
+counts for them, the more the rarer it is. One that only one has counts against them, the more
+surely this site's translations keep such marks.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
+from math import log
+from typing import NamedTuple
+
+from sitemapsmith.model.traits import Kind
+
+Pair = tuple[int, int]  # a page of the first language, and one of the second
+MarksOf = Callable[[], Iterable[Iterable[str]]]  # gives those of each page, as often as asked
+
+WORDS = (Kind.WORD, Kind.NAME, Kind.OTHER_WORD)
+# The share of such marks that a translation keeps, until the site's own pairs have shown it.
+_KEPT: dict[str, float] = dict.fromkeys(Kind, 0.8) | {
+    Kind.WORD: 0.3, Kind.NAME: 0.5, Kind.OTHER_WORD: 0.3, Kind.ANCHOR: 0.5, Kind.ADDRESS: 0.5,
+    Kind.OUTLINE: 0.5, Kind.PRODUCT: 0.9, Kind.DATE: 0.9, Kind.TITLE: 0.9,
+}  # fmt: skip
+_MOST_KEPT = 0.98
+_KIND_PRIOR, _MARK_PRIOR = 20, 3  # how many observations an assumption is worth
+_SLIGHT_WEIGHT = 5  # about what one rare mark weighs; so much is shared by chance
+_RARE = 4  # pages
+_LOOKUPS_A_PAGE = 250  # so that no step compares all pairs
+
+
+class Overlap(NamedTuple):
+    shared: float
+    missing: float
+
+    @property
+    def share(self) -> float:
+        return self.shared / (self.shared + self.missing + _SLIGHT_WEIGHT)
+
+
+class _Side:
+    """The pages of one language. A mark that both languages have is known by its number."""
+
+    def __init__(self, marks_of: MarksOf, counts: Counter[str], numbers: dict[str, int]) -> None:
+        self.counts = [counts[mark] for mark in numbers]
+        self.marks: list[array[int]] = []
+        # The kinds of each page's rare marks that the other language lacks. A page that has many
+        # has no translation. Most words are like that, so they say nothing.
+        self.strays: list[str] = []
+        self.pages_with = [array("I") for _ in numbers]
+        rare = {m for m, count in counts.items() if count <= _RARE and m[0] not in WORDS}
+        rare.difference_update(numbers)
+        for page, marks in enumerate(marks_of()):
+            own = array("I", [number for number in map(numbers.get, marks) if number is not None])
+            self.marks.append(own)
+            self.strays.append("".join([mark[0] for mark in rare.intersection(marks)]))
+            for number in own:
+                if len(pages := self.pages_with[number]) <= _LOOKUPS_A_PAGE:
+                    pages.append(page)
+
+
+class MarkIndex:
+    def __init__(self, first: MarksOf, second: MarksOf) -> None:
+        counts = [Counter(chain.from_iterable(marks_of())) for marks_of in (first, second)]
+        self._names = sorted(counts[0].keys() & counts[1].keys())
+        numbers = {mark: number for number, mark in enumerate(self._names)}
+        self._sides = _Side(first, counts[0], numbers), _Side(second, counts[1], numbers)
+        self.learn([])
+
+    def learn(self, pairs: Sequence[Pair]) -> None:
+        """Weighs the marks by what these translations have kept."""
+        self._gains = [0.0] * len(self._names)
+        self._spared = [0.0] * len(self._names)  # what a mark does not cost, if both have it
+        self._stakes: list[list[float]] = []  # what each page loses if it shares nothing
+        kept = Counter(chain.from_iterable(map(self._shared, pairs)))
+        for at, (side, other) in enumerate((self._sides, self._sides[::-1])):
+            by_kind, by_mark = self._kept_shares(side, [pair[at] for pair in pairs], kept)
+            chances = [min(count / (len(other.marks) + 1), _MOST_KEPT) for count in other.counts]
+            losses = [max(log((1 - u) / (1 - m)), 0) for m, u in zip(by_mark, chances, strict=True)]
+            for number, (share, chance) in enumerate(zip(by_mark, chances, strict=True)):
+                self._gains[number] += max(log(share / chance), 0) / 2
+                self._spared[number] += losses[number]
+            stray_losses = {kind: -log(1 - share) for kind, share in by_kind.items()}
+            self._stakes.append([
+                sum(map(losses.__getitem__, marks)) + sum(map(stray_losses.__getitem__, strays))
+                for marks, strays in zip(side.marks, side.strays, strict=True)
+            ])  # fmt: skip
+
+    def likely_partners(self, side: int, page: int) -> dict[int, float]:
+        """The pages of the other language that have this one's rarest marks, and their gains."""
+        other, gains = self._sides[1 - side], dict[int, float]()
+        lookups = 0
+        for number in sorted(self._sides[side].marks[page], key=other.counts.__getitem__):
+            lookups += other.counts[number]
+            if lookups > _LOOKUPS_A_PAGE:
+                break
+            gain = self._gains[number]
+            for partner in other.pages_with[number]:
+                gains[partner] = gains.get(partner, 0) + gain
+        return gains
+
+    def overlap(self, pair: Pair) -> Overlap:
+        shared = self._shared(pair)
+        stake = self._stakes[0][pair[0]] + self._stakes[1][pair[1]]
+        missing = stake - sum(map(self._spared.__getitem__, shared))
+        return Overlap(sum(map(self._gains.__getitem__, shared)), max(missing, 0))
+
+    def shared_marks(self, pair: Pair) -> list[tuple[str, float]]:
+        """With the gain of each, the greatest first."""
+        numbers = sorted(sorted(self._shared(pair)), key=self._gains.__getitem__, reverse=True)
+        return [(self._names[number], self._gains[number]) for number in numbers]
+
+    def _shared(self, pair: Pair) -> set[int]:
+        return set(self._sides[0].marks[pair[0]]).intersection(self._sides[1].marks[pair[1]])
+
+    def _kept_shares(
+        self, side: _Side, pages: list[int], kept: Counter[int]
+    ) -> tuple[dict[str, float], list[float]]:
+        """How often the translations of these pages have their marks: by kind, and for each."""
+        seen = Counter(chain.from_iterable(side.marks[page] for page in pages))
+        seen_kinds = Counter("".join(side.strays[page] for page in pages))
+        kept_kinds = Counter[str]()
+        for number, count in seen.items():
+            if side.counts[number] <= _RARE:  # a template's marks would outvote the pages' own
+                seen_kinds[self._names[number][0]] += count
+                kept_kinds[self._names[number][0]] += kept[number]
+        by_kind = {
+            kind: _blended(kept_kinds[kind], seen_kinds[kind], share, _KIND_PRIOR)
+            for kind, share in _KEPT.items()
+        }
+        # A mark that one pair alone has would only confirm that pair.
+        by_mark = [
+            _blended(kept[number], count, by_kind[name[0]], _MARK_PRIOR)
+            if (count := seen.get(number, 0)) > 1
+            else by_kind[name[0]]
+            for number, name in enumerate(self._names)
+        ]
+        return by_kind, by_mark
+
+
+def _blended(kept: int, seen: int, assumed: float, worth: int) -> float:
+    return min((kept + assumed * worth) / (seen + worth), _MOST_KEPT)

@@ -1,0 +1,55 @@
+"""A page as matching holds it."""
+
+import re
+from array import array
+from collections.abc import Callable
+from urllib.parse import unquote
+
+from sitemapsmith.matching.clashes import naming_marks
+from sitemapsmith.matching.outlines import Outline
+from sitemapsmith.model.traits import Kind, Traits
+
+_NO_TRAITS = Traits([], [], [], "", [], []).packed()
+
+
+class SitePage:
+    """`links` and `switches` lead to other pages of the site, once `connect` has been called."""
+
+    __slots__ = (
+        "_packed",
+        "declared",
+        "language",
+        "links",
+        "naming_marks",
+        "outline",
+        "switches",
+        "url",
+    )
+
+    def __init__(self, url: str, declared: str | None = None, traits: str = _NO_TRAITS) -> None:
+        """`declared` is its `lang`. A list can name a page that was not read."""
+        self.url, self.declared, self._packed = url, declared, traits
+        self.language: str | None = None
+
+    def connect(self, page_at: Callable[[str], "SitePage | None"]) -> None:
+        traits = self.traits()
+        self.links, self.switches = (
+            tuple(page for page in dict.fromkeys(map(page_at, urls)) if page and page is not self)
+            for urls in (traits.links, traits.switches)
+        )
+        self.outline = Outline(traits.tags, array("I", traits.lengths))
+        self.naming_marks = naming_marks(traits.marks)
+
+    @property
+    def was_read(self) -> bool:
+        return self._packed is not _NO_TRAITS
+
+    def traits(self) -> Traits:
+        return Traits.unpacked(self._packed)
+
+    def marks(self) -> list[str]:
+        numbers = re.findall("[0-9]+", unquote(self.url.split("/", 3)[-1]))
+        return [
+            *self.traits().marks,
+            *{Kind.ADDRESS + text for text in [*numbers, " ".join(numbers)] if text},
+        ]

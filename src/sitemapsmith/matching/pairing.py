@@ -1,0 +1,186 @@
+"""Pairing the pages of two languages by their content."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import partial
+from heapq import nlargest
+from math import exp, log1p, sqrt
+from sys import intern
+from typing import NamedTuple, TypeVar
+
+from sitemapsmith.matching.clashes import Clashes
+from sitemapsmith.matching.outlines import Likeness, Outlines
+from sitemapsmith.matching.overlap import MarkIndex, Overlap, Pair
+from sitemapsmith.matching.pages import SitePage
+from sitemapsmith.model.traits import Kind
+
+Item = TypeVar("Item")
+
+SURE, DOUBTFUL = 0.95, 0.2
+
+_CANDIDATES = 4  # for each page
+_LESSON_PAGES = 1500  # a sample shows well enough what a site's translations keep
+_LESSON_CONFIDENCE = 0.8
+_STRANGERS_SCORE = 0.35  # what a rival that was not compared may reach
+_ROUNDS = 3
+
+
+class Signs(NamedTuple):
+    """What the confidence in a pair goes by."""
+
+    share: float  # of the marks' weight that both pages have
+    lengths: float  # how alike the blocks' lengths are, the more the more blocks there are
+    lead: float  # over the next best partner of either page
+    clash: float
+
+    @property
+    def confidence(self) -> float:
+        odds = _BIAS + sum(weight * sign for weight, sign in zip(_WEIGHTS, self, strict=True))
+        return 1 / (1 + exp(-odds))
+
+
+# A logistic regression on the sites that docs/matching.md names as tuned on.
+_WEIGHTS, _BIAS = Signs(share=5.6, lengths=3.3, lead=6.2, clash=-1.9), -4.0
+
+
+class Comparison(NamedTuple):
+    overlap: Overlap
+    likeness: Likeness
+    clash: float
+
+    @property
+    def score(self) -> float:
+        """It only ranks a page's candidates."""
+        return self.overlap.share + self.likeness.share / 2 - self.clash / 30
+
+
+class Proposal(NamedTuple):
+    """Two pages, each of which fits the other best."""
+
+    pair: Pair
+    comparison: Comparison
+    signs: Signs
+
+    @property
+    def confidence(self) -> float:
+        return self.signs.confidence
+
+
+class Pairing:
+    def __init__(self, first: Sequence[SitePage], second: Sequence[SitePage]) -> None:
+        self._sides = first, second
+        self._content = MarkIndex(*(partial(_marks_of, pages) for pages in self._sides))
+        self._outlines = Outlines(*([page.outline for page in pages] for pages in self._sides))
+        self.clashes = Clashes(*([page.naming_marks for page in pages] for pages in self._sides))
+        self._links = self._link_index([])
+
+    def run(self, known: Collection[Pair], open_pages: Sequence[Collection[int]]) -> list[Proposal]:
+        """`open_pages` are those of each language that still lack the other.
+
+        Each round's sure pairs are evidence for the next: of the pages that link to them.
+        """
+        self._learn(known)
+        left = [set(pages) for pages in open_pages]
+        found: list[Proposal] = []
+        for _ in range(_ROUNDS):
+            if paired := [*known, *(proposal.pair for proposal in found)]:
+                self._links = self._link_index(paired)
+            taken = [set(range(len(self._sides[side]))) - left[side] for side in (0, 1)]
+            proposals = list(self._proposals(self._compared(left), taken))
+            sure = [proposal for proposal in proposals if proposal.confidence >= SURE]
+            found += sure
+            for side in (0, 1):
+                left[side] -= {proposal.pair[side] for proposal in sure}
+            if not sure or not all(left):
+                break
+        return found + [p for p in proposals if DOUBTFUL <= p.confidence < SURE]
+
+    def shared_marks(self, pair: Pair) -> list[tuple[str, float]]:
+        return self._content.shared_marks(pair) + self._links.shared_marks(pair)
+
+    def _learn(self, known: Collection[Pair]) -> None:
+        """A trial on a sample shows what this site's translations keep."""
+        pages = _sample(range(len(self._sides[1])))
+        trial = list(self._proposals(self._rivalry([[], pages]), taken=((), ())))
+        # What very many pairs clash in, though all else agrees, is the site's habit.
+        alike = (p.pair for p in trial if p.signs._replace(clash=0).confidence >= SURE)
+        clashes = Counter(kind for pair in alike for kind in self.clashes.kinds(pair))
+        if habits := [kind for kind in clashes if clashes[kind] > max(len(pages) / 4, 2)]:
+            self.clashes.excuse(habits)
+            trial = list(self._proposals(self._rivalry([[], pages]), taken=((), ())))
+        lessons = {p.pair for p in trial if p.confidence >= _LESSON_CONFIDENCE}
+        for part in (self._content, self._outlines, self.clashes):
+            part.learn(sorted(lessons.union(_sample(sorted(known)))))
+
+    def _rivalry(self, pages: Sequence[Iterable[int]]) -> dict[Pair, Comparison]:
+        """Also compares the other candidates of these pages' best ones."""
+        compared = self._compared(pages)
+        best = {pairs[0][0] for pairs in _ranked(compared, 1).values()}
+        return compared | self._compared([best, []])
+
+    def _compared(self, pages: Sequence[Iterable[int]]) -> dict[Pair, Comparison]:
+        pairs = set()
+        for side in (0, 1):
+            for page in pages[side]:
+                gains = self._content.likely_partners(side, page)
+                for partner, gain in self._links.likely_partners(side, page).items():
+                    gains[partner] = gains.get(partner, 0) + gain
+                for partner in nlargest(_CANDIDATES, gains, key=gains.__getitem__):
+                    pairs.add((partner, page) if side else (page, partner))
+        return {pair: self._comparison(pair) for pair in sorted(pairs)}
+
+    def _comparison(self, pair: Pair) -> Comparison:
+        content, links = self._content.overlap(pair), self._links.overlap(pair)
+        overlap = Overlap(content.shared + links.shared, content.missing + links.missing)
+        return Comparison(overlap, self._outlines.likeness(pair), self.clashes.cost(pair))
+
+    def _proposals(
+        self, compared: dict[Pair, Comparison], taken: Sequence[Collection[int]]
+    ) -> Iterator[Proposal]:
+        """A page that is taken is still a rival: it shows that there are pages alike."""
+        firsts, seconds = _ranked(compared, 0), _ranked(compared, 1)
+        for pair, *others in firsts.values():
+            best, *further = seconds[pair[1]]
+            if best == pair and pair[0] not in taken[0] and pair[1] not in taken[1]:
+                own = compared[pair]
+                rival = max(
+                    [
+                        _STRANGERS_SCORE,
+                        *(compared[other].score for other in others[:1] + further[:1]),
+                    ]
+                )
+                lengths = (own.likeness.share - 0.5) * log1p(own.likeness.blocks)
+                lead = sqrt(max(own.score - rival, 0))
+                yield Proposal(pair, own, Signs(own.overlap.share, lengths, lead, own.clash))
+
+    def _link_index(self, pairs: Sequence[Pair]) -> MarkIndex:
+        """A link to or from either page of a pair is the same mark."""
+        numbers = {
+            self._sides[side][pair[side]]: n for n, pair in enumerate(pairs) for side in (0, 1)
+        }
+        marks: defaultdict[SitePage, set[str]] = defaultdict(set)
+        for page in (page for pages in self._sides for page in pages if numbers):
+            for target in page.links:
+                if target in numbers:
+                    marks[page].add(intern(f"{Kind.LINK_TO}{numbers[target]}"))
+                if page in numbers:
+                    marks[target].add(intern(f"{Kind.LINK_FROM}{numbers[page]}"))
+        index = MarkIndex(*(partial(map, marks.__getitem__, pages) for pages in self._sides))
+        index.learn(_sample(pairs))
+        return index
+
+
+def _marks_of(pages: Sequence[SitePage]) -> Iterator[list[str]]:
+    return (page.marks() for page in pages)
+
+
+def _ranked(compared: dict[Pair, Comparison], side: int) -> dict[int, list[Pair]]:
+    """The pairs of each page of one language, the best first."""
+    ranked = defaultdict(list)
+    for pair in sorted(compared, key=lambda pair: compared[pair].score, reverse=True):
+        ranked[pair[side]].append(pair)
+    return ranked
+
+
+def _sample(items: Sequence[Item]) -> Sequence[Item]:
+    return items[:: len(items) // _LESSON_PAGES + 1]

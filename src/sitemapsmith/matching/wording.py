@@ -1,0 +1,107 @@
+"""What language a page's text is in, as far as its script and the site's own words can tell."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+from sitemapsmith.matching.overlap import WORDS
+from sitemapsmith.matching.pages import SitePage
+from sitemapsmith.model.traits import Kind, Traits
+
+LATIN = "Latin"
+# Each script's letters, and its languages, the likeliest first. Japanese has Han letters too.
+_SCRIPTS = {
+    "[가-힣]": ("ko",),
+    "[ぁ-ヿ]": ("ja",),
+    "[一-鿿]": ("zh", "ja"),
+    "[а-я]": ("ru", "uk", "bg", "sr", "be", "mk", "kk", "mn", "ky", "tg"),
+    "[\u0621-\u064a]": ("ar", "fa", "ur", "ps", "ku"),
+    "[α-ω]": ("el",),
+    "[א-ת]": ("he", "yi"),
+    "[ก-ฮ]": ("th",),
+    "[अ-ह]": ("hi", "mr", "ne"),
+}
+_NOT_LATIN = frozenset(chain.from_iterable(_SCRIPTS.values()))
+_ENGLISH = frozenset(Kind.WORD + word for word in "the and for with that this you are from".split())
+_SAMPLED_PAGES = 300
+_COMMON_WORDS = 40
+_SAME_TEXT = 0.8
+_LEAST_TEXT = 40  # bytes
+
+
+def words_of(traits: Traits) -> list[str]:
+    return [mark for mark in traits.marks if mark[0] in WORDS]
+
+
+def languages_by_script(words: Sequence[str]) -> tuple[str, ...]:
+    """`(LATIN,)` for that script, and none if there is too little to go by."""
+    others = [word for word in words if word[0] == Kind.OTHER_WORD]
+    if len(others) * 6 < len(words):
+        return (LATIN,) if len(words) >= 5 else ()
+    text = "".join(others)
+    found = (
+        codes
+        for letters, codes in _SCRIPTS.items()
+        if len(re.findall(letters, text)) * 6 > len(text)
+    )
+    return next(found, ())
+
+
+def may_be_in(code: str, words: Sequence[str]) -> bool:
+    language, by_script = code.partition("-")[0], languages_by_script(words)
+    if by_script == (LATIN,):
+        return language not in _NOT_LATIN or language == "sr"
+    return not by_script or language in by_script
+
+
+def likeliest_language(words: Sequence[str]) -> str | None:
+    by_script = languages_by_script(words)
+    if by_script == (LATIN,):
+        return "en" if len(_ENGLISH.intersection(words)) >= 2 else None
+    return by_script[0] if by_script else None
+
+
+class Vocabulary:
+    """The share of some pages that has each word."""
+
+    def __init__(self, pages: Sequence[SitePage]) -> None:
+        sample = pages[:: len(pages) // _SAMPLED_PAGES + 1]
+        self._counts = Counter(chain.from_iterable(words_of(page.traits()) for page in sample))
+        self._pages = max(len(sample), 1)
+        self.common = [word for word, _ in self._counts.most_common(_COMMON_WORDS)]
+
+    def fit(self, words: Iterable[str]) -> float:
+        return sum(map(self._counts.__getitem__, words)) / self._pages
+
+    def differs_from(self, other: "Vocabulary") -> bool:
+        return any(b.fit(a.common) * 3 < a.fit(a.common) for a, b in ((self, other), (other, self)))
+
+
+def untranslated_codes(
+    pages: dict[str, SitePage], vocabularies: dict[str, Vocabulary]
+) -> list[str]:
+    """The codes of those versions of a page that only repeat the text of another."""
+    traits = {code: page.traits() for code, page in pages.items() if page.was_read}
+    texts = {code: set(own.texts) - {0} for code, own in traits.items()}
+
+    def is_copy(code: str, original: str) -> bool:
+        if code.partition("-")[0] == original.partition("-")[0] or texts[code].isdisjoint(
+            texts[original]
+        ):
+            return False
+        own = traits[code]
+        sizes = [
+            (size, text in texts[original])
+            for size, text in zip(own.lengths, own.texts, strict=True)
+            if text
+        ]
+        same = sum(size for size, is_same in sizes if is_same)
+        if same < max(_SAME_TEXT * sum(size for size, _ in sizes), _LEAST_TEXT):
+            return False
+        words = words_of(traits[original])
+        if may_be_in(code, words) != may_be_in(original, words):
+            return may_be_in(original, words)
+        return vocabularies[original].fit(words) > vocabularies[code].fit(words)
+
+    return [code for code in traits if any(is_copy(code, original) for original in traits)]
