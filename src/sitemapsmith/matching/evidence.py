@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from sitemapsmith.matching.clashes import LONGER_TITLE
-from sitemapsmith.matching.pairing import Pairing, Proposal
+from sitemapsmith.matching.pairing import CLEAR_LEAD, LINKS_DISAGREE, Pairing, Proposal
 from sitemapsmith.model.traits import Kind
 from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.secrets import hide_secrets
@@ -26,7 +26,6 @@ _CLASHES: dict[str, str] = {
 }
 _KINDS_SHOWN, _EXAMPLES = 3, 2
 _LEAST_GAIN = 0.7  # a mark that half of all pages have is not worth naming
-_CLOSE_LEAD = 0.3
 
 
 def evidence_for(proposal: Proposal, pairing: Pairing) -> str:
@@ -45,7 +44,8 @@ def evidence_for(proposal: Proposal, pairing: Pairing) -> str:
         f"Their layout agrees to {likeness.share:.0%}, over {plural(likeness.blocks, 'block')}."
     )
     doubts = [_CLASHES[kind] for kind in sorted(pairing.clashes.kinds(proposal.pair))]
-    doubts += ["another page fits nearly as well"] * (proposal.signs.lead < _CLOSE_LEAD)
+    doubts += ["another page fits nearly as well"] * (proposal.signs.lead < CLEAR_LEAD)
+    doubts += ["they stand among different pages"] * (proposal.signs.links < LINKS_DISAGREE)
     return " ".join(sentences + [f"But {', and '.join(doubts)}."] * bool(doubts))
 
 

@@ -38,6 +38,11 @@ class Overlap(NamedTuple):
     def share(self) -> float:
         return self.shared / (self.shared + self.missing + _SLIGHT_WEIGHT)
 
+    @property
+    def balance(self) -> float:
+        """From -1 to 1, and 0 where nothing is known."""
+        return (self.shared - self.missing) / (self.shared + self.missing + _SLIGHT_WEIGHT)
+
 
 class _Side:
     """The pages of one language. A mark that both languages have is known by its number."""

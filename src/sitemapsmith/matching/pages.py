@@ -9,6 +9,8 @@ from sitemapsmith.matching.clashes import naming_marks
 from sitemapsmith.matching.outlines import Outline
 from sitemapsmith.model.traits import Kind, Traits
 
+_SAME_TEXT = 0.8
+_LEAST_TEXT = 40  # bytes
 _NO_TRAITS = Traits([], [], [], "", [], []).packed()
 
 
@@ -46,6 +48,15 @@ class SitePage:
 
     def traits(self) -> Traits:
         return Traits.unpacked(self._packed)
+
+    def repeats(self, other: "SitePage") -> bool:
+        """Whether nearly all its text, apart from code, is also the other's."""
+        own, texts = self.traits(), set(other.traits().texts)
+        blocks = [
+            (size, text in texts) for size, text in zip(own.lengths, own.texts, strict=True) if text
+        ]
+        same = sum(size for size, is_same in blocks if is_same)
+        return same >= max(_SAME_TEXT * sum(size for size, _ in blocks), _LEAST_TEXT)
 
     def marks(self) -> list[str]:
         numbers = re.findall("[0-9]+", unquote(self.url.split("/", 3)[-1]))

@@ -17,6 +17,8 @@ from sitemapsmith.model.traits import Kind
 Item = TypeVar("Item")
 
 SURE, DOUBTFUL = 0.95, 0.2
+CLEAR_LEAD, LINKS_DISAGREE = 0.25, -0.4
+_MOST_IN_DOUBT = 0.75
 
 _CANDIDATES = 4  # for each page
 _LESSON_PAGES = 1500  # a sample shows well enough what a site's translations keep
@@ -29,6 +31,7 @@ class Signs(NamedTuple):
     """What the confidence in a pair goes by."""
 
     share: float  # of the marks' weight that both pages have
+    links: float  # whether the paired pages that they link to, and are linked from, agree
     lengths: float  # how alike the blocks' lengths are, the more the more blocks there are
     lead: float  # over the next best partner of either page
     clash: float
@@ -36,22 +39,27 @@ class Signs(NamedTuple):
     @property
     def confidence(self) -> float:
         odds = _BIAS + sum(weight * sign for weight, sign in zip(_WEIGHTS, self, strict=True))
-        return 1 / (1 + exp(-odds))
+        # Two editions of one text would each pass, so only a clear lead or their links decide.
+        is_in_doubt = self.lead < CLEAR_LEAD or self.links < LINKS_DISAGREE
+        return min(1 / (1 + exp(-odds)), _MOST_IN_DOUBT if is_in_doubt else 1)
 
 
 # A logistic regression on the sites that docs/matching.md names as tuned on.
-_WEIGHTS, _BIAS = Signs(share=5.6, lengths=3.3, lead=6.2, clash=-1.9), -4.0
+_WEIGHTS, _BIAS = Signs(share=5.6, links=4.0, lengths=3.1, lead=5.3, clash=-1.8), -3.9
 
 
 class Comparison(NamedTuple):
     overlap: Overlap
+    links: Overlap
     likeness: Likeness
     clash: float
 
     @property
     def score(self) -> float:
         """It only ranks a page's candidates."""
-        return self.overlap.share + self.likeness.share / 2 - self.clash / 30
+        return (
+            self.overlap.share + self.links.balance / 4 + self.likeness.share / 2 - self.clash / 30
+        )
 
 
 class Proposal(NamedTuple):
@@ -77,23 +85,25 @@ class Pairing:
     def run(self, known: Collection[Pair], open_pages: Sequence[Collection[int]]) -> list[Proposal]:
         """`open_pages` are those of each language that still lack the other.
 
-        Each round's sure pairs are evidence for the next: of the pages that link to them.
+        Each round decides afresh, with the last one's pairs as evidence for the pages beside them.
         """
         self._learn(known)
-        left = [set(pages) for pages in open_pages]
-        found: list[Proposal] = []
+        taken = [set(range(len(self._sides[side]))).difference(open_pages[side]) for side in (0, 1)]
+        compared: dict[Pair, Comparison] = {}
+        sure: list[Pair] = []
         for _ in range(_ROUNDS):
-            if paired := [*known, *(proposal.pair for proposal in found)]:
-                self._links = self._link_index(paired)
-            taken = [set(range(len(self._sides[side]))) - left[side] for side in (0, 1)]
-            proposals = list(self._proposals(self._compared(left), taken))
-            sure = [proposal for proposal in proposals if proposal.confidence >= SURE]
-            found += sure
-            for side in (0, 1):
-                left[side] -= {proposal.pair[side] for proposal in sure}
-            if not sure or not all(left):
+            self._links = self._link_index([*known, *sure])
+            compared = {
+                pair: own._replace(links=self._links.overlap(pair))
+                for pair, own in compared.items()
+            }
+            left = [set(open_pages[side]) - {pair[side] for pair in sure} for side in (0, 1)]
+            compared |= self._compared(left)
+            proposals = list(self._proposals(compared, taken))
+            before, sure = sure, sorted(p.pair for p in proposals if p.confidence >= SURE)
+            if sure == before:
                 break
-        return found + [p for p in proposals if DOUBTFUL <= p.confidence < SURE]
+        return [proposal for proposal in proposals if proposal.confidence >= DOUBTFUL]
 
     def shared_marks(self, pair: Pair) -> list[tuple[str, float]]:
         return self._content.shared_marks(pair) + self._links.shared_marks(pair)
@@ -108,9 +118,14 @@ class Pairing:
         if habits := [kind for kind in clashes if clashes[kind] > max(len(pages) / 4, 2)]:
             self.clashes.excuse(habits)
             trial = list(self._proposals(self._rivalry([[], pages]), taken=((), ())))
-        lessons = {p.pair for p in trial if p.confidence >= _LESSON_CONFIDENCE}
+        pairs = {p.pair for p in trial if p.confidence >= _LESSON_CONFIDENCE}
+        pairs.update(_sample(sorted(known)))
+        # An untranslated copy keeps everything, so it shows nothing of what a translation keeps.
+        lessons = [
+            (a, b) for a, b in sorted(pairs) if not self._sides[1][b].repeats(self._sides[0][a])
+        ]
         for part in (self._content, self._outlines, self.clashes):
-            part.learn(sorted(lessons.union(_sample(sorted(known)))))
+            part.learn(lessons)
 
     def _rivalry(self, pages: Sequence[Iterable[int]]) -> dict[Pair, Comparison]:
         """Also compares the other candidates of these pages' best ones."""
@@ -131,8 +146,7 @@ class Pairing:
 
     def _comparison(self, pair: Pair) -> Comparison:
         content, links = self._content.overlap(pair), self._links.overlap(pair)
-        overlap = Overlap(content.shared + links.shared, content.missing + links.missing)
-        return Comparison(overlap, self._outlines.likeness(pair), self.clashes.cost(pair))
+        return Comparison(content, links, self._outlines.likeness(pair), self.clashes.cost(pair))
 
     def _proposals(
         self, compared: dict[Pair, Comparison], taken: Sequence[Collection[int]]
@@ -151,7 +165,9 @@ class Pairing:
                 )
                 lengths = (own.likeness.share - 0.5) * log1p(own.likeness.blocks)
                 lead = sqrt(max(own.score - rival, 0))
-                yield Proposal(pair, own, Signs(own.overlap.share, lengths, lead, own.clash))
+                yield Proposal(
+                    pair, own, Signs(own.overlap.share, own.links.balance, lengths, lead, own.clash)
+                )
 
     def _link_index(self, pairs: Sequence[Pair]) -> MarkIndex:
         """A link to or from either page of a pair is the same mark."""

@@ -26,8 +26,6 @@ _NOT_LATIN = frozenset(chain.from_iterable(_SCRIPTS.values()))
 _ENGLISH = frozenset(Kind.WORD + word for word in "the and for with that this you are from".split())
 _SAMPLED_PAGES = 300
 _COMMON_WORDS = 40
-_SAME_TEXT = 0.8
-_LEAST_TEXT = 40  # bytes
 
 
 def words_of(traits: Traits) -> list[str]:
@@ -82,26 +80,19 @@ def untranslated_codes(
     pages: dict[str, SitePage], vocabularies: dict[str, Vocabulary]
 ) -> list[str]:
     """The codes of those versions of a page that only repeat the text of another."""
-    traits = {code: page.traits() for code, page in pages.items() if page.was_read}
-    texts = {code: set(own.texts) - {0} for code, own in traits.items()}
+    texts = {code: set(page.traits().texts) - {0} for code, page in pages.items()}
 
     def is_copy(code: str, original: str) -> bool:
-        if code.partition("-")[0] == original.partition("-")[0] or texts[code].isdisjoint(
-            texts[original]
+        is_one_language = code.partition("-")[0] == original.partition("-")[0]
+        if (
+            is_one_language
+            or texts[code].isdisjoint(texts[original])
+            or not pages[code].repeats(pages[original])
         ):
             return False
-        own = traits[code]
-        sizes = [
-            (size, text in texts[original])
-            for size, text in zip(own.lengths, own.texts, strict=True)
-            if text
-        ]
-        same = sum(size for size, is_same in sizes if is_same)
-        if same < max(_SAME_TEXT * sum(size for size, _ in sizes), _LEAST_TEXT):
-            return False
-        words = words_of(traits[original])
+        words = words_of(pages[original].traits())
         if may_be_in(code, words) != may_be_in(original, words):
             return may_be_in(original, words)
         return vocabularies[original].fit(words) > vocabularies[code].fit(words)
 
-    return [code for code in traits if any(is_copy(code, original) for original in traits)]
+    return [code for code in pages if any(is_copy(code, original) for original in pages)]

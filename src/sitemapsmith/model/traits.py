@@ -33,7 +33,7 @@ class Traits(NamedTuple):
     """Of a page's main content. A block is a heading, a paragraph, a cell or the like."""
 
     marks: list[str]
-    links: list[str]  # on the page's own host
+    links: list[str]  # on the page's own host, with its neighbours in the site's order
     switches: list[str]  # where its language switcher leads
     tags: str  # a letter for each block
     lengths: list[int]  # of each block's text, in bytes

@@ -34,6 +34,9 @@ _SWITCHES = (
     "a[hreflang], a[lang], a[class*=lang i], [class*=lang i]:not(html, body) > a, "
     "[class*=lang i]:not(html, body) > * > a, [id*=lang i] a"
 )
+_CURRENT = "a[aria-current], a[class*=active], a.current, li.active > a, li[class*=current] > a"
+_MOST_CURRENT = 3
+_SEQUENCE = "[rel=prev][href], [rel=next][href], [rel=up][href]"
 _DESCRIBING = "meta[property], meta[itemprop], script[type*=json]"
 _PRODUCT_KEYS = r"sku|mpn|gtin\d*|isbn|product_?(?:id|no|code)|goods_?no|it_id|retailer_item_id"
 _PRODUCT_KEY = re.compile(rf"(?i)(?:product:)?(?:{_PRODUCT_KEYS})")
@@ -44,11 +47,13 @@ _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
 
 def read_traits(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> Traits:
     """Takes all but the main content out of the tree."""
-    switches = set(filter(None, map(joiner, _switcher_hrefs(tree))))
+    anchors = tree.css("a[href], option[value*='/']")
+    switches = set(filter(None, map(joiner, _switcher_hrefs(tree, anchors))))
+    neighbours = [node.attrs.get("href") for node in _neighbours(tree, anchors)]
     marks = set(_described(tree))
     main = main_part(tree)
     marks.update(_of_elements(main))
-    hrefs = dict.fromkeys(node.attrs.get("href") for node in main.css("a[href]"))
+    hrefs = dict.fromkeys([*(node.attrs.get("href") for node in main.css("a[href]")), *neighbours])
     urls = dict.fromkeys(filter(None, (joiner(h) for h in hrefs if h and not h.startswith("#"))))
     own_host = origin_of(facts.url) + "/"
     marks.update(link_mark(url) for url in urls if not url.startswith(own_host))
@@ -73,11 +78,19 @@ def read_traits(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> Tra
     )
 
 
-def _switcher_hrefs(tree: LexborHTMLParser) -> Iterator[str]:
+def _switcher_hrefs(tree: LexborHTMLParser, anchors: list[LexborNode]) -> Iterator[str]:
     yield from filter(None, (node.attrs.get("href") for node in tree.css(_SWITCHES)))
-    for node in tree.css("a[href], option[value*='/']"):
+    for node in anchors:
         if node.text(strip=True).lower() in SWITCHER_LABELS:
             yield node.attrs.get("href") or node.attrs.get("value") or ""
+
+
+def _neighbours(tree: LexborHTMLParser, anchors: list[LexborNode]) -> list[LexborNode]:
+    """A menu is the same on every page, but the links on either side of this page's are not."""
+    current = {node.mem_id for node in tree.css(_CURRENT)[-_MOST_CURRENT:]}
+    places = [at for at, node in enumerate(anchors) if node.mem_id in current] if current else []
+    beside = [node for at in places for node in anchors[max(at - 1, 0) : at + 2]]
+    return beside + tree.css(_SEQUENCE)
 
 
 def _described(tree: LexborHTMLParser) -> Iterator[str | None]:
