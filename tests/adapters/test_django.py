@@ -1,11 +1,7 @@
-import json
-import os
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
+from adapters.projects import fetch, manage
 from support import BASE, entries, found, write
 
 from sitemapsmith import check, diff, read
@@ -14,28 +10,6 @@ FILL = """
 from shop.models import Product
 Product.objects.bulk_create(Product(slug=s, updated="2025-03-09") for s in ["머그컵", "korean-only", *map(str, range(2500))])
 """
-FETCH = """
-import json
-from django.test import Client
-print(json.dumps([Client().get(url, secure=True, HTTP_HOST="www.example.com").content.decode() for url in {!r}]))
-"""
-
-
-def manage(*arguments):
-    environment = os.environ | {
-        "PYTHONPATH": str(Path(__file__).parent),
-        "DJANGO_SETTINGS_MODULE": "shop.settings",
-    }
-    return subprocess.run(
-        [sys.executable, "-m", "django", *arguments],
-        env=environment,
-        capture_output=True,
-        encoding="utf-8",
-    )
-
-
-def fetch(*urls):
-    return json.loads(manage("shell", "-v", "0", "-c", FETCH.format(urls)).stdout)
 
 
 @pytest.mark.parametrize("prefix", ["", "/ko"])
@@ -60,9 +34,8 @@ def test_the_command_and_the_tag_agree_with_djangos_own_view(monkeypatch, prefix
     )
     assert found(check("public")) == {"identical-lastmod"}
 
-    view, korean, english, terms = fetch(
-        "/sitemap-products.xml", prefix + path, f"/en{path}?utm_source=a", "/terms"
-    )
+    answers = fetch("/sitemap-products.xml", prefix + path, f"/en{path}?utm_source=a", "/terms")
+    view, korean, english, terms = (text for _, text in answers)
     difference = diff(write("view.xml", view), "public/sitemap-products.xml.gz")
     assert (difference.added, difference.removed) == ([], [])
     # Django's x-default drops the prefix, which makes it a redirect.

@@ -13,6 +13,7 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.origins import host_of, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django.project import default_language
+from sitemapsmith.contrib.django.wagtail import is_wagtail_sitemap, wagtail_pages
 from sitemapsmith.model.page import Page
 
 _ITEMS_A_CHUNK = 2000
@@ -23,9 +24,20 @@ _MAKING_URLS = "get_urls _urls _items _location _get paginator get_domain get_pr
 def sitemap_pages(sitemaps: Iterable[tuple[str, Any]], site: Site) -> Iterator[Page]:
     for turn, (section, given) in enumerate(sitemaps):
         sitemap = given() if callable(given) else given
-        is_usual = all(getattr(type(sitemap), n, None) is getattr(Sitemap, n) for n in _MAKING_URLS)
-        pages = _from_items(section, sitemap, turn) if is_usual else None
-        yield from pages or _from_urls(section, sitemap, site)
+        if is_wagtail_sitemap(sitemap):
+            yield from wagtail_pages(section, sitemap, site)
+            continue
+        if is_usual(sitemap):
+            yield from _from_items(section, sitemap, turn)
+        else:
+            yield from _from_urls(section, sitemap, site)
+
+
+def is_usual(sitemap: Any) -> bool:
+    """Whether it leaves the making of its entries to Django."""
+    return all(
+        getattr(type(sitemap), name, None) is getattr(Sitemap, name) for name in _MAKING_URLS
+    )
 
 
 def _from_items(section: str, sitemap: Any, turn: int) -> Iterator[Page]:

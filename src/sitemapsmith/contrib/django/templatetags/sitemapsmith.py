@@ -1,38 +1,62 @@
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
 from django import template
 from django.conf import settings
-from django.urls import translate_url
 
+from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import Site
-from sitemapsmith.contrib.django.project import default_language, routed_sitemaps, split_settings
+from sitemapsmith.contrib.django.project import default_language, project_sitemaps, split_settings
+from sitemapsmith.contrib.django.versions import Lookup, by_route, only
 from sitemapsmith.policy.head import head_tags
 
 register = template.Library()
 
+_SUBJECT_NAMES = ("object", "page")  # what Django's generic views and Wagtail call a page's own
+
 
 @register.simple_tag(takes_context=True)
-def hreflang_links(context: Any, *languages: str) -> str:
-    """The current page's head links: in the given languages, or in all of LANGUAGES."""
+def hreflang_links(context: Any, *given: Any) -> str:
+    """The current page's head links. It takes the page's object or a dict of its URLs by code,
+    and the codes of its languages.
+    """
     request = context.get("request")
     if request is None:
         return ""  # as in the template for a server error
-    path = request.get_full_path()
-    codes = languages or [code for code, _ in settings.LANGUAGES]
-    alternates = {code: translate_url(path, code) for code in codes}
-    if len(set(alternates.values())) < 2:
-        return ""  # the page is not under i18n_patterns
-    configured = repr(getattr(settings, "SITEMAPSMITH", None))
-    return head_tags(alternates, _site(request.build_absolute_uri("/"), configured))
+    codes = [one for one in given if isinstance(one, str) and clean_language(one).code]
+    subjects = [one for one in given if one and one not in codes]
+    where = request.build_absolute_uri("/"), repr(getattr(settings, "SITEMAPSMITH", None))
+    site, site_with_default = _sites(*where)
+    if subjects and isinstance(subjects[0], Mapping):
+        versions = {code: str(url) for code, url in subjects[0].items() if url}
+        return head_tags(only(versions, codes), site_with_default)
+
+    url = site.own_url(request.build_absolute_uri()) or site.own_url(request.get_full_path())
+    if url is None:
+        return ""
+    lookup = Lookup(site, subjects or list(filter(None, map(context.get, _SUBJECT_NAMES))))
+    if (listed := lookup.in_sitemap(url)) is not None:
+        return head_tags(only(listed, codes), site)
+    versions = (
+        lookup.of_object(subjects[0], codes) if subjects else by_route(url, request.path, codes)
+    )
+    is_among_them = any(lookup.is_at(loc, url) for loc in versions.values())
+    # With one URL for all languages, the page is not under i18n_patterns.
+    return (
+        head_tags(versions, site_with_default)
+        if is_among_them and len(set(versions.values())) > 1
+        else ""
+    )
 
 
 @lru_cache(maxsize=32)
-def _site(origin: str, configured: str) -> Site:
-    """`configured` only keeps the cache true when settings are overridden."""
-    # The head has to agree with the sitemap, so it has an x-default if that does.
-    sitemaps = routed_sitemaps(settings.ROOT_URLCONF)
-    has_default = any(getattr(sitemap, "x_default", False) for _, sitemap in sitemaps)
-    x_default = default_language() if has_default else None
-    defaults: dict[str, Any] = {"base_url": origin, "x_default": x_default}
-    return Site(**defaults | split_settings()[0])
+def _sites(origin: str, configured: str) -> tuple[Site, Site]:
+    """The site, and the same with the x-default that its sitemaps give their own pages.
+
+    `configured` only keeps the cache true when settings are overridden.
+    """
+    keywords: dict[str, Any] = {"base_url": origin} | split_settings()[0]
+    has_default = any(getattr(sitemap, "x_default", False) for _, sitemap in project_sitemaps())
+    default: dict[str, Any] = {"x_default": default_language()} if has_default else {}
+    return Site(**keywords), Site(**default | keywords)

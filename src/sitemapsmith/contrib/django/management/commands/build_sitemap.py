@@ -4,12 +4,11 @@ from typing import Any
 from django.apps import apps
 from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
-from django.utils.module_loading import import_string
 
 from sitemapsmith.api import build
 from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django.pages import sitemap_pages
-from sitemapsmith.contrib.django.project import routed_sitemaps, split_settings
+from sitemapsmith.contrib.django.project import project_sitemaps, split_settings
 from sitemapsmith.model.errors import SitemapsmithError, UsageError
 from sitemapsmith.reports.summaries import build_lines, note_lines
 from sitemapsmith.text.display import printable
@@ -53,11 +52,7 @@ def _current_site() -> str:
 
 
 def _sitemaps(path: str | None) -> list[tuple[str, Any]]:
-    try:
-        urlconf = settings.ROOT_URLCONF
-        sitemaps = dict(import_string(path)).items() if path else routed_sitemaps(urlconf)
-    except ImportError as error:
-        raise UsageError(f"--sitemaps {path}: {error}.") from None
+    sitemaps = project_sitemaps(path)
     if not sitemaps:
         raise UsageError("The URLconf has no sitemaps. Name a dict: --sitemaps shop.urls.sitemaps")
-    return list(sitemaps)
+    return sitemaps
