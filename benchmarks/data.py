@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from unpaired import write_unpaired_site
+
 BASE = "https://www.example.com"
 WORDS = (
     "여름 원피스 남성 셔츠 운동화 가방 면 린넨 청바지 코트 니트 모자 양말 지갑 시계 의자".split()
@@ -118,6 +120,20 @@ def sheet(size):
     yield LANGUAGES[:5]
     for _, path, _ in products(size // 5):
         yield [f"{BASE}/{code}{path}" for code in LANGUAGES[:5]]
+
+
+def translated(size):
+    """Each language has slugs of its own, and the product's ID at another place."""
+    for number, path, day in products(max(size // 2, 1)):
+        name = "-".join(pick.choices(["summer", "linen", "shirt", "coat", "bag", "blue"], k=3))
+        yield f"{BASE}/ko/item/{number}/{path[10:].rpartition('-')[0]}", day
+        yield f"{BASE}/en/products/{name}-{number}", day
+
+
+def mirrored(size):
+    """As many pairs, with about as many letters, for plain patterns."""
+    for _, path, day in products(max(size // 2, 1)):
+        yield from ((f"{BASE}/{code}{path}", day) for code in ("ko", "en"))
 
 
 def declared(size):
@@ -240,6 +256,7 @@ def write_cdata_sitemap(size, folder):
 
 
 FOLDERS = {
+    "unpaired": write_unpaired_site,
     "site": write_site,
     "faulty": write_faulty_sitemap,
     "daily": write_daily_sitemap,

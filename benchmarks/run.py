@@ -22,6 +22,7 @@ import sitemapsmith
 MILLION = 1_000_000
 ROWS, PAGES = (100, 100_000, MILLION), (100, 2_000, 20_000)
 LOCALES = {code: f"/{code}/" for code in ("ko", "en", "ja", "zh", "de")}
+NAMED = {"ko": "/ko/item/{item}/*", "en": "/en/products/*-{item}"}
 START = "/ko/item-0/"
 stack = ExitStack()
 
@@ -196,6 +197,8 @@ GOALS = [
     ("Crawl 5,000 pages, 50 ms each", "what 16 connections allow", "faster 0.85", crawl_with_delay),
     ("Crawl 200,000 pages", "", "", large_crawl),
     ("Crawl a board of 200,000 pages with no canonicals", "", "", large_board),
+    ("Pair 1M by named parts", "plain patterns", "within 1.3", lambda: (Job("build", data("translated.txt", MILLION), locale=NAMED).command(5), Job("build", data("mirrored.txt", MILLION), locale={"ko": "/ko/", "en": "/en/"}).command(5))),
+    ("Match 20,000 pages in each of two languages", "", "", lambda: (Job("match", data("unpaired", 40_000)).command(), None)),
     ("Spark on these cores, 1M", "the same CSV without Spark", "within", lambda: spark(MILLION)),
     ("Spark on these cores, 10M", "the same CSV without Spark", "within", lambda: spark(10 * MILLION)),
 ]  # fmt: skip
@@ -236,6 +239,7 @@ PATHS = [
     ("notify --dry-run", ROWS, comparing("notify", key="0123456789abcdef", dry_run=True, endpoint="http://127.0.0.1:9/")),
     ("build a folder", PAGES, of("build", "site")),
     ("build a folder --images", PAGES, of("build", "site", images=True)),
+    ("match a folder", PAGES, of("match", "unpaired")),
     ("tags", PAGES, of("tags", "site")),
     ("check a folder --pages", PAGES, lambda size: Job("check", with_sitemap(size), pages=True)),
     ("build by crawling", PAGES, lambda size: crawl(served(size))),

@@ -32,11 +32,14 @@ from sitemapsmith.pipeline import link, merge
 from sitemapsmith.rules.catalog import all_rules
 
 LOCALES = {"ko": "/", "en": "/en/", "ja": "/ja/"}
+BY_NAMES = {"ko": "/{slug}", "en": ["/en/{slug}", "/en/b"], "ja": "/ja/*"}
 NOINDEX = '<meta name="robots" content="noindex">'
 site_options = st.fixed_dictionaries(
     {},
     optional={
-        "locales": st.sampled_from([LOCALES, LOCALES | {"en-GB": "/en/"}, {"en": "/en/"}]),
+        "locales": st.sampled_from(
+            [LOCALES, LOCALES | {"en-GB": "/en/"}, {"en": "/en/"}, BY_NAMES]
+        ),
         "x_default": st.just("en"),
     },
 )

@@ -132,6 +132,17 @@ def test_a_column_per_language_across_partitions(spark):
     assert all(entries("site")[f"/{n}"].links == {"ko": f"/{n}", "en": f"/x{n}"} for n in range(9))
 
 
+def test_named_parts_pair_across_partitions(spark):
+    site = Site(BASE, locales={"ko": "/상품/{item}/*", "en": ["/en/", "/en/products/*-{item}"]})
+    urls = [f"/상품/{n}/머그" for n in range(40)] + [f"/en/products/mug-{n}" for n in range(5, 50)]
+    Path("site").mkdir()
+    frame = spark.createDataFrame([(url,) for url in urls], "loc string").repartition(3)
+    counts = on_spark.build(frame, site, out="site").languages
+    build(urls, site, out="expected")
+    assert snapshot("site") == snapshot("expected")
+    assert (counts["ko"].untranslated, counts["en"].untranslated) == (5, 10)
+
+
 def test_refusals(spark):
     Path("site").mkdir()
     frame = spark.createDataFrame([("/a", "03/09/2025")], "loc string, lastmod string")

@@ -27,6 +27,7 @@ CASES = [
     ("/docs/{version}/ko/", "/en/docs/{Version}/", "/docs/2/ko /en/docs/2/", "/docs/2/ko/a /en/docs/2/b"),
     ("/상품/{item}/", "/en/p/{item}", "/상품/mug/ /en/p/mug", "/상품/cup/reviews /en/p/cup"),
     ("/product/*/{no}/**", "/en/product/*/{no}/**", "/product/머그/17/category/4/ /en/product/mug/17/", "/product/컵/4/ /en/product/cup/5/"),
+    ("/ko/{id}", "/en/p/{id}", "/ko/7/index.html /en/p/7", "/ko/8/a.html /en/p/8"),
     ("/{year}/{slug}", "/en/{slug}/{year}", "/2025/a /en/a/2025", "/x/y /en/x/y"),
     ("/ko/{id}/*", "/en/{item}/*", "", "/ko/1/a /en/1/a"),
     ("/ko/blog/*", "/en/blog/*", "", "/ko/blog/a /en/blog/b"),

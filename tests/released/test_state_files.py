@@ -1,7 +1,8 @@
 """What earlier versions stored opens whole.
 
 The files beside this one were written for `ROUTES` behind a proxy: version 1 by commit 00ae8b1,
-version 2 by ef34a97, and version 3 by dc45b6d. `content-N.state` is from a build with --lastmod content.
+version 2 by ef34a97, version 3 by dc45b6d, and version 4 by df84577.
+`content-N.state` is from a build with --lastmod content.
 `crawl-N.state` is from one that --max-pages 4 stopped, with --concurrency 1, while /shut answered 403.
 """
 
@@ -54,7 +55,7 @@ def test_content_state(proxy, built, version):
         assert sum(bool(headers["If-None-Match"]) for _, headers, _ in proxy.requests) == 5
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_crawl_progress(proxy, built, version):
     shutil.copy(Path(__file__).with_name(f"crawl-{version}.state"), "s.crawl")
     with closing(sqlite3.connect("s.crawl")) as database, database:

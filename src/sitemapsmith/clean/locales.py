@@ -10,6 +10,7 @@ from sitemapsmith.clean.patterns import PATH, Pattern, filled, parse_pattern
 
 LocalePatterns = Mapping[str, str | Sequence[str]]
 Cuts = list[tuple[str, str]]  # each expression, and what replaces its first match
+_FOLDER_END = r"(?:/(?:index\.html)?)?"
 
 
 class Shared(NamedTuple):
@@ -102,7 +103,7 @@ class Locale:
         address = (
             f"{address.removesuffix(below)}(?:{below})?"
             if address.endswith(below)
-            else f"{address}/?"
+            else address + _FOLDER_END
         )
         self.matchers.append(rf"^{address}(?:\?|$)")
         self.finders += self.matchers * ("(?P<" in address)
