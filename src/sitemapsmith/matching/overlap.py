@@ -5,9 +5,10 @@ counts for them, the more the rarer it is. One that only one has counts against 
 surely this site's translations keep such marks.
 """
 
+import itertools
 from array import array
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import chain
 from math import log
 from typing import NamedTuple
@@ -15,7 +16,6 @@ from typing import NamedTuple
 from sitemapsmith.model.traits import Kind
 
 Pair = tuple[int, int]  # a page of the first language, and one of the second
-MarksOf = Callable[[], Iterable[Iterable[str]]]  # gives those of each page, as often as asked
 
 WORDS = (Kind.WORD, Kind.NAME, Kind.OTHER_WORD)
 # The share of such marks that a translation keeps, until the site's own pairs have shown it.
@@ -47,30 +47,44 @@ class Overlap(NamedTuple):
 class _Side:
     """The pages of one language. A mark that both languages have is known by its number."""
 
-    def __init__(self, marks_of: MarksOf, counts: Counter[str], numbers: dict[str, int]) -> None:
-        self.counts = [counts[mark] for mark in numbers]
-        self.marks: list[array[int]] = []
-        # The kinds of each page's rare marks that the other language lacks. A page that has many
+    def __init__(self, tally: "_Tally", shared: Sequence[str]) -> None:
+        self.counts = [tally.counts[tally.numbers[mark]] for mark in shared]
+        # The kinds of a page's rare marks that the other language lacks. A page that has many
         # has no translation. Most words are like that, so they say nothing.
-        self.strays: list[str] = []
-        self.pages_with = [array("I") for _ in numbers]
-        rare = {m for m, count in counts.items() if count <= _RARE and m[0] not in WORDS}
-        rare.difference_update(numbers)
-        for page, marks in enumerate(marks_of()):
-            own = array("I", [number for number in map(numbers.get, marks) if number is not None])
-            self.marks.append(own)
-            self.strays.append("".join([mark[0] for mark in rare.intersection(marks)]))
-            for number in own:
-                if len(pages := self.pages_with[number]) <= _LOOKUPS_A_PAGE:
-                    pages.append(page)
+        stray_kinds = [
+            mark[0] if tally.counts[own] <= _RARE and mark[0] not in WORDS else ""
+            for mark, own in tally.numbers.items()
+        ]
+        renumbered = [-1] * len(stray_kinds)
+        for number, mark in enumerate(shared):
+            renumbered[tally.numbers[mark]], stray_kinds[tally.numbers[mark]] = number, ""
+        self.strays = ["".join(map(stray_kinds.__getitem__, own)) for own in tally.pages]
+        self.marks = [
+            array("I", [n for n in map(renumbered.__getitem__, own) if n >= 0])
+            for own in tally.pages
+        ]
+        self.pages_with = [array("I") for _ in shared]
+        is_looked_up = [count <= _LOOKUPS_A_PAGE for count in self.counts]
+        for page, numbers in enumerate(self.marks):
+            for number in filter(is_looked_up.__getitem__, numbers):
+                self.pages_with[number].append(page)
+
+
+class _Tally:
+    """All the marks of one language, as numbers of its own."""
+
+    def __init__(self, pages: Iterable[Iterable[str]]) -> None:
+        self.numbers = defaultdict[str, int](itertools.count().__next__)
+        self.pages = [array("I", map(self.numbers.__getitem__, marks)) for marks in pages]
+        self.counts = Counter(chain.from_iterable(self.pages))
 
 
 class MarkIndex:
-    def __init__(self, first: MarksOf, second: MarksOf) -> None:
-        counts = [Counter(chain.from_iterable(marks_of())) for marks_of in (first, second)]
-        self._names = sorted(counts[0].keys() & counts[1].keys())
-        numbers = {mark: number for number, mark in enumerate(self._names)}
-        self._sides = _Side(first, counts[0], numbers), _Side(second, counts[1], numbers)
+    def __init__(self, first: Iterable[Iterable[str]], second: Iterable[Iterable[str]]) -> None:
+        """Takes the marks of each page of both languages."""
+        tallies = _Tally(first), _Tally(second)
+        self._names = sorted(tallies[0].numbers.keys() & tallies[1].numbers.keys())
+        self._sides = _Side(tallies[0], self._names), _Side(tallies[1], self._names)
         self.learn([])
 
     def learn(self, pairs: Sequence[Pair]) -> None:

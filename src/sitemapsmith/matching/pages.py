@@ -2,7 +2,7 @@
 
 import re
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from urllib.parse import unquote
 
 from sitemapsmith.matching.clashes import naming_marks
@@ -25,6 +25,7 @@ class SitePage:
         "naming_marks",
         "outline",
         "switches",
+        "texts",
         "url",
     )
 
@@ -32,6 +33,7 @@ class SitePage:
         """`declared` is its `lang`. A list can name a page that was not read."""
         self.url, self.declared, self._packed = url, declared, traits
         self.language: str | None = None
+        self.texts: Sequence[int] = ()
 
     def connect(self, page_at: Callable[[str], "SitePage | None"]) -> None:
         traits = self.traits()
@@ -40,6 +42,7 @@ class SitePage:
             for urls in (traits.links, traits.switches)
         )
         self.outline = Outline(traits.tags, array("I", traits.lengths))
+        self.texts = array("I", traits.texts)
         self.naming_marks = naming_marks(traits.marks)
 
     @property
@@ -51,9 +54,11 @@ class SitePage:
 
     def repeats(self, other: "SitePage") -> bool:
         """Whether nearly all its text, apart from code, is also the other's."""
-        own, texts = self.traits(), set(other.traits().texts)
+        texts = set(other.texts)
         blocks = [
-            (size, text in texts) for size, text in zip(own.lengths, own.texts, strict=True) if text
+            (size, text in texts)
+            for size, text in zip(self.outline.lengths, self.texts, strict=True)
+            if text
         ]
         same = sum(size for size, is_same in blocks if is_same)
         return same >= max(_SAME_TEXT * sum(size for size, _ in blocks), _LEAST_TEXT)
@@ -62,5 +67,5 @@ class SitePage:
         numbers = re.findall("[0-9]+", unquote(self.url.split("/", 3)[-1]))
         return [
             *self.traits().marks,
-            *{Kind.ADDRESS + text for text in [*numbers, " ".join(numbers)] if text},
+            *sorted({Kind.ADDRESS + text for text in [*numbers, " ".join(numbers)] if text}),
         ]

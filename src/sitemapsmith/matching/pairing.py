@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
 from heapq import nlargest
 from math import exp, log1p, sqrt
 from sys import intern
@@ -25,6 +24,7 @@ _LESSON_PAGES = 1500  # a sample shows well enough what a site's translations ke
 _LESSON_CONFIDENCE = 0.8
 _STRANGERS_SCORE = 0.35  # what a rival that was not compared may reach
 _ROUNDS = 3
+_SETTLED = 0.002  # a round that changes no more than this share of the pairs is the last
 
 
 class Signs(NamedTuple):
@@ -77,7 +77,7 @@ class Proposal(NamedTuple):
 class Pairing:
     def __init__(self, first: Sequence[SitePage], second: Sequence[SitePage]) -> None:
         self._sides = first, second
-        self._content = MarkIndex(*(partial(_marks_of, pages) for pages in self._sides))
+        self._content = MarkIndex(*(map(SitePage.marks, pages) for pages in self._sides))
         self._outlines = Outlines(*([page.outline for page in pages] for pages in self._sides))
         self.clashes = Clashes(*([page.naming_marks for page in pages] for pages in self._sides))
         self._links = self._link_index([])
@@ -101,7 +101,7 @@ class Pairing:
             compared |= self._compared(left)
             proposals = list(self._proposals(compared, taken))
             before, sure = sure, sorted(p.pair for p in proposals if p.confidence >= SURE)
-            if sure == before:
+            if len(set(sure) ^ set(before)) <= len(sure) * _SETTLED:
                 break
         return [proposal for proposal in proposals if proposal.confidence >= DOUBTFUL]
 
@@ -181,13 +181,9 @@ class Pairing:
                     marks[page].add(intern(f"{Kind.LINK_TO}{numbers[target]}"))
                 if page in numbers:
                     marks[target].add(intern(f"{Kind.LINK_FROM}{numbers[page]}"))
-        index = MarkIndex(*(partial(map, marks.__getitem__, pages) for pages in self._sides))
+        index = MarkIndex(*((sorted(marks[page]) for page in pages) for pages in self._sides))
         index.learn(_sample(pairs))
         return index
-
-
-def _marks_of(pages: Sequence[SitePage]) -> Iterator[list[str]]:
-    return (page.marks() for page in pages)
 
 
 def _ranked(compared: dict[Pair, Comparison], side: int) -> dict[int, list[Pair]]:

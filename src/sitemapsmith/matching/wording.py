@@ -26,6 +26,7 @@ _NOT_LATIN = frozenset(chain.from_iterable(_SCRIPTS.values()))
 _ENGLISH = frozenset(Kind.WORD + word for word in "the and for with that this you are from".split())
 _SAMPLED_PAGES = 300
 _COMMON_WORDS = 40
+_MANY_WORDS = 25
 
 
 def words_of(traits: Traits) -> list[str]:
@@ -35,7 +36,7 @@ def words_of(traits: Traits) -> list[str]:
 def languages_by_script(words: Sequence[str]) -> tuple[str, ...]:
     """`(LATIN,)` for that script, and none if there is too little to go by."""
     others = [word for word in words if word[0] == Kind.OTHER_WORD]
-    if len(others) * 6 < len(words):
+    if len(others) < min(len(words) / 6, _MANY_WORDS):
         return (LATIN,) if len(words) >= 5 else ()
     text = "".join(others)
     found = (
@@ -80,7 +81,7 @@ def untranslated_codes(
     pages: dict[str, SitePage], vocabularies: dict[str, Vocabulary]
 ) -> list[str]:
     """The codes of those versions of a page that only repeat the text of another."""
-    texts = {code: set(page.traits().texts) - {0} for code, page in pages.items()}
+    texts = {code: set(page.texts) - {0} for code, page in pages.items()}
 
     def is_copy(code: str, original: str) -> bool:
         is_one_language = code.partition("-")[0] == original.partition("-")[0]

@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from itertools import chain
 from urllib.parse import unquote
 
 from anyascii import anyascii
@@ -15,28 +16,42 @@ _TOKEN = re.compile(
     rf"(?P<number>[0-9]+(?:[.,][0-9]+)*(?![{_LATIN}_0-9]))"
     rf"|(?P<latin>[{_LATIN}0-9]+(?:[._][{_LATIN}0-9]+)*)|[^\W\d_{_LATIN}]{{2,}}"
 )
+_LATIN_RUN = re.compile(f"[{_LATIN}0-9][{_LATIN}0-9._,]*")
+_OTHER_WORDS = 100
 _THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:[.,][0-9]{3})+")
 _STEM_LETTERS = 5  # so that related languages share words, as in accessibility and accessibilité
 _SYLLABIC = "\u3000"  # from here on, a letter is a syllable
 _LONGEST_MARK = 80
+_KNOWN_WORDS = 200_000
 _LANGUAGE = r"(?:en|eng|ko|kr|kor|ja|jp|zh|cn|de|fr|fra|es|it|pt|ru|nl|vi)(?:[-_][a-z]{2})?"
 _LANGUAGE_PART = re.compile(rf"(?<![^/._=-]){_LANGUAGE}(?:[/._&-]|$)")
 _IMAGE_ENDING = re.compile(r"(?:[-_]\d+x\d*|@\dx|-scaled)*\.\w+$")
 _WRAPPED_IMAGE = re.compile(r"[^?&=]+\.(?:jpe?g|png|gif|webp|avif|svg)")
 
 
+class _WordMarks(dict[str, tuple[str, ...]]):
+    """Most words have been seen before, and a plain dict finds them fastest."""
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        marks = tuple(filter(None, map(_token_mark, _TOKEN.finditer(word))))
+        if len(self) > _KNOWN_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_MARK:  # Japanese and Chinese have no spaces
+            self[word] = marks
+        return marks
+
+
+_word_marks = _WordMarks()
+
+
 def text_marks(text: str) -> set[str]:
-    words = set(text.split())
-    # Japanese and Chinese have no spaces, and their sentences are not worth keeping.
-    runs = [word for word in words if len(word) > _LONGEST_MARK]
-    return set().union(*map(_marks_of_word, words.difference(runs)), *map(_marks_in, runs))
-
-
-def _marks_in(text: str) -> tuple[str, ...]:
-    return tuple(filter(None, map(_token_mark, _TOKEN.finditer(text))))
-
-
-_marks_of_word = lru_cache(maxsize=1 << 17)(_marks_in)
+    """Words in another script mostly show the language, for which the first few are enough."""
+    words = text.split(maxsplit=_OTHER_WORDS)
+    if len(words) > _OTHER_WORDS:
+        rest = words.pop()
+        is_latin = len(rest.encode()) < len(rest) * 1.2
+        words += rest.split() if is_latin else _LATIN_RUN.findall(rest)
+    return set(chain.from_iterable(map(_word_marks.__getitem__, words)))
 
 
 def _token_mark(token: re.Match[str]) -> str | None:

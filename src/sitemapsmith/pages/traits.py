@@ -30,10 +30,8 @@ _BLOCK_TAGS = "|".join([*_BLOCK_LETTERS, "p", "div", "dd", "section", "blockquot
 _INLINE_TAG = re.compile(rf"<(?!(?:{_BLOCK_TAGS})[ >])[^>]*>")
 _BLOCK_TAG = re.compile(r"<(\w+)[^>]*>")
 _PREFORMATTED = re.compile(r"<pre[ >](?:[^<]++|<(?!/pre>))*+")
-_SWITCHES = (
-    "a[hreflang], a[lang], a[class*=lang i], [class*=lang i]:not(html, body) > a, "
-    "[class*=lang i]:not(html, body) > * > a, [id*=lang i] a"
-)
+_SWITCHER = "a[hreflang], a[lang], [class*=lang i], [id*=lang i]"
+_MOST_SWITCHES = 40  # an element with more links only has the page's language as its class
 _CURRENT = "a[aria-current], a[class*=active], a.current, li.active > a, li[class*=current] > a"
 _MOST_CURRENT = 3
 _SEQUENCE = "[rel=prev][href], [rel=next][href], [rel=up][href]"
@@ -60,7 +58,7 @@ def read_traits(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> Tra
 
     blocks = _blocks(main)
     tags = "".join(letter for letter, _ in blocks)
-    marks.update(text_marks(" ".join(text for _, text in blocks)))
+    marks |= text_marks(" ".join([text for _, text in blocks]))
     titled = text_marks(facts.title)
     marks.update(Kind.TITLE + one[1:] for one in titled if _DIGIT.search(one))
     marks.add(f"{Kind.OUTLINE}{crc32(tags.encode())}")
@@ -79,7 +77,12 @@ def read_traits(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> Tra
 
 
 def _switcher_hrefs(tree: LexborHTMLParser, anchors: list[LexborNode]) -> Iterator[str]:
-    yield from filter(None, (node.attrs.get("href") for node in tree.css(_SWITCHES)))
+    for switcher in tree.css(_SWITCHER):
+        if (
+            switcher.tag not in ("html", "body")
+            and len(own := switcher.css("a[href]")) <= _MOST_SWITCHES
+        ):
+            yield from (node.attrs.get("href") or "" for node in own)
     for node in anchors:
         if node.text(strip=True).lower() in SWITCHER_LABELS:
             yield node.attrs.get("href") or node.attrs.get("value") or ""
