@@ -97,7 +97,7 @@ def build(
         split_by_language: Give each language its own files.
         robots: Add the Sitemap line to robots.txt.
         stylesheet: Add CSS for reading in a browser.
-        allow_shrink: Publish even if many of the live URLs go, or many listed pages refuse or
+        allow_shrink: Go on even if many of the live URLs go, or many listed pages refuse or
             redirect.
         dry_run: Say what would be done; do nothing.
         strict: Exit 1 on warnings and faulty rows; build then publishes nothing.
@@ -321,6 +321,7 @@ def match(
     *,
     output: StrPath | None = None,
     verify: bool = False,
+    allow_shrink: bool = False,
     profile: Profile = "default",
     drop_html: bool = False,
     ignore_canonical: bool = False,
@@ -351,7 +352,7 @@ def match(
         source, site, verify, profile, drop_html, ignore_canonical, encoding: As for `build`.
         columns, where, sheet, query, headers, auth, timeout, concurrency, rate: As for `build`.
         state, max_pages, max_depth, allow_partial, ignore_robots, render: As for `build`.
-        chromium, standing, progress: As for `build`.
+        chromium, allow_shrink, standing, progress: As for `build`.
     """
     from sitemapsmith.jobs.matching import run_match
 
@@ -370,6 +371,7 @@ def match(
             max_depth=max_depth,
             verify=verify,
         ),
+        publish=PublishOptions(allow_shrink=allow_shrink),
         standing=standing,
         progress=logged(progress),
     )

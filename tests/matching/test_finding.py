@@ -180,6 +180,14 @@ def test_the_languages_are_found(ko, en, patterns, lang):
     assert sorted(rows, key=lambda row: row["ko"]) == sorted(expected, key=lambda row: row["ko"])
 
 
+def test_a_folder_of_copies_is_still_its_language():
+    pages = {
+        f"{code}/{n}a.html": article(n, "en", lang=" ") for code in ("en", "ja") for n in range(6)
+    }
+    found = match(site_folder(pages), BASE)
+    assert [row.untranslated for row in found.rows] == [["ja"]] * 6
+
+
 def test_a_department_is_no_language():
     pages = {
         f"{place}{n}a.html": article(n, "en")

@@ -23,7 +23,7 @@ from bilingual import (
 )
 from support import BASE, entries, found, program, run, site_folder, snapshot, write
 
-from sitemapsmith import UsageError, build, check, match, tags
+from sitemapsmith import RefusedError, UsageError, build, check, match, tags
 from sitemapsmith.model.sheet import memory_of
 from sitemapsmith.text.encoding import comparison_key, readable_url
 
@@ -114,6 +114,15 @@ def test_a_page_that_is_gone_is_linked_by_nobody_and_kept_in_sight(sheet):
         assert (row["en"], row["doubtful"]) == ("", BASE + url(2, "en"))
     site_folder(files(en=[2]))
     assert paired(match(SOURCES, SITE)) == pairs_of(range(2, 10))
+
+
+def test_the_wrong_folder_does_not_empty_the_sheet(sheet):
+    shutil.rmtree("dist")
+    folder(ko=[2], en=[2])
+    with pytest.raises(RefusedError, match="18 of the sheet's 20 pages"):
+        match(SOURCES, SITE, output="pairs.csv")
+    assert rows_in("pairs.csv") == sheet
+    assert len(match(SOURCES, SITE, allow_shrink=True).rows) == 1
 
 
 def test_rows_outside_the_globs_stay(sheet):

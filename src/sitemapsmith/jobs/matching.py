@@ -24,13 +24,14 @@ from sitemapsmith.matching.pages import SitePage
 from sitemapsmith.matching.results import finished_rows, language_counts
 from sitemapsmith.matching.rows import Rows
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.errors import RefusedError, UsageError
 from sitemapsmith.model.options import BuildOptions, StrPath
 from sitemapsmith.model.results import Matches
 from sitemapsmith.pages.languages import LOOKS_LIKE_LANGUAGES
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.link import languages_and_links
+from sitemapsmith.publish.guard import shrinks
 from sitemapsmith.sources.sheets import sheet_rows
 from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
@@ -72,6 +73,8 @@ def _matches(
     )[1]
     pages = _Pages(site, seen, {url: code for own, _ in parts for url, code in own.items()})
 
+    if not options.publish.allow_shrink:
+        _refuse_loss({url for row in sheet for url in row.urls.values()}, pages.for_sheet)
     rows = Rows()
     orphans = add_earlier_rows(rows, sheet, pages.for_sheet)
     has_locales = len({locale.codes for locale in site.locales}) > 1
@@ -154,6 +157,15 @@ def _on_several_hosts(locations: list[str], site: SiteLike) -> tuple[list[str], 
     # A crawl starts at the front page of every host.
     fronts = [place for place in origins if place.rstrip("/") == origins[place]][1:]
     return [place for place in locations if place not in fronts], found
+
+
+def _refuse_loss(urls: set[str], page_at: Callable[[str], SitePage | None]) -> None:
+    gone = sorted(url for url in urls if not page_at(url))
+    if shrinks(len(urls), len(urls) - len(gone)):
+        raise RefusedError(
+            f"{len(gone):,} of the sheet's {len(urls):,} pages cannot be listed, such as "
+            f"{gone[0]}. Check the sources, or add --allow-shrink if they are gone."
+        )
 
 
 def _refuse_one_language(codes: set[str], has_pages: bool, has_read_pages: bool) -> None:

@@ -73,7 +73,8 @@ class SiteSources:
             generator = folder.generator
             generator.used.update([LINKS] * seen.has_inherited_links)
             self._options.layout.kept |= generator.used
-            yield Batch(str(path), hints=list(generator.hints(seen.listed_as)))
+            if self._destination:
+                yield Batch(str(path), hints=list(generator.hints(seen.listed_as)))
 
         return Opened(batches, site=folder.site)
 

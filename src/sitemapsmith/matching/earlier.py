@@ -1,7 +1,7 @@
 """Taking over an earlier sheet, in which a person's decisions stand."""
 
-import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.matching.pages import SitePage
@@ -80,4 +80,6 @@ def _row(earlier: SheetRow, pages: dict[str, SitePage]) -> Row:
 
 def _number(text: str) -> float | None:
     """A spreadsheet may have saved it with a decimal comma."""
-    return float(text.replace(",", ".")) if re.fullmatch(r"[01](?:[.,][0-9]+)?", text) else None
+    with suppress(ValueError):
+        return min(abs(float(text.replace(",", "."))), 1) if text[:1].isdigit() else None
+    return None

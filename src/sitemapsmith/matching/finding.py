@@ -1,4 +1,4 @@
-"""Joining the rows that nothing declares: by address, by language switcher, then by content."""
+"""Joining the rows that nothing declares: by language switcher, by address, then by content."""
 
 import re
 from collections import Counter, defaultdict
@@ -37,15 +37,14 @@ class Finder:
         self.by_language = dict(
             sorted(by_language.items(), key=lambda item: (-len(item[1]), item[0]))
         )
-        self._numbered: list[PagePair] = []
-        for shared, pair in _at_one_address(self.by_language, locales):
-            if _NUMBERED.search(shared.rest):
-                self._numbered.append(pair)
-            else:
-                rows.join(*pair, Basis.PATTERN, _SAME_ADDRESS)
+        self._addressed = list(_at_one_address(self.by_language, locales))
+        self._numbered = [pair for shared, pair in self._addressed if _NUMBERED.search(shared.rest)]
 
     def run(self, progress: Progress) -> None:
         one_way = self._follow_switchers()
+        for shared, pair in self._addressed:
+            if not _NUMBERED.search(shared.rest):
+                self._rows.join(*pair, Basis.PATTERN, _SAME_ADDRESS)
         codes = list(self.by_language)
         languages = [pair for pair in combinations(codes, 2) if pair[0] in codes[:_PIVOTS]]
         for done, (first, second) in enumerate(languages):

@@ -10,7 +10,7 @@ from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.patterns import PATH
 from sitemapsmith.matching.pages import SitePage
-from sitemapsmith.matching.wording import Vocabulary, likeliest_language, may_be_in, words_of
+from sitemapsmith.matching.wording import Script, Vocabulary, words_of
 
 _PARAMETER = re.compile(r"(?i)[?&]((?:\w*lang\w*|locale|hl|lng)=([\w-]+))(?:&|$)")
 _FILE_NAME = re.compile(r"(?<!/)([._-]([a-z]{2,3}(?:[-_][A-Za-z]{2})?)\.\w{3,5})$")
@@ -48,7 +48,7 @@ def find_languages(pages: Sequence[SitePage], base_url: str) -> dict[str, list[s
             starts.add(start if sign.form.startswith("{}") else "/")
     _by_their_own_word(plain, stated | patterns.keys(), is_alone=not patterns)
     rest = Counter(page.language for page in plain if page.language).most_common(1)
-    # A lone page above the languages' folders only lets visitors pick one.
+    # The addresses with no sign have a pattern only if they are nearly all in one further language.
     if patterns and rest and rest[0][0] not in patterns and rest[0][1] * 5 >= len(plain) * 4:
         patterns[rest[0][0]] = sorted(starts)
     return dict(sorted(patterns.items())) if len(patterns) > 1 else {}
@@ -84,11 +84,12 @@ def _believed(
     own = Vocabulary(pages)
     if plain and declared in (None, others) and not own.differs_from(usual):
         return None
-    if declared and plain and declared != others and may_be_in(declared, own.common):
+    if declared and declared != others and plain and own.script.allows(declared):
         return declared  # such as /ch/ for Chinese, or /br/ for Brazil
-    if sign.code and may_be_in(sign.code, own.common):
+    # English under /ko/ is a copy that waits for its translation.
+    if sign.code and (own.script.is_latin or own.script.allows(sign.code)):
         return sign.code
-    return likeliest_language(own.common) or declared
+    return own.script.likeliest or declared
 
 
 def _by_their_own_word(pages: list[SitePage], known: Collection[str], is_alone: bool) -> None:
@@ -99,18 +100,18 @@ def _by_their_own_word(pages: list[SitePage], known: Collection[str], is_alone: 
         codes = declared
     elif is_alone:
         found = [
-            _by_text(code, words_of(page.traits()))
+            _by_text(code, Script.of(words_of(page.traits())))
             for page, code in zip(pages, declared, strict=True)
         ]
         codes = [code or "en" * ("en" in found) or None for code in found]
     else:
-        codes = [_by_text(_commonest_declared(pages), Vocabulary(pages).common)] * len(pages)
+        codes = [_by_text(_commonest_declared(pages), Vocabulary(pages).script)] * len(pages)
     for page, code in zip(pages, codes, strict=True):
         page.language = code and _as_stated(code, known)
 
 
-def _by_text(declared: str | None, words: Sequence[str]) -> str | None:
-    return declared if declared and may_be_in(declared, words) else likeliest_language(words)
+def _by_text(declared: str | None, script: Script) -> str | None:
+    return declared if declared and script.allows(declared) else script.likeliest
 
 
 def _declared(page: SitePage) -> str | None:

@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from sitemapsmith.matching.overlap import WORDS
 from sitemapsmith.matching.pages import SitePage
 from sitemapsmith.model.traits import Kind, Traits
 
-LATIN = "Latin"
 # Each script's letters, and its languages, the likeliest first. Japanese has Han letters too.
 _SCRIPTS = {
     "[가-힣]": ("ko",),
@@ -33,32 +33,33 @@ def words_of(traits: Traits) -> list[str]:
     return [mark for mark in traits.marks if mark[0] in WORDS]
 
 
-def languages_by_script(words: Sequence[str]) -> tuple[str, ...]:
-    """`(LATIN,)` for that script, and none if there is too little to go by."""
-    others = [word for word in words if word[0] == Kind.OTHER_WORD]
-    if len(others) < min(len(words) / 6, _MANY_WORDS):
-        return (LATIN,) if len(words) >= 5 else ()
-    text = "".join(others)
-    found = (
-        codes
-        for letters, codes in _SCRIPTS.items()
-        if len(re.findall(letters, text)) * 6 > len(text)
-    )
-    return next(found, ())
+class Script(NamedTuple):
+    languages: tuple[str, ...]  # none for Latin letters, or where there is too little to go by
+    is_latin: bool = False
+    is_english: bool = False
 
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Script":
+        others = [word[1:] for word in words if word[0] == Kind.OTHER_WORD]
+        if not others or len(others) < min(len(words) / 6, _MANY_WORDS):
+            return cls((), len(words) >= 5, len(_ENGLISH.intersection(words)) >= 2)
+        text = "".join(others)
+        found = (
+            codes
+            for letters, codes in _SCRIPTS.items()
+            if len(re.findall(letters, text)) * 4 > len(text)
+        )
+        return cls(next(found, ()))
 
-def may_be_in(code: str, words: Sequence[str]) -> bool:
-    language, by_script = code.partition("-")[0], languages_by_script(words)
-    if by_script == (LATIN,):
-        return language not in _NOT_LATIN or language == "sr"
-    return not by_script or language in by_script
+    @property
+    def likeliest(self) -> str | None:
+        return self.languages[0] if self.languages else "en" if self.is_english else None
 
-
-def likeliest_language(words: Sequence[str]) -> str | None:
-    by_script = languages_by_script(words)
-    if by_script == (LATIN,):
-        return "en" if len(_ENGLISH.intersection(words)) >= 2 else None
-    return by_script[0] if by_script else None
+    def allows(self, code: str) -> bool:
+        language = code.partition("-")[0]
+        if self.is_latin:
+            return language not in _NOT_LATIN or language == "sr"
+        return not self.languages or language in self.languages
 
 
 class Vocabulary:
@@ -66,15 +67,23 @@ class Vocabulary:
 
     def __init__(self, pages: Sequence[SitePage]) -> None:
         sample = pages[:: len(pages) // _SAMPLED_PAGES + 1]
-        self._counts = Counter(chain.from_iterable(words_of(page.traits()) for page in sample))
+        words = [words_of(page.traits()) for page in sample]
+        self._counts = Counter(chain.from_iterable(words))
+        # Many pages of a language may be English copies, or full of English terms.
+        scripts = Counter(map(Script.of, words))
+        self.script = max(
+            scripts, key=lambda s: scripts[s] * (4 if s.languages else 1), default=Script(())
+        )
         self._pages = max(len(sample), 1)
-        self.common = [word for word, _ in self._counts.most_common(_COMMON_WORDS)]
+        self._common = [word for word, _ in self._counts.most_common(_COMMON_WORDS)]
 
     def fit(self, words: Iterable[str]) -> float:
         return sum(map(self._counts.__getitem__, words)) / self._pages
 
     def differs_from(self, other: "Vocabulary") -> bool:
-        return any(b.fit(a.common) * 3 < a.fit(a.common) for a, b in ((self, other), (other, self)))
+        return any(
+            b.fit(a._common) * 3 < a.fit(a._common) for a, b in ((self, other), (other, self))
+        )
 
 
 def untranslated_codes(
@@ -92,8 +101,8 @@ def untranslated_codes(
         ):
             return False
         words = words_of(pages[original].traits())
-        if may_be_in(code, words) != may_be_in(original, words):
-            return may_be_in(original, words)
+        if (script := Script.of(words)).allows(code) != script.allows(original):
+            return script.allows(original)
         return vocabularies[original].fit(words) > vocabularies[code].fit(words)
 
     return [code for code in pages if any(is_copy(code, original) for original in pages)]

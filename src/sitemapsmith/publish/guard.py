@@ -85,7 +85,7 @@ class Guard:
             )
         for part in sorted(before, key=lambda part: (kinds.index(part.kind), part.name)):
             after = planned[part] if part.kind == WHOLE else max(planned[part], kept[part])
-            if _shrinks(before[part], after):
+            if shrinks(before[part], after):
                 subject = self._subject(part)
                 yield f"{subject} {before[part]:,} URLs, and this build would leave {after:,}."
                 if part.kind == WHOLE and before[part] == self.urls_before:
@@ -95,7 +95,7 @@ class Guard:
         before = self._quick_counts
         if any(file.has_links for file in self._live.urlsets.values()) or self._site.locales:
             before = sum((count_parts(frame, _KINDS) for frame in self._frames()), Counter())
-        return any(_shrinks(count, planned[part]) for part, count in before.items())
+        return any(shrinks(count, planned[part]) for part, count in before.items())
 
     @cached_property
     def _quick_counts(self) -> Counter[Part]:
@@ -139,5 +139,5 @@ class Guard:
         return f"{self._live.store.location}/{self._live.entry_points(part.name)[0]} lists"
 
 
-def _shrinks(before: int, after: int) -> bool:
+def shrinks(before: int, after: int) -> bool:
     return before >= GUARDED_URLS and after * 2 < before
