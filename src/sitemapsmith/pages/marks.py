@@ -26,7 +26,7 @@ _KNOWN_WORDS = 200_000
 _LANGUAGE = r"(?:en|eng|ko|kr|kor|ja|jp|zh|cn|de|fr|fra|es|it|pt|ru|nl|vi)(?:[-_][a-z]{2})?"
 _LANGUAGE_PART = re.compile(rf"(?<![^/._=-]){_LANGUAGE}(?:[/._&-]|$)")
 _IMAGE_ENDING = re.compile(r"(?:[-_]\d+x\d*|@\dx|-scaled)*\.\w+$")
-_WRAPPED_IMAGE = re.compile(r"[^?&=]+\.(?:jpe?g|png|gif|webp|avif|svg)")
+_WRAPPED_IMAGE = re.compile(r"(?<![^?&=])[^?&=]+\.(?:jpe?g|png|gif|webp|avif|svg)")
 
 
 class _WordMarks(dict[str, tuple[str, ...]]):
@@ -72,7 +72,7 @@ def image_mark(source: str) -> str | None:
     if not source or source.startswith("data:"):
         return None
     address = unquote(source).lower()
-    path = (_WRAPPED_IMAGE.findall(address[:2000]) or [address])[-1]  # as behind an image proxy
+    path = (_WRAPPED_IMAGE.findall(address) or [address])[-1]  # as behind an image proxy
     *folders, name = _LANGUAGE_PART.sub("", _IMAGE_ENDING.sub("", path)).strip("/._-").split("/")
     return mark(Kind.IMAGE, "/".join([*folders[-1:], name]) if len(name) < 8 else name)
 
