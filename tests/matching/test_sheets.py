@@ -181,6 +181,19 @@ def test_a_language_whose_first_page_is_far_down(built):
     assert (len(done.urls), done.links["/id/a"]["id"]) == (303, "/id/a")
 
 
+@pytest.mark.parametrize(
+    ("table", "urls"),
+    [
+        ("loc,en,ja,memory\n/pc,/en/pc,/ja/pc,16GB", ["/en/pc", "/ja/pc", "/pc"]),
+        ("loc,en,ja,doubtful\n/pc,/en/pc,/ja/pc,no", ["/en/pc", "/ja/pc", "/pc"]),
+        ("id,no,url,memory\n1,7,/pc,16GB", ["/pc"]),
+        ("id,no,Link target,evidence,confidence\n1,7,/pc,x,0.5", ["/pc"]),
+    ],
+)
+def test_another_table_may_have_a_column_of_the_same_name(built, table, urls):
+    assert built(write("export.csv", f"{table}\n")).urls == urls
+
+
 def test_tags_takes_any_source_of_pairs():
     folder(ko=range(2), en=range(2))
     write("groups.csv", f"loc,lang,group\n{url(0, 'ko')[:-1]},ko,7\n{url(0, 'en')},en,7\n")

@@ -12,7 +12,7 @@ from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.sheet import DOUBTFUL, EVIDENCE, MEMORY, SHEET_COLUMNS
+from sitemapsmith.model.sheet import BASIS, CONFIDENCE, DOUBTFUL, EVIDENCE, SHEET_COLUMNS
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import CELL, columns_of, kind_of, looks_like_url, may_be_url
 from sitemapsmith.sources.nested import nested_batch
@@ -88,7 +88,9 @@ class Header:
     @classmethod
     def _of_match(cls, names: Sequence[str], choice: Choice) -> "Header | None":
         """In a sheet from `match`, only a language's column has pages, whatever the others hold."""
-        if not {EVIDENCE, DOUBTFUL, MEMORY} & set(map(plain, names)):
+        # A shop's export may have a `memory` too, beside an `id` and a `no`.
+        headers = set(map(plain, names))
+        if DOUBTFUL not in headers and not headers >= {BASIS, CONFIDENCE, EVIDENCE}:
             return None
         found = (clean_language(name.strip()).code or _language_of(name, []) for name in names)
         # `id` and `no` may be a person's own columns, to the right of ours.
@@ -98,7 +100,7 @@ class Header:
             for i, code in enumerate(found)
             if code and (i < ours or _language_of(names[i], []))
         ]
-        if len(languages) < 2:
+        if len(languages) < 2 or "loc" in map(field_named, names[:ours]):
             return None
         columns = columns_of(names, [[]] * len(names), choice).items()
         fields = {key: i for key, i in columns if kind_of(key) == CELL or key in _SHARED_FIELDS}
