@@ -37,8 +37,9 @@ def rules_page():
     for subject in Subject:
         page += f"\n## {TITLES.get(subject, subject.title())}\n"
         for rule in (rule for rule in all_rules().values() if rule.subject == subject):
+            about = f"{rule.reason} {rule.remedy} {rule.tip}".strip()
             page += (
-                f"\n### {rule.name}\n\n**{rule.severity.title()}.** {rule.reason} {rule.remedy}\n\n"
+                f"\n### {rule.name}\n\n**{rule.severity.title()}: {rule.title}.** {about}\n\n"
                 f"<details><summary>Bad, then good</summary>\n\n```xml\n{rule.bad}\n```\n\n"
                 f"```xml\n{rule.good}\n```\n\n</details>\n"
             )

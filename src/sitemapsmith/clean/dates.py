@@ -11,6 +11,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_LASTMOD = Rule(
     "bad-lastmod", Subject.VALUES, Severity.ERROR, Action.WARNING,
+    title="Dates of change are not valid",
     reason="Only two forms suit both W3C Datetime and the schema: a date, or a time with seconds "
     "and a zone.",
     remedy="Write 2025-03-09 or 2025-03-09T14:05:00+09:00.",
@@ -19,6 +20,7 @@ BAD_LASTMOD = Rule(
 )  # fmt: skip
 FUTURE_LASTMOD = Rule(
     "future-lastmod", Subject.VALUES, Severity.WARNING, Action.WARNING,
+    title="Dates of change lie in the future",
     reason="Search engines use lastmod only while it proves accurate.",
     remedy="Give the date of the last real change, or none.",
     bad=ex.entry("/a", "<lastmod>2999-01-01</lastmod>"),

@@ -9,6 +9,11 @@ _OTHER_FILES = (
     "|mp[34]|webm|mov|avi|wav|woff2?|ttf"
 )
 FILE_NAME = rf"(?i)^[^?]*\.({_DOCUMENTS}|{_OTHER_FILES})(?:\?|$)"
+# The names of what pages only use. A colon marks a wiki's page about a file, as in File:Mug.png.
+ASSETS = (
+    r"(?:(?:[^/?:%]|%[^3]|%3[^Aa])*\.(?i:jpe?g|png|gif|webp|avif|svg|ico|css|woff2?|ttf|webmanifest)"
+    r"|manifest\.json|robots\.txt|sitemap[^/?]*\.xml(?:\.gz)?)"
+)
 
 _FILE_NAME, _DOCUMENT_NAME = re.compile(FILE_NAME), re.compile(rf"(?i)\.(?:{_DOCUMENTS})$")
 _DOCUMENT_TYPE = re.compile(

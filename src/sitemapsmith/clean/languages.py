@@ -12,6 +12,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_CODE = Rule(
     "hreflang-bad-code", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
+    title="Language links use a code that is not valid",
     reason="A code is an ISO 639-1 language, then optionally a script and an ISO 3166-1 region, "
     "joined by hyphens. Google ignores any other.",
     remedy="Use the code that the finding suggests.",
@@ -20,6 +21,7 @@ BAD_CODE = Rule(
 )  # fmt: skip
 UNSUPPORTED_CODE = Rule(
     "hreflang-unsupported-code", Subject.HREFLANG, Severity.WARNING, Action.WARNING,
+    title="Language links use a code that Google does not support",
     reason="The code is valid, but Google does not support it, or it is a usual slip for another.",
     remedy="Use a two-letter language, with a two-letter region if need be. Korean is ko.",
     bad=ex.entry("/a", es_419="/a"),

@@ -20,6 +20,7 @@ from sitemapsmith.text.secrets import hide_secrets
 
 BAD_VIDEO = Rule(
     "bad-video", Subject.VALUES, Severity.ERROR, Action.WARNING,
+    title="Videos have missing or wrong details",
     reason="A video needs a thumbnail, a title, a description, and a file or player that is not "
     "the page. A duration is 1 to 28,800 seconds, a rating 0 to 5, and tags number 32 at most.",
     remedy="Supply or correct the value that the finding names.",
@@ -28,13 +29,16 @@ BAD_VIDEO = Rule(
 )  # fmt: skip
 VIDEO_TEXT_TOO_LONG = Rule(
     "video-text-too-long", Subject.VALUES, Severity.WARNING, Action.WARNING,
+    title="Video descriptions are too long",
     reason="A video's description may have 2,048 characters.",
-    remedy="Shorten the text; build cuts it.",
+    remedy="Shorten the description.",
+    tip="build cuts it.",
     bad=ex.entry("/a", *ex.video(description=ex.times(2049, "a"))),
     good=ex.entry("/a", *ex.video()),
 )  # fmt: skip
 BAD_NEWS = Rule(
     "bad-news", Subject.VALUES, Severity.ERROR, Action.WARNING,
+    title="News articles lack required details",
     reason="An article needs its publication's name and language, a date and a title.",
     remedy="Supply the value. The language is an ISO 639 code, zh-cn or zh-tw.",
     bad=ex.entry("/a", ex.news(language="Korean")),
@@ -42,6 +46,7 @@ BAD_NEWS = Rule(
 )  # fmt: skip
 OLD_NEWS = Rule(
     "old-news", Subject.VALUES, Severity.WARNING, Action.WARNING,
+    title="Old articles are still listed as news",
     reason="Google takes articles of the last two days only.",
     remedy="Drop the news data from older pages; the pages may stay.",
     bad=ex.entry("/a", ex.news(day="2020-01-01")),

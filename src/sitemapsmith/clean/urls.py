@@ -18,25 +18,31 @@ from sitemapsmith.text.encoding import NEEDS_ENCODING, percent_encode
 
 RELATIVE_URL = Rule(
     "relative-url", Subject.URL, Severity.ERROR, Action.CHANGED,
+    title="Addresses are incomplete",
     reason="A sitemap's URLs have to be absolute. Search engines do not resolve them.",
-    remedy="Write the scheme and the host. In a site generator, set the base URL.",
+    remedy="Start the address with https:// and the site's name. In a site generator, set the base "
+    "URL.",
     bad="<url><loc>/a</loc></url>",
 )  # fmt: skip
 INVALID_URL = Rule(
     "invalid-url", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
+    title="Entries are not web addresses",
     reason="This is not the address of a web page.",
     remedy="Correct it, or remove the entry.",
     bad=ex.entry("mailto:help@example.com"),
 )  # fmt: skip
 HAS_CREDENTIALS = Rule(
     "credentials", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
+    title="Addresses give away a password or a token",
     reason="The URL holds a password or a token. A sitemap is public, and search engines do not "
     "log in.",
-    remedy="Remove the URL, and change the secret. --keep-param keeps a parameter that is none.",
+    remedy="Take the address out of the sitemap, and change the password or the token.",
+    tip="--keep-param keeps a parameter that is no secret.",
     bad=ex.entry("https://staff:letmein@www.example.com/a"),
 )  # fmt: skip
 UNESCAPED_URL = Rule(
     "unescaped-url", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Addresses have letters that are not encoded",
     reason="The protocol asks for percent-encoded URLs. Search engines may guess another encoding.",
     remedy="Percent-encode the URL once, then escape it for XML.",
     bad=ex.entry("/소개"),
@@ -44,13 +50,33 @@ UNESCAPED_URL = Rule(
 )  # fmt: skip
 DOUBLE_ENCODED = Rule(
     "double-encoded", Subject.URL, Severity.WARNING, Action.WARNING,
+    title="Addresses were percent-encoded twice",
     reason="An encoded URL seems to have been encoded again, which makes it another URL.",
-    remedy="Encode it once. build leaves escapes alone, so mend this at the source.",
+    remedy="Encode the address only once, in the program that makes the sitemap.",
+    tip="build leaves escapes alone, so it cannot mend this.",
     bad=ex.entry("/%25EC%2586%258C"),
     good=ex.entry("/%EC%86%8C"),
 )  # fmt: skip
+DOUBLE_ESCAPED = Rule(
+    "double-escaped", Subject.URL, Severity.ERROR, Action.CHANGED,
+    title="Addresses have &amp; in place of &",
+    reason="The & between two parameters was escaped twice, so the server does not get the second "
+    "parameter, and may show another page.",
+    remedy="Escape the address for XML only once, in the program that makes the sitemap.",
+    bad=ex.entry("/a?b=1&amp;amp;c=2"),
+    good=ex.entry("/a?b=1&amp;c=2"),
+)  # fmt: skip
+REPEATED_ADDRESS = Rule(
+    "repeated-address", Subject.URL, Severity.ERROR, Action.CHANGED,
+    title="Addresses contain the site's address twice",
+    reason="The site's address was put before an address that was already complete, so the result "
+    "leads nowhere.",
+    remedy="Have the program that makes the sitemap add the site's address to paths only.",
+    bad=ex.entry(f"/{ex.SITE}/a"),
+)  # fmt: skip
 URL_SPELLING = Rule(
     "url-spelling", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Addresses are spelled in an unusual way",
     reason="White space, capitals in the host, a default port or dot segments make a second "
     "spelling of one page.",
     remedy="Write the URL as a browser's address bar shows it.",
@@ -58,18 +84,21 @@ URL_SPELLING = Rule(
 )  # fmt: skip
 URL_TOO_LONG = Rule(
     "url-too-long", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
+    title="Addresses are too long",
     reason="A URL has to be under 2,048 characters once encoded. A Korean syllable takes nine.",
     remedy="Give the page a shorter address.",
     bad=ex.entry("/{2048 times} a"),
 )  # fmt: skip
 HAS_FRAGMENT = Rule(
     "fragment", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Addresses point to a part of a page",
     reason="Search engines drop what follows #, so this is not a page of its own.",
-    remedy="Remove the fragment.",
+    remedy="Remove the # and all that follows it.",
     bad=ex.entry("/a#reviews"),
 )  # fmt: skip
 SESSION_ID = Rule(
     "session-id", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Addresses contain a visitor's session ID",
     reason="Each session makes a new URL for the same page, and publishes a visitor's token.",
     remedy="Remove it, and keep sessions in cookies.",
     bad=ex.entry("/a;jsessionid=1A530637289A03B07199A44E8D531427"),
@@ -77,13 +106,16 @@ SESSION_ID = Rule(
 )  # fmt: skip
 TRACKING_PARAMETER = Rule(
     "tracking-parameter", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Addresses contain campaign tracking",
     reason="The URL is a duplicate of the plain one, and credits search visits to a campaign.",
-    remedy="Remove the parameter. --keep-param keeps one that selects content.",
+    remedy="Remove the tracking parameter from the address.",
+    tip="--keep-param keeps one that selects content.",
     bad=ex.entry("/a?utm_source=mail"),
     good=ex.entry("/a?page=2"),
 )  # fmt: skip
 DROPPED_PARAMETER = Rule(
     "dropped-parameter", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Addresses have an unwanted parameter",
     reason="The URL has a parameter that --drop-param names.",
     remedy="Remove the parameter at the source.",
     bad=ex.lines("[options]", "--drop-param sort", "[pages.csv]", "/a?sort=price"),
@@ -91,26 +123,30 @@ DROPPED_PARAMETER = Rule(
 )  # fmt: skip
 TRAILING_SLASH = Rule(
     "trailing-slash", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Addresses break the site's rule for a final slash",
     reason="The URL breaks the policy that --trailing-slash sets.",
-    remedy="Write it as the server's canonical form.",
+    remedy="Add or remove the final slash, so that the address is the one that the server uses.",
     bad=ex.lines("[options]", "--trailing-slash add", "[pages.csv]", "/a"),
     good=ex.lines("[options]", "--trailing-slash add", "[pages.csv]", "/a/"),
 )  # fmt: skip
 HOST_MISMATCH = Rule(
     "host-mismatch", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
+    title="Addresses differ from the site's in host, www or https",
     reason="A sitemap covers one scheme, host and port. With and without www are two hosts.",
-    remedy="Write every URL as the site's canonical origin. Give another host its own sitemap; in "
-    "build, --locale does so.",
+    remedy="Start every address exactly as the site's own does. Give another host its own sitemap.",
+    tip="In build, --locale gives each host a sitemap.",
     bad=ex.entry("http://example.com/a"),
 )  # fmt: skip
 ON_LOCALHOST = Rule(
     "localhost", Subject.URL, Severity.ERROR, Action.LEFT_OUT,
+    title="Addresses point to a developer's machine",
     reason="The URL names a development machine.",
     remedy="Set the production address as the generator's base URL.",
     bad=ex.entry("http://localhost:3000/a"),
 )  # fmt: skip
 OUTSIDE_FOLDER = Rule(
     "out-of-scope", Subject.URL, Severity.WARNING, Action.LEFT_OUT,
+    title="Pages lie outside their sitemap's folder",
     reason="A sitemap covers only its own folder, unless it is submitted in Search Console.",
     remedy="Move the sitemap to the root, or remove the URL.",
     bad=ex.lines(ex.index("/ko/a.xml"), "[ko/a.xml]", ex.entry("/a")),
@@ -140,6 +176,11 @@ TRACKING = _flag(TRACKING_PARAMETER, "has a tracking parameter")
 DROPPED = _flag(DROPPED_PARAMETER, "has a parameter named in --drop-param")
 SLASH = _flag(TRAILING_SLASH, "breaks the --trailing-slash policy")
 ENCODED_TWICE = _flag(DOUBLE_ENCODED, "percent-encoded twice")
+ESCAPED_TWICE = _flag(DOUBLE_ESCAPED, "has &amp; in place of &")
+REPEATED = _flag(REPEATED_ADDRESS, "starts with the site's address twice")
+PREFIXED = _flag(
+    REPEATED_ADDRESS.mild.with_action(Action.WARNING), "has a whole address after the site's"
+)
 DECOMPOSED = _flag(
     UNESCAPED_URL.with_action(Action.WARNING),
     "has decomposed (NFD) letters, as macOS writes them; servers tell these from typed ones",
@@ -177,6 +218,9 @@ _PATH_SESSIONS = list(map(re.compile, parameters.PATH_SESSIONS))
 _DOT_SEGMENT = r"/(?:\.|%2[Ee]){1,2}(?:[/?]|$)"
 # A UTF-8 sequence or a space, encoded twice. A lone %252F may well be meant.
 _ENCODED_TWICE = "%25(?:[C-Fc-f][0-9A-Fa-f]%25[89ABab]|20)"
+_ESCAPED_AMPERSAND = "&(?:(?:amp|#0?38|#x26)(?:;|%3[Bb]))+"
+_INNER_SCHEME = "https?:/"  # joining two paths may have made one slash of the two
+_TWO_ADDRESSES = re.compile(r"(https?://[^/?]+?)(/[^?]*?)?(https?:)//?([^/?]+)")
 _NEEDS_RANDOM_VALUE, _NEEDS_CFTOKEN = -1, -2
 _MAX_INPUT = 16_384
 _MAX_REMEMBERED = 10_000
@@ -223,6 +267,9 @@ class UrlCleaner:
         """
         url = text.strip(_BLANKS)
         flags = 0 if url is text else SPELLING
+        if len(url) <= _MAX_INPUT and (";" in url or "&amp%" in url or url.find(":/", 8) > 0):
+            url, found = self._without_repeats(url)
+            flags |= found
         if "#" in url:
             url = url.partition("#")[0]
             flags |= FRAGMENT
@@ -294,7 +341,8 @@ class UrlCleaner:
     def tidy_patterns(self, *, page: bool) -> tuple[str, str]:
         """A URL is clean already if it matches the first pattern and not the second."""
         start, respelled = self.spelling_patterns(page=page)
-        return start, f"{respelled}|{_ENCODED_TWICE}|{secrets.SUSPECT}"
+        repeats = f"{_ENCODED_TWICE}|{_ESCAPED_AMPERSAND}|.{_INNER_SCHEME}"
+        return start, f"{respelled}|{repeats}|{secrets.SUSPECT}"
 
     def spelling_patterns(self, *, page: bool) -> tuple[str, str]:
         """Two cleaners with the same patterns spell every URL alike."""
@@ -309,6 +357,23 @@ class UrlCleaner:
         elif self._trailing_slash == "remove":
             suspects.append(r"/(?:\?|$)")
         return f"^(?:{roots})", "|".join(suspects)
+
+    def _without_repeats(self, url: str) -> tuple[str, int]:
+        """Undoes what a generator did twice: adding the site's address, and escaping an &."""
+        flags = 0
+        while parts := _TWO_ADDRESSES.match(url):
+            outer, path, scheme, host = parts.groups("")
+            # Below its root, a web archive or an image proxy takes whole addresses.
+            if path.strip("/") and f"{outer}{path.rstrip('/')}/" not in self.roots:
+                break
+            if site_name(outer) != site_name(f"//{host}"):
+                flags |= PREFIXED if site_name(outer) in self._own else 0
+                break
+            url, flags = f"{scheme}//{url[parts.start(4) :]}", REPEATED
+        address, mark, query = url.partition("?")
+        if (plain := re.sub(_ESCAPED_AMPERSAND, "&", query)) != query:
+            url, flags = address + mark + plain, flags | ESCAPED_TWICE
+        return url, flags
 
     def _absolute(self, address: str, has_query: bool) -> tuple[str, int]:
         if address.startswith("/"):

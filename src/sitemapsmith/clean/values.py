@@ -10,6 +10,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_CHANGEFREQ = Rule(
     "bad-changefreq", Subject.VALUES, Severity.ERROR, Action.WARNING,
+    title="Change frequencies are not valid",
     reason="The protocol has seven values. Google and Bing ignore the tag anyway.",
     remedy="Use always, hourly, daily, weekly, monthly, yearly or never, or remove it.",
     bad=ex.entry("/a", "<changefreq>often</changefreq>"),
@@ -17,6 +18,7 @@ BAD_CHANGEFREQ = Rule(
 )  # fmt: skip
 BAD_PRIORITY = Rule(
     "bad-priority", Subject.VALUES, Severity.ERROR, Action.WARNING,
+    title="Priorities are not valid",
     reason="A priority is a number from 0.0 to 1.0. Google and Bing ignore the tag anyway.",
     remedy="Correct it, or remove it.",
     bad=ex.entry("/a", "<priority>high</priority>"),

@@ -50,8 +50,11 @@ class Rule:
     severity: Severity | None  # None: `check` does not report it
     action: Action | None  # None: `build` does not
     _: KW_ONLY
+    # These three are for anyone, so the title and the remedy name no option.
+    title: str = field(compare=False, repr=False)
     reason: str = field(compare=False, repr=False)
     remedy: str = field(compare=False, repr=False)
+    tip: str = field(default="", compare=False, repr=False)  # for those who run the command
     bad: str = field(compare=False, repr=False)  # see `examples`
     good: str = field(default=entry("/a"), compare=False, repr=False)
     is_unread: bool = False  # something could not be looked at, so a result is incomplete

@@ -16,6 +16,7 @@ from sitemapsmith.text.secrets import hide_secrets
 
 BAD_CANONICAL = Rule(
     "bad-canonical", Subject.PAGE, Severity.WARNING, Action.WARNING,
+    title="Pages have a faulty canonical link",
     reason="The canonical link is no web address, disagrees with another, or leads to no page "
     "that can be indexed.",
     remedy="Give the page one canonical link, with its absolute URL.",
@@ -24,14 +25,18 @@ BAD_CANONICAL = Rule(
 )  # fmt: skip
 OUTSIDE_HEAD = Rule(
     "hreflang-outside-head", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
+    title="Language or canonical links stand where they are ignored",
     reason="Any element that does not belong in the head ends it, and hides the hreflang and "
     "canonical links after it.",
-    remedy="Move the links up, or the element into the body; tags --write does the first.",
+    remedy="Move the links to the start of the head, or move the element before them into the "
+    "body.",
+    tip="tags --write moves the links.",
     bad=ex.home(f"<head><div></div>{ex.head(ko='/')}</head>"),
     good=ex.home(f"<head>{ex.head(ko='/')}</head><div></div>"),
 )  # fmt: skip
 PAGE_ENCODING = Rule(
     "page-encoding", Subject.PAGE, Severity.WARNING, Action.WARNING,
+    title="Pages have links with garbled letters",
     reason="Some of the page's links hold bytes that are no letters in its encoding, so they lead "
     "nowhere. They are neither followed nor listed.",
     remedy="Declare the page's real encoding in Content-Type or in a meta tag, or save it as "

@@ -19,12 +19,14 @@ from sitemapsmith.pipeline.claims import claims_of
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.media import with_media
 from sitemapsmith.pipeline.schemas import bucketed
+from sitemapsmith.pipeline.suspects import report_suspects
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.pipeline.urls import has_flag, is_wanted, report_flags, with_clean_urls
 from sitemapsmith.pipeline.values import DateCleaner, clean_column
 
 EXCLUDED = Rule(
     "excluded", Subject.URL, Severity.ADVICE, Action.SKIPPED,
+    title="Pages were left out on request",
     reason="--include or --exclude rules the page out, so it is neither listed nor checked.",
     remedy="Nothing, unless the glob matches more than you meant.",
     bad=ex.lines("[options]", "--exclude /admin/**", "[pages.csv]", "/a", "/admin/users"),
@@ -54,8 +56,8 @@ class Clean:
     def __call__(self, table: Table) -> Outcome[BatchSummary]:
         site, batch, issues = self.site, table.batch, Issues(self.view)
         rows, globs = self._with_urls(table, issues)
-        # NULL or - is an export's way to say nothing. In a sitemap it is a fault.
-        no_value = ("",) if batch.documents else NO_VALUE
+        # An empty cell, NULL or - is an export's way to say nothing. In a sitemap it is a fault.
+        no_value = () if batch.documents else NO_VALUE
         dates, ambiguous = DateCleaner(site.timezone, self.latest, self.date_order), None
         if "lastmod" in rows:
             rows = dates.clean_column(rows, issues, no_value)
@@ -98,4 +100,7 @@ class Clean:
             rows = rows.filter(wanted)
         if are_seen and self.view == View.FINDINGS:
             issues = Issues(self.view)  # a check is only of the URLs that the sitemap gives
-        return report_flags(rows, urls.UNUSABLE | urls.ELSEWHERE, issues), globs
+        rows = report_flags(rows, urls.UNUSABLE | urls.ELSEWHERE, issues)
+        if not are_seen:  # what was seen at an address counts for more than how it looks
+            report_suspects(rows, self.site, issues)
+        return rows, globs

@@ -27,6 +27,7 @@ from sitemapsmith.pipeline.tables import Table, tabulate
 
 IDENTICAL_LASTMOD = Rule(
     "identical-lastmod", Subject.VALUES, Severity.WARNING, Action.WARNING,
+    title="All pages have the same date of change",
     reason="One date on most pages, ten or more, and no other date, is usually the time of the "
     "build.",
     remedy="Give each page the date of its last real change, or none.",

@@ -24,13 +24,16 @@ from sitemapsmith.policy.verdict import Mention
 
 DUPLICATE_URL = Rule(
     "duplicate-url", Subject.URL, Severity.WARNING, Action.CHANGED,
+    title="Pages are listed more than once",
     reason="The page is listed twice, perhaps with different values.",
-    remedy="List it once. Building from this sitemap merges the entries.",
+    remedy="List each page once.",
+    tip="Building from this sitemap merges the entries.",
     bad=ex.lines(ex.entry("/a"), ex.entry("/a")),
     good=ex.lines(ex.entry("/a"), ex.entry("/b")),
 )  # fmt: skip
 TOO_MANY_IMAGES = Rule(
     "too-many-images", Subject.VALUES, Severity.ERROR, Action.WARNING,
+    title="Pages list too many images",
     reason="Google reads 1,000 images a page.",
     remedy="List the 1,000 that matter most.",
     bad=ex.entry("/a", ex.times(1001, ex.image("/{n}.jpg"))),

@@ -21,6 +21,7 @@ from sitemapsmith.policy.verdict import Standing
 
 CONFLICT = Rule(
     "hreflang-conflict", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
+    title="Two pages claim to be the same language version",
     reason="One code for two URLs of a cluster leaves a search engine no way to choose.",
     remedy="Keep one page for each code, or tell them apart by region.",
     bad=ex.lines(ex.entry("/a", en="/a", ko="/ko"), ex.entry("/b", en="/b", ko="/ko")),
@@ -28,6 +29,7 @@ CONFLICT = Rule(
 )  # fmt: skip
 CODE_MISMATCH = Rule(
     "hreflang-code-mismatch", Subject.HREFLANG, Severity.WARNING, Action.WARNING,
+    title="Pages disagree about each other's language",
     reason="Another page gives the page another language than it gives itself.",
     remedy="Use one code for the page everywhere.",
     bad=ex.lines(ex.entry("/a", ko="/a", en="/en/a"), ex.entry("/en/a", ja="/a", en="/en/a")),
@@ -35,9 +37,11 @@ CODE_MISMATCH = Rule(
 )  # fmt: skip
 LOCALE_MISMATCH = Rule(
     "hreflang-locale-mismatch", Subject.HREFLANG, Severity.WARNING, Action.WARNING,
+    title="A page's language does not fit its address",
     reason="A page's language or links disagree with --locale. A group wins over --locale, and "
     "--locale wins over all else.",
-    remedy="Correct the alternates, the group or the pattern.",
+    remedy="Correct the page's language links, or the pattern that says where each language lives.",
+    tip="The patterns are those of --locale. In a table, the group may be at fault too.",
     bad=ex.lines("[options]", "--locale ko=/", "[sitemap.xml]", ex.entry("/a", ja="/a")),
     good=ex.lines("[options]", "--locale ko=/", "[sitemap.xml]", ex.entry("/a", ko="/a")),
 )  # fmt: skip

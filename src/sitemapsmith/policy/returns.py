@@ -11,21 +11,25 @@ from sitemapsmith.policy.verdict import Standing
 
 NO_SELF = Rule(
     "hreflang-no-self", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
+    title="Pages leave themselves out of their language links",
     reason="Each version has to name itself as well as the others.",
-    remedy="Add the page's own link. In build, give the page a lang or a --locale.",
+    remedy="Add a language link to the page itself, with its own language.",
+    tip="In build, give the page a lang or a --locale.",
     bad=ex.entry("/a", en="/en/a"),
     good=ex.entry("/a", ko="/a", en="/en/a"),
 )  # fmt: skip
 NO_RETURN = Rule(
     "hreflang-no-return", Subject.HREFLANG, Severity.ERROR, Action.CHANGED,
+    title="Translations do not link back",
     reason="Google ignores a link unless the other page links back.",
-    remedy="Give every version an entry with the same set of links. Building from this sitemap "
-    "does so.",
+    remedy="Give every language version the same full set of language links.",
+    tip="Building from this sitemap does so.",
     bad=ex.lines(ex.entry("/a", ko="/a", en="/en/a"), ex.entry("/en/a", en="/en/a")),
     good=ex.SOUND_PAIR,
 )  # fmt: skip
 NOT_VERIFIED = Rule(
     "hreflang-not-verified", Subject.HREFLANG, Severity.ADVICE, Action.KEPT,
+    title="Some language links could not be checked",
     reason="The alternate lies on a host or in a file that was not read, so its return link may "
     "or may not exist.",
     remedy="Check the whole site, or that host's sitemap as well.",
@@ -34,9 +38,10 @@ NOT_VERIFIED = Rule(
 )  # fmt: skip
 BAD_TARGET = Rule(
     "hreflang-bad-target", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
+    title="Language links lead to pages that cannot appear in search",
     reason="An alternate that redirects, is broken, noindex, blocked or not canonical cannot be "
     "shown in results.",
-    remedy="Link to the final, indexable page, or drop the language.",
+    remedy="Point the language link at the page that is to appear in search, or remove the link.",
     bad=ex.lines(ex.home(ex.head(ko="/", en="/a.html")), "[a.html]", ex.NOINDEX),
     good=ex.lines(
         ex.home(ex.head(ko="/", en="/a.html")), "[a.html]", ex.head(ko="/", en="/a.html")
@@ -44,9 +49,11 @@ BAD_TARGET = Rule(
 )  # fmt: skip
 NO_DEFAULT = Rule(
     "hreflang-no-default", Subject.HREFLANG, Severity.ADVICE, None,
+    title="No version is chosen for visitors of other languages",
     reason="x-default says which version suits visitors whose language is not among them. It is "
     "optional.",
-    remedy="Add it; in build, with --x-default.",
+    remedy="Add an x-default link to the version that suits visitors of any other language.",
+    tip="In build, --x-default adds it.",
     bad=ex.entry("/a", ko="/a", en="/en/a"),
     good=ex.entry("/a", ko="/a", en="/en/a", x_default="/en/a"),
 )  # fmt: skip

@@ -11,13 +11,15 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 PAGE_BLOCKED = Rule(
     "page-blocked", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
+    title="Listed pages are blocked by robots.txt",
     reason="robots.txt keeps search engines from fetching the page.",
-    remedy="Take it out of the sitemap, or allow it.",
+    remedy="Take the page out of the sitemap, or allow it in robots.txt.",
     bad=ex.lines(ex.listed_page(), ex.robots("Disallow: /a")),
     good=ex.listed_page(),
 )  # fmt: skip
 PAGE_NOT_CHECKED = Rule(
     "page-not-checked", Subject.PAGE, Severity.ADVICE, Action.LEFT_OUT,
+    title="Some pages could not be checked",
     reason="robots.txt lets the search engine fetch the page but not sitemapsmith, so nothing is "
     "known of it. A crawl keeps its entry, if it has one.",
     remedy="Add a group for User-agent: sitemapsmith to robots.txt.",
@@ -26,14 +28,17 @@ PAGE_NOT_CHECKED = Rule(
 )  # fmt: skip
 PAGE_UNREACHABLE = Rule(
     "page-unreachable", Subject.PAGE, Severity.ERROR, Action.LEFT_OUT,
+    title="Pages did not answer",
     reason="The page timed out, its server failed, or a notice or a challenge came in its place, "
     "so it could not be checked.",
-    remedy="Check again later, or lower --concurrency. A crawl keeps such a page's entry.",
+    remedy="Make sure that the server is up and lets crawlers in, and check again.",
+    tip="A lower --concurrency is gentler. A crawl keeps such a page's entry.",
     bad=ex.listed_page(status="500"),
     good=ex.listed_page(),
 )  # fmt: skip
 PAGE_BROKEN = Rule(
     "page-broken", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
+    title="Listed pages do not exist",
     reason="A listed page is missing, or answers with an error.",
     remedy="Restore the page, or take it out of the sitemap.",
     bad=ex.listed_page(status="404"),
@@ -41,13 +46,15 @@ PAGE_BROKEN = Rule(
 )  # fmt: skip
 PAGE_REDIRECTS = Rule(
     "page-redirects", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
+    title="Listed pages redirect elsewhere",
     reason="Search engines index where a redirect ends, not the listed URL.",
-    remedy="List the final address.",
+    remedy="List the address where the redirect ends, in place of this one.",
     bad=ex.listed_page(status="301 /"),
     good=ex.listed_page(),
 )  # fmt: skip
 PAGE_NOINDEX = Rule(
     "page-noindex", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
+    title="Listed pages ask to stay out of search",
     reason="The page asks not to be indexed, by noindex or a past unavailable_after date, while "
     "the sitemap asks for it.",
     remedy="Take it out of the sitemap, or remove the noindex.",
@@ -56,13 +63,16 @@ PAGE_NOINDEX = Rule(
 )  # fmt: skip
 PAGE_NOT_CANONICAL = Rule(
     "page-not-canonical", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
+    title="Listed pages tell search engines to show another page instead",
     reason="The page names another URL as the one to index.",
-    remedy="List the canonical URL, or correct the page's canonical link.",
+    remedy="If the page is to appear in search, make its canonical link name the page itself. If "
+    "not, take it out of the sitemap and out of other pages' language links.",
     bad=ex.listed_page(ex.canonical("/")),
     good=ex.listed_page(ex.canonical("/a.html")),
 )  # fmt: skip
 SOFT_404 = Rule(
     "soft-404", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
+    title="Listed pages only say that they are not found",
     reason="The page answers 200, but only says that there is nothing to show. Search engines do "
     "not index it.",
     remedy="Take it out of the sitemap, and have the server answer 404 or 410.",
@@ -71,6 +81,7 @@ SOFT_404 = Rule(
 )  # fmt: skip
 PAGE_IS_FORM = Rule(
     "page-is-form", Subject.PAGE, Severity.WARNING, Action.SKIPPED,
+    title="Listed pages are only a form",
     reason="The page is only a form for logging in, signing up or writing, so it has nothing for "
     "a search to find.",
     remedy="Take it out of the sitemap. If it is to be found, give it text of its own.",
@@ -79,6 +90,7 @@ PAGE_IS_FORM = Rule(
 )  # fmt: skip
 NOT_A_PAGE = Rule(
     "not-a-page", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
+    title="Files are not pages",
     reason="An error page, a search engine's verification file, a fragment or a second name for a "
     "file is no page to list.",
     remedy="Nothing.",
@@ -87,6 +99,7 @@ NOT_A_PAGE = Rule(
 )  # fmt: skip
 NOT_PUBLISHED = Rule(
     "not-published", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
+    title="Pages are not published",
     reason="A WordPress export or a shopping feed says that the page is a draft, private, "
     "protected by a password or deleted.",
     remedy="Nothing.",
@@ -95,6 +108,7 @@ NOT_PUBLISHED = Rule(
 )  # fmt: skip
 OVERRULED = Rule(
     "overruled", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
+    title="Listed pages cannot appear in search",
     reason="A list names a page that a folder, a crawl or an export shows to be noindex, "
     "blocked, redirected, gone or not canonical. What the page says wins.",
     remedy="Take it out of the list, or change the page.",

@@ -16,27 +16,34 @@ from sitemapsmith.model.rules import Rule, Severity, Subject
 
 PAGE_NOT_LISTED = Rule(
     "page-not-listed", Subject.PAGE, Severity.WARNING, None,
+    title="Pages are missing from the sitemap",
     reason="The page can be indexed, but the sitemap lacks it.",
-    remedy="List it, mark it noindex, or name it in --exclude.",
+    remedy="Add the page to the sitemap, or mark it noindex if it is not to be found.",
+    tip="--exclude leaves it out of a check.",
     bad=ex.lines(ex.home('<a href="/a.html">A</a>'), "[a.html]", "<title>A</title>"),
     good=ex.listed_page(),
 )  # fmt: skip
 PAGE_ORPHAN = Rule(
     "page-orphan", Subject.PAGE, Severity.WARNING, None,
+    title="Listed pages cannot be reached from the home page",
     reason="No page links to it, so visitors cannot reach it and search engines rank it low.",
-    remedy="Link to it, or take it out of the sitemap.",
+    remedy="Link to the page from one that visitors can reach, or take it out of the sitemap.",
     bad=ex.listed_page(home_html="<title>Home</title>"),
     good=ex.listed_page(),
 )  # fmt: skip
 CARRIERS_DISAGREE = Rule(
     "hreflang-carriers-disagree", Subject.HREFLANG, Severity.WARNING, None,
+    title="The sitemap and the page name different translations",
     reason="The sitemap, the page's head and its Link header give different sets.",
-    remedy="Write them all from one source: build and tags do.",
+    remedy="Give the sitemap and the page the same language links, best by writing both from one "
+    "list.",
+    tip="build and tags write them from one source.",
     bad=ex.home(ex.head(ko="/"), ja="/"),
     good=ex.home(ex.head(ko="/"), ko="/"),
 )  # fmt: skip
 HTML_LANG = Rule(
     "hreflang-html-lang", Subject.HREFLANG, Severity.WARNING, None,
+    title="Pages state two different languages for themselves",
     reason="The page's hreflang and its html lang name different languages.",
     remedy="Correct whichever is wrong; it is usually a template's fixed lang.",
     bad=ex.home('<html lang="en">' + ex.head(ko="/")),

@@ -18,19 +18,23 @@ from sitemapsmith.policy.robots import Robots
 
 EMPTY_SITEMAP = Rule(
     "empty-sitemap", Subject.FILE, Severity.ERROR, None,
+    title="A sitemap file lists nothing",
     reason="A urlset or an index needs at least one entry. Only a news sitemap may be empty.",
     remedy="List some pages, or remove the file from its index.",
     bad='<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"/>',
 )  # fmt: skip
 TOO_MANY_URLS = Rule(
     "too-many-urls", Subject.FILE, Severity.ERROR, None,
+    title="A sitemap file lists too many pages",
     reason="A file may hold 50,000 URLs; Naver asks for fewer than that.",
-    remedy="Split it under an index. Building from this sitemap does so.",
+    remedy="Split it into several files, and name them in a sitemap index.",
+    tip="Building from this sitemap does so.",
     bad=ex.lines("[options]", "--max-urls 1", "[sitemap.xml]", ex.entry("/a"), ex.entry("/b")),
     good=ex.lines("[options]", "--max-urls 1", ex.index("/a.xml"), "[a.xml]", ex.entry("/a")),
 )  # fmt: skip
 TOO_LARGE = Rule(
     "too-large", Subject.FILE, Severity.ERROR, None,
+    title="A sitemap file is too large",
     reason="A file may be 52,428,800 bytes uncompressed; Naver asks for under 10 MB.",
     remedy="Split it under an index. Compressing does not help.",
     bad=ex.lines("[options]", "--max-bytes 5000", "[sitemap.xml]", ex.times(200, ex.entry("/{n}"))),
@@ -38,35 +42,42 @@ TOO_LARGE = Rule(
 )  # fmt: skip
 TOO_MANY_NEWS = Rule(
     "too-many-news", Subject.VALUES, Severity.ERROR, None,
+    title="A sitemap file lists too many news articles",
     reason="A file may hold 1,000 news articles.",
-    remedy="Split it under an index. Building from this sitemap does so.",
+    remedy="Split it into several files, and name them in a sitemap index.",
+    tip="Building from this sitemap does so.",
     bad=ex.times(1001, f"<url><loc>{ex.SITE}/{{n}}</loc>{ex.news()}</url>"),
     good=ex.entry("/a", ex.news()),
 )  # fmt: skip
 NOT_AT_ROOT = Rule(
     "not-at-root", Subject.FILE, Severity.WARNING, None,
+    title="The sitemap is not at the top of the site",
     reason="A sitemap covers only its own folder, unless it is submitted in Search Console.",
     remedy="Serve it as sitemap.xml in the site's root folder.",
     bad=ex.lines("[robots.txt]", f"Sitemap: {ex.SITE}/maps/a.xml", "[maps/a.xml]", ex.entry("/a")),
 )  # fmt: skip
 NOT_IN_ROBOTS = Rule(
     "not-in-robots", Subject.FILE, Severity.ADVICE, None,
+    title="robots.txt does not mention the sitemap",
     reason="The Sitemap line is how search engines find a sitemap that nobody submitted.",
-    remedy="Add the line; build --robots does so.",
+    remedy="Add a Sitemap line with the sitemap's address to robots.txt.",
+    tip="build --robots adds the line.",
     bad=ex.lines(ex.robots("Allow: /"), "[sitemap.xml]", ex.entry("/a")),
     good=ex.lines(ex.robots(f"Sitemap: {ex.SITE}/sitemap.xml"), "[sitemap.xml]", ex.entry("/a")),
 )  # fmt: skip
 UNNAMED_SITEMAP = Rule(
     "unnamed-sitemap", Subject.FILE, Severity.WARNING, None,
+    title="The site has a forgotten sitemap file",
     reason="The folder holds another sitemap, which neither the index nor robots.txt names. Pages "
     "that only it lists are not submitted, and a search engine that knows it goes on reading it.",
-    remedy="Build from the folder, which lists every page, and then delete the file. Or name it in "
-    "robots.txt.",
+    remedy="Move its pages into the main sitemap and delete the file, or name it in robots.txt.",
+    tip="Building from the folder lists every page.",
     bad=ex.lines("[dist/sitemap.xml]", ex.entry("/a"), "[dist/ko/sitemap.xml]", ex.entry("/ko/a")),
     good=ex.lines("[dist/sitemap.xml]", ex.entry("/a"), ex.entry("/ko/a")),
 )  # fmt: skip
 SITEMAP_BLOCKED = Rule(
     "sitemap-blocked", Subject.FILE, Severity.ERROR, None,
+    title="robots.txt hides the sitemap from search engines",
     reason="robots.txt keeps search engines from fetching the sitemap itself.",
     remedy="Allow the sitemap's path in robots.txt, and make robots.txt answer 200 or 404.",
     bad=ex.lines(ex.robots("Disallow: /*.xml$"), "[sitemap.xml]", ex.entry("/a")),
@@ -74,6 +85,7 @@ SITEMAP_BLOCKED = Rule(
 )  # fmt: skip
 CHILD_OUT_OF_SCOPE = Rule(
     "child-out-of-scope", Subject.INDEX, Severity.WARNING, None,
+    title="The index names files outside its own folder",
     reason="An index covers files on its own host, in its folder or below, unless both places are "
     "verified with the search engine.",
     remedy="Serve the file beside the index, and spell its host as the index's.",
@@ -82,6 +94,7 @@ CHILD_OUT_OF_SCOPE = Rule(
 )  # fmt: skip
 TOO_MANY_CHILDREN = Rule(
     "too-many-children", Subject.INDEX, Severity.ERROR, None,
+    title="The index names too many files",
     reason="An index may name 50,000 files.",
     remedy="Use several indexes side by side, and name each in robots.txt.",
     bad=ex.SOUND_INDEX.replace("<sitemap>", ex.times(50_001, "<sitemap>")),
@@ -146,7 +159,7 @@ class FileCheck:
             is_inside = is_at_root or url.startswith(folder) or flags & urls.UNUSABLE
             if not (url.startswith(folder) if is_away else is_inside and not flags & strays):
                 found.append(Issue(CHILD_OUT_OF_SCOPE, "not in the index's folder or below"))
-            if isinstance(lastmod, str) and lastmod:
+            if isinstance(lastmod, str):
                 value = next(iter(dates.readings(lastmod).values()), None)
                 if issue := dates.clean_lastmod(lastmod, value, None, now)[1]:
                     found.append(issue._replace(value=lastmod))

@@ -17,6 +17,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 BAD_GZIP = Rule(
     "bad-gzip", Subject.FILE, Severity.ERROR, Action.CHANGED,
+    title="A compressed sitemap file is damaged",
     reason="The compressed data is damaged, cut off or compressed twice.",
     remedy="Upload the file again in binary mode, and compress it once.",
     bad=f"[sitemap.xml: gzip gzip]\n{ex.entry('/a')}",
@@ -24,6 +25,7 @@ BAD_GZIP = Rule(
 )  # fmt: skip
 NOT_UTF8 = Rule(
     "not-utf8", Subject.FILE, Severity.ERROR, Action.CHANGED,
+    title="A sitemap file is not saved as UTF-8",
     reason="The protocol allows UTF-8 only.",
     remedy="Save the file as UTF-8, and say so in its declaration.",
     bad=ex.urlset('<?xml version="1.0" encoding="EUC-KR"?>'),
@@ -31,9 +33,11 @@ NOT_UTF8 = Rule(
 )  # fmt: skip
 READ_LIMIT = Rule(
     "read-limit", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
+    title="A sitemap file is too big or too deep to check",
     reason="The file is past a limit that sitemapsmith sets far above real use, or declares XML "
     "entities.",
-    remedy="Split or regenerate the file. The limits page gives the figures.",
+    remedy="Split the file, or generate it again.",
+    tip="The limits page gives the figures.",
     bad=ex.urlset('<!DOCTYPE urlset [<!ENTITY shop "shop">]>'),
     good=ex.urlset(),
 )  # fmt: skip

@@ -19,12 +19,14 @@ from sitemapsmith.xml.repair import HIDDEN, MALFORMED_XML, Fragments, parse
 
 HTML_INSTEAD = Rule(
     "html-instead", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
+    title="The sitemap's address shows a web page",
     reason="The address gives a web page, often an application's catch-all route or a login form.",
     remedy="Serve the XML file itself, ahead of any catch-all route.",
     bad="<!doctype html><html><body>Not found</body></html>",
 )  # fmt: skip
 NOT_A_SITEMAP = Rule(
     "not-a-sitemap", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
+    title="A file is not a sitemap",
     reason="The file is no urlset, index, RSS or Atom feed, or list of URLs.",
     remedy="Check the address, or build the sitemap again.",
     bad='{"error": "no route"}',

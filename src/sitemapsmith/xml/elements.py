@@ -19,6 +19,7 @@ from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 WRONG_NAMESPACE = Rule(
     "wrong-namespace", Subject.FILE, Severity.ERROR, Action.CHANGED,
+    title="A sitemap file declares the wrong format",
     reason="A namespace is a name, compared letter for letter. Tags in another one mean nothing.",
     remedy="Copy the namespace exactly: http, with www, and no final slash.",
     bad=ex.urlset().replace("http://www.sitemaps", "https://www.sitemaps"),
@@ -26,12 +27,14 @@ WRONG_NAMESPACE = Rule(
 )  # fmt: skip
 MISSING_TAG = Rule(
     "missing-tag", Subject.FILE, Severity.ERROR, Action.WARNING,
+    title="Entries lack a required part",
     reason="A required tag or attribute is absent, so the entry or link is void.",
     remedy="Add it, or remove the entry.",
     bad=ex.lines(ex.entry("/a"), "<url><lastmod>2025-03-09</lastmod></url>"),
 )  # fmt: skip
 REPEATED_TAG = Rule(
     "repeated-tag", Subject.FILE, Severity.ERROR, Action.WARNING,
+    title="Entries give the same value twice",
     reason="An entry has each of loc, lastmod, changefreq and priority once at most, and one news "
     "article. A video or an article has each of its values once.",
     remedy="Give each page its own url element.",
@@ -40,15 +43,17 @@ REPEATED_TAG = Rule(
 )  # fmt: skip
 TAG_ORDER = Rule(
     "tag-order", Subject.FILE, Severity.WARNING, Action.CHANGED,
+    title="The parts of an entry are in the wrong order",
     reason="The schema fixes the order of the tags, so a validator refuses the file. It is "
     "reported once for a file.",
-    remedy="Write loc, lastmod, changefreq and priority in that order, and then any extensions. "
-    "Building from this sitemap does so.",
+    remedy="Write loc, lastmod, changefreq and priority in that order, and then any extensions.",
+    tip="Building from this sitemap does so.",
     bad=f"<url><lastmod>2025-03-09</lastmod><loc>{ex.SITE}/a</loc></url>",
     good=ex.entry("/a", "<lastmod>2025-03-09</lastmod>"),
 )  # fmt: skip
 UNKNOWN_TAG = Rule(
     "unknown-tag", Subject.FILE, Severity.WARNING, Action.WARNING,
+    title="Entries have parts that search engines do not know",
     reason="Search engines skip a tag that they do not know. It is often a misspelling.",
     remedy="Correct the tag, or remove it.",
     bad=ex.entry("/a", "<lastmodified>2025-03-09</lastmodified>"),
@@ -56,8 +61,10 @@ UNKNOWN_TAG = Rule(
 )  # fmt: skip
 RETIRED_TAG = Rule(
     "retired-tag", Subject.VALUES, Severity.ADVICE, Action.CHANGED,
+    title="The sitemap has details that Google no longer reads",
     reason="Google has stopped reading this tag.",
-    remedy="Remove it; build does.",
+    remedy="Remove the tag.",
+    tip="Building from this sitemap does so.",
     bad=ex.entry("/a", ex.image("/a.jpg", "<image:title>Mug</image:title>")),
     good=ex.entry("/a", ex.image("/a.jpg")),
 )  # fmt: skip

@@ -17,6 +17,7 @@ from sitemapsmith.xml.bytestream import OnIssue
 
 MALFORMED_XML = Rule(
     "malformed-xml", Subject.FILE, Severity.ERROR, Action.CHANGED,
+    title="A sitemap file has broken XML",
     reason="An XML parser stops at the first fault, so every URL after it is lost.",
     remedy="Write & as &amp; and < as &lt;, close every tag, and put nothing before the XML "
     "declaration.",

@@ -25,12 +25,14 @@ from sitemapsmith.xml.pages import pages_of
 
 UNREACHABLE = Rule(
     "unreachable", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
+    title="The sitemap cannot be opened",
     reason="The sitemap could not be opened, so no search engine can read it.",
     remedy="Serve it with status 200, and name its address in robots.txt.",
     bad="[sitemap.xml: 404]",
 )  # fmt: skip
 MISSING_CHILD = Rule(
     "missing-child", Subject.INDEX, Severity.ERROR, Action.LEFT_OUT,
+    title="The index names files that cannot be opened",
     reason="The index names a file that cannot be read, so its pages are not listed.",
     remedy="Publish the file, or remove the entry.",
     bad=ex.index("/a.xml"),
@@ -38,6 +40,7 @@ MISSING_CHILD = Rule(
 )  # fmt: skip
 NESTED_INDEX = Rule(
     "nested-index", Subject.INDEX, Severity.ERROR, Action.CHANGED,
+    title="An index lies inside another index",
     reason="Google does not read an index inside an index.",
     remedy="List the urlsets in one index, or name several indexes in robots.txt.",
     bad=ex.lines(
@@ -47,6 +50,7 @@ NESTED_INDEX = Rule(
 )  # fmt: skip
 INDEX_CYCLE = Rule(
     "index-cycle", Subject.INDEX, Severity.ERROR, Action.CHANGED,
+    title="The index leads back to itself",
     reason="An index that leads back to itself has no end.",
     remedy="Remove the entry.",
     bad=ex.index("/sitemap.xml"),
@@ -54,6 +58,7 @@ INDEX_CYCLE = Rule(
 )  # fmt: skip
 DUPLICATE_CHILD = Rule(
     "duplicate-child", Subject.INDEX, Severity.WARNING, Action.CHANGED,
+    title="The index names a file twice",
     reason="The same file is named twice.",
     remedy="Remove one of the entries.",
     bad=ex.lines(ex.index("/a.xml", "/a.xml"), "[a.xml]", ex.entry("/a")),

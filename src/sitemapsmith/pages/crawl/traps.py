@@ -16,9 +16,11 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 CRAWL_TRAP = Rule(
     "crawl-trap", Subject.PAGE, Severity.WARNING, Action.SKIPPED,
+    title="Some links go on without end",
     reason="Links here go on without end, as in a repeating path, a calendar or a set of filters. "
     "The crawl stopped following them.",
-    remedy="Keep crawlers out with robots.txt or --exclude.",
+    remedy="Keep search engines out of those addresses with robots.txt.",
+    tip="--exclude keeps a crawl out of them.",
     bad=ex.home('<a href="/more/more/more/more/">More</a>'),
     good=ex.listed_page(),
 )  # fmt: skip

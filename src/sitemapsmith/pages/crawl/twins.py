@@ -20,9 +20,11 @@ from sitemapsmith.text.encoding import comparison_key
 _EXAMPLE = '<p>Our mugs</p><a href="/index.php">Home</a>'
 DUPLICATE_PAGE = Rule(
     "duplicate-page", Subject.PAGE, Severity.ADVICE, Action.SKIPPED,
+    title="Different addresses show the same page",
     reason="The address gives the same page as a plainer one, and neither has a canonical link. "
     "A crawl lists only the plainer.",
-    remedy="Give the page a canonical link, so that search engines need not guess.",
+    remedy="Choose one of the addresses, name it in the canonical link of each, and list only that "
+    "one.",
     bad=ex.lines(
         "[sitemap.xml]", ex.entry("/index.php"), "[index.html]", _EXAMPLE, "[index.php]", _EXAMPLE
     ),
