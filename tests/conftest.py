@@ -3,7 +3,9 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from servers import Server
-from support import SHARED, Builder, missing, program
+from support import SHARED, Builder, english_left_in, missing, program
+
+from sitemapsmith import Report
 
 settings.register_profile(
     "seeded",
@@ -24,6 +26,23 @@ def in_own_folder(tmp_path, monkeypatch):
     for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
         monkeypatch.delenv(name, raising=False)
         monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.fixture(autouse=True)
+def every_finding_has_its_korean(monkeypatch):
+    """Whatever any test makes a check say, the catalogue has to have it."""
+    reports = []
+
+    def noted(**fields):
+        reports.append(Report(**fields))
+        return reports[-1]
+
+    monkeypatch.setattr("sitemapsmith.jobs.checking.Report", noted)
+    yield
+    for report in reports:
+        rows = (rows for group in report.groups for rows in group.slices(50))
+        messages = {*report.remarks, *(message for part in rows for message in part["message"])}
+        assert [message for message in messages if english_left_in(message)] == []
 
 
 @pytest.fixture

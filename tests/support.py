@@ -4,6 +4,7 @@ import gzip
 import inspect
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,6 +15,7 @@ import pytest
 from lxml import etree
 
 from sitemapsmith import Site, build
+from sitemapsmith.reports.words import Words
 
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
@@ -202,3 +204,18 @@ def site_folder(files, folder="dist"):
     for name in files:
         write(f"{folder}/{name}", files[name] if isinstance(files, dict) else page())
     return Path(folder)
+
+
+KOREAN = Words("ko")
+
+
+def english_left_in(message):
+    """Two lower-case words in a row, apart from what a message quotes of the input or of a library."""
+    korean = KOREAN.translation(message) or "no translation"
+    own = re.sub(
+        r"'.*'|(XML 오류|첫 부분|응답이 없습니다): .*|meta refresh|html lang",
+        "",
+        korean,
+        flags=re.S,
+    )
+    return re.findall(r"(?<!\S)[a-z']+ [a-z]+(?!\S)", own)

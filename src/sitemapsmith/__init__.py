@@ -18,9 +18,12 @@ if TYPE_CHECKING:
     from sitemapsmith.model.results import (
         BuildResult,
         Difference,
+        Hop,
         LanguageCount,
         Matches,
         MatchRow,
+        Move,
+        MoveOutcome,
         SitemapFile,
         Submission,
         Tags,
@@ -31,11 +34,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Action", "BuildResult", "Difference", "Finding", "IncompleteError", "LanguageCount",
-    "MatchRow", "Matches", "News", "Note", "NoteGroup", "Page", "Reading", "RefusedError", "Report",
-    "Severity", "Site", "SitemapFile", "SitemapsmithError", "Source", "Submission", "Tags",
-    "UsageError", "Video", "build", "check", "diff", "head_tags", "link_header", "make_key",
-    "match", "notify", "read", "tags", "translations",
+    "Action", "BuildResult", "Difference", "Finding", "Hop", "IncompleteError", "LanguageCount",
+    "MatchRow", "Matches", "Move", "MoveOutcome", "News", "Note", "NoteGroup", "Page", "Reading",
+    "RefusedError", "Report", "Severity", "Site", "SitemapFile", "SitemapsmithError", "Source",
+    "Submission", "Tags", "UsageError", "Video", "build", "check", "diff", "head_tags",
+    "link_header", "make_key", "match", "notify", "read", "tags", "translations",
 ]  # fmt: skip
 
 # Each name loads on first use, lightest module first, so a web server pays only for what it calls.

@@ -6,7 +6,7 @@ job loads its code only when it runs, so that `--help` is quick.
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from sitemapsmith.clean.site import SiteLike, known_site
 from sitemapsmith.jobs.progress import logged
@@ -16,7 +16,10 @@ from sitemapsmith.model.options import (
     CheckOptions,
     CrawlOptions,
     DateOrder,
+    DiffFormat,
+    DiffOptions,
     HttpOptions,
+    Language,
     LastmodMode,
     LayoutOptions,
     PageOptions,
@@ -24,6 +27,7 @@ from sitemapsmith.model.options import (
     Progress,
     PublishOptions,
     ReadOptions,
+    ReportFormat,
     StrPath,
     TableOptions,
 )
@@ -101,7 +105,8 @@ def build(
             redirect.
         dry_run: Say what would be done; do nothing.
         strict: Exit 1 on warnings and faulty rows; build then publishes nothing.
-        report: List every row that was changed or left out, as JSON Lines.
+        report: List every row that was changed or left out. A name that ends in .csv or .xlsx
+            gives that; any other gives JSON Lines.
         encoding: The encoding of text sources, such as cp949. Default: UTF-8, or UTF-16 with a BOM.
         columns: Say which column holds a field or a language, as in loc=Link, or make it
             from columns, as in 'loc=/products/{Handle}'.
@@ -177,6 +182,10 @@ def check(
     sample: int | None = None,
     children: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    baseline: StrPath | None = None,
+    format: ReportFormat | None = None,
+    output: StrPath | None = None,
+    language: Language = "en",
     headers: Sequence[str] = (),
     auth: str | None = None,
     timeout: float = HttpOptions.timeout,
@@ -198,12 +207,21 @@ def check(
         sample: Fetch only this many of the listed pages.
         children: Read only the children of an index whose names match, as in *product*.
         ignore: Do not report a rule.
+        baseline: An earlier --format json. Only findings that it lacks are shown, and only they
+            fail the check.
+        format: The form of the report. Default: by the ending of --output, else text.
+        output: The file for the report. Without it, the command prints the report.
+        language: The language of the report. JSON is always in English.
         site, profile, max_urls, max_bytes, strict, drop_html, ignore_canonical: As for `build`.
         headers, auth, timeout, concurrency, rate, max_pages, ignore_robots: As for `build`.
         render, chromium, standing, progress: As for `build`.
     """
     from sitemapsmith.jobs.checking import run_check
+    from sitemapsmith.jobs.output import Output
+    from sitemapsmith.reports.formats import SHOW_PAGES, check_output
 
+    file = Output(output, format, get_args(ReportFormat))
+    file.keep_clear_of([target])
     options = CheckOptions(
         LayoutOptions(profile, max_urls, max_bytes),
         PageOptions(profile, drop_html, ignore_canonical, ignore_robots, state=state),
@@ -219,13 +237,19 @@ def check(
             verify=verify,
         ),
         checks_pages=pages or verify,
+        keeps_pages=file.form in SHOW_PAGES,
+        baseline=baseline,
         children=children,
         ignore=ignore,
         strict=strict,
         standing=standing,
         progress=logged(progress),
     )
-    return run_check(target, site, options)
+    report = run_check(target, site, options)
+    if file.path:
+        file.keep_clear_of(document.name for document in report.files)
+        file.write(check_output(report, file.form, language))
+    return report
 
 
 @checked
@@ -252,27 +276,58 @@ def read(
 
 @checked
 def diff(
-    old: StrPath,
-    new: StrPath,
+    old: SourceItem | Iterable[SourceItem],
+    new: SourceItem | Iterable[SourceItem],
     site: SiteLike = None,
     *,
+    verify: bool = False,
+    format: DiffFormat | None = None,
+    output: StrPath | None = None,
+    language: Language = "en",
     children: Sequence[str] = (),
+    encoding: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    where: Sequence[str] | Mapping[str, str] = (),
+    sheet: str | None = None,
+    query: str | None = None,
+    date_order: DateOrder | None = None,
     headers: Sequence[str] = (),
     auth: str | None = None,
     timeout: float = HttpOptions.timeout,
+    concurrency: int = CrawlOptions.concurrency,
+    rate: float | None = None,
+    max_pages: int = CrawlOptions.max_pages,
+    ignore_robots: bool = False,
+    standing: Collection[str] = (),
     progress: Progress | None = None,
 ) -> Difference:
-    """Compare two sitemaps. If either cannot be read whole, raises `IncompleteError`.
+    """Compare two sitemaps, or other sources. Raises `IncompleteError` if one is not read whole.
 
     Args:
-        old, new: Each is a file, a folder, a sitemap's address or a site's address.
-        site, children, headers, auth, timeout, progress: As for `check`.
+        old, new: Each is a target as for `check`, or any other source as for `build`.
+        verify: Follow the redirects of each URL that left. Exit 1 unless all have moved or gone.
+        site, format, output, language, children: As for `check`.
+        encoding, columns, where, sheet, query, date_order, headers, auth, timeout: As for `build`.
+        concurrency, rate, max_pages, ignore_robots, standing, progress: As for `build`.
     """
-    from sitemapsmith.jobs.comparing import compare
-    from sitemapsmith.jobs.reading import Reading
+    from sitemapsmith.jobs.comparing import run_diff
+    from sitemapsmith.jobs.output import Output
+    from sitemapsmith.reports.formats import diff_output
 
-    options = ReadOptions(HttpOptions(headers, auth, timeout), children, logged(progress))
-    return compare(*(Reading(target, known_site(site), options) for target in (old, new)))
+    file = Output(output, format, get_args(DiffFormat))
+    file.keep_clear_of([old, new])
+    sources = BuildOptions(
+        tables=TableOptions(encoding, columns or {}, sheet, query, date_order, where),
+        pages=PageOptions(ignore_robots=ignore_robots),
+        http=HttpOptions(headers, auth, timeout, rate),
+        crawl=CrawlOptions(concurrency, max_pages, verify=verify),
+        standing=standing,
+        progress=logged(progress),
+    )
+    found = run_diff(old, new, known_site(site), DiffOptions(sources, children))
+    if file.path:
+        file.write(diff_output(found, file.form, language))
+    return found
 
 
 @checked

@@ -15,7 +15,10 @@ def test_a_page_with_no_entry_is_the_only_one_blamed():
     report = check(write("s.xml", urlset(entry("/en", **THREE), entry("/de", **THREE))))
     assert found(report) == {"hreflang-no-return"}
     assert found(report, "hreflang-no-return") == ["/ch", "/ch"]
-    assert report.missing_returns == {("en", "de-CH"): 1, ("de", "de-CH"): 1}
+    assert [finding.page for finding in report.findings if finding.severity == "error"] == [
+        f"{BASE}/en",
+        f"{BASE}/de",
+    ]
 
 
 def test_return_links_may_sit_in_a_sibling_file_in_any_order_and_spelling():
@@ -104,7 +107,7 @@ HOSTILE = urlset("/a&#10;::error::x&lt;b&gt;%0A", "https://kim:hunter2@www.examp
 def test_json():
     output = json.loads(run("check", write("s.xml", HOSTILE), "--format", "json").stdout)
     assert [list(finding) for finding in output["findings"]] == [
-        ["rule", "severity", "message", "file", "line", "url"]
+        ["rule", "severity", "message", "file", "line", "url", "page", "cause", "cause_url"]
     ] * 2
     assert (output["summary"]["errors"], output["summary"]["ok"]) == (2, False)
     assert "hunter2" not in str(output)

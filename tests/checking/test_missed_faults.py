@@ -1,9 +1,30 @@
 """Faults that real generators make, and that look sound to a schema."""
 
-import pytest
-from support import BASE, document, entry, found, urlset, write
+import tarfile
+from collections import Counter
+from pathlib import Path
 
-from sitemapsmith import check
+import pytest
+from servers import Reply
+from support import (
+    BASE,
+    SHARED,
+    canonical,
+    document,
+    entry,
+    found,
+    hreflang,
+    index,
+    needs_shared,
+    page,
+    run,
+    short,
+    site_folder,
+    urlset,
+    write,
+)
+
+from sitemapsmith import Site, check
 
 IMAGE = "<image:image><image:loc>{}</image:loc></image:image>"
 
@@ -82,3 +103,173 @@ def test_the_address_twice_in_an_image_and_under_a_base_path(built):
 def test_pages_that_only_look_like_those(paths):
     image = IMAGE.format(f"{BASE}/cdn-cgi/image/w=80/{BASE}/a.jpg")
     assert check(write("s.xml", urlset(*paths, entry("/", image)))).findings == []
+
+
+PROSE = "<main><p>Our mugs are thrown by hand in Icheon, and fired twice in a wood kiln.</p></main>"
+
+
+@pytest.fixture(params=["folder", "live"])
+def audit(request, serve):
+    """Checks the same files as a folder, and as a site that is served."""
+
+    def check_pages(files, **site):
+        routes = {f"/{name}".removesuffix("index.html"): body for name, body in files.items()}
+        for name in (name for name in routes if name.endswith((".jpg", ".pdf"))):
+            routes[name] = Reply(routes[name], headers={"Content-Type": "image/jpeg"})
+        target = site_folder(files) if request.param == "folder" else serve(routes).url
+        return check(target, Site(BASE, **site), pages=True)
+
+    return check_pages
+
+
+def messages(report, rule):
+    return sorted(f.message.replace(BASE, "") for f in report.findings if f.rule == rule)
+
+
+def test_a_listed_image_that_is_missing(audit):
+    locs = (f"{BASE}/here.jpg", f"{BASE}/gone.jpg", "https://cdn.example.net/a.jpg")
+    sitemap = urlset(entry("/", "".join(map(IMAGE.format, locs))))
+    report = audit({"index.html": page(), "here.jpg": "JFIF", "sitemap.xml": sitemap})
+    assert (found(report), found(report, "image-broken")) == ({"image-broken"}, ["/gone.jpg"])
+    assert report.findings[0].page == f"{BASE}/"
+    assert report.remarks == ("Not checked: 1 image that the site does not serve itself.",)
+
+
+@pytest.mark.parametrize("has_canonical", [False, True])
+def test_two_listed_pages_that_are_the_same(audit, has_canonical):
+    paths = ["/mugs.html", "/shop/cups.html"]
+    files = {path[1:]: page(canonical(path) * has_canonical, PROSE) for path in paths}
+    files |= {"index.html": page("", "", *paths), "sitemap.xml": urlset("/", *paths)}
+    report = audit(files)
+    assert (found(report), found(report, "duplicate-page")) == ({"duplicate-page"}, paths[1:])
+    assert messages(report, "duplicate-page") == ["gives the same page as /mugs.html"]
+
+
+def test_versions_for_two_regions_and_frames_for_scripts_are_no_copies(audit):
+    links = hreflang(en_US=f"{BASE}/us.html", en_GB=f"{BASE}/gb.html")
+    frames = [f"/app{number}.html" for number in range(5)]
+    files = {
+        path[1:]: page(canonical(path), f"<script></script>{PROSE}".replace("mugs", "jugs"))
+        for path in frames
+    }
+    files |= {"us.html": page(links, PROSE), "gb.html": page(links, PROSE)}
+    paths = [f"/{name}" for name in files]
+    report = audit(files | {"index.html": page("", "", *paths), "sitemap.xml": urlset("/", *paths)})
+    assert found(report) == set()
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<title>Page not found | Shop</title><p>Sorry.</p>",
+        "<title>상점</title><main><h1>페이지를 찾을 수 없습니다</h1></main>",
+    ],
+)
+def test_a_soft_404(audit, built, html):
+    files = {"index.html": page("", "", "/a.html"), "a.html": html}
+    report = audit(files | {"sitemap.xml": urlset("/", "/a.html")})
+    assert found(report, "soft-404") == ["/a.html"]
+    assert messages(report, "soft-404")[0].endswith("; linked from /")
+    assert built(site_folder(files, "source")).urls == ["/"]
+
+
+def test_a_page_that_only_its_own_history_links_to(audit):
+    noindex = "<meta name=robots content=noindex>"
+    files = {
+        "index.html": page("", "", "/list.html"),
+        "list.html": page(noindex, "", "/old.html"),
+        "old.html": page('<meta http-equiv=refresh content="0;url=/deep.html">'),
+        "deep.html": page(),
+        "wiki.html": page("", "", "/history.html"),
+        "history.html": page(noindex, "", "/wiki.html"),
+        "sitemap.xml": urlset("/", "/deep.html", "/wiki.html"),
+    }
+    report = audit(files)
+    assert (found(report), found(report, "page-orphan")) == ({"page-orphan"}, ["/wiki.html"])
+    assert messages(report, "page-orphan")[0].endswith("such as /history.html")
+
+
+@pytest.mark.parametrize("folder", ["ko", "docs"])
+def test_a_home_page_that_is_all_script_makes_no_site_of_orphans(audit, folder):
+    paths = [f"/{folder}/", *(f"/{folder}/p{number}.html" for number in range(25))]
+    files = {
+        f"{path[1:]}{'index.html' * path.endswith('/')}": page("", "", *paths) for path in paths
+    }
+    files |= {"index.html": page(), "alone.html": page()}
+    report = audit(files | {"sitemap.xml": urlset("/", "/alone.html", *paths)})
+    assert found(report, "page-orphan") == ["/alone.html"]
+    assert len(report.remarks) == (folder == "docs")
+
+
+def test_broken_and_unlisted_pages_say_what_links_to_them(audit):
+    links = ["/typo.html", "/gone.html", "/new.html", "/gone.pdf", "/here.pdf", "/moved.html"]
+    harmless = ["/legacy/x.html", "/cdn-cgi/l/email-protection", "https://example.net/x", "#top"]
+    files = {
+        "index.html": page("", "", "/a.html", *links, *harmless),
+        "a.html": page("", "", "/typo.html", "/gone.html"),
+        "moved.html": page('<meta http-equiv=refresh content="0;url=/nowhere.html">'),
+        "new.html": page(),
+        "here.pdf": "%PDF",
+        "sitemap.xml": urlset("/", "/a.html", "/gone.html"),
+    }
+    report = audit(files, exclude=["/legacy/**"])
+    broken = [
+        (short(f.page), short(f.url), f.cause) for f in report.findings if f.rule == "link-broken"
+    ]
+    assert sorted(broken, key=str) == [
+        ("/", "/gone.html", "page-broken"),
+        ("/", "/gone.pdf", None),
+        ("/", "/moved.html", None),
+        ("/", "/typo.html", None),
+        ("/a.html", "/gone.html", "page-broken"),
+        ("/a.html", "/typo.html", None),
+    ]
+    assert messages(report, "page-broken")[0].endswith("; linked from / and 1 more page")
+    assert messages(report, "page-not-listed")[0].endswith("; linked from /")
+
+
+def test_a_folder_without_its_own_styles_cannot_speak_for_other_files():
+    home = page('<link rel=stylesheet href="/site.css">', "", "/guide.pdf", "/typo/")
+    site_folder({"index.html": home, "sitemap.xml": urlset("/")})
+    assert found(check("dist", pages=True), "link-broken") == ["/typo/"]
+    write("dist/site.css", "")
+    assert found(check("dist", pages=True), "link-broken") == ["/guide.pdf", "/typo/"]
+
+
+def test_a_false_folder_before_every_url_is_pointed_out():
+    files = {"index.html": page("", "", "a.html"), "a.html": page()}
+    site_folder(files | {"sitemap.xml": urlset("/en/", "/en/a.html")})
+    assert f"taken to be served at {BASE}/en/" in run("check", "dist", "--pages").stdout
+    assert len(found(check("dist", BASE, pages=True), "page-broken")) == 2
+
+
+def test_exclude_applies_to_every_finding():
+    faults = "<lastmod>soon</lastmod><lastmodified>1</lastmodified>"
+    legacy = [entry(f"/legacy/{name}", faults) for name in ("a", "b?utm_source=x", "c?password=y")]
+    write("sitemap.xml", index("/shop/a.xml"))
+    write("shop/a.xml", urlset(*legacy, "/shop/a#top"))
+    assert len(found(check("sitemap.xml"))) > 4
+    report = check("sitemap.xml", Site(BASE, exclude=["/legacy/**"]))
+    assert [finding.rule for finding in report.findings] == ["fragment"]
+    assert "by --include or --exclude" in report.remarks[0]
+
+
+@needs_shared
+def test_the_corpus_raises_no_false_alarm_under_these_rules():
+    rules = "doubled-slash repeated-address double-escaped placeholder non-page-listed"
+    rules += " image-broken link-broken duplicate-page soft-404 page-orphan"
+    reports = {path.name: check(path) for path in (SHARED / "corpus/published").glob("*.xml*")}
+    for archive in (SHARED / "corpus/sites").glob("*.tar.xz"):
+        with tarfile.open(archive) as tar:
+            tar.extractall(archive.name, filter="data")
+        folder = min(
+            Path(archive.name).rglob("sitemap*.xml"), key=lambda path: len(path.parts)
+        ).parent
+        reports[archive.name] = check(folder, pages=True)
+    alarms = Counter(
+        (name, finding.rule)
+        for name, report in reports.items()
+        for finding in report.findings
+        if finding.rule in rules.split()
+    )
+    assert alarms == {("jekyll-antennapod-de.xml", "non-page-listed"): 1}  # it lists main.css

@@ -10,7 +10,7 @@ import polars as pl
 from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
 from sitemapsmith.model.limits import MAX_URL_LENGTH
 from sitemapsmith.model.parts import FAMILY, Part
-from sitemapsmith.text.encoding import KEY_DIFFERS, comparison_key, percent_encode
+from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
 
 _COMPOSED_LETTERS = "가-힣ぁ-ゖァ-ヺー一-鿿"
 _MINUTES = ":[0-5][0-9]:[0-5][0-9]"
@@ -68,6 +68,14 @@ def masked(texts: pl.Series, masks: Mapping[str, str]) -> pl.Series:
         for pattern, mask in masks.items():
             texts = texts.str.replace_all(pattern, "${1}" + mask)
     return texts
+
+
+def comparison_keys(urls: pl.Series) -> pl.Series:
+    """The same for all the ways to escape a URL, also for one that was not cleaned."""
+    respelled = urls.str.contains(f"{NEEDS_ENCODING}|{KEY_DIFFERS}").arg_true()
+    texts = urls.gather(respelled).to_list()
+    keys = {url: comparison_key(percent_encode(url)) for url in set(texts)}
+    return urls.clone().scatter(respelled, list(map(keys.__getitem__, texts))) if keys else urls
 
 
 def key_of() -> pl.Expr:

@@ -13,13 +13,14 @@ from sitemapsmith.model.rules import Action, Rule, Severity
 from sitemapsmith.text.display import encodable
 
 LINES_A_FILE = 1 << 32
-_TEXTS = ("message", "url", "value", "result", "cause")
+_TEXTS = ("message", "url", "value", "result", "page", "target")
 
 ISSUES = pl.Schema(
     {
         "place": pl.UInt64,  # a file's number and a line as one number, which also orders them
         **dict.fromkeys(_TEXTS, pl.String),
         "other_place": pl.UInt64,  # one that the message goes on to name
+        "languages": pl.String,  # of a link, from and to, as in "ko en"
     }
 )
 Keyed = Iterable[tuple[object, Issue]]
@@ -57,8 +58,11 @@ class Issues:
             usual: dict[str, str | pl.Expr] = {
                 "message": pl.lit(issue.message),
                 "url": pl.coalesce(name for name in ("loc", "url") if name in rows),
-                "cause": pl.lit(issue.cause, pl.String),
             }
+            if self.view == View.FINDINGS:
+                clean = pl.coalesce(name for name in ("key", "url") if name in rows)
+                # The rows of links and images say which page they are on.
+                usual |= {"page": "on", "target": clean} if "on" in rows else {"page": clean}
             found = conformed(rows.select("place", **usual | columns), ISSUES)
             self.found.append(IssueRows(issue.rule, rows.height, found))
 
@@ -81,8 +85,26 @@ def issue_rows(issues: Iterable[Issue], number_of: Callable[[str], int]) -> list
     """`number_of` gives a file's number."""
     by_rule: defaultdict[Rule, list[tuple[object, ...]]] = defaultdict(list)
     for issue in issues:
-        texts = (issue.message, issue.url, issue.value, issue.result, issue.cause)
+        texts = (issue.message, issue.url, issue.value, issue.result, issue.page, issue.target)
         place = number_of(issue.file) * LINES_A_FILE + (issue.line or 0)
-        by_rule[issue.rule].append((place, *(text and encodable(text) for text in texts), None))
-    frames = {rule: pl.DataFrame(rows, ISSUES, orient="row") for rule, rows in by_rule.items()}
-    return [IssueRows(rule, rows.height, rows) for rule, rows in frames.items()]
+        by_rule[issue.rule].append((place, *(text and encodable(text) for text in texts)))
+    schema = {name: ISSUES[name] for name in ("place", *_TEXTS)}
+    return [
+        IssueRows(rule, len(rows), conformed(pl.DataFrame(rows, schema, orient="row"), ISSUES))
+        for rule, rows in by_rule.items()
+    ]
+
+
+def with_places(rows: pl.DataFrame, files: pl.Series) -> pl.DataFrame:
+    """Adds `file` and `line`, and names the other place in the message."""
+
+    def file_and_line(name: str) -> dict[str, pl.Expr]:
+        line = pl.col(name) % LINES_A_FILE
+        file = pl.lit(files).gather(pl.col(name) // LINES_A_FILE)
+        return {"file": file, "line": pl.when(line > 0).then(line)}
+
+    if rows["other_place"].count():
+        parts = file_and_line("other_place").values()
+        other = pl.concat_str(parts, separator=":", ignore_nulls=True)
+        rows = rows.with_columns(message=pl.format("{} at {}", "message", other))
+    return rows.with_columns(**file_and_line("place"))

@@ -1,52 +1,26 @@
 """All the issues of one job, and their two views: notes for a build, and findings for a check."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from typing import IO
+from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import masked
-from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows
-from sitemapsmith.model.issues import Finding, Issue, Note, NoteGroup
-from sitemapsmith.model.rules import DEFINED, Action, Rule, Severity
+from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
+from sitemapsmith.model.issues import Issue, Note, NoteGroup
+from sitemapsmith.model.rules import DEFINED, Action, Severity
 from sitemapsmith.text.display import encodable, place
 from sitemapsmith.text.secrets import MASKS, MASKS_WITH_SESSIONS
 
-
-@dataclass(frozen=True)
-class FindingGroup:
-    """The findings of one rule at one severity. Each is put into words only when it is wanted."""
-
-    rule: Rule
-    severity: Severity
-    _rows: pl.DataFrame
-    _files: pl.Series
-
-    def __len__(self) -> int:
-        return self._rows.height
-
-    def slices(self, count: int | None = None) -> Iterator[pl.DataFrame]:
-        """The fields of the first findings, or of all, a few thousand at a time."""
-        order = self._rows.select(pl.arg_sort_by("place", maintain_order=True))
-        message = pl.format("'{}' is {}", pl.col("value").str.head(60), "message")
-        grade = self.severity.value
-        for numbers in order.slice(0, count).iter_slices(20_000):
-            rows = _with_places(self._rows[numbers.to_series()], self._files)
-            rows = rows.with_columns(rule=pl.lit(self.rule.name), severity=pl.lit(grade))
-            yield rows.with_columns(message=pl.coalesce(message, "message"))[Finding.__slots__]
-
-    def first(self, count: int | None = None) -> Iterator[Finding]:
-        rows = (row for part in self.slices(count) for row in part.iter_rows())
-        return (Finding(self.rule.name, self.severity, *row[2:]) for row in rows)
+OnNotes = Callable[[pl.DataFrame], object]
 
 
 class IssueLog:
-    """It keeps every finding. It keeps the first note of each kind, and writes all to `report`."""
+    """It keeps every finding. It keeps the first note of each kind, and gives all to `report`."""
 
     def __init__(
-        self, view: View, report: IO[bytes] | None = None, ignored: Collection[str] = ()
+        self, view: View, report: OnNotes | None = None, ignored: Collection[str] = ()
     ) -> None:
         self.view, self._report, self._ignored = view, report, ignored
         self.is_complete = True
@@ -76,11 +50,11 @@ class IssueLog:
         self._counts[rule.name, grade] += total
         kept = self._rows.setdefault((rule.name, grade), [])
         if self.view == View.FINDINGS:
-            kept.append(_masked(rows.drop("result"), MASKS))
+            kept.append(_masked(rows.drop("result"), MASKS).with_columns(is_unread=rule.is_unread))
             return
         kept[:] = [min([*kept, found.sampled().rows], key=lambda first: first["place"][0])]
         if self._report:
-            self._notes(rule.name, grade, rows).write_ndjson(self._report)
+            self._report(self._notes(rule.name, grade, rows))
 
     def note_groups(self) -> list[NoteGroup]:
         groups = []
@@ -91,9 +65,9 @@ class IssueLog:
         return groups
 
     def finding_groups(self) -> list[FindingGroup]:
-        files, groups = self._files(), []
+        files, groups, none = self._files(), [], pl.lit(None, pl.String)
         for rule, grade in self._kinds():
-            rows = pl.concat(self._rows[rule, grade])
+            rows = pl.concat(self._rows[rule, grade]).with_columns(cause=none, cause_url=none)
             groups.append(FindingGroup(DEFINED[rule], Severity(grade), rows, files))
         return groups
 
@@ -109,22 +83,9 @@ class IssueLog:
 
     def _notes(self, rule: str, action: str, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_columns(input=pl.coalesce("value", "url")).drop("value", "url")
-        rows = _with_places(_masked(rows, MASKS_WITH_SESSIONS), self._files())
+        rows = with_places(_masked(rows, MASKS_WITH_SESSIONS), self._files())
         return rows.with_columns(rule=pl.lit(rule), action=pl.lit(str(action)))[Note.__slots__]
 
 
 def _masked(rows: pl.DataFrame, masks: dict[str, str]) -> pl.DataFrame:
     return rows.with_columns(masked(texts, masks) for texts in rows.select(pl.col(pl.String)))
-
-
-def _with_places(rows: pl.DataFrame, files: pl.Series) -> pl.DataFrame:
-    def file_and_line(name: str) -> dict[str, pl.Expr]:
-        line = pl.col(name) % LINES_A_FILE
-        file = pl.lit(files).gather(pl.col(name) // LINES_A_FILE)
-        return {"file": file, "line": pl.when(line > 0).then(line)}
-
-    if rows["other_place"].count():
-        parts = file_and_line("other_place").values()
-        other = pl.concat_str(parts, separator=":", ignore_nulls=True)
-        rows = rows.with_columns(message=pl.format("{} at {}", "message", other))
-    return rows.with_columns(**file_and_line("place"))

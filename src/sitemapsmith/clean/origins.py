@@ -95,8 +95,8 @@ def common_folders(urls: Iterable[str]) -> list[str]:
     return [same[0] for same in takewhile(lambda column: len(set(column)) == 1, columns)]
 
 
-def commonest_origin(urls: Iterable[str]) -> str | None:
-    """Of those that the public can reach."""
+def commonest_origin(urls: Iterable[str], may_be_private: bool = False) -> str | None:
     heads = Counter("/".join(url.split("/", 3)[:3]) for url in urls)
     parsed = (parse_web_url(re.sub("^//", "https://", head)) for head, _ in heads.most_common())
-    return next((url.origin for url in parsed if url and not is_private_host(url.hostname)), None)
+    fit = (url for url in parsed if url and (may_be_private or not is_private_host(url.hostname)))
+    return next((url.origin for url in fit), None)

@@ -1,10 +1,8 @@
 """The commands."""
 
-import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -12,10 +10,10 @@ import sitemapsmith
 from sitemapsmith.cli.options import split_arguments, with_options
 from sitemapsmith.cli.settings import load_defaults
 from sitemapsmith.cli.terminal import progress_bar, say, show
+from sitemapsmith.model.options import Language
 from sitemapsmith.model.page import Source
 from sitemapsmith.reports.summaries import (
     build_lines,
-    difference_lines,
     language_lines,
     match_lines,
     note_lines,
@@ -24,9 +22,12 @@ from sitemapsmith.reports.summaries import (
 from sitemapsmith.text.display import plural
 
 
-def _format(*choices: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    about = "The form of the output. Default: text."
-    return click.option("--format", "form", type=click.Choice(choices), default="text", help=about)
+def _printed_form(options: dict[str, Any]) -> Any:
+    """The form to print, or None if the job writes to --output."""
+    form = None if "output" in options else options.get("format", "text")
+    if form == "xlsx" and sys.stdout.isatty():
+        raise click.UsageError("A workbook needs a file. Add --output report.xlsx.")
+    return form
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -64,28 +65,36 @@ def build(sources: tuple[str, ...], **arguments: Any) -> None:
 @with_options()
 @cli.command()
 @click.argument("target")
-@_format("text", "json", "junit", "github", "html")
-def check(target: str, form: str, **arguments: Any) -> int:
+def check(target: str, **arguments: Any) -> int:
     """Check a sitemap against every rule.
 
     TARGET is a file, a folder, a sitemap's address or a site's address.
     """
-    from sitemapsmith.reports.findings import REPORT_FORMATS
-    from sitemapsmith.reports.totals import totals
+    from sitemapsmith.reports.brief import Brief
+    from sitemapsmith.reports.formats import check_output
+    from sitemapsmith.reports.words import Words
 
     site, options = split_arguments(arguments)
+    form, language = _printed_form(options), options.get("language", "en")
     with progress_bar() as progress:
         report = sitemapsmith.check(target, site, progress=progress, **options)
-    sys.stdout.writelines(REPORT_FORMATS[form](report))
-    if form in ("junit", "html"):
-        say(totals(report))
+    if form:
+        sys.stdout.buffer.writelines(check_output(report, form, language))
+    if form not in ("text", "json", "github"):
+        say(Brief(report, Words(language)).totals())
     return report.exit_status
 
 
 @with_options(base_url_only=True)
 @cli.command()
 @click.argument("target")
-@_format("text", "jsonl", "csv")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "jsonl", "csv"]),
+    default="text",
+    help="The form of the output. Default: text.",
+)
 def read(target: str, form: str, **arguments: Any) -> None:
     """Print a sitemap's pages.
 
@@ -108,20 +117,26 @@ def read(target: str, form: str, **arguments: Any) -> None:
 @cli.command()
 @click.argument("old")
 @click.argument("new")
-@_format("text", "json")
-def diff(old: str, new: str, form: str, **arguments: Any) -> None:
-    """List the pages that differ between two sitemaps.
+def diff(old: str, new: str, **arguments: Any) -> int:
+    """List the pages that differ between two sitemaps, or other sources.
 
     + is added, - removed and ~ changed.
     """
+    from sitemapsmith.reports.differences import as_text, difference_totals
+    from sitemapsmith.reports.formats import diff_output
+    from sitemapsmith.reports.words import Words
+
     site, options = split_arguments(arguments)
-    found = sitemapsmith.diff(old, new, site, **options)
-    if form == "json":
-        print(json.dumps(found.to_dict()))
-    else:
-        show(difference_lines(found.added, found.removed, found.changed))
-    counts = (f"{len(getattr(found, name)):,} {name}" for name in ("added", "removed", "changed"))
-    say([f"{', '.join(counts)}, {found.unchanged:,} unchanged."])
+    form, words = _printed_form(options), Words(options.get("language", "en"))
+    with progress_bar() as progress:
+        found = sitemapsmith.diff(old, new, site, progress=progress, **options)
+    if form == "text":
+        sys.stdout.writelines(as_text(found, words, is_for_people=sys.stdout.isatty()))
+    elif form:
+        sys.stdout.buffer.writelines(diff_output(found, form, words.language))
+    hints = (f"Hint: {hint}" for hint in found.hints)
+    say([*note_lines(found.notes), *hints, *difference_totals(found, words)])
+    return 0 if found.ok else 1
 
 
 @with_options()
@@ -202,9 +217,17 @@ def notify(old: str | None, new: str | None, make_key: str | None, **arguments: 
 
 @cli.command()
 @click.argument("rule", required=False)
-def explain(rule: str | None) -> None:
+@click.option(
+    "--language",
+    type=click.Choice(get_args(Language), case_sensitive=False),
+    default="en",
+    help="The language of the explanation. Default: en.",
+)
+def explain(rule: str | None, language: Language) -> None:
     """Give a rule's reason, remedy and examples, or list the rules."""
     from sitemapsmith.reports.rules import explanation, rule_list
+    from sitemapsmith.reports.words import Words
     from sitemapsmith.rules.catalog import rule_named
 
-    print(explanation(rule_named(rule)) if rule else "\n".join(rule_list()))
+    words = Words(language)
+    print(explanation(rule_named(rule), words) if rule else "\n".join(rule_list(words)))

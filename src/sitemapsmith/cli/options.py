@@ -1,8 +1,9 @@
 """Command-line options, made from the signatures and docstrings of the jobs and of `Site`."""
 
 import re
+from collections import ChainMap
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import cache, partial
 from inspect import Parameter, getdoc
 from typing import Any, Literal, get_args, get_origin
 
@@ -17,7 +18,7 @@ from sitemapsmith.model.options import flag_of
 _PLACEHOLDERS = {
     **dict.fromkeys(("base_url", "key_location", "endpoint"), "URL"),
     **dict.fromkeys(("include", "exclude", "children"), "GLOB"),
-    **dict.fromkeys(("report", "state", "output"), "FILE"),
+    **dict.fromkeys(("report", "state", "output", "baseline"), "FILE"),
     "locales": "CODE=PATTERN",
     "x_default": "CODE",
     "timezone": "ZONE",
@@ -33,12 +34,8 @@ _PLACEHOLDERS = {
 }
 _FROM_ENVIRONMENT = ("auth", "key")
 _LIBRARY_ONLY = ("progress", "standing")
-# An option is described by the first of these that has it.
-_DESCRIPTIONS = {
-    name: " ".join(text.split())
-    for described in reversed((Site, api.build, api.check, api.tags, api.match, api.notify))
-    for name, text in re.findall(r"(?m)^    (\w+): (.*(?:\n {8}.*)*)", getdoc(described) or "")
-}
+# An option is described by its own job, or else by the first of these that has it.
+_DESCRIBED = (Site, api.build, api.check, api.tags, api.match, api.notify)
 
 
 class _Switch(click.Option):
@@ -53,17 +50,25 @@ def with_options(*, base_url_only: bool = False) -> Callable[[click.Command], cl
 
     def add(command: click.Command) -> click.Command:
         site = list(parameters_of(Site).values())[: 1 if base_url_only else None]
-        job = parameters_of(getattr(api, str(command.name))).values()
-        keywords = (p for p in job if p.kind == p.KEYWORD_ONLY and p.name not in _LIBRARY_ONLY)
-        command.params += map(_option, [*site, *keywords])
+        job = getattr(api, str(command.name))
+        own = parameters_of(job).values()
+        keywords = (p for p in own if p.kind == p.KEYWORD_ONLY and p.name not in _LIBRARY_ONLY)
+        about = ChainMap(*map(_descriptions, (job, *_DESCRIBED)))
+        command.params += (_option(p, about.get(p.name, "")) for p in [*site, *keywords])
         return command
 
     return add
 
 
-def _option(parameter: Parameter) -> click.Option:
+@cache
+def _descriptions(described: object) -> dict[str, str]:
+    entries = re.findall(r"(?m)^    (\w+): (?!As for )(.*(?:\n {8}.*)*)", getdoc(described) or "")
+    return {name: " ".join(text.split()) for name, text in entries}
+
+
+def _option(parameter: Parameter, about: str) -> click.Option:
     name, flag, kind = parameter.name, flag_of(parameter.name), kinds_of(parameter)[0]
-    details: dict[str, Any] = {"help": _DESCRIPTIONS.get(name, ""), "default": None}
+    details: dict[str, Any] = {"help": about, "default": None}
     if name in _FROM_ENVIRONMENT:
         details["envvar"] = f"SITEMAPSMITH_{name.upper()}"
         details["help"] += f" Also read from {details['envvar']}."

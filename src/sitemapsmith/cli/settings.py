@@ -29,6 +29,10 @@ def load_defaults(path: Path | None, commands: Mapping[str, click.Command]) -> d
     own = {name: settings.pop(name) for name in commands if isinstance(settings.get(name), dict)}
     options = {name: _options_by_key(command) for name, command in commands.items()}
     _refuse_unknown(settings, {key for known in options.values() for key in known}, str(path))
+    if "output" in settings:  # or one command's file would replace another's
+        raise UsageError(
+            f"{path}: 'output' is for one command. Put it under [check], for instance."
+        )
     defaults = {}
     for name, known in options.items():
         _refuse_unknown(own.get(name, {}), set(known), f"{path}, in [{name}]")

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sitemapsmith.model.options import Progress
-from sitemapsmith.text.display import printable
+from sitemapsmith.text.display import legible, printable
 from sitemapsmith.text.secrets import hide_secrets
 
 
@@ -16,7 +16,7 @@ def show(lines: Iterable[str]) -> None:
 def say(lines: Iterable[str]) -> None:
     sys.stdout.flush()
     for line in lines:
-        print(printable(hide_secrets(line)), file=sys.stderr)
+        print(legible(hide_secrets(line)), file=sys.stderr)
 
 
 @contextmanager

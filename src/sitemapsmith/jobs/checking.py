@@ -5,74 +5,104 @@ from itertools import chain
 from pathlib import Path
 from urllib.parse import unquote
 
+import polars as pl
+
+from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
-from sitemapsmith.clean.languages import link_order
 from sitemapsmith.clean.origins import common_folders, commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
-from sitemapsmith.jobs.inputs import base_path, require_site
+from sitemapsmith.jobs.inputs import UNKNOWN_SITE, base_path, require_site
+from sitemapsmith.jobs.own_lines import with_own_lines
 from sitemapsmith.jobs.strays import stray_events
-from sitemapsmith.model.batch import Coverage, Events
+from sitemapsmith.model.batch import Coverage, Document, Events
 from sitemapsmith.model.options import CheckOptions, StrPath
+from sitemapsmith.pipeline.clean import EXCLUDED
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.rules.baseline import Baseline, marked
 from sitemapsmith.rules.catalog import rule_named
+from sitemapsmith.rules.causes import problems_of, with_causes
 from sitemapsmith.rules.findings import Report
+from sitemapsmith.rules.inventory import Inventory
+from sitemapsmith.rules.scope import is_excluded, with_pages
 from sitemapsmith.rules.sitemap import FileCheck
 from sitemapsmith.sources.sitemap import sitemap_batches
-from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.display import plural, shown_name
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import FileSource, is_web
 from sitemapsmith.xml.walk import Walk, first_urls, open_file_source
 
-# Stands for the site of a sitemap that has no public, absolute URL to tell it by.
-_UNKNOWN_SITE = "https://site.invalid/"
-
 
 def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
-    log = IssueLog(View.FINDINGS, ignored={rule_named(name).name for name in options.ignore})
-    hints, audit = check_hints(options, is_live=is_web(os.fspath(target))), None
-    name = shown_name(os.fspath(target))
+    ignored = {rule_named(name).name for name in options.ignore}
+    log, name = IssueLog(View.FINDINGS, ignored=ignored), shown_name(os.fspath(target))
+    remarks, audit = check_hints(options, is_live=is_web(os.fspath(target))), None
+    baseline = None if options.baseline is None else Baseline(options.baseline)
     with open_file_source(os.fspath(target), known_site(site), options.http) as file_source:
         walk = Walk(file_source, options.children)
-        found, events = _site_and_events(site, file_source, walk, options)
-        files = FileCheck(found, options.layout)
+        found, events = _site_and_events(site, file_source, walk, options, remarks)
+        files, inventory = FileCheck(found, options.layout), None
         events = files.watch(events)
-        if (
-            isinstance(file_source, Disk)
-            and walk.coverage == Coverage.WHOLE
-            and not file_source.hosts
-        ):
-            events = chain(events, stray_events(file_source, found, files.files))
+        disk = file_source if isinstance(file_source, Disk) else None
+        if disk and walk.coverage == Coverage.WHOLE and not disk.hosts:
+            events = chain(events, stray_events(disk, found, files.files))
         batches = sitemap_batches(events, name, walk.coverage)
+        if options.keeps_pages:
+            inventory = Inventory(found)
         if options.checks_pages:
             from sitemapsmith.jobs.auditing import Audit
 
-            audit = Audit(file_source, found, options, list(batches))
-            batches = audit.batches()
+            audit = Audit(file_source, found, options, list(batches), inventory)
+            batches, remarks = audit.batches(), remarks + audit.remarks
         pipeline = Pipeline(found, log, options.progress)
-        pipeline.run(pipeline.tables(batches), lambda _: lambda _: Outcome(None))
+        tables = pipeline.tables(inventory.watch(batches) if inventory else batches)
+        pipeline.run(tables, lambda _: lambda _: Outcome(None))
         if not options.pages.ignore_robots and (robots := file_source.robots()):
             log.add(files.robots_issues(robots, options.pages.engine))
+        groups = _in_scope(log.finding_groups(), found, files.files, remarks)
+        groups = with_own_lines(groups, file_source, files.files, walk.refs)
+    groups = with_causes(
+        marked(list(map(audit.reach.with_referrers, groups)) if audit else groups, baseline)
+    )
+    new = [group.where(~pl.col("is_known")) for group in groups]
+    known = [group.where(pl.col("is_known")) for group in groups] if baseline else None
+    is_partial = not log.is_complete or options.children or options.crawl.sample
+    fixed = None
+    if baseline and not is_partial and (audit or not baseline.has_pages):
+        fixed = baseline.count_fixed([*ignored, EXCLUDED.name], is_excluded(found))
     return Report(
         target=name,
-        site=None if found.base_url == _UNKNOWN_SITE else found.base_url,
-        groups=log.finding_groups(),
+        site=None if found.base_url == UNKNOWN_SITE else found.base_url,
+        groups=list(filter(None, new)),
+        problems=problems_of(new),
+        known_groups=known,
         files=[file.shown() for file in files.files],
+        folder=shown_name(str(disk.folder)) if disk else None,
         limits=options.layout.limits,
         index_limits=options.layout.index_limits,
+        inventory=inventory.table() if inventory else None,
+        ignored=ignored,
         strict=options.strict,
         complete=log.is_complete,
-        missing_returns=pipeline.census.missing_returns,
-        languages=sorted(filter(None, pipeline.census.languages), key=link_order),
+        fixed=fixed,
         pages=audit.pages if audit else None,
-        remarks=(*hints, *(audit.remarks if audit else ())),
+        remarks=tuple(remarks),
     )
 
 
+def _in_scope(
+    groups: list[FindingGroup], site: Site, files: list[Document], remarks: list[str]
+) -> list[FindingGroup]:
+    if left_out := sum(len(group) for group in groups if group.rule == EXCLUDED):
+        remarks.append(f"Not checked: {plural(left_out, 'URL')}, by --include or --exclude.")
+    placed = (with_pages(group, site, files) for group in groups if group.rule != EXCLUDED)
+    return [group.where(pl.col("is_unread") | ~is_excluded(site)) for group in placed]
+
+
 def _site_and_events(
-    site: SiteLike, file_source: FileSource, walk: Walk, options: CheckOptions
+    site: SiteLike, file_source: FileSource, walk: Walk, options: CheckOptions, remarks: list[str]
 ) -> tuple[Site, Events]:
     events, base_url, for_pages = iter(walk), file_source.origin, options.checks_pages
     if not base_url and not known_site(site):
@@ -83,11 +113,15 @@ def _site_and_events(
             own = [url for url in urls if url.startswith(f"{base_url}/")]
             if options.crawl.verify:
                 base_url += base_path(base_url, pages, children, is_alone=True)
-            else:
-                base_url += _path_above(file_source.folder, own)
+            elif path := _path_above(file_source.folder, own):
+                base_url += path
+                remarks.append(
+                    f"The folder is taken to be served at {base_url}/, as every URL starts so. "
+                    "If it is served elsewhere, those URLs are wrong; give --base-url to see."
+                )
     if for_pages and not base_url:
         require_site(site)
-    return site_at(base_url or _UNKNOWN_SITE, site).with_hosts(file_source.hosts), events
+    return site_at(base_url or UNKNOWN_SITE, site).with_hosts(file_source.hosts), events
 
 
 def _path_above(folder: Path, urls: list[str]) -> str:

@@ -1,36 +1,74 @@
-"""`diff`: what differs between two sitemaps, however each is split."""
+"""`diff`: what differs between two sitemaps, however each is split, or between any two sources."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import moments
-from sitemapsmith.clean.fields import FIELDS, Field, Type
-from sitemapsmith.jobs.reading import Reading
-from sitemapsmith.model.batch import Batch, Coverage, Document
+from sitemapsmith.clean.site import Site
+from sitemapsmith.jobs.idle import diff_hints
+from sitemapsmith.jobs.sides import OtherSource, Side, sitemap_location, sitemap_side
+from sitemapsmith.model.batch import Document
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.options import DiffOptions
 from sitemapsmith.model.results import Difference
-from sitemapsmith.sources.sitemap import sitemap_batches
-from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
 from sitemapsmith.xml.file_sources import is_web
 
-_COMPARED = [field for field in FIELDS if field.is_tag or field.is_nested]
-_FIELDS = [field.name for field in _COMPARED]
+
+def run_diff(old: object, new: object, site: Site | None, options: DiffOptions) -> Difference:
+    locations = [sitemap_location(old), sitemap_location(new)]
+    hints = diff_hints(options.sources, has_table=None in locations)
+    before, after = _sides([old, new], locations, site, options)
+    _refuse_copied_index(before.files, after.files)
+    migration = None
+    if options.sources.crawl.verify:
+        from sitemapsmith.jobs.migration import Migration
+
+        migration = Migration(before, after, site, options.sources)
+        before, after, hints = migration.old, migration.new, hints + migration.hints
+    found = _compared(before, after)
+    return replace(
+        found,
+        moves=migration.moves(found.removed) if migration else None,
+        notes=[*before.notes, *after.notes],
+        hints=list(dict.fromkeys([*hints, *before.hints, *after.hints])),
+    )
 
 
-def compare(old: Reading, new: Reading) -> Difference:
-    before, after = _pages(old), _pages(new)
-    _refuse_copied_index(old.files, new.files)
-    both = after.join(before, "key", suffix="_old")
-    differs = {name: pl.col(name).ne_missing(pl.col(f"{name}_old")) for name in _FIELDS}
-    changed = both.filter(pl.any_horizontal(differs.values())).sort("loc")
-    names = pl.concat_list(pl.when(test).then(pl.lit(name)) for name, test in differs.items())
+def _sides(
+    sources: list[object], locations: list[str | None], site: Site | None, options: DiffOptions
+) -> list[Side]:
+    """A side that has only paths lies on the site that was given, or else on the other side's."""
+    sides = [
+        sitemap_side(location, site, options) if location else OtherSource(source, options.sources)
+        for source, location in zip(sources, locations, strict=True)
+    ]
+    if all(locations):
+        return [side for side in sides if isinstance(side, Side)]
+    origins = [side.origin if isinstance(side, Side) else side.own_origin() for side in sides]
+    fallback = None if site else next(filter(None, origins), None)
+    return [
+        side if isinstance(side, Side) else side.side(origin or fallback, site)
+        for side, origin in zip(sides, origins, strict=True)
+    ]
+
+
+def _compared(old: Side, new: Side) -> Difference:
+    """A field that a table lacks has not changed."""
+    before, after = old.pages, new.pages
+    both, fields = after.join(before, "key", suffix="_old"), set(old.fields) & set(new.fields)
+    changed: dict[str, list[str]] = {}
+    if fields:
+        differs = {n: pl.col(n).ne_missing(pl.col(f"{n}_old")) for n in new.fields if n in fields}
+        names = pl.concat_list(pl.when(test).then(pl.lit(name)) for name, test in differs.items())
+        rows = both.filter(pl.any_horizontal(differs.values())).sort("loc")
+        changed = dict(rows.select("loc", names.list.drop_nulls().alias("fields")).rows())
     return Difference(
         added=after.join(before, "key", "anti")["loc"].sort().to_list(),
         removed=before.join(after, "key", "anti")["loc"].sort().to_list(),
-        changed=dict(changed.select("loc", names.list.drop_nulls().alias("fields")).rows()),
-        unchanged=both.height - changed.height,
+        changed=changed,
+        unchanged=both.height - len(changed),
     )
 
 
@@ -55,40 +93,3 @@ def _lies_beside_its_original(file: Document) -> bool:
         return False
     original = Path(file.name).parent / file.stamped_name.rpartition("/")[2]
     return original.is_file() and original.resolve() != Path(file.name).resolve()
-
-
-def _pages(reading: Reading) -> pl.DataFrame:
-    batches = sitemap_batches(reading.entries, "", Coverage.WHOLE)
-    pages = pl.concat(map(_comparable, batches))
-    if pages["key"].n_unique() < pages.height:
-        # Which of a page's entries stands for it must not depend on their order.
-        pages = pages.sort("key", *_FIELDS, "loc").unique("key", keep="last")
-    return pages
-
-
-def _comparable(batch: Batch) -> pl.DataFrame:
-    """Each page's `loc`, and a hash of its `key` and of what each of its fields means."""
-    locs = pl.Series("loc", batch.locs if batch.rows else [], pl.String)
-    respelled = locs.str.contains(f"{NEEDS_ENCODING}|{KEY_DIFFERS}").arg_true()
-    keys = [comparison_key(percent_encode(url)) for url in locs.gather(respelled)]
-    pages = locs.to_frame().with_columns(key=locs.clone().scatter(respelled, keys).hash())
-    return pages.with_columns(_meaning(batch, field).alias(field.name) for field in _COMPARED)
-
-
-def _meaning(batch: Batch, field: Field) -> pl.Expr:
-    if field.name not in batch.columns:
-        return pl.lit(None, pl.UInt64)
-    values = batch.values(field.name)
-    if field.is_nested:
-        # The order of a page's links or images means nothing.
-        form = frozenset if field.type in (Type.LINKS, Type.URLS) else repr
-        hashes = [abs(hash(form(value))) if value else None for value in values]  # type: ignore[call-overload]
-        return pl.lit(pl.Series(hashes, dtype=pl.UInt64))
-    text = pl.lit(pl.Series(values))
-    if field.type == Type.DATE:
-        is_time = text.str.len_bytes() > 10
-        number: pl.Expr = pl.when(is_time).then(moments(text.str.replace(r"\.[0-9]+", "")))
-    else:
-        number = text.cast(pl.Float64, strict=False)
-    meaning = pl.coalesce(number.cast(pl.String), text.str.to_lowercase())
-    return pl.when(text.is_not_null()).then(meaning.hash())

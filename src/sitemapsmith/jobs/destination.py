@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Self
+from typing import Self
 
 from sitemapsmith.bulk.issues import View
-from sitemapsmith.bulk.log import IssueLog
+from sitemapsmith.bulk.log import IssueLog, OnNotes
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, RefusedError, SitemapsmithError, UsageError
@@ -25,6 +25,7 @@ from sitemapsmith.publish.guard import Guard, Sources
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.publication import Publication
 from sitemapsmith.publish.store import Store
+from sitemapsmith.reports.notes import note_writer
 from sitemapsmith.sources.rows import EMPTY_SOURCE
 from sitemapsmith.text.display import plural
 
@@ -168,7 +169,7 @@ def _writing(store: Store) -> Iterator[None]:
 
 
 @contextmanager
-def _report_file(options: PublishOptions, out: str) -> Iterator[IO[bytes] | None]:
+def _report_file(options: PublishOptions, out: str) -> Iterator[OnNotes | None]:
     if options.report is None:
         yield None
         return
@@ -178,5 +179,5 @@ def _report_file(options: PublishOptions, out: str) -> Iterator[IO[bytes] | None
         file = Path(options.report).open("wb")  # noqa: SIM115
     except OSError as error:
         raise UsageError(f"Cannot write --report {options.report}: {error.strerror}.") from None
-    with file:
-        yield file
+    with file, note_writer(file, Path(options.report).suffix.lower()) as write:
+        yield write

@@ -34,6 +34,11 @@ _CHECK_NEEDS = {
     "chromium": (_RENDER,),
     "state": (_VERIFY,),
 }
+_TABLE = "a list or a table"
+_DIFF_NEEDS = {
+    **dict.fromkeys(("encoding", "columns", "where", "sheet", "query", "date_order"), (_TABLE,)),
+    "ignore_robots": (_VERIFY,),
+}
 
 
 def build_hints(options: BuildOptions, sources: Collection[str]) -> list[str]:
@@ -50,6 +55,10 @@ def check_hints(options: CheckOptions, is_live: bool) -> list[str]:
         else []
     )
     return _hints(options, _CHECK_NEEDS, pages, set())
+
+
+def diff_hints(options: BuildOptions, has_table: bool) -> list[str]:
+    return _hints(options, _DIFF_NEEDS, [_TABLE] * has_table, _given(options.tables))
 
 
 def column_hints(options: BuildOptions, met: Collection[str], has_pages: bool) -> list[str]:

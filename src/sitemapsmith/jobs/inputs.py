@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from sitemapsmith.xml.remote import Web
 
 PYTHON = "<python>"
+# Stands for the site of a source that has no public, absolute URL to tell it by.
+UNKNOWN_SITE = "https://site.invalid/"
 
 
 class Opened(NamedTuple):

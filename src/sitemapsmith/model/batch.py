@@ -29,6 +29,7 @@ class Document:
     kind: str = ""  # urlset, sitemapindex, text, rss or feed
     entries: int = 0
     bytes: int = 0
+    entry_lines: int = 0  # how many lines its entries take
     stamped_name: str | None = None  # of a file that we wrote
     is_whole: bool = True
     extensions: frozenset[str] = frozenset()  # those that its root declares

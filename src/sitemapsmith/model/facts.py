@@ -1,5 +1,6 @@
 """What is known of one page, wherever it was found."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +10,9 @@ from sitemapsmith.model.limits import SEARCH_ENGINES
 LinkList = Sequence[tuple[str, str]]  # code and absolute URL
 Identity = Callable[[str], str]  # gives the same text for all the URLs that lead to one page
 ERROR_PAGE, NOT_HTML = "an error page", "not HTML"
+NO_FILE = "no such file in the site's folder"
 NO_DOCUMENT = "neither HTML nor a document, such as an image or a feed"
+PERMANENT_STATUSES = (301, 308)
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)  # the same request may succeed later
 
 
@@ -41,6 +44,7 @@ class PageFacts:
     engine: str = SEARCH_ENGINES["default"]  # whose directives were read
     redirect: str | None = None
     redirect_status: int | None = None  # None for a redirect that the page itself makes
+    refresh_delay: int = 0  # of such a redirect, in seconds; never stored
     noindex: bool = False
     nofollow: bool = False
     expires: float | None = None  # its unavailable_after, as a Unix time
@@ -82,6 +86,19 @@ class PageFacts:
     @property
     def alternates(self) -> LinkList:
         return [*self.head_links, *self.header_links]
+
+    @property
+    def is_dead(self) -> bool:
+        """A visitor who follows a link here finds nothing."""
+        return bool(self.soft_404 or (self.broken and not self.is_refused))
+
+    @property
+    def status(self) -> int | None:
+        """What the server answered, for a page that was requested."""
+        if problem := self.broken or self.outage:
+            found = re.match(r"HTTP (\d{3})", problem)
+            return int(found[1]) if found else None
+        return None if self.is_blocked or self.is_off_limits else self.redirect_status or 200
 
 
 class Observation(NamedTuple):

@@ -18,7 +18,8 @@ class Issue(NamedTuple):
     url: str | None = None
     value: str | None = None  # the text at fault, if not the URL; the message completes "It is"
     result: str | None = None  # what a build writes in its place
-    cause: str | None = None  # the name of the rule whose breach led to this one
+    page: str | None = None  # where it is found, if that is not the page at `url`
+    target: str | None = None  # the other page or the file that it is about
 
     def at(self, file: str, line: int | None = None, url: str | None = None) -> "Issue":
         return self._replace(file=file, line=line, url=url)
@@ -52,7 +53,11 @@ class NoteGroup(Plain):
 
 @dataclass(frozen=True, slots=True)
 class Finding(Plain):
-    """An issue as `check` and `read` report it."""
+    """An issue as `check` and `read` report it.
+
+    `url` is the address at fault, as it was written, and `page` is the page that has the fault.
+    If it follows from another finding, `cause` is that one's rule, and `cause_url` its URL.
+    """
 
     rule: str
     severity: Severity
@@ -60,3 +65,6 @@ class Finding(Plain):
     file: str
     line: int | None = None
     url: str | None = None
+    page: str | None = None
+    cause: str | None = None
+    cause_url: str | None = None

@@ -15,6 +15,9 @@ from sitemapsmith.model.limits import PROFILES, SEARCH_ENGINES, Limits
 StrPath = str | PathLike[str]
 Profile = Literal["default", "naver"]
 DateOrder = Literal["dmy", "mdy", "ymd"]
+Language = Literal["en", "ko"]
+ReportFormat = Literal["text", "json", "junit", "github", "markdown", "html", "csv", "xlsx"]
+DiffFormat = Literal["text", "json", "markdown", "csv", "xlsx"]
 LastmodMode = Literal["declared", "content", "git", "mtime", "none"]
 # Called with a stage's name, the work done, the work in all if known, and a few words more.
 Progress = Callable[[str, int, int | None, str], None]
@@ -149,6 +152,8 @@ class CheckOptions:
     http: HttpOptions
     crawl: CrawlOptions
     checks_pages: bool
+    keeps_pages: bool  # for a report that shows them
+    baseline: StrPath | None
     children: Sequence[str]
     ignore: Sequence[str]
     strict: bool
@@ -161,3 +166,9 @@ class ReadOptions:
     http: HttpOptions
     children: Sequence[str]
     progress: Progress
+
+
+@dataclass(eq=False)
+class DiffOptions:
+    sources: BuildOptions  # a side that is no sitemap is read as a build reads it
+    children: Sequence[str]

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from sitemapsmith.model.issues import NoteGroup
-from sitemapsmith.model.plain import Plain
+from sitemapsmith.model.plain import Json, Plain, plain
 
 
 @dataclass(frozen=True)
@@ -44,17 +45,66 @@ class BuildResult(Plain):
         return sum(file.urls for file in self.files if not file.is_index)
 
 
+class MoveOutcome(StrEnum):
+    """What became of a URL that left the sitemap. Those that need work come first."""
+
+    BROKEN = "broken"
+    TO_HOME = "to-home"
+    TO_UNINDEXABLE = "to-unindexable"
+    TO_UNLISTED = "to-unlisted"
+    TEMPORARY = "temporary"
+    STILL_LIVE = "still-live"
+    NOT_CHECKED = "not-checked"
+    GONE = "gone"
+    MOVED = "moved"
+
+    @property
+    def is_right(self) -> bool:
+        return self in (MoveOutcome.GONE, MoveOutcome.MOVED)
+
+
+@dataclass(frozen=True, slots=True)
+class Hop(Plain):
+    url: str
+    status: int | None  # None if there was no answer
+
+
+@dataclass(frozen=True, slots=True)
+class Move(Plain):
+    url: str
+    outcome: MoveOutcome
+    target: str | None  # where its redirects end
+    hops: list[Hop]  # each request, from the URL itself on
+    reason: str | None = None
+
+
 @dataclass(frozen=True)
 class Difference(Plain):
-    """URLs, sorted. `changed` gives the names of the fields that differ."""
+    """URLs, sorted. `changed` gives the names of the fields that differ.
+
+    With `verify`, `moves` has each removed URL's outcome. `notes` and `hints` tell how the sides
+    were read.
+    """
 
     added: list[str]
     removed: list[str]
     changed: dict[str, list[str]]
     unchanged: int
+    moves: list[Move] | None = None
+    notes: Sequence[NoteGroup] = ()
+    hints: Sequence[str] = ()
 
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.changed)
+
+    @property
+    def ok(self) -> bool:
+        return all(move.outcome.is_right for move in self.moves or ())
+
+    def to_dict(self) -> dict[str, Json]:
+        """What `diff --format json` prints."""
+        names = ["added", "removed", "changed", "unchanged", *["moves"] * (self.moves is not None)]
+        return {name: plain(getattr(self, name)) for name in names}
 
 
 @dataclass(frozen=True)

@@ -73,8 +73,8 @@ def read_robots_directives(facts: PageFacts, text: str) -> None:
 
 def read_refresh(facts: PageFacts, text: str, joiner: Joiner) -> None:
     refresh = _REFRESH.match(text[:4096])
-    if refresh and int(refresh[1]) <= _LONGEST_REDIRECT_DELAY:
-        facts.redirect = facts.redirect or joiner(refresh[2])
+    if refresh and int(refresh[1]) <= _LONGEST_REDIRECT_DELAY and not facts.redirect:
+        facts.redirect, facts.refresh_delay = joiner(refresh[2]), int(refresh[1])
 
 
 def is_hreflang_link(attributes: Attributes) -> bool:

@@ -16,11 +16,11 @@ from sitemapsmith.clean.documents import names_a_document
 from sitemapsmith.clean.origins import folder_name, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
+from sitemapsmith.model.facts import NO_FILE, NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.generator import DATES, SPELLING, Entry, GeneratorSitemap
-from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page
+from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, soft_404_in_file, styles_and_scripts
 from sitemapsmith.pages.leftovers import SHELL_NAME, is_empty_shell, other_purpose
 from sitemapsmith.pages.spelling import SAMPLED_PAGES, Spelling
 from sitemapsmith.text.encoding import SEGMENT_MARKS
@@ -84,7 +84,7 @@ class SiteFolder:
         names = (f"{name}{end}" for end in ("", "/index.html", ".html"))
         paths = [self._folders[root].joinpath(*name.split("/")) for name in names]
         if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
-            return PageFacts(url, broken=f"no such file in {self.path}")
+            return PageFacts(url, broken=NO_FILE)
         return PageFacts(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
 
     def lacks(self, url: str) -> bool:
@@ -93,8 +93,24 @@ class SiteFolder:
 
     def is_other_kind(self, url: str) -> bool:
         """Whether the URL is that of a file such as a PDF."""
-        has_suffix = not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]
-        return has_suffix and not self.other_file(url).broken
+        return _has_other_suffix(url) and not self.other_file(url).broken
+
+    def can_vouch_for(self, url: str) -> bool:
+        """Whether a file that the folder lacks is missing from the site too."""
+        return url.startswith(tuple(self._folders)) and not (
+            _has_other_suffix(url) and self._has_only_pages
+        )
+
+    @cached_property
+    def _has_only_pages(self) -> bool:
+        """A folder that lacks even its styles and scripts gets its other files from elsewhere."""
+        front = min(self._all_files, key=lambda f: (f.name.count("/"), f.name != "index.html"))
+        with _reading():
+            used = styles_and_scripts(
+                Path(front.path).read_bytes(), _url_of(front, drop_html=False)
+            )
+        own = [url for url in used if url.startswith(tuple(self._folders))]
+        return bool(own) and all(map(self.lacks, own))
 
     def _complete(self, facts: PageFacts, entry: Entry | None) -> None:
         """Adds what only the site as a whole can tell of a page."""
@@ -203,6 +219,10 @@ def _reading() -> Iterator[None]:
         raise IncompleteError(f"Cannot read {error.filename}: {error.strerror}.") from error
 
 
+def _has_other_suffix(url: str) -> bool:
+    return not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]
+
+
 def _url_of(file: _File, drop_html: bool) -> str:
     name = re.sub(r"(^|/)index\.html?$", r"\1", file.name)
     name = name.removesuffix(".html") if drop_html else name
@@ -226,6 +246,8 @@ def _read_file(file: _File, url: str, wanted: Wanted, engine: str) -> PageFacts:
     facts = read_page(data, url, wanted, engine)
     facts.file, facts.not_a_page = file.path, other_purpose(file.name, facts.title, data)
     facts.is_shell = is_empty_shell(data)
+    if not facts.not_a_page:
+        facts.soft_404 = soft_404_in_file(data, facts)
     if facts.canonical and _misses_by_an_escape(facts.canonical, url):
         facts.bad_canonical = (
             f"its path on disk is percent-encoded, so a server will not find it at its canonical, "

@@ -17,7 +17,7 @@ from sitemapsmith.pages.addresses import Joiner, page_encoding
 from sitemapsmith.pages.content import UNSEEN, content_hash, main_part, read_likeness, wording_hash
 from sitemapsmith.pages.declarations import Attributes
 from sitemapsmith.pages.notices import read_stand_in_signs
-from sitemapsmith.pages.purposes import leaves_after_an_alert, read_purpose
+from sitemapsmith.pages.purposes import announces_an_error, leaves_after_an_alert, read_purpose
 from sitemapsmith.pages.traits import read_traits
 
 MAX_PAGE_BYTES = 15 << 20
@@ -34,6 +34,7 @@ _LINKS = (
     "a[href], area[href], link[rel=next], link[rel=prev], link[rel=index], "
     "link[rel=search]:not([type])"
 )
+_HEADING = re.compile(rb"<h1[^<>]*+>([^<]{0,200}+)")
 _TAG_END = re.compile(TAG_END.encode())
 
 
@@ -65,6 +66,22 @@ def read_page(
         _read_body(facts, tree, whole, wanted, joiner, is_served=content_type is not None)
     facts.damaged_links = len(joiner.damaged)
     return facts
+
+
+def soft_404_in_file(data: bytes, facts: PageFacts) -> str | None:
+    """A file's body is only taken apart for this if its title or its heading gives cause."""
+    heading = _HEADING.search(data)
+    if not announces_an_error(facts.title, heading[1].decode(errors="replace") if heading else ""):
+        return None
+    return read_page(data, facts.url, Wanted(links=True), facts.engine, "text/html").soft_404
+
+
+def styles_and_scripts(data: bytes, url: str) -> list[str]:
+    tree, joiner = LexborHTMLParser(data[:DECLARING_BYTES]), Joiner(url, "utf-8", str)
+    nodes = tree.css("link[rel=stylesheet][href], script[src]")
+    return list(
+        filter(None, (joiner(n.attrs.get("href") or n.attrs.get("src") or "") for n in nodes))
+    )
 
 
 def _as_utf8(data: bytes, encoding: str) -> bytes:
@@ -179,8 +196,9 @@ def _read_body(
         facts.markup = xxh3_64_intdigest("\n".join(written).encode())
     # A page that names its canonical has said which page it is, so it is compared with none.
     is_compared = is_served and not facts.canonical
-    if is_served:
+    if is_served or wanted.content:
         facts.has_script = tree.css_first("script") is not None
+    if is_served:
         has_alert = facts.has_script and len(facts.links) < 3 and leaves_after_an_alert(tree)
         tree.strip_tags(UNSEEN, recursive=True)
         read_purpose(facts, tree, has_alert)
@@ -196,6 +214,6 @@ def _read_body(
             facts.images = list(filter(None, map(joiner, filter(None, sources))))
         facts.content = content_hash(facts.title, main) if wanted.content else None
         facts.wording = wording_hash(main) if wanted.wording else 0
-        if is_compared:
+        if is_compared or wanted.content:
             main.strip_tags(["a"], recursive=True)
             facts.own_text = len(main.text(strip=True))

@@ -66,6 +66,10 @@ def names_a_form(url: str) -> bool:
     return _FORM_ADDRESS.search(url, url.index("/", 8)) is not None
 
 
+def announces_an_error(title: str, heading: str) -> bool:
+    return any(map(_is_error_title, [*_BETWEEN_TITLE_PARTS.split(title), heading]))
+
+
 def read_purpose(facts: PageFacts, tree: LexborHTMLParser, has_alert: bool) -> None:
     """Sets `soft_404`, `denial` and `is_form`, from a tree whose scripts are gone."""
     titles = [part for part in _BETWEEN_TITLE_PARTS.split(facts.title) if part.strip()]

@@ -38,6 +38,7 @@ class _Known(NamedTuple):
     redirect: str | None
     status: int | None
     canonical: str | None  # if that is all that speaks against it
+    is_dead: bool
 
 
 class SeenPages:
@@ -115,6 +116,11 @@ class SeenPages:
                 hops = self._hops(hops[-1].canonical)
         return hops[-1].url if hops and hops[-1].standing == Standing.LISTED else None
 
+    def dead_end(self, href: str) -> str | None:
+        """How a link proves to lead to no page, if it does."""
+        hops = self._hops(href)
+        return self._chain(href) if hops and (hops[-1].is_dead or hops[-1] in hops[:-1]) else None
+
     def has_moved(self, url: str) -> bool:
         page = self._known.get(self._identity(url))
         return bool(page and (page.redirect or page.canonical))
@@ -180,11 +186,10 @@ class SeenPages:
         file = facts.file or (url if self._keeps_facts else self._name)
         has_canonical = bool(facts.canonical and self._by_canonical and not objection)
         redirect = facts.redirect if seen.redirect else None
-        failure = seen.broken or seen.outage
+        failure = seen.broken or seen.outage or seen.soft_404
         original = seen.canonical if objection and objection.rule == PAGE_NOT_CANONICAL else None
-        page = _Known(
-            url, standing, has_canonical, failure, redirect, facts.redirect_status, original
-        )
+        ending = failure, redirect, facts.redirect_status, original, facts.is_dead
+        page = _Known(url, standing, has_canonical, *ending)
         # a.html may be a stub beside a.htm; the page that can be listed stands for both.
         if standing < self._known.setdefault(key := self._identity(url), page).standing:
             self._known[key] = page

@@ -82,10 +82,11 @@ def _usable_links(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) 
     links = clean_column(links, "code", clean_language, of_sets, no_value=())
     links = report_flags(links, urls.UNUSABLE, of_sets, "alternate")
     for rule, _, found in of_sets.found:
-        found = rows.select("place", "set", "loc").join(found, left_on="set", right_on="place")
+        owners = rows.select("place", "set", "loc", on=key_of())
+        found = owners.join(found, left_on="set", right_on="place")
         url = pl.when(pl.col("value").is_null()).then("url").otherwise("loc")
         texts = {name: name for name in ("message", "value", "result")}
-        issues.add(Issue(rule, ""), found, url=url, **texts)
+        issues.add(Issue(rule, ""), found, url=url, target="page", **texts)
     return links.drop("place").with_columns(pl.col("code").fill_null(BAD_CODE))
 
 

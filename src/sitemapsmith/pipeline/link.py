@@ -35,7 +35,6 @@ class Census:
     dated: int = 0
     dates: set[str] = field(default_factory=set)  # two are enough to know that they differ
     languages: set[str] = field(default_factory=set)  # that any claim speaks of
-    missing_returns: Counter[tuple[str, str]] = field(default_factory=Counter)
     # By language, where the site has locales.
     pages: Counter[str] = field(default_factory=Counter)
     untranslated: Counter[str] = field(default_factory=Counter)
@@ -45,7 +44,6 @@ class Census:
         self.dated += other.dated
         self.dates |= other.dates
         self.languages |= other.languages
-        self.missing_returns += other.missing_returns
         self.pages += other.pages
         self.untranslated += other.untranslated
 
@@ -90,7 +88,7 @@ class Link(Generic[Summary]):
             links = _copied(rows.select("url"), shapes, _links)
             spoken = (*shapes.claims["language"].unique(), *links["code"].unique())
             census.languages = set(spoken) - {None, SEVERAL}
-            census.missing_returns = _report(rows, shapes, issues)
+            _report(rows, shapes, issues)
             if self.site.locales:
                 census.pages = _counted(members["language"])
                 alone = _copied(rows.select("id"), shapes, _untranslated)
@@ -168,30 +166,27 @@ def _copied(
     return copied.with_columns(cluster=start + found["number"], code=code)
 
 
-def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> Counter[tuple[str, str]]:
-    """Returns how many links from each language to each other have no return link."""
-    copies = dict(shapes.clusters["model"].value_counts().rows())
-    missing: Counter[tuple[str, str]] = Counter()
-    by_kind: dict[tuple[Rule, str | None], list[tuple[object, ...]]] = {}
+def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
+    by_rule: dict[Rule, list[tuple[object, ...]]] = {}
     for start, model in shapes.models.items():
-        for rule, message, page, about, other, languages, cause in model.resolution.issues:
-            if languages:
-                missing[languages] += copies[start]
+        for rule, message, page, about, other, languages in model.resolution.issues:
             if issues.view.grade(rule):
-                found = start, page.at, about.at, other and other.at, *message.partition("{}")[::2]
-                by_kind.setdefault((rule, cause), []).append(found)
-    offsets = dict.fromkeys(("model", "page", "about", "other"), pl.UInt32)
-    schema = offsets | {"before": pl.String, "after": pl.String}
+                texts = *message.partition("{}")[::2], languages and " ".join(languages)
+                found = start, page.at, about.at, other and other.at, *texts
+                by_rule.setdefault(rule, []).append(found)
+    offsets = dict.fromkeys(("model", "here", "about", "other"), pl.UInt32)
+    schema = offsets | dict.fromkeys(("before", "after", "languages"), pl.String)
 
     def of(page: str, column: pl.Expr) -> pl.Expr:
         numbers = pl.lit(shapes.claims["row"]).gather(pl.col("start") + pl.col(page))
         return pl.lit(rows.select(column).to_series()).gather(numbers)
 
-    url = pl.coalesce("loc", "url")
-    for (rule, cause), of_models in by_kind.items():
+    url, clean = pl.coalesce("loc", "url"), pl.col("url")
+    for rule, of_models in by_rule.items():
         objection = ": " + of("about", pl.col("objection"))
         text = pl.concat_str("before", of("other", url), "after", objection, ignore_nulls=True)
         copied = shapes.clusters.join(pl.DataFrame(of_models, schema, orient="row"), "model")
-        copied = copied.with_columns(place=of("page", pl.col("place")), url=of("about", url))
-        issues.add(Issue(rule, "", cause=cause), copied, message=text)
-    return missing
+        copied = copied.with_columns(place=of("here", pl.col("place")), url=of("about", url))
+        target = pl.when(pl.col("about") != pl.col("here")).then(of("about", clean))
+        pages = {"page": of("here", clean), "target": target}
+        issues.add(Issue(rule, ""), copied, message=text, languages="languages", **pages)

@@ -21,7 +21,8 @@ from sitemapsmith.pipeline.urls import report_flags
 
 def with_media(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> pl.DataFrame:
     if table.images is not None:
-        images = table.images.join(rows.select("row", "place"), "row", maintain_order="left")
+        owners = rows.select("row", "place", on=key_of())
+        images = table.images.join(owners, "row", maintain_order="left")
         images = images.hstack(clean_urls(images["loc"], site.cleaner, page=False))
         images = report_flags(images, urls.UNUSABLE, issues, "image")
         images = images.filter(pl.struct("row", key_of().hash()).is_first_distinct())

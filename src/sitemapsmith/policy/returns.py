@@ -69,8 +69,7 @@ class LinkIssue(NamedTuple):
     page: ClaimedPage  # where it is reported
     about: ClaimedPage
     other: ClaimedPage | None = None
-    languages: tuple[str, str] | None = None  # from and to, of a link that does not return
-    cause: str | None = None
+    languages: tuple[str, str] | None = None  # from and to, if it is about a link's far end
 
 
 # For each standing of a link's target: the rule, and what to say. For a bad target, the verdict's
@@ -116,15 +115,15 @@ def declared_link_issues(
             if is_returned or target.standing == Standing.KEPT or (page, target) in reported:
                 continue
             rule, fault = _FAULTS[target.standing]
-            issue = LinkIssue(rule, f"the {code} alternate of {{}}{fault}", page, target, page)
-            if target.is_void and rule != NO_RETURN:
-                issue = issue._replace(rule=rule.with_action(None))
             if rule == NO_RETURN:
                 rule = rule.mild if code == X_DEFAULT else rule
-                if (page, target) in refused:
+                is_unused = page in unlinked and (
+                    target.standing == Standing.LISTED or target.is_void
+                )
+                if is_unused or (page, target) in refused:
                     rule = rule.with_action(None)
-                elif page in unlinked and (target.standing == Standing.LISTED or target.is_void):
-                    rule, issue = rule.with_action(None), issue._replace(cause=NO_SELF.name)
-                languages = min(codes[page] or [NOT_STATED]), code
-                issue = issue._replace(rule=rule, languages=languages)
-            yield issue
+            elif target.is_void:
+                rule = rule.with_action(None)
+            message = f"the {code} alternate of {{}}{fault}"
+            languages = min(codes[page] or [NOT_STATED]), code
+            yield LinkIssue(rule, message, page, target, page, languages)

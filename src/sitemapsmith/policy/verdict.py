@@ -88,6 +88,20 @@ PAGE_IS_FORM = Rule(
     bad=ex.listed_page('<form><input type="password"></form>'),
     good=ex.listed_page('<p>Our mugs are made in Icheon.</p><form><input type="password"></form>'),
 )  # fmt: skip
+_HOME = '<p>Our mugs</p><a href="/index.php">Home</a>'
+DUPLICATE_PAGE = Rule(
+    "duplicate-page", Subject.PAGE, Severity.ADVICE, Action.SKIPPED,
+    title="Different addresses show the same page",
+    reason="Two addresses give the same page, and no canonical link says which of them counts, so "
+    "search engines have to guess.",
+    remedy="Choose one of the addresses, name it in the canonical link of each, and list only that "
+    "one.",
+    tip="A crawl lists only the plainer address.",
+    bad=ex.lines(
+        "[sitemap.xml]", ex.entry("/index.php"), "[index.html]", _HOME, "[index.php]", _HOME
+    ),
+    good=ex.listed_page(),
+)  # fmt: skip
 NOT_A_PAGE = Rule(
     "not-a-page", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
     title="Files are not pages",
@@ -175,7 +189,7 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
     is_no_page = rule == NOT_A_PAGE and message not in (ERROR_PAGE, NO_DOCUMENT)
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
         why = "another source shows that the page cannot be indexed"
-        overruled = Issue(OVERRULED.with_severity(None), why, cause=rule.name)
+        overruled = Issue(OVERRULED.with_severity(None), why)
         return Verdict(Standing.UNFIT, objection, (note,), (finding, overruled))
     if mention != Mention.ROW:
         standing = _BY_MENTION_ALONE[mention]

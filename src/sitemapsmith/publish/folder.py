@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,12 @@ from sitemapsmith.publish.store import STAGED, may_be_host
 _log = logging.getLogger(__name__)
 
 
-def write_beside(path: Path, data: bytes, mode: int | None = None) -> Path:
+def write_beside(path: Path, data: bytes | Iterable[bytes], mode: int | None = None) -> Path:
     """Write a hidden file that can replace `path` in one rename. Without `mode`, as `path` is."""
     temporary = path.with_name(f"{STAGED}{uuid.uuid4().hex}")
     try:
         with temporary.open("wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         if mode is None and path.exists():
@@ -36,7 +36,7 @@ def write_beside(path: Path, data: bytes, mode: int | None = None) -> Path:
     return temporary
 
 
-def replace_file(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes | Iterable[bytes]) -> None:
     """Change a file in one step, keeping its permissions and any link that leads to it."""
     path = path.resolve()
     write_beside(path, data).replace(path)

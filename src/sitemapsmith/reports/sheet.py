@@ -7,12 +7,12 @@ from io import BytesIO, StringIO
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.results import Matches
 from sitemapsmith.model.sheet import DOUBTFUL, EVIDENCE, MEMORY, SHEET_COLUMNS
+from sitemapsmith.reports.tables import BYTE_ORDER_MARK, EXCEL_ROWS, write_text
 from sitemapsmith.text.display import not_a_formula, printable
 from sitemapsmith.text.encoding import readable_url
 
 Cell = str | float
 
-_EXCEL_ROWS = 1_048_576
 _URL_WIDTH, _EVIDENCE_WIDTH, _OTHER_WIDTH = 55, 80, 14
 
 
@@ -24,14 +24,14 @@ def sheet_text(found: Matches) -> str:
 
 
 def _as_csv(found: Matches) -> bytes:
-    return sheet_text(found).encode("utf-8-sig")  # without the mark, Excel garbles Hangul
+    return (BYTE_ORDER_MARK + sheet_text(found)).encode()
 
 
 def _as_workbook(found: Matches) -> bytes:
     from xlsxwriter import Workbook
 
-    if len(found.rows) >= _EXCEL_ROWS:
-        raise UsageError(f"A workbook holds under {_EXCEL_ROWS:,} rows. End --output in .csv.")
+    if len(found.rows) >= EXCEL_ROWS:
+        raise UsageError(f"A workbook holds under {EXCEL_ROWS:,} rows. End --output in .csv.")
     data = BytesIO()
     with Workbook(data, {"constant_memory": True}) as book:
         sheet, rows = book.add_worksheet("Translations"), _cells(found)
@@ -40,12 +40,13 @@ def _as_workbook(found: Matches) -> bytes:
             is_wide = name in found.languages or name == DOUBTFUL
             width = _EVIDENCE_WIDTH if name == EVIDENCE else _URL_WIDTH if is_wide else _OTHER_WIDTH
             sheet.set_column(number, number, width, options={"hidden": name == MEMORY})
-            sheet.write_string(0, number, name, bold)
+            write_text(sheet, 0, number, str(name), bold)
         for number, row in enumerate(rows, 1):
             for column, cell in enumerate(row):
-                write = sheet.write_string if isinstance(cell, str) else sheet.write_number
-                if cell:
-                    write(number, column, cell)
+                if not isinstance(cell, str):
+                    sheet.write_number(number, column, cell)
+                elif cell:
+                    write_text(sheet, number, column, cell)
         sheet.freeze_panes(1, 0)
         sheet.autofilter(0, 0, len(found.rows), len(names) - 1)
         # An empty cell would show the URL beside it, so the missing translations are coloured.

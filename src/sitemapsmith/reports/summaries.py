@@ -8,7 +8,7 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.issues import Finding, NoteGroup
 from sitemapsmith.model.results import BuildResult, LanguageCount, Matches
 from sitemapsmith.model.sheet import Basis
-from sitemapsmith.text.display import place, plural, shorten
+from sitemapsmith.text.display import legible, legible_url, place, plural, shorten
 
 _BASES = {
     Basis.SHEET: "by a person",
@@ -28,8 +28,9 @@ def note_lines(groups: Sequence[NoteGroup]) -> Iterator[str]:
             action = note.action
             yield f"{action.capitalize()}:"
         yield f"  {group.count:>{width},} {note.rule}: {note.message}"
-        result = f" -> {shorten(note.result)}" if note.result else ""
-        yield f"  {'':{width}} {place(note.file, note.line)}  {shorten(note.input or '')}{result}"
+        given, result = (shorten(legible_url(text or "")) for text in (note.input, note.result))
+        change = f" -> {result}" if result and result != given else ""
+        yield f"  {'':{width}} {place(note.file, note.line)}  {given}{change}"
 
 
 def language_lines(languages: Mapping[str, LanguageCount]) -> Iterator[str]:
@@ -88,12 +89,6 @@ def repair_lines(faults: Sequence[Finding], counts: Mapping[str, int]) -> Iterat
     for rule, count in counts.items():
         yield f"{rule} ({count:,})"
         examples = [fault for fault in faults if fault.rule == rule]
-        yield from (f"  {place(f.file, f.line)}  {shorten(f.message, 200)}" for f in examples[:3])
-
-
-def difference_lines(
-    added: Sequence[str], removed: Sequence[str], changed: Mapping[str, Sequence[str]]
-) -> Iterator[str]:
-    yield from (f"+ {url}" for url in added)
-    yield from (f"- {url}" for url in removed)
-    yield from (f"~ {url} ({', '.join(fields)})" for url, fields in changed.items())
+        yield from (
+            f"  {place(f.file, f.line)}  {shorten(legible(f.message), 200)}" for f in examples[:3]
+        )

@@ -1,38 +1,53 @@
 """A check's report."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from sitemapsmith.bulk.log import FindingGroup
+import polars as pl
+
+from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.model.batch import Document
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.limits import Limits
 from sitemapsmith.model.plain import Json, plain
 from sitemapsmith.model.rules import Severity
+from sitemapsmith.rules.causes import Problem, count_pages
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Report:
-    """What `check` found. `complete` is False if anything could not be read."""
+    """What `check` found. `complete` is False if anything could not be read.
+
+    With a baseline, the findings are the new ones, `known` counts the others, and `fixed` counts
+    those that have gone, if this check covered enough to tell.
+    """
 
     target: str
     site: str | None
     groups: list[FindingGroup] = field(repr=False)
+    problems: list[Problem] = field(repr=False)  # the same findings, each under its cause
+    known_groups: list[FindingGroup] | None = field(repr=False)
     files: list[Document] = field(repr=False)
+    folder: str | None = field(repr=False)  # that the files lie in, if they are on disk
     limits: Limits = field(repr=False)
     index_limits: Limits = field(repr=False)
+    inventory: pl.DataFrame | None = field(repr=False)  # only where the format shows the pages
+    ignored: Collection[str] = field(repr=False)
     strict: bool
     complete: bool
-    # How many links from one language to another have no return link.
-    missing_returns: Counter[tuple[str, str]] = field(repr=False)
-    languages: list[str] = field(repr=False)
-    pages: int | None = None  # how many were looked at
-    remarks: tuple[str, ...] = ()  # what the check left out, such as all but a sample
+    fixed: int | None
+    pages: int | None  # how many were looked at
+    remarks: tuple[str, ...]  # what the check left out, such as all but a sample
 
     @cached_property
     def findings(self) -> list[Finding]:
         return [finding for group in self.groups for finding in group.first()]
+
+    @property
+    def known(self) -> int | None:
+        return None if self.known_groups is None else sum(map(len, self.known_groups))
 
     @property
     def urls(self) -> int:
@@ -40,6 +55,15 @@ class Report:
 
     def count(self, severity: str) -> int:
         return sum(len(group) for group in self.groups if group.severity == severity)
+
+    @cached_property
+    def affected_pages(self) -> dict[Severity, int]:
+        """Each page counts once, under its most serious finding."""
+        counts, groups = dict[Severity, int](), list[FindingGroup]()
+        for severity in Severity:
+            groups += (group for group in self.groups if group.severity == severity)
+            counts[severity] = count_pages(groups) - sum(counts.values())
+        return counts
 
     def fails(self, severity: Severity) -> bool:
         return severity == Severity.ERROR or (self.strict and severity == Severity.WARNING)
@@ -67,10 +91,16 @@ class Report:
             "errors": self.count(Severity.ERROR),
             "warnings": self.count(Severity.WARNING),
             "advice": self.count(Severity.ADVICE),
+            "affected_pages": plain(self.affected_pages),
+            "known": self.known,
+            "fixed": self.fixed,
             "rules": plain(rules),
             "remarks": plain(self.remarks),
         }
 
     def to_dict(self) -> dict[str, Json]:
         """What `check --format json` prints."""
-        return {"findings": plain(self.findings), "summary": self.summary()}
+        found = {"findings": plain(self.findings)}
+        if self.known_groups is not None:
+            found["known"] = plain([f for group in self.known_groups for f in group.first()])
+        return found | {"summary": self.summary()}

@@ -1,9 +1,10 @@
 """The rules that compare a sitemap with its site's pages, beyond each page's verdict."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
@@ -13,6 +14,7 @@ from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.facts import Identity, LinkList, PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Rule, Severity, Subject
+from sitemapsmith.policy.verdict import DUPLICATE_PAGE
 
 PAGE_NOT_LISTED = Rule(
     "page-not-listed", Subject.PAGE, Severity.WARNING, None,
@@ -21,14 +23,6 @@ PAGE_NOT_LISTED = Rule(
     remedy="Add the page to the sitemap, or mark it noindex if it is not to be found.",
     tip="--exclude leaves it out of a check.",
     bad=ex.lines(ex.home('<a href="/a.html">A</a>'), "[a.html]", "<title>A</title>"),
-    good=ex.listed_page(),
-)  # fmt: skip
-PAGE_ORPHAN = Rule(
-    "page-orphan", Subject.PAGE, Severity.WARNING, None,
-    title="Listed pages cannot be reached from the home page",
-    reason="No page links to it, so visitors cannot reach it and search engines rank it low.",
-    remedy="Link to the page from one that visitors can reach, or take it out of the sitemap.",
-    bad=ex.listed_page(home_html="<title>Home</title>"),
     good=ex.listed_page(),
 )  # fmt: skip
 CARRIERS_DISAGREE = Rule(
@@ -54,63 +48,85 @@ HTML_LANG = Rule(
 _GENERATED = re.compile(
     r"/(?:tags|categories|series|genindex|py-modindex|search|_modules|page/\d+)(?:/|/index\.html|\.html)?$"
 )
-_REMEMBERED_LINKS = 500_000
+_REMEMBERED_LINKS = 100_000
+_FEWEST_LETTERS = 40  # that a page needs of its own, to be called the same as another
+_MOST_COPIES = 4  # more pages than this with scripts and one text are a frame that the scripts fill
 
 
 class Entry(NamedTuple):
     url: str
     links: LinkList
+    images: Sequence[str]
     file: str
     line: int
 
+    def has(self, rule: Rule, message: str, page: str, target: str | None = None) -> Issue:
+        return Issue(rule, message, self.file, self.line, self.url, page=page, target=target)
+
+
+class Fit(NamedTuple):
+    """A page that can be listed, at the URL that it would have."""
+
+    facts: PageFacts
+    url: str
+    entry: Entry | None
+
+
+def entries_in(sitemap: Iterable[Batch], site: Site) -> Iterator[Entry]:
+    for batch in (batch for batch in sitemap if batch.rows):
+        images = cast(Sequence[Sequence[str] | None], batch.values("images"))
+        columns = batch.locs, batch.link_sets, images, batch.values("file"), batch.lines
+        for loc, links, own_images, file, line in zip(*columns, strict=True):
+            if (url := site.own_url(loc)) and site.wants(url):
+                yield Entry(url, links or (), own_images or (), str(file), line)
+
 
 class PageCheck:
-    def __init__(self, site: Site, identity: Identity, sitemap: Iterable[Batch]) -> None:
-        self._site, self._identity = site, identity
-        self._own_url = lru_cache(_REMEMBERED_LINKS)(site.own_url)
-        self._linked: set[str] = set()
-        self.entries: list[Entry] = []
-        for batch in (batch for batch in sitemap if batch.rows):
-            columns = batch.locs, batch.link_sets, batch.values("file"), batch.lines
-            for loc, links, file, line in zip(*columns, strict=True):
-                if (url := site.own_url(loc)) and site.wants(url):
-                    self.entries.append(Entry(url, links or (), str(file), line))
+    """`pages` are those of `fit` that the check is to cover, by their identities."""
 
-    def add_links(self, facts: PageFacts) -> PageFacts:
-        """Takes the page's links out of its facts."""
-        own = self._identity(facts.url)
-        new = set(map(self._own_url, (*facts.links, facts.redirect or facts.url))) - self._linked
-        self._linked.update(url for url in new if url and self._identity(url) != own)
-        facts.links = ()
-        return facts
+    def __init__(
+        self,
+        site: Site,
+        identity: Identity,
+        entries: Sequence[Entry],
+        fit: Iterable[tuple[PageFacts, str]],
+    ) -> None:
+        self._identity, self._own_url = identity, lru_cache(_REMEMBERED_LINKS)(site.own_url)
+        self._entries = {identity(entry.url): entry for entry in reversed(entries)}
+        keyed = ((identity(url), facts, url) for facts, url in fit if site.wants(url))
+        self.pages = {key: Fit(facts, url, self._entries.get(key)) for key, facts, url in keyed}
 
-    def issues(
-        self, fit: Sequence[tuple[PageFacts, str]], has_every_entry: bool, has_every_link: bool
-    ) -> Iterator[Issue]:
-        """`fit` has the pages that can be listed, each with the URL that it would have."""
-        entries = {self._identity(entry.url): entry for entry in reversed(self.entries)}
-        linked = set(map(self._identity, (*self._linked, *self._site.roots)))
-        pages = {self._identity(url): (facts, url) for facts, url in fit if self._site.wants(url)}
-        for key, (facts, _) in pages.items():
-            # A language menu is often a script, so a linked page's translations count as linked.
-            if key in linked:
-                links = (*facts.alternates, *(entries[key].links if key in entries else ()))
-                linked.update(self._identify(href) for _, href in links)
-        for key, (facts, url) in pages.items():
-            entry, file = entries.get(key), facts.file or url
-            if entry is None and has_every_entry:
+    def unlisted_issues(self, original_of: Callable[[str], str | None]) -> Iterator[Issue]:
+        """`original_of` follows redirects and canonical links."""
+        strays = (entry.url for key, entry in self._entries.items() if key not in self.pages)
+        stand_ins = {original_of(url): url for url in strays}
+        for facts, url, entry in self.pages.values():
+            if entry is None:
+                rule = graded(PAGE_NOT_LISTED, url)
                 message = "can be indexed, but is not in the sitemap"
-                yield Issue(_graded(PAGE_NOT_LISTED, url), message, file, None, url)
-            if entry and has_every_link and key not in linked:
-                yield Issue(
-                    _graded(PAGE_ORPHAN, url),
-                    "no page links to it",
-                    entry.file,
-                    entry.line,
-                    entry.url,
-                )
+                yield Issue(rule, message, facts.file or url, None, url, target=stand_ins.get(url))
+
+    def copy_issues(self) -> Iterator[Issue]:
+        alike: defaultdict[object, list[Fit]] = defaultdict(list)
+        for page in self.pages.values():
+            if page.entry and page.facts.content and page.facts.own_text >= _FEWEST_LETTERS:
+                alike[page.facts.content, page.facts.lang].append(page)
+        for pages in alike.values():
+            if len(pages) == 1 or (len(pages) > _MOST_COPIES and pages[0].facts.has_script):
+                continue
+            first, *others = sorted(pages, key=lambda page: (len(page.url), page.url))
+            # Versions for two regions may well have one text.
+            versions = {self._identify(href) for _, href in links_of(first)}
+            for _, url, entry in others:
+                if entry and self._identity(url) not in versions:
+                    yield entry.has(DUPLICATE_PAGE.mild, f"gives the same page as {first.url}", url)
+
+    def language_issues(self) -> Iterator[Issue]:
+        for key, (facts, url, entry) in self.pages.items():
+            file = facts.file or url
             for href in facts.relative_links:
-                yield Issue(RELATIVE_URL, "alternate: not an absolute URL", file, None, href)
+                message = "alternate: not an absolute URL"
+                yield Issue(RELATIVE_URL, message, file, None, href, page=url, target=href)
             for issue in self._language_issues(facts, key, entry.links if entry else ()):
                 yield issue.at(file, None, url)
 
@@ -137,5 +153,9 @@ class PageCheck:
         return self._identity(url) if url else href
 
 
-def _graded(rule: Rule, url: str) -> Rule:
+def links_of(page: Fit) -> LinkList:
+    return [*page.facts.alternates, *(page.entry.links if page.entry else ())]
+
+
+def graded(rule: Rule, url: str) -> Rule:
     return rule.with_severity(Severity.ADVICE) if _GENERATED.search(url) else rule

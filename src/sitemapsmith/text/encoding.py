@@ -20,7 +20,7 @@ NEEDS_ENCODING = f"[^{re.escape(_ALLOWED)}]|%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|$)"
 _SAME_WHEN_ESCAPED = string.ascii_letters + string.digits + "-._~!'()*"
 _UNESCAPED = {f"%{ord(character):02X}": character for character in _SAME_WHEN_ESCAPED}
 _ESCAPE_RUN = re.compile("(%..(?:%..)*)")
-_LETTER_ESCAPES = re.compile("(?i)(?:%[89A-F][0-9A-F])+")
+LETTER_ESCAPES = re.compile("(?i)(?:%[89A-F][0-9A-F])+")
 KEY_DIFFERS = "%(?:[a-f]|.[a-f]|" + "|".join(escape[1:] for escape in _UNESCAPED) + ")"
 
 
@@ -59,7 +59,7 @@ def comparison_key(url: str) -> str:
 
 def readable_url(url: str) -> str:
     """With its letters in place of their escapes. Cleaning it gives the same page again."""
-    return _LETTER_ESCAPES.sub(lambda run: _letters(run[0]), url) if "%" in url else url
+    return LETTER_ESCAPES.sub(lambda run: _letters(run[0]), url) if "%" in url else url
 
 
 @lru_cache(maxsize=1 << 16)

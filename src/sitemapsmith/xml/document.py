@@ -28,7 +28,7 @@ NOT_A_SITEMAP = Rule(
     "not-a-sitemap", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
     title="A file is not a sitemap",
     reason="The file is no urlset, index, RSS or Atom feed, or list of URLs.",
-    remedy="Check the address, or build the sitemap again.",
+    remedy="Check the address, or generate the sitemap again.",
     bad='{"error": "no route"}',
     good="https://www.example.com/a",
 )  # fmt: skip
@@ -150,6 +150,7 @@ def _xml_entries(
     def read(run: str) -> Batch | None:
         nonlocal line
         lines = range(line, line := line + run.count("\n"))
+        document.entry_lines += len(lines)
         if may_be_plain and (entries := plain_entries(run, lines, document, namespaces)):
             return entries
         if is_feed:  # its items lie in a channel, whose start and end may be in different runs

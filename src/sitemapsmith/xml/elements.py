@@ -97,6 +97,7 @@ class EntryCollector:
         self._rows: list[dict[str, object]] = []
         self._said: set[str] = set()
         self._offset = 0
+        self._entry: _Element | None = None  # the one that is being read
 
     def add(self, root: _Element, first_line: int) -> None:
         self._offset = first_line - 1
@@ -107,7 +108,9 @@ class EntryCollector:
         for element in root:
             if split_tag(element.tag)[1] == self._entry_name:
                 self._check_namespace(element, root)
+                self._entry = element
                 self._add_entry(element)
+                self._entry = None
             else:
                 self._unknown(element, root)
         if _text(root) or any((element.tail or "").strip() for element in root):
@@ -223,7 +226,7 @@ class EntryCollector:
                 latest, latest_name = rank, name
             elif self._document.is_in_order:
                 self._document.is_in_order = False
-                self._fault(TAG_ORDER, f"<{name}> belongs before <{latest_name}>", child)
+                self._once(TAG_ORDER, f"<{name}> belongs before <{latest_name}>", child)
 
     def _check_namespace(self, element: _Element, parent: _Element) -> None:
         (namespace, name), expected = split_tag(element.tag), split_tag(parent.tag)[0]
@@ -256,9 +259,12 @@ class EntryCollector:
         return self._offset + (element.sourceline or 1)  # type: ignore[operator]
 
     def _fault(self, rule: Rule, message: str, at: _Element, url: str | None = None) -> None:
+        if url is None and self._entry is not None:
+            url = (self._entry.findtext("{*}loc") or "").strip() or None
         self._report(Issue(rule, message, self._document.name, self._line(at), url))
 
     def _once(self, rule: Rule, message: str, at: _Element) -> None:
+        """For a fault of the whole file, whichever entry shows it first."""
         if message not in self._said:
             self._said.add(message)
-            self._fault(rule, message, at)
+            self._report(Issue(rule, message, self._document.name, self._line(at)))

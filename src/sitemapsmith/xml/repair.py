@@ -115,4 +115,4 @@ class Fragments:
 
 def _cause(error: etree.XMLSyntaxError) -> str:
     """libxml2's words, less its line numbers, which count from the start of the run."""
-    return re.sub(r",? line \d+(, column \d+)?", "", str(error.msg)).strip()[:200]
+    return "XML error: " + re.sub(r",? line \d+(, column \d+)?", "", str(error.msg)).strip()[:200]

@@ -89,6 +89,7 @@ class Walk:
         self._file_source, self._globs = file_source, children or ["*"]
         self.entry_points = file_source.entry_points()
         self._seen: dict[str, str | None] = {}  # each file's name, and its address
+        self.refs: dict[str, FileRef] = {}  # by the name that is shown
         self._has_read = False
         whole = Coverage.WHOLE if file_source.is_whole_site else Coverage.LONE_FILE
         self.coverage = Coverage.PARTIAL if children else whole
@@ -119,6 +120,7 @@ class Walk:
             else:
                 yield Issue(UNREACHABLE.unread, str(error), document.name)
             return
+        self.refs[document.name] = ref
         children: list[tuple[str, int]] = []
         with nullcontext() if file is getattr(sys.stdin, "buffer", None) else file:
             for event in read_document(file, document):

@@ -3,14 +3,12 @@
 from urllib.parse import unquote
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.facts import PERMANENT_STATUSES, PageFacts
 from sitemapsmith.text.encoding import comparison_key
-
-_PERMANENT = (301, 308)
 
 
 def is_temporary(facts: PageFacts) -> bool:
-    return facts.redirect_status not in _PERMANENT
+    return facts.redirect_status not in PERMANENT_STATUSES
 
 
 def names_in_query(target: str, asked: str) -> bool:

@@ -5,31 +5,16 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sitemapsmith.clean.origins import origin_of
-from sitemapsmith.model import examples as ex
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.pages.crawl.queries import FRONT_PAGE, Address, usual_name
 from sitemapsmith.pages.crawl.sameness import SUBSTANCE, is_comparable, language_marks
 from sitemapsmith.pages.crawl.traps import shape_of
+from sitemapsmith.policy.verdict import DUPLICATE_PAGE
 from sitemapsmith.text.encoding import comparison_key
-
-_EXAMPLE = '<p>Our mugs</p><a href="/index.php">Home</a>'
-DUPLICATE_PAGE = Rule(
-    "duplicate-page", Subject.PAGE, Severity.ADVICE, Action.SKIPPED,
-    title="Different addresses show the same page",
-    reason="The address gives the same page as a plainer one, and neither has a canonical link. "
-    "A crawl lists only the plainer.",
-    remedy="Choose one of the addresses, name it in the canonical link of each, and list only that "
-    "one.",
-    bad=ex.lines(
-        "[sitemap.xml]", ex.entry("/index.php"), "[index.html]", _EXAMPLE, "[index.php]", _EXAMPLE
-    ),
-    good=ex.listed_page(),
-)  # fmt: skip
 
 # More addresses than this with one text are a frame that scripts fill, or a wall.
 MOST_NAMES = 4

@@ -1,0 +1,53 @@
+"""The file that --output names, and the form that is written into it."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Generic, TypeVar, cast
+
+from sitemapsmith.model.errors import IncompleteError, UsageError
+from sitemapsmith.model.options import StrPath
+
+Form = TypeVar("Form", bound=str)
+
+_FORMS = {".txt": "text", ".json": "json", ".md": "markdown", ".csv": "csv", ".xlsx": "xlsx"}
+_FORMS |= {".html": "html", ".htm": "html"}
+
+
+class Output(Generic[Form]):
+    """Whatever is wrong with it is refused before the work starts."""
+
+    def __init__(self, path: StrPath | None, form: Form | None, forms: tuple[Form, ...]) -> None:
+        self.path = None if path is None else Path(path)
+        ending = self.path.suffix.lower() if self.path else ""
+        self.form = form or cast(Form, _FORMS.get(ending, "") if self.path else "text")
+        if self.path is None:
+            return
+        if self.form not in forms:
+            endings = ", ".join(end for end, name in _FORMS.items() if name in forms)
+            raise UsageError(f"--output {path} needs a --format, or one of the endings {endings}.")
+        if self.path.is_dir():
+            raise UsageError(f"--output {path} is a folder. Name a file.")
+        if not self.path.parent.is_dir():
+            raise UsageError(f"--output {path}: the folder {self.path.parent} does not exist.")
+
+    def keep_clear_of(self, inputs: Iterable[object]) -> None:
+        """A report in a site's folder would be published with it, or could replace a page."""
+        for given in inputs if self.path else ():
+            is_path = isinstance(given, str | os.PathLike) and os.path.exists(given)  # noqa: PTH110
+            if is_path and cast(Path, self.path).resolve().is_relative_to(
+                Path(str(given)).resolve()
+            ):
+                raise UsageError(f"--output {self.path} is, or lies in, {given}. Put it elsewhere.")
+
+    def write(self, pieces: Iterable[bytes]) -> None:
+        from sitemapsmith.publish.folder import replace_file
+
+        assert self.path
+        try:
+            if self.path.exists() and not self.path.is_file():  # such as /dev/stdout
+                self.path.write_bytes(b"".join(pieces))
+            else:
+                replace_file(self.path, pieces)
+        except OSError as error:
+            raise IncompleteError(f"Cannot write --output {self.path}: {error.strerror}.") from None

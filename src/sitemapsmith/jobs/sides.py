@@ -1,0 +1,175 @@
+"""One side of a `diff`: a sitemap as it is written, or another source as a build would list it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import polars as pl
+
+from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.bulk.columns import comparison_keys, moments
+from sitemapsmith.bulk.issues import View
+from sitemapsmith.bulk.log import IssueLog
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.fields import FIELDS, Field, Type
+from sitemapsmith.clean.origins import commonest_origin, origin_of
+from sitemapsmith.clean.site import Site
+from sitemapsmith.jobs.inputs import UNKNOWN_SITE, is_remote, require_site, split_source
+from sitemapsmith.jobs.reading import Reading
+from sitemapsmith.model.batch import Batch, Coverage, Document
+from sitemapsmith.model.issues import NoteGroup
+from sitemapsmith.model.options import BuildOptions, DiffOptions, ReadOptions
+from sitemapsmith.model.rules import Action
+from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.link import Linked, links_by_url
+from sitemapsmith.sources.files import ROW_SUFFIXES, is_sitemap_file
+from sitemapsmith.sources.sitemap import sitemap_batches
+from sitemapsmith.xml.content import Content, content_of
+from sitemapsmith.xml.disk import Disk
+from sitemapsmith.xml.file_sources import is_web
+
+_COMPARED = [field for field in FIELDS if field.is_tag or field.is_nested]
+_NAMES = [field.name for field in _COMPARED]
+_PLAIN_FIELDS = ("lastmod", "changefreq", "priority", "images")
+_TABLE_ENDINGS = tuple(ending for ending in ROW_SUFFIXES if ending != ".txt")
+# A build leaves these out, but they are URLs of the source all the same.
+_STRAY_RULES = [rule.name for rule in (urls.HOST_MISMATCH, urls.OUTSIDE_FOLDER, urls.ON_LOCALHOST)]
+_SAMPLED_URLS = 50_000
+
+
+@dataclass
+class Side:
+    pages: pl.DataFrame  # each one's `loc`, and a hash of its `key` and of each field's meaning
+    fields: list[str]  # those that it can speak of
+    address: str | None = None  # of a sitemap on the web
+    files: list[Document] = field(default_factory=list)
+    notes: list[NoteGroup] = field(default_factory=list)
+    hints: list[str] = field(default_factory=list)
+
+    @property
+    def origin(self) -> str | None:
+        """The one that most of its URLs have."""
+        locs = self.pages["loc"].gather_every(self.pages.height // _SAMPLED_URLS + 1)
+        return commonest_origin(locs, may_be_private=True)
+
+
+def sitemap_location(source: object) -> str | None:
+    """Where the source's sitemap is, if it is or has one."""
+    locations, records = split_source(source)
+    if records is not None or len(locations) != 1:
+        return None
+    location, path = locations[0], Path(locations[0])
+    if is_web(location):
+        parts = urlsplit(location.lower())
+        is_table = parts.path.endswith(_TABLE_ENDINGS) or "=csv" in parts.query
+    elif is_remote(location):
+        is_table = True
+    elif path.is_dir():
+        has_sitemap = any(Path(ref.name).is_file() for ref in Disk(location, None).entry_points())
+        is_table = not has_sitemap and any(path.rglob("*.htm*"))
+    elif not path.is_file() or is_sitemap_file(path):
+        is_table = False
+    else:
+        with path.open("rb") as file:
+            is_table = (
+                path.suffix.lower() in _TABLE_ENDINGS or content_of(file, "") != Content.SITEMAP
+            )
+    return None if is_table else location
+
+
+def sitemap_side(location: str, site: Site | None, options: DiffOptions) -> Side:
+    http, progress = options.sources.http, options.sources.progress
+    reading = Reading(location, site, ReadOptions(http, options.children, progress))
+    pages = _pages(sitemap_batches(reading.entries, "", Coverage.WHOLE))
+    return Side(pages, _NAMES, location if is_web(location) else None, reading.files)
+
+
+class OtherSource:
+    """Its URLs keep their own origin, since the site that was given may be where they moved to."""
+
+    def __init__(self, source: object, options: BuildOptions) -> None:
+        self._locations, records = split_source(source)
+        self._records, self._options = None if records is None else list(records), options
+
+    def own_origin(self) -> str | None:
+        """None for a folder, and for a list of paths."""
+        if any(map(os.path.isdir, self._locations)):
+            return None
+        with ExitStack() as stack:
+            first = next((b for b in self._batches(Site(UNKNOWN_SITE), stack) if b.rows), None)
+            locs = text_series(first.locs).drop_nulls() if first else ()
+            return commonest_origin(map(str.strip, locs), may_be_private=True)
+
+    def side(self, origin: str | None, given: Site | None) -> Side:
+        from sitemapsmith.pipeline.driver import Pipeline
+
+        is_given = origin is None or (given and origin_of(given.base_url) == origin)
+        site, strays = require_site(given if is_given else origin), list[str]()
+
+        def keep_strays(notes: pl.DataFrame) -> None:
+            is_stray = pl.col("rule").is_in(_STRAY_RULES) & (pl.col("action") == Action.LEFT_OUT)
+            strays.extend(notes.filter(is_stray)["input"])
+
+        log = IssueLog(View.NOTES, keep_strays)
+        pipeline = Pipeline(site, log, self._options.progress, self._options.tables.date_order)
+        with ExitStack() as stack:
+            tables = pipeline.tables(self._batches(site, stack))
+            batches = pipeline.run(tables, lambda _: _as_batch)[1]
+        pages = _pages(chain(batches, [Batch("", {"loc": strays})]))
+        notes = [group for group in log.note_groups() if group.example.rule not in _STRAY_RULES]
+        fields = [name for name in _NAMES if pages[name].count()]
+        return Side(pages, fields, notes=notes, hints=list(log.hints))
+
+    def _batches(self, site: Site, stack: ExitStack) -> Iterator[Batch]:
+        from sitemapsmith.jobs.source_set import SourceSet
+
+        # An option may be meant for the other side, so it is not refused for being idle here.
+        standing = [*vars(self._options.tables), *vars(self._options.pages)]
+        crawl = replace(self._options.crawl, verify=False)
+        sources = SourceSet(site, replace(self._options, standing=standing, crawl=crawl), stack)
+        sources.open(self._locations, self._records)
+        return sources.batches()
+
+
+def _as_batch(linked: Linked) -> Outcome[Batch]:
+    locs, links = linked.entries["url"].to_list(), links_by_url(linked).summary
+    batch = Batch("", {"loc": locs, "alternates": list(map(links.get, locs))})
+    batch.columns |= {name: linked.entries[name].to_list() for name in _PLAIN_FIELDS}
+    return Outcome(batch)
+
+
+def _pages(batches: Iterable[Batch]) -> pl.DataFrame:
+    pages = pl.concat(map(_comparable, batches))
+    if pages["key"].n_unique() < pages.height:
+        # Which of a page's entries stands for it must not depend on their order.
+        pages = pages.sort("key", *_NAMES, "loc").unique("key", keep="last")
+    return pages
+
+
+def _comparable(batch: Batch) -> pl.DataFrame:
+    locs = pl.Series("loc", batch.locs if batch.rows else [], pl.String)
+    pages = locs.to_frame().with_columns(key=comparison_keys(locs).hash())
+    return pages.with_columns(_meaning(batch, field).alias(field.name) for field in _COMPARED)
+
+
+def _meaning(batch: Batch, field: Field) -> pl.Expr:
+    if field.name not in batch.columns:
+        return pl.lit(None, pl.UInt64)
+    values = batch.values(field.name)
+    if field.is_nested:
+        # The order of a page's links or images means nothing.
+        form = frozenset if field.type in (Type.LINKS, Type.URLS) else repr
+        hashes = [abs(hash(form(value))) if value else None for value in values]  # type: ignore[call-overload]
+        return pl.lit(pl.Series(hashes, dtype=pl.UInt64))
+    text = pl.lit(pl.Series(values, dtype=pl.String))
+    if field.type == Type.DATE:
+        is_time = text.str.len_bytes() > 10
+        number: pl.Expr = pl.when(is_time).then(moments(text.str.replace(r"\.[0-9]+", "")))
+    else:
+        number = text.cast(pl.Float64, strict=False)
+    meaning = pl.coalesce(number.cast(pl.String), text.str.to_lowercase())
+    return pl.when(text.is_not_null()).then(meaning.hash())

@@ -1,0 +1,81 @@
+"""Fetching some addresses, and following each one's redirects to the end. No link is followed."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from sitemapsmith.model.facts import PageFacts, Wanted
+from sitemapsmith.model.options import CrawlOptions, Progress
+from sitemapsmith.pages.crawl.fetch import Fetcher
+from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP
+
+# A server that gives no answer at all so often is down, and each further request would wait long.
+_SILENCES_IN_A_ROW = 12
+
+
+class Chains:
+    """`fetcher_of` gives None for an address that is not to be requested."""
+
+    def __init__(
+        self,
+        fetcher_of: Callable[[str], Fetcher | None],
+        wanted: Wanted,
+        options: CrawlOptions,
+        progress: Progress,
+    ) -> None:
+        self.inward: Callable[[str], str] = str  # for the target of each redirect
+        self._fetcher_of, self._wanted = fetcher_of, wanted
+        self._options, self._progress = options, progress
+        self._answers: dict[str, PageFacts] = {}
+        self._silences: defaultdict[Fetcher, int] = defaultdict(int)
+        self._total = 0
+
+    def fetch(self, urls: Iterable[str]) -> None:
+        """A hop at a time, so that a page to which thousands redirect is requested once."""
+        waiting = list(dict.fromkeys(urls))
+        for url in waiting[self._options.max_pages :]:
+            limit = f"not requested: --max-pages is {self._options.max_pages:,}"
+            self._answers[url] = PageFacts(url, outage=limit)
+        for _ in range(MAX_REDIRECTS + 1):
+            by_fetcher = defaultdict(list)
+            for url in waiting:
+                if url not in self._answers and (fetcher := self._fetcher_of(url)):
+                    by_fetcher[fetcher].append(url)
+            self._total += sum(map(len, by_fetcher.values()))
+            for fetcher, own in by_fetcher.items():
+                fetcher.client.run(self._fetch_all(fetcher, iter(own)))
+            onward = (self._answers[url].redirect for own in by_fetcher.values() for url in own)
+            waiting = list(dict.fromkeys(filter(None, onward)))
+
+    def of(self, url: str) -> list[PageFacts]:
+        """The answers that were had. The last one redirects only if its target was off limits."""
+        chain: list[PageFacts] = []
+        onward: str | None = url
+        while onward:
+            if len(chain) > MAX_REDIRECTS or any(hop.url == onward for hop in chain):
+                return [*chain, PageFacts(onward, broken=REDIRECT_LOOP)]
+            if onward not in self._answers:
+                break
+            chain.append(self._answers[onward])
+            onward = chain[-1].redirect
+        return chain
+
+    async def _fetch_all(self, fetcher: Fetcher, urls: Iterator[str]) -> None:
+        async def work() -> None:
+            for url in urls:
+                self._answers[url] = await self._answer(fetcher, url)
+                self._progress("Fetching", min(len(self._answers), self._total), self._total, "")
+
+        await asyncio.gather(*(work() for _ in range(self._options.concurrency)))
+
+    async def _answer(self, fetcher: Fetcher, url: str) -> PageFacts:
+        if self._silences[fetcher] >= _SILENCES_IN_A_ROW:
+            return PageFacts(url, outage="not requested: the site is down")
+        facts = await fetcher.fetch(url, self._wanted)
+        is_silent = (facts.outage or "").startswith(("timed out", "no answer"))
+        self._silences[fetcher] = self._silences[fetcher] + 1 if is_silent else 0
+        facts.links, facts.html, facts.numbers = (), b"", ""
+        facts.redirect = facts.redirect and self.inward(facts.redirect)
+        if facts.redirect == url and not facts.redirect_status:
+            facts.redirect = None  # the page only reloads itself
+        return facts

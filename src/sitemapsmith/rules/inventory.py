@@ -1,0 +1,137 @@
+"""Every page that a check met, for the reports that show pages as well as findings."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.bulk.columns import clean_urls, comparison_keys, masked
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder, link_order
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.facts import LinkList, PageFacts
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.policy.verdict import NOT_A_PAGE
+from sitemapsmith.rules.scope import is_excluded
+from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.text.secrets import MASKS
+
+CAN_BE_INDEXED = "can be indexed"
+
+_LINKS = {"page": pl.String, "language": pl.String, "languages": pl.String}
+_SEEN = _LINKS | dict.fromkeys(("lang", "verdict", "canonical"), pl.String)
+_SEEN_SCHEMA = {**_SEEN, "status": pl.UInt16, "is_page": pl.Boolean}
+_REMEMBERED_SETS = 50_000
+
+
+class _Links(NamedTuple):
+    codes: str  # in order, with spaces between
+    own: dict[str, str]  # what the set calls each page
+
+
+class Inventory:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._listed = [pl.DataFrame(schema=_LINKS)]
+        self._seen: list[tuple[object, ...]] = []
+        self._sets: dict[LinkList, _Links] = {}
+
+    def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """The batches, of which it notes the sitemap's."""
+        for batch in batches:
+            if batch.documents:
+                self._add_entries(batch)
+            yield batch
+
+    def add_seen(
+        self, url: str, facts: PageFacts, objection: Issue | None, is_served: bool
+    ) -> None:
+        key, links = comparison_key(self._site.own_url(url) or url), self._of(facts.alternates)
+        lang = clean_language(facts.lang).code if facts.lang else None
+        verdict = objection.message if objection else CAN_BE_INDEXED
+        is_page = not facts.broken and not (objection and objection.rule == NOT_A_PAGE)
+        seen = verdict, facts.canonical, facts.status if is_served else None, is_page
+        self._seen.append((key, links.own.get(key), links.codes, lang, *seen))
+
+    def table(self) -> pl.DataFrame:
+        """By `page`: `is_listed`, `status`, `verdict`, `canonical`, `section`, its `language`, and
+        the `languages` that its links name. A page that was not looked at has no verdict.
+        """
+        listed = pl.concat(self._listed).unique("page", keep="first").with_columns(is_listed=True)
+        seen = pl.DataFrame(self._seen, _SEEN_SCHEMA, orient="row")
+        seen = seen.sort(pl.col("verdict") != CAN_BE_INDEXED).unique("page", keep="first")
+        pages = listed.join(seen, "page", "full", suffix="_seen", coalesce=True)
+        pages = pages.with_columns(
+            pl.col("is_listed").fill_null(False), target=pl.lit(None, pl.String)
+        )
+        pages = pages.filter(pl.col("is_listed") | pl.col("is_page"), ~is_excluded(self._site))
+        codes = pl.concat_str("languages", "languages_seen", separator=" ", ignore_nulls=True)
+        pages = pages.with_columns(languages=codes)
+        merged = {text: _in_order(text.split()) for text in pages["languages"].unique()}
+        pages = self._with_places(pages.with_columns(pl.col("languages").replace(merged)))
+        # A site may say en-US in its html tags, and en in its links.
+        declared = set(" ".join(merged.values()).split())
+        stated = pages["lang"].unique().drop_nulls()
+        plainer = {
+            code: code[:2] for code in stated if code not in declared and code[:2] in declared
+        }
+        lang = pl.col("lang").replace(plainer)
+        language = pl.coalesce("language", "language_seen", "locale", lang, "folder")
+        facts = "is_listed", "status", "verdict", "canonical", "section"
+        pages = pages.select("page", *facts, "languages", language=language).sort("page")
+        return pages.with_columns(masked(pages[n], MASKS) for n in ("page", "verdict", "canonical"))
+
+    def _add_entries(self, batch: Batch) -> None:
+        pages = clean_urls(text_series(batch.locs), self._site.cleaner)
+        keys = comparison_keys(pages["url"]).to_list()
+        if alias_of := batch.alias_of:
+            are_usable = (pages["flags"] & urls.UNUSABLE == 0).to_list()
+            aliases = (
+                ok and alias_of(url, False)
+                for url, ok in zip(pages["url"], are_usable, strict=True)
+            )
+            keys = [
+                comparison_key(a.url) if a else key for a, key in zip(aliases, keys, strict=True)
+            ]
+        sets = [self._of(links or ()) for links in batch.link_sets]
+        own = [links.own.get(key) for links, key in zip(sets, keys, strict=True)]
+        self._listed.append(
+            pl.DataFrame([keys, own, [s.codes for s in sets]], _LINKS, orient="col")
+        )
+
+    def _of(self, links: LinkList) -> _Links:
+        if (found := self._sets.get(links := tuple(links))) is None:
+            coded = [(code, href) for text, href in links if (code := clean_language(text).code)]
+            own = {
+                comparison_key(percent_encode(href)): code
+                for code, href in reversed(coded)
+                if code != X_DEFAULT
+            }
+            if len(self._sets) >= _REMEMBERED_SETS:
+                self._sets.clear()
+            found = self._sets[links] = _Links(_in_order(code for code, _ in coded), own)
+        return found
+
+    def _with_places(self, pages: pl.DataFrame) -> pl.DataFrame:
+        """Adds the `section`, and the language by the `locale` and by the first `folder`."""
+        site = self._site
+        path = pl.col("page").str.strip_prefix(site.base_url).str.replace("^https?://[^/]*/", "")
+        first = path.str.extract("^([^/?]+)/")
+        names = pages.select(first.unique().drop_nulls()).to_series()
+        codes = {name: code for name in names if (code := language_of_folder(name))}
+        # A lone /it/ or /id/ is more likely a section than a language.
+        declared = " ".join(pages["languages"].unique()).split()
+        codes = codes if len(codes) > 1 else {n: c for n, c in codes.items() if c in declared}
+        folder = first.replace_strict(codes, default=None, return_dtype=pl.String)
+        section = (
+            pl.when(folder.is_null()).then(first).otherwise(path.str.extract("^[^/]+/([^/?]+)/"))
+        )
+        locales = map(site.locale_of, pages["page"]) if site.locales else [None] * pages.height
+        locale = pl.Series([found and found.codes[0] for found in locales], dtype=pl.String)
+        return pages.with_columns(section=section, folder=folder, locale=locale)
+
+
+def _in_order(codes: Iterable[str]) -> str:
+    return " ".join(sorted(set(codes), key=link_order))

@@ -1,0 +1,80 @@
+"""The links between a site's pages: who links to an address, and what the home page leads to."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
+
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.facts import Identity, PageFacts
+
+_REMEMBERED_LINKS = 500_000
+_ELSEWHERE = 0  # the number of every address that is not the site's
+
+
+class LinkGraph:
+    """A link takes four bytes, since a large site has tens of millions."""
+
+    def __init__(self, site: Site, page_at: Callable[[str], str] = str) -> None:
+        """`page_at` takes off a clean URL whatever the server takes no notice of."""
+        self._site, self._page_at = site, page_at
+        self._numbers = {"": _ELSEWHERE}
+        self._number = lru_cache(_REMEMBERED_LINKS)(self._number_of)
+        self._links: dict[int, array[int]] = {}
+        self._onward: dict[int, int] = {}  # by a redirect or a canonical link
+
+    @property
+    def urls(self) -> list[str]:
+        """Each of the site's addresses that was met."""
+        return list(self._numbers)[1:]
+
+    def add(self, facts: PageFacts) -> PageFacts:
+        """Takes the page's links out of its facts."""
+        own = self._number(facts.url)
+        self._links[own] = array("I", set(map(self._number, facts.links)))
+        if onward := facts.redirect or facts.canonical:
+            self._onward[own] = self._number(onward)
+        facts.links = ()
+        return facts
+
+    def referrers(self, keys: Iterable[str], identity: Identity) -> dict[str, list[str]]:
+        """For each of these identities, the other pages that link to it, the shortest first."""
+        urls, wanted = list(self._numbers), set(keys)
+        identities = [url and identity(url) for url in urls] if wanted else []
+        numbers = {number for number, key in enumerate(identities) if key in wanted}
+        found: defaultdict[str, list[str]] = defaultdict(list)
+        pages = self._links.keys() - {_ELSEWHERE} if numbers else ()
+        for page in sorted(pages, key=lambda page: (len(urls[page]), urls[page])):
+            linked = {identities[link] for link in numbers.intersection(self._links[page])}
+            for key in linked - {identities[page]}:
+                found[key].append(urls[page])
+        return dict(found)
+
+    def reached_from(
+        self, starts: Iterable[str], versions: Mapping[str, Iterable[str]], identity: Identity
+    ) -> set[str]:
+        """The identities that links lead to. A page also leads to the URLs of its `versions`."""
+        waiting = set(map(self._number, starts))
+        further = {key: list(map(self._number, urls)) for key, urls in versions.items()}
+        identities = [url and identity(url) for url in self._numbers]
+        names = defaultdict(list)
+        for number, key in enumerate(identities):
+            names[key].append(number)
+        reached, keys = {_ELSEWHERE, *waiting}, set[str]()
+        while waiting:
+            number = waiting.pop()
+            key = identities[number]
+            new = {*self._links.get(number, ()), self._onward.get(number, _ELSEWHERE)}
+            if key not in keys:
+                keys.add(key)
+                new.update(names[key], further.get(key, ()))
+            new -= reached
+            reached |= new
+            waiting |= new
+        return keys
+
+    def _number_of(self, link: str) -> int:
+        url = self._site.own_url(link)
+        if url is None:
+            return _ELSEWHERE
+        return self._numbers.setdefault(self._page_at(url), len(self._numbers))

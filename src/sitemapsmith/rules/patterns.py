@@ -1,0 +1,63 @@
+"""What the addresses of a problem's pages have in common, as a glob for --exclude."""
+
+from collections import Counter
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.clean.globs import globs_pattern
+from sitemapsmith.clean.origins import origin_of
+
+_FEWEST_URLS, _SAMPLED_URLS = 3, 400
+_MOST = 0.8  # the share of the URLs that a pattern has to cover
+_FOLDERS, _LAST, _PARAMETER = 5, -1, -2
+
+
+class Pattern(NamedTuple):
+    glob: str
+    matches: int
+    total: int
+
+
+def pattern_of(urls: pl.Series, base_url: str) -> Pattern | None:
+    """`urls` are comparison keys. All of a site lies under its base URL, so that says nothing."""
+    urls = urls.drop_nulls().unique()
+    own = urls.filter(urls.str.starts_with(base_url))
+    if len(own) < _FEWEST_URLS:
+        return None
+    sample = own.gather(own.hash().arg_sort().head(_SAMPLED_URLS))
+    rows = [_parts(url.removeprefix(base_url)) for url in sample]
+    needed, shared = _MOST * len(rows), {}
+    for part, _ in sorted(Counter(p for row in rows for p in row).items(), key=_most_first):
+        fitting = [row for row in rows if part in row]
+        if len(fitting) >= needed and part[0] not in shared:
+            rows, shared[part[0]] = fitting, part[1]
+    if not shared:
+        return None
+    glob = base_url.removeprefix(origin_of(base_url)) + _glob(shared, rows)
+    matches = int(urls.str.contains(str(globs_pattern([glob]))).sum())
+    return Pattern(glob, matches, len(urls)) if matches >= _MOST * len(urls) else None
+
+
+def _most_first(counted: tuple[tuple[int, str], int]) -> tuple[int, tuple[int, str]]:
+    return -counted[1], counted[0]
+
+
+def _parts(path_and_query: str) -> set[tuple[int, str]]:
+    """Each folder by its depth, the last name, and the names of the parameters."""
+    path, _, query = path_and_query.partition("?")
+    *folders, name = path.split("/")
+    parts = {*enumerate(folders[:_FOLDERS]), (_LAST, name)}
+    parts |= {(_PARAMETER, pair.partition("=")[0]) for pair in query.split("&") if "=" in pair}
+    return {part for part in parts if part[1] and "*" not in part[1]}
+
+
+def _glob(shared: dict[int, str], rows: list[set[tuple[int, str]]]) -> str:
+    depth = max(*shared, -1) + 1
+    glob = "".join(f"{shared.get(number, '*')}/" for number in range(depth))
+    if _LAST not in shared:
+        glob += "**"
+    else:
+        goes_deeper = any(number >= depth for row in rows for number, _ in row)
+        glob += "**/" * goes_deeper + shared[_LAST]
+    return f"{glob}?{shared[_PARAMETER]}=*" if _PARAMETER in shared else glob

@@ -1,0 +1,118 @@
+"""The rules about where links lead: pages that none leads to, and links that lead to nothing."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+import polars as pl
+
+from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model import examples as ex
+from sitemapsmith.model.facts import Identity
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.policy.verdict import PAGE_BROKEN, SOFT_404
+from sitemapsmith.rules.links import LinkGraph
+from sitemapsmith.rules.pages import PAGE_NOT_LISTED, Fit, graded, links_of
+from sitemapsmith.text.display import plural
+
+PAGE_ORPHAN = Rule(
+    "page-orphan", Subject.PAGE, Severity.WARNING, None,
+    title="Listed pages cannot be reached from the home page",
+    reason="No chain of links leads to it from the home page, so visitors cannot reach it and "
+    "search engines rank it low.",
+    remedy="Link to the page from one that visitors can reach, or take it out of the sitemap.",
+    bad=ex.listed_page(home_html="<title>Home</title>"),
+    good=ex.listed_page(),
+)  # fmt: skip
+LINK_BROKEN = Rule(
+    "link-broken", Subject.PAGE, Severity.WARNING, None,
+    title="Pages link to addresses that do not exist",
+    reason="Visitors and search engines that follow the link come to a dead end.",
+    remedy="Correct or remove the link, or redirect its address to the right page.",
+    bad=ex.home('<a href="/a.html">A</a>'),
+    good=ex.listed_page(),
+)  # fmt: skip
+_PAGE_WITH_IMAGE = ex.lines(
+    "[sitemap.xml]", ex.entry("/", ex.image("/a.jpg")), "[index.html]", "Hi"
+)
+IMAGE_BROKEN = Rule(
+    "image-broken", Subject.PAGE, Severity.WARNING, Action.WARNING,
+    title="Listed images do not exist",
+    reason="The sitemap names an image that the site does not have, so no search can show it.",
+    remedy="Restore the image, or correct its address in the sitemap.",
+    bad=_PAGE_WITH_IMAGE,
+    good=ex.lines(_PAGE_WITH_IMAGE, "[a.jpg]", "JFIF"),
+)  # fmt: skip
+
+_NAME_A_REFERRER = {PAGE_BROKEN.name, SOFT_404.name, PAGE_NOT_LISTED.name}
+_MANY_PAGES = 20
+
+
+class Reach:
+    """`pages` are those that can be listed, by their identities."""
+
+    def __init__(
+        self, site: Site, identity: Identity, graph: LinkGraph, pages: Mapping[str, Fit]
+    ) -> None:
+        self.remarks: list[str] = []
+        self._site, self._identity, self._graph, self._pages = site, identity, graph, pages
+
+    def orphan_issues(self) -> Iterator[Issue]:
+        # A language menu is often a script, so a page counts as linked to its translations.
+        versions = {key: [href for _, href in links_of(page)] for key, page in self._pages.items()}
+        reached = self._graph.reached_from(self._homes(), versions, self._identity)
+        lost = {key: page for key, page in self._pages.items() if page.entry and key not in reached}
+        referrers = self._graph.referrers(lost, self._identity)
+        if len(referrers) > max(_MANY_PAGES, len(reached & self._pages.keys())):
+            self.remarks.append(
+                "The home page's links lead to under half of the site, so its menus seem to be "
+                "scripts. Only a page with no link to it at all counts as page-orphan."
+            )
+            reached = {self._identity(self._own(url)) for k in referrers for url in versions[k]}
+            lost = {key: lost[key] for key in lost.keys() - referrers.keys() - reached}
+        for key, (_, url, entry) in lost.items():
+            message = "no page links to it"
+            if key in referrers:
+                message = (
+                    f"only pages that cannot be reached link to it, such as {referrers[key][0]}"
+                )
+            if entry:
+                yield entry.has(graded(PAGE_ORPHAN, url), message, url)
+
+    def broken_link_issues(self, dead_ends: Mapping[str, str]) -> Iterator[Issue]:
+        """`dead_ends` says of some URLs how they fail."""
+        urls = {self._identity(url): url for url in sorted(dead_ends, reverse=True)}
+        for key, referrers in self._graph.referrers(urls, self._identity).items():
+            url = urls[key]
+            for page in filter(None, map(self._pages.get, map(self._identity, referrers))):
+                message = f"{dead_ends[url]}; linked from {page.url}"
+                file = page.facts.file or page.url
+                yield Issue(LINK_BROKEN, message, file, None, url, page=page.url, target=url)
+
+    def with_referrers(self, group: FindingGroup) -> FindingGroup:
+        """The findings about a broken or an unlisted page say which page links to it."""
+        if group.rule.name not in _NAME_A_REFERRER:
+            return group
+        keys = {url: self._identity(url) for url in group.rows["page"].drop_nulls().unique()}
+        referrers = self._graph.referrers(keys.values(), self._identity)
+        notes = {url: _linked_from(referrers[key]) for url, key in keys.items() if key in referrers}
+        note = pl.col("page").replace_strict(notes, default="", return_dtype=pl.String)
+        return group.with_columns(message=pl.col("message") + note) if notes else group
+
+    def _homes(self) -> Iterable[str]:
+        """A site's root often only chooses a language, by a script."""
+        roots, urls = self._site.roots, (page.url for page in self._pages.values())
+        folders = ((url, url.removesuffix("/").rpartition("/")) for url in urls)
+        homes = [
+            u for u, (top, _, name) in folders if f"{top}/" in roots and language_of_folder(name)
+        ]
+        return [*roots, *homes]
+
+    def _own(self, href: str) -> str:
+        return self._site.own_url(href) or href
+
+
+def _linked_from(pages: Sequence[str]) -> str:
+    more = f" and {plural(len(pages) - 1, 'more page')}" if len(pages) > 1 else ""
+    return f"; linked from {pages[0]}{more}"
