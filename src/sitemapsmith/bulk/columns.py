@@ -11,6 +11,7 @@ from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
 from sitemapsmith.model.limits import MAX_URL_LENGTH
 from sitemapsmith.model.parts import FAMILY, Part
 from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
+from sitemapsmith.text.secrets import MASK_SIGNS
 
 _COMPOSED_LETTERS = "가-힣ぁ-ゖァ-ヺー一-鿿"
 _MINUTES = ":[0-5][0-9]:[0-5][0-9]"
@@ -64,7 +65,10 @@ def _plainly_mended(texts: pl.Series, origin: str) -> tuple[pl.Series, pl.Series
 
 def masked(texts: pl.Series, masks: Mapping[str, str]) -> pl.Series:
     """`masks` are those of `text.secrets`."""
-    if texts.str.contains("|".join(f"(?:{pattern})" for pattern in masks)).any():
+    if not texts.count():
+        return texts
+    suspects = texts.filter(texts.str.contains(MASK_SIGNS))
+    if suspects.str.contains("|".join(f"(?:{pattern})" for pattern in masks)).any():
         for pattern, mask in masks.items():
             texts = texts.str.replace_all(pattern, "${1}" + mask)
     return texts

@@ -267,7 +267,7 @@ class UrlCleaner:
         """
         url = text.strip(_BLANKS)
         flags = 0 if url is text else SPELLING
-        if len(url) <= _MAX_INPUT and (";" in url or "&amp%" in url or url.find(":/", 8) > 0):
+        if len(url) <= _MAX_INPUT and ("&amp" in url or "&#" in url or url.find(":/", 8) > 0):
             url, found = self._without_repeats(url)
             flags |= found
         if "#" in url:

@@ -1,6 +1,7 @@
 """`check --pages`: finding a site's pages for the page rules, in a folder or by crawling."""
 
 import random
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.crawler import Crawler
     from sitemapsmith.web.client import Client
 
-_WANTED = Wanted(links=True, content=True)
 _PROXYS_OWN = "/cdn-cgi/"  # Cloudflare's scripts rewrite these links, which answer 404 to others
 
 
@@ -101,7 +101,8 @@ class Audit:
     def _read_folder(self, folder: SiteFolder) -> None:
         graph = LinkGraph(folder.site, page_at=lambda url: url.partition("?")[0])
         self._start(str(folder.path), folder.site, folder.identity, graph)
-        seen, pages = self._seen, folder.pages(_WANTED, self._options.progress, inherits=False)
+        seen = self._seen
+        pages = folder.pages(Wanted(links=True), self._options.progress, inherits=False)
         self._add(map(graph.add, pages), are_served=False)
         if not folder.files_read:
             raise UsageError(
@@ -109,6 +110,9 @@ class Audit:
                 "none. To check the pages on the live site, give --verify instead."
             )
         self.pages = seen.count
+        # Only pages with one title can be the same, so the others' text need not be read.
+        titles = Counter((facts.title, facts.lang) for facts, _ in seen.fit)
+        folder.add_contents(facts for facts, _ in seen.fit if titles[facts.title, facts.lang] > 1)
         named = {href for facts, _ in seen.fit for _, href in facts.alternates}
         named.update(_urls_in(self._entries))
         linked = filter(folder.can_vouch_for, graph.urls)
@@ -126,7 +130,8 @@ class Audit:
         path = state_path(site, options.pages, None, ".check") if options.crawl.verify else None
         locs = (loc for batch in self._sitemap if batch.rows and path for loc in batch.locs)
         job = sorted(locs) if path else (), options.crawl.sample, options.children
-        with open_crawler(client, site, options, _WANTED, path, job) as crawler:
+        wanted = Wanted(links=True, content=True)
+        with open_crawler(client, site, options, wanted, path, job) as crawler:
             self._start(client.target, site, crawler.identity, LinkGraph(site))
             listed = sorted({entry.url: entry for entry in self._entries}.values())
             if (sample := options.crawl.sample) and sample < len(listed):

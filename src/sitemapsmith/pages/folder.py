@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from hashlib import file_digest
@@ -66,16 +66,23 @@ class SiteFolder:
 
     def pages(self, wanted: Wanted, progress: Progress, inherits: bool) -> Iterator[PageFacts]:
         """With `inherits`, the generator's sitemap fills in what a page does not say."""
-        files = iter(self._all_files)
-        tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
-        read = partial(_read_files, wanted, self._options.drop_html, self._options.engine)
-        with _reading():
-            for pages in map_in_processes(read, tasks):
-                self.files_read += len(pages)
-                progress("Reading", self.files_read, len(self._all_files), "pages")
+        for pages in self._read_in_tasks(iter(self._all_files), wanted):
+            self.files_read += len(pages)
+            progress("Reading", self.files_read, len(self._all_files), "pages")
+            with _reading():
                 for facts in pages:
                     self._complete(facts, self.generator.get(facts.url) if inherits else None)
-                    yield facts
+            yield from pages
+
+    def add_contents(self, pages: Iterable[PageFacts]) -> None:
+        """Reads the pages again, for what `Wanted.content` gives."""
+        by_path = {facts.file: facts for facts in pages}
+        files = (file for file in self._all_files if file.path in by_path)
+        for read in self._read_in_tasks(files, Wanted(content=True)):
+            for again in read:
+                facts = by_path[again.file]
+                facts.content, facts.own_text = again.content, again.own_text
+                facts.has_script = again.has_script
 
     def other_file(self, url: str) -> PageFacts:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""
@@ -152,6 +159,12 @@ class SiteFolder:
             files, key=lambda file: file.name.count("/") - file.name.endswith("index.html")
         )
         return Spelling(self._read(sample[:SAMPLED_PAGES], Wanted(links=True)), stems, self.site)
+
+    def _read_in_tasks(self, files: Iterator[_File], wanted: Wanted) -> Iterator[list[PageFacts]]:
+        tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
+        read = partial(_read_files, wanted, self._options.drop_html, self._options.engine)
+        with _reading():
+            yield from map_in_processes(read, tasks)
 
     def _read(self, files: list[_File], wanted: Wanted) -> list[PageFacts]:
         return _read_files(wanted, self._options.drop_html, self._options.engine, files)

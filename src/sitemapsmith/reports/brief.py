@@ -118,7 +118,7 @@ class Brief:
 
     def pattern(self, problem: Problem) -> tuple[str, str] | None:
         """Words that lead up to the glob that the pages share, and that glob."""
-        found = self.report.site and pattern_of(problem.own.rows["page"], self.report.site)
+        found = self.report.site and pattern_of(problem.own, self.report.site)
         if not found:
             return None
         if found.matches == found.total:

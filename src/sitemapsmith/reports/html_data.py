@@ -1,7 +1,8 @@
 """The findings and pages of an HTML report, packed for its script.
 
-Each address is held once, as people read it. A message is held as its words, and the numbers of
-the addresses in it. Numbers are written as differences from the one before, which compress well.
+Each address is held once, as people read it, and as the numbers of its pieces: compression alone
+does not see that a word came up a thousand addresses ago. A message is held as its words, and the
+numbers of the addresses in it. Columns are written as differences, which compress well.
 """
 
 import base64
@@ -26,6 +27,8 @@ MAX_PAGES = 100_000
 _URL = re.compile(r"(https?://[^\s']*[^\s'.,:;])")
 _SLOT = "\ufffc"
 _LETTERS = re.compile(r"([^\x00-\x7f]+)")
+_PIECE = re.compile(r"https?://[^/]*/?|[^-_/?&=;.]+[-_/?&=;.]*|[-_/?&=;.]+")
+_END, _NEXT_PIECE, _FIRST_PIECE = range(3)
 # How the script gets from an address as it is shown to the exact one. Any other is given whole.
 _AS_SHOWN, _UPPER_ESCAPES, _LOWER_ESCAPES = range(3)
 
@@ -97,7 +100,8 @@ def packed(brief: Brief, lists: Sequence[FindingGroup], pages: pl.DataFrame) -> 
     exact = [url or "" for url in packer.urls]
     shown = list(map(legible_url, exact))
     texts = [legible(text or "") for text in packer.texts]
-    tables = {"urls": shown, "spellings": list(map(_spelling, shown, exact)), "texts": texts}
+    tables: dict[str, object] = {"urls": _in_pieces(shown), "texts": texts}
+    tables["spellings"] = list(map(_spelling, shown, exact))
     compressed = zlib_ng.compress(orjson.dumps(data | tables), 7)
     held = sum(frame.height for frame in frames)
     return Packed(base64.b64encode(compressed).decode(), held, pages.height)
@@ -111,6 +115,17 @@ def _fair_share(sizes: Iterable[int], total: int) -> int | None:
             return share
         total -= size
     return None
+
+
+def _in_pieces(urls: Iterable[str]) -> dict[str, list[str] | list[int]]:
+    numbers, codes = dict[str, int](), list[int]()
+    for url in urls:
+        for piece in _PIECE.findall(url):
+            codes.append(code := numbers.get(piece, _NEXT_PIECE))
+            if code == _NEXT_PIECE:
+                numbers[piece] = _FIRST_PIECE + len(numbers)
+        codes.append(_END)
+    return {"pieces": list(numbers), "codes": codes}
 
 
 def _differences(numbers: Iterable[int]) -> list[int]:

@@ -77,8 +77,8 @@ class Problem:
 
 
 def count_pages(groups: Sequence[FindingGroup]) -> int:
-    hashes = [group.rows[_PAGE].drop_nulls().hash() for group in groups]
-    return pl.concat(hashes).n_unique() if hashes else 0
+    hashes = [group.page_hashes for group in groups]
+    return pl.concat(hashes).n_unique() if len(hashes) > 1 else sum(map(len, hashes))
 
 
 def with_causes(groups: Sequence[FindingGroup]) -> list[FindingGroup]:

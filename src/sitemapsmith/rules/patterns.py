@@ -3,8 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-import polars as pl
-
+from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.clean.globs import globs_pattern
 from sitemapsmith.clean.origins import origin_of
 
@@ -19,14 +18,13 @@ class Pattern(NamedTuple):
     total: int
 
 
-def pattern_of(urls: pl.Series, base_url: str) -> Pattern | None:
-    """`urls` are comparison keys. All of a site lies under its base URL, so that says nothing."""
-    urls = urls.drop_nulls().unique()
-    own = urls.filter(urls.str.starts_with(base_url))
-    if len(own) < _FEWEST_URLS:
+def pattern_of(group: FindingGroup, base_url: str) -> Pattern | None:
+    """All of a site lies under its base URL, so that says nothing."""
+    urls, total = group.rows["page"].drop_nulls(), len(group.page_hashes)
+    sample = urls.filter(urls.hash() % (total // _SAMPLED_URLS + 1) == 0).unique()
+    rows = [_parts(url.removeprefix(base_url)) for url in sample if url.startswith(base_url)]
+    if len(rows) < _FEWEST_URLS:
         return None
-    sample = own.gather(own.hash().arg_sort().head(_SAMPLED_URLS))
-    rows = [_parts(url.removeprefix(base_url)) for url in sample]
     needed, shared = _MOST * len(rows), {}
     for part, _ in sorted(Counter(p for row in rows for p in row).items(), key=_most_first):
         fitting = [row for row in rows if part in row]
@@ -35,8 +33,9 @@ def pattern_of(urls: pl.Series, base_url: str) -> Pattern | None:
     if not shared:
         return None
     glob = base_url.removeprefix(origin_of(base_url)) + _glob(shared, rows)
-    matches = int(urls.str.contains(str(globs_pattern([glob]))).sum())
-    return Pattern(glob, matches, len(urls)) if matches >= _MOST * len(urls) else None
+    others = urls.filter(~urls.str.contains(str(globs_pattern([glob]))))
+    matches = total - others.n_unique()
+    return Pattern(glob, matches, total) if matches >= _MOST * total else None
 
 
 def _most_first(counted: tuple[tuple[int, str], int]) -> tuple[int, tuple[int, str]]:

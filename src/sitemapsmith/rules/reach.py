@@ -69,7 +69,8 @@ class Reach:
                 "The home page's links lead to under half of the site, so its menus seem to be "
                 "scripts. Only a page with no link to it at all counts as page-orphan."
             )
-            reached = {self._identity(self._own(url)) for k in referrers for url in versions[k]}
+            hrefs = {href for key in referrers for href in versions[key]}
+            reached = set(map(self._identity, filter(None, map(self._site.own_url, hrefs))))
             lost = {key: lost[key] for key in lost.keys() - referrers.keys() - reached}
         for key, (_, url, entry) in lost.items():
             message = "no page links to it"
@@ -108,9 +109,6 @@ class Reach:
             u for u, (top, _, name) in folders if f"{top}/" in roots and language_of_folder(name)
         ]
         return [*roots, *homes]
-
-    def _own(self, href: str) -> str:
-        return self._site.own_url(href) or href
 
 
 def _linked_from(pages: Sequence[str]) -> str:

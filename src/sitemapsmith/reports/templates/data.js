@@ -3,6 +3,7 @@
 const SLOT = "\ufffc";
 const AS_SHOWN = 0;
 const UPPER_ESCAPES = 1;
+const [END, NEXT_PIECE, FIRST_PIECE] = [0, 1, 2];
 
 async function unpack(base64) {
   const binary = atob(base64);
@@ -10,6 +11,20 @@ async function unpack(base64) {
   for (let at = 0; at < bytes.length; at++) bytes[at] = binary.charCodeAt(at);
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   return new Response(stream).json();
+}
+
+function joined({ pieces, codes }) {
+  const urls = [];
+  let [url, next] = ["", 0];
+  for (const code of codes) {
+    if (code === END) {
+      urls.push(url);
+      url = "";
+    } else {
+      url += pieces[code === NEXT_PIECE ? next++ : code - FIRST_PIECE];
+    }
+  }
+  return urls;
 }
 
 // The same text for every way to escape, compose or capitalize an address.
@@ -39,12 +54,12 @@ function readingsOf(text) {
 
 class Data {
   constructor({ findings, pages, urls, spellings, texts }) {
-    Object.assign(this, { urls, spellings, texts });
+    Object.assign(this, { urls: joined(urls), spellings, texts });
     this.slots = texts.map((text) => text.split(SLOT).length - 1);
     this.findings = this.table(findings, "message");
     this.pages = this.table(pages, "verdict");
     this.foldedTexts = texts.map(fold);
-    this.foldedUrls = urls.map(fold);
+    this.foldedUrls = this.urls.map(fold);
     // A Korean host name is shown in Hangul, but a browser copies it as xn--.
     this.otherSpellings = spellings.flatMap((exact, url) =>
       typeof exact === "string" ? [[url, fold(exact)]] : [],
