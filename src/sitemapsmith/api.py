@@ -221,7 +221,7 @@ def check(
     from sitemapsmith.reports.formats import SHOW_PAGES, check_output
 
     file = Output(output, format, get_args(ReportFormat))
-    file.keep_clear_of([target])
+    file.keep_clear_of([target, None if file.form == "json" else baseline])
     options = CheckOptions(
         LayoutOptions(profile, max_urls, max_bytes),
         PageOptions(profile, drop_html, ignore_canonical, ignore_robots, state=state),

@@ -40,6 +40,16 @@ def test_a_weekly_job_can_keep_its_own_output_as_the_baseline():
     assert weeks[1].to_dict() == json.loads(Path("known.json").read_text())
 
 
+def test_a_week_when_the_site_is_down_costs_the_baseline_nothing():
+    write("a.xml", urlset("a", "b"))
+    record(write("sitemap.xml", index("/a.xml")))
+    Path("a.xml").rename("away")
+    assert check("sitemap.xml", BASE, baseline="known.json", output="known.json").exit_status == 3
+    Path("away").rename("a.xml")
+    report = check("sitemap.xml", BASE, baseline="known.json")
+    assert (report.ok, report.known) == (True, 2)
+
+
 def test_a_url_is_known_in_any_spelling_and_with_any_session():
     record(write("s.xml", urlset("/%EC%86%8C#a", "/a;jsessionid=1A530637289A03B07199A44E8D531427")))
     write("t.xml", urlset("/%ec%86%8c#a", "/a;jsessionid=0F530637289A03B07199A44E8D5314FF", "/b#a"))

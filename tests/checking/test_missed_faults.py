@@ -135,6 +135,16 @@ def test_a_listed_image_that_is_missing(audit):
     assert report.remarks == ("Not checked: 1 image that the site does not serve itself.",)
 
 
+def test_a_build_that_sees_the_site_warns_of_a_missing_image(built, serve):
+    files = {"index.html": page("", "<img src=/here.jpg><img src=/gone.jpg>"), "here.jpg": "JFIF"}
+    images = IMAGE.format(f"{BASE}/here.jpg") + IMAGE.format(f"{BASE}/gone.jpg")
+    server = serve({"/": page(), "/here.jpg": "JFIF", "/sitemap.xml": urlset(entry("/", images))})
+    from_folder = built(site_folder(files), images=True)
+    for build in (from_folder, built(f"{server.url}/sitemap.xml", verify=True)):
+        notes = [(note["action"], note["input"]) for note in build.notes("image-broken")]
+        assert notes == [("warning", f"{BASE}/gone.jpg")]
+
+
 @pytest.mark.parametrize("has_canonical", [False, True])
 def test_two_listed_pages_that_are_the_same(audit, has_canonical):
     paths = ["/mugs.html", "/shop/cups.html"]

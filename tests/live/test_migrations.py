@@ -23,7 +23,7 @@ OUTCOMES = {
     "/to-unlisted": "to-unlisted", "/still-live": "still-live", "/gone": "gone", "/missing": "broken",
     "/to-missing": "broken", "/to-gone": "broken", "/loop": "broken", "/soft": "broken",
     "/crash": "broken", "/busy": "not-checked", "/private": "not-checked", "/away": "not-checked",
-    "/blocked-old": "not-checked",
+    "/blocked-old": "not-checked", "/with-session": "moved",
 }  # fmt: skip
 
 
@@ -72,6 +72,7 @@ def test_each_outcome(serve, has_new_origin):
         "/gone": Reply(status=410), "/to-missing": to("/nowhere"), "/to-gone": to("/410"),
         "/loop": redirect("/loop2"), "/loop2": redirect("/loop"), "/crash": Reply(status=500),
         "/soft": "<title>Page not found</title>", "/busy": Reply(status=503),
+        "/with-session": to("/new;jsessionid=1A530637289A03B07199A44E8D531427"),
         "/private": Reply(status=403), "/away": redirect(f"{third.url}/a"),
     }  # fmt: skip
     write("old.xml", urlset(*(old.url + path for path in OUTCOMES), f"{third.url}/foreign"))

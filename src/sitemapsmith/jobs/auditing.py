@@ -80,7 +80,8 @@ class Audit:
         links = (url for url in self._graph.urls if _PROXYS_OWN not in url)
         ends = ((url, self._files.dead_ends.get(url) or seen.dead_end(url)) for url in links)
         issues += self.reach.broken_link_issues({url: end for url, end in ends if end})
-        issues += [*check.copy_issues(), *check.language_issues(), *self._files.issues]
+        issues += [*check.copy_issues(), *check.language_issues()]
+        issues += [*self._files.broken_images, *self._files.outages]
         self.remarks += [*self.reach.remarks, *self._files.remarks]
 
     def _start(self, name: str, site: Site, identity: Identity, graph: LinkGraph) -> None:

@@ -18,6 +18,7 @@ from sitemapsmith.jobs.own_lines import with_own_lines
 from sitemapsmith.jobs.strays import stray_events
 from sitemapsmith.model.batch import Coverage, Document, Events
 from sitemapsmith.model.options import CheckOptions, StrPath
+from sitemapsmith.model.plain import Json
 from sitemapsmith.pipeline.clean import EXCLUDED
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome
@@ -63,21 +64,18 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
             log.add(files.robots_issues(robots, options.pages.engine))
         groups = _in_scope(log.finding_groups(), found, files.files, remarks)
         groups = with_own_lines(groups, file_source, files.files, walk.refs)
-    groups = with_causes(
-        marked(list(map(audit.reach.with_referrers, groups)) if audit else groups, baseline)
-    )
+    if audit:
+        groups = list(map(audit.reach.with_referrers, groups))
+    groups = with_causes(marked(groups, baseline))
     new = [group.where(~pl.col("is_known")) for group in groups]
-    known = [group.where(pl.col("is_known")) for group in groups] if baseline else None
-    is_partial = not log.is_complete or options.children or options.crawl.sample
-    fixed = None
-    if baseline and not is_partial and (audit or not baseline.has_pages):
-        fixed = baseline.count_fixed([*ignored, EXCLUDED.name], is_excluded(found))
+    fixed, unchecked = _leftovers(baseline, found, options, log.is_complete)
     return Report(
         target=name,
         site=None if found.base_url == UNKNOWN_SITE else found.base_url,
         groups=list(filter(None, new)),
         problems=problems_of(new),
-        known_groups=known,
+        known_groups=[group.where(pl.col("is_known")) for group in groups] if baseline else None,
+        unchecked=unchecked,
         files=[file.shown() for file in files.files],
         folder=shown_name(str(disk.folder)) if disk else None,
         limits=options.layout.limits,
@@ -99,6 +97,18 @@ def _in_scope(
         remarks.append(f"Not checked: {plural(left_out, 'URL')}, by --include or --exclude.")
     placed = (with_pages(group, site, files) for group in groups if group.rule != EXCLUDED)
     return [group.where(pl.col("is_unread") | ~is_excluded(site)) for group in placed]
+
+
+def _leftovers(
+    baseline: Baseline | None, site: Site, options: CheckOptions, is_complete: bool
+) -> tuple[int | None, list[Json]]:
+    """How many of its findings are fixed, if that can be told, and those that went unchecked."""
+    if baseline is None:
+        return None, []
+    lacks_pages = baseline.has_pages and not options.checks_pages
+    if lacks_pages or not is_complete or options.children or options.crawl.sample:
+        return None, baseline.leftovers(was_looked_for=pl.lit(False))[1]
+    return baseline.leftovers(~(pl.col("rule").is_in(list(options.ignore)) | is_excluded(site)))
 
 
 def _site_and_events(

@@ -25,7 +25,7 @@ class FileProbes:
 
     def __init__(self, site: Site, entries: Iterable[Entry]) -> None:
         self.dead_ends: dict[str, str] = {}
-        self._site, self._failures = site, list[Issue]()
+        self._site, self.outages = site, list[Issue]()
         self._images: defaultdict[str, list[tuple[Entry, str]]] = defaultdict(list)
         self._unchecked = set[str]()
         for entry in entries:
@@ -42,8 +42,7 @@ class FileProbes:
         )
 
     @property
-    def issues(self) -> Iterator[Issue]:
-        yield from self._failures
+    def broken_images(self) -> Iterator[Issue]:
         for url in filter(self.dead_ends.get, self._images):
             for entry, loc in self._images[url]:
                 issue = entry.has(IMAGE_BROKEN, f"image: {self.dead_ends[url]}", entry.url, url)
@@ -73,6 +72,6 @@ class FileProbes:
             if end is None or end.redirect:
                 self._unchecked.update([url] * (url in self._images))
             elif end.outage:
-                self._failures.append(Issue(PAGE_UNREACHABLE.unread, end.outage, url, None, url))
+                self.outages.append(Issue(PAGE_UNREACHABLE.unread, end.outage, url, None, url))
             elif end.is_dead and end.broken:
                 self.dead_ends[url] = end.broken

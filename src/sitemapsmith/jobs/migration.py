@@ -1,14 +1,22 @@
 """`diff --verify`: asking the old and the new site what became of the URLs that left."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import comparison_keys
-from sitemapsmith.clean.origins import development_origin, origin_of, parse_web_url, site_name
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.origins import (
+    development_origin,
+    origin_of,
+    parse_web_url,
+    require_web_url,
+    site_name,
+)
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.jobs.sides import Side
@@ -23,11 +31,14 @@ from sitemapsmith.text.encoding import comparison_key, percent_encode
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web.client import Client
 
+_FOREIGN = "it is on neither of the two sites"
+
 
 class _Server(NamedTuple):
     site: Site
     address: str  # where its pages are asked for; staging, if that is on another origin
     gets_credentials: bool
+    named_by: str | None  # the download that gave its URLs
 
     @property
     def stands_in(self) -> bool:
@@ -38,30 +49,24 @@ class Migration:
     """`old` and `new` are the sides, with the URLs that they have once the new site is live."""
 
     def __init__(self, old: Side, new: Side, given: Site | None, options: BuildOptions) -> None:
-        self._options, base_url = options, given.base_url if given else None
+        base_url = given.base_url if given else None
         new_origin = new.origin or old.origin or origin_of(require_site(given).base_url)
-        old_origin, named = old.origin or new_origin, new.address
-        is_given_listed = base_url and any(
-            _is_one_site(base_url, o) for o in (old_origin, new_origin)
-        )
-        is_staging = development_origin([new_origin]) or (named and _is_one_site(named, new_origin))
-        if (
-            base_url
-            and is_staging
-            and _is_one_site(base_url, old_origin)
-            and not development_origin([base_url])
-        ):
-            # A copy of the site lists its own address, which it will not keep.
-            named, new = named or new_origin, _moved(new, new_origin, origin_of(base_url))
-            new_origin = origin_of(base_url)
-        elif not is_given_listed:
-            named = named or base_url
-        self.old, self.new = old, new
+        old_origin, new_address = old.origin or new_origin, new.address
+        is_old_given = _is_one_site(base_url, old_origin)
+        if base_url and is_old_given and _lists_staging(new, new_origin, base_url):
+            new_address, real_origin = new_address or new_origin, origin_of(base_url)
+            new, new_origin = _moved(new, new_origin, real_origin), real_origin
+        elif not (is_old_given or _is_one_site(base_url, new_origin)):
+            new_address = new_address or base_url  # neither side lists it, so it is staging
+        self.old, self.new, self._options = old, new, options
+
         # Credentials are for an origin that was named. If none was, they are for the new site.
-        is_old_named = bool(old.address or (base_url and _is_one_site(base_url, old_origin)))
-        self._servers = [_server(new_origin, named, given, bool(named) or not old.address)]
+        is_old_named = bool(old.address or is_old_given)
+        self._servers = [
+            _server(new, new_origin, new_address, given, bool(new_address) or not old.address)
+        ]
         if not _is_one_site(old_origin, new_origin):
-            self._servers.append(_server(old_origin, old.address, given, is_old_named))
+            self._servers.append(_server(old, old_origin, old.address, given, is_old_named))
         self.hints = [
             f"The pages of {server.site.base_url} were asked for at {origin_of(server.address)}/."
             for server in self._servers
@@ -69,43 +74,20 @@ class Migration:
         ]
 
     def moves(self, removed: Sequence[str]) -> list[Move]:
-        options, base_url = self._options, self._servers[-1].site.base_url
-        addresses = [_address(url, base_url) for url in removed]
-        with ExitStack() as stack:
-            fetchers: dict[str, Fetcher] = {}
-            for server in self._servers:
-                http = (
-                    options.http
-                    if server.gets_credentials
-                    else replace(options.http, headers=(), auth=None)
-                )
-                client = stack.enter_context(Client(server.address, server.site, http))
-                fetcher = Fetcher(client, server.site, options.pages)
-                for root in [server.site.base_url] if server.stands_in else server.site.roots:
-                    fetchers.setdefault(site_name(origin_of(root)), fetcher)
-            new_client = next(iter(fetchers.values())).client
-
-            def fetcher_of(url: str) -> Fetcher | None:
-                return fetchers.get(site_name(origin_of(url)))
-
-            chains = Chains(fetcher_of, Wanted(links=True), options.crawl, options.progress)
-            chains.inward = new_client.inward  # the old site may redirect to staging itself
-            chains.fetch(filter(None, addresses))
+        addresses = [_address(url, self._servers[-1].site.base_url) for url in removed]
+        chains = self._fetched(filter(None, addresses))
         listed = set(comparison_keys(self.new.pages["loc"]))
         listed |= {f"{key}/" for key in listed if key.count("/") == 2}  # a host with no path
-        pages = SeenPages("", self._servers[0].site, options.pages, comparison_key)
+        pages = SeenPages("", self._servers[0].site, self._options.pages, comparison_key)
 
         def move(url: str, chain: list[PageFacts]) -> Move:
             if not chain:
-                return Move(
-                    url, MoveOutcome.NOT_CHECKED, None, [], "it is on neither of the two sites"
-                )
-            end = chain[-1]
-            is_listed = _key(end.url) in listed
-            own = (
-                replace(end, canonical=None) if _key(end.canonical or "") == _key(end.url) else end
+                return Move(url, MoveOutcome.NOT_CHECKED, None, [], _FOREIGN)
+            end, key = chain[-1], _key(chain[-1].url)
+            own = replace(end, canonical=None) if _key(end.canonical or "") == key else end
+            outcome, reason = ending_of(
+                chain, pages.objection_to(own), key in listed, self._path_of
             )
-            outcome, reason = ending_of(chain, pages.objection_to(own), is_listed, self._path_of)
             target = end.redirect or (end.url if len(chain) > 1 else None)
             hops = [Hop(hide_secrets(hop.url), hop.status) for hop in chain]
             return Move(url, outcome, target and hide_secrets(target), hops, reason)
@@ -113,21 +95,55 @@ class Migration:
         found = (chains.of(address) if address else [] for address in addresses)
         return list(map(move, map(hide_secrets, removed), found))
 
+    def _fetched(self, addresses: Iterable[str]) -> Chains:
+        options, fetchers = self._options, dict[str, Fetcher]()
+        anonymous = replace(options.http, headers=(), auth=None)
+        with ExitStack() as stack:
+            for server in self._servers:
+                http = options.http if server.gets_credentials else anonymous
+                client = stack.enter_context(Client(server.address, server.site, http))
+                if server.named_by:
+                    client.start_from(server.named_by)
+                fetcher = Fetcher(client, server.site, options.pages)
+                for root in [server.site.base_url] if server.stands_in else server.site.roots:
+                    fetchers.setdefault(site_name(origin_of(root)), fetcher)
+
+            def fetcher_of(url: str) -> Fetcher | None:
+                return fetchers.get(site_name(origin_of(url)))
+
+            chains = Chains(fetcher_of, Wanted(links=True), options.crawl, options.progress)
+            chains.respelled = partial(_as_listed, next(iter(fetchers.values())))
+            chains.fetch(addresses)
+        return chains
+
     def _path_of(self, url: str) -> str:
         roots = (root for server in self._servers for root in server.site.roots)
         return url.removeprefix(next(filter(url.startswith, roots), f"{origin_of(url)}/"))
 
 
-def _server(origin: str, named: str | None, given: Site | None, gets_credentials: bool) -> _Server:
-    is_given = given and _is_one_site(given.base_url, origin)
-    site = given if given and is_given else Site(origin)
-    address = parse_web_url(named or site.base_url)
-    assert address
-    return _Server(site, address.href, gets_credentials)
+def _server(
+    side: Side, origin: str, address: str | None, given: Site | None, gets_credentials: bool
+) -> _Server:
+    site = given if given and _is_one_site(given.base_url, origin) else Site(origin)
+    whole = require_web_url(address or site.base_url, "The address").href
+    return _Server(site, whole, gets_credentials, side.download)
 
 
-def _is_one_site(url: str, other: str) -> bool:
-    first, second = parse_web_url(url), parse_web_url(other)
+def _lists_staging(new: Side, origin: str, base_url: str) -> bool:
+    """Whether the new sitemap is that of a copy of the site, and has the copy's own address."""
+    is_copy = development_origin([origin]) or _is_one_site(new.address, origin)
+    return bool(is_copy) and not (_is_one_site(base_url, origin) or development_origin([base_url]))
+
+
+def _as_listed(new: Fetcher, target: str) -> str:
+    """The old site may redirect to staging itself. A client with no cookie gets a session ID."""
+    target = new.client.inward(target)
+    url, flags = new.site.cleaner.clean(target)
+    return url if flags & ~urls.OTHER_HOST == urls.SESSION else target
+
+
+def _is_one_site(url: str | None, other: str) -> bool:
+    first, second = parse_web_url(url or ""), parse_web_url(other)
     return bool(first and second and site_name(first.origin) == site_name(second.origin))
 
 

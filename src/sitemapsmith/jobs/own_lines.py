@@ -2,16 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE
 from sitemapsmith.model.batch import Document
-from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError
+from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError, is_web
 from sitemapsmith.xml.link_lines import link_lines
-
-_STANDARD_INPUT = "-"
 
 
 def with_own_lines(
@@ -20,7 +19,9 @@ def with_own_lines(
     files: Sequence[Document],
     refs: Mapping[str, FileRef],
 ) -> list[FindingGroup]:
-    names = {file.name for file in files if file.entry_lines > file.entries + 1} - {_STANDARD_INPUT}
+    tall = (file.name for file in files if file.entry_lines > file.entries + 1)
+    # A pipe cannot be read again.
+    names = {name for name in tall if is_web(name) or Path(refs[name].name).is_file()}
     if not (groups and names):
         return list(groups)
     text = pl.when(pl.col("target").is_not_null()).then(pl.coalesce("value", "url"))

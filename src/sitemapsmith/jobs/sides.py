@@ -49,6 +49,7 @@ class Side:
     files: list[Document] = field(default_factory=list)
     notes: list[NoteGroup] = field(default_factory=list)
     hints: list[str] = field(default_factory=list)
+    download: str | None = None  # the address of a table on the web
 
     @property
     def origin(self) -> str | None:
@@ -122,7 +123,9 @@ class OtherSource:
         pages = _pages(chain(batches, [Batch("", {"loc": strays})]))
         notes = [group for group in log.note_groups() if group.example.rule not in _STRAY_RULES]
         fields = [name for name in _NAMES if pages[name].count()]
-        return Side(pages, fields, notes=notes, hints=list(log.hints))
+        side = Side(pages, fields, notes=notes, hints=list(log.hints))
+        side.download = next(filter(is_web, self._locations), None)
+        return side
 
     def _batches(self, site: Site, stack: ExitStack) -> Iterator[Batch]:
         from sitemapsmith.jobs.source_set import SourceSet

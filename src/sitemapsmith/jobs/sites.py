@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.destination import Destination
+from sitemapsmith.jobs.file_probes import FileProbes
 from sitemapsmith.jobs.inputs import Opened
 from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
@@ -24,6 +25,7 @@ from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
 from sitemapsmith.pipeline.render import folder_of
 from sitemapsmith.publish.guard import Sources
+from sitemapsmith.rules.pages import entries_in
 
 if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.crawler import Crawler
@@ -69,7 +71,10 @@ class SiteSources:
             if not folder.files_read:
                 raise UsageError(f"{path} holds no HTML file. For a sitemap, name its file.")
             yield seen.about_the_site(is_only_source=not self._learned.are_several)
-            yield from seen.batches()
+            for batch in seen.batches():
+                probes = _probes([batch], site)
+                probes.look_in(folder)
+                yield replace(batch, issues=[*batch.issues, *probes.broken_images])
             generator = folder.generator
             generator.used.update([LINKS] * seen.has_inherited_links)
             self._options.layout.kept |= generator.used
@@ -122,9 +127,12 @@ class SiteSources:
         site = site.with_base_only() if client.stand_in else site
         entries, linked = self._unseen(locs, site), self._unseen(hrefs, site)
         urls, lastmod_of = sorted(entries | linked), self._lastmod_of(site, None)
-        crawl = self._crawl(client, site, ".verify", urls)[1]
+        crawler, crawl = self._crawl(client, site, ".verify", urls)
         live = self._published_pages(site)
         yield from crawl.batches_about(urls, lastmod_of, live)
+        probes = _probes(listing, site)
+        probes.fetch((), crawler.fetcher, self._options.crawl, self._options.progress)
+        yield Batch(start, issues=list(probes.broken_images))
         moves = Moves(crawl.seen, entries, site.roots)
 
         def alias_of(url: str, is_link: bool) -> Alias | None:
@@ -184,3 +192,7 @@ class SiteSources:
         if folder is None:
             raise UsageError(f"--lastmod {mode} needs a folder. A crawl takes --lastmod content.")
         return lastmod.commit_times(folder) if mode == "git" else lastmod.file_times(site)
+
+
+def _probes(batches: list[Batch], site: Site) -> FileProbes:
+    return FileProbes(site, entries_in((b for b in batches if "images" in b.columns), site))

@@ -24,6 +24,7 @@ def as_json(brief: Brief) -> Iterator[str]:
     if report.known_groups is not None:
         yield ', "known": '
         yield from _json_list(report.known_groups)
+        yield f', "unchecked": {orjson.dumps(report.unchecked).decode()}'
     yield f', "summary": {orjson.dumps(report.summary()).decode()}}}\n'
 
 

@@ -12,7 +12,7 @@ from sitemapsmith.reports.tables import Column, Sheet, csv_text, workbook
 from sitemapsmith.rules.causes import count_pages
 
 CSV_COLUMNS = "severity rule title url readable_url message page file line cause fix".split()
-_URL_WIDTH = 55
+_URL_WIDTH = 70
 
 
 def as_csv(brief: Brief) -> Iterator[str]:

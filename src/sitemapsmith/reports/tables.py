@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 EXCEL_ROWS = 1_048_576
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel garbles the Hangul of a CSV file
+_POINTS_A_LINE = 16
 _MAY_BE_A_FORMULA = f"^(?:{'|'.join(map(re.escape, FORMULA_STARTS))})"
 
 
@@ -70,12 +71,16 @@ def _rows(frame: pl.DataFrame) -> Iterator[tuple[str | int | None, ...]]:
     return frame.with_columns(map(printable_texts, frame.select(pl.col(pl.String)))).iter_rows()
 
 
+def _width(text: str) -> int:
+    return sum(1 if letter.isascii() else 2 for letter in text)
+
+
 def _fill(
     book: "Workbook", table: Sheet, name: str, rows: Iterator[tuple[str | int | None, ...]]
 ) -> None:
     sheet, columns = book.add_worksheet(name), list(table.columns.values())
     heading = book.add_format({"bold": True, "bg_color": "#E8ECF1", "bottom": 1})
-    on_top = {"valign": "top"}
+    on_top = {"valign": "top", "align": "left"}
     wrapped, plain = book.add_format(on_top | {"text_wrap": True}), book.add_format(on_top)
     title = book.add_format({"bold": True, "font_size": 14})
     for number, line in enumerate(table.lead):
@@ -84,7 +89,11 @@ def _fill(
     for number, column in enumerate(columns):
         sheet.set_column(number, number, column.width, wrapped if column.wraps else plain)
         write_text(sheet, top, number, column.heading, heading)
+    wrapping = [number for number, column in enumerate(columns) if column.wraps]
     for last, row in enumerate(islice(rows, EXCEL_ROWS - top - 1), top + 1):
+        if wrapping:  # LibreOffice does not fit a row to its text
+            lines = max(_width(str(row[n] or "")) // (columns[n].width - 4) + 1 for n in wrapping)
+            sheet.set_row(last, _POINTS_A_LINE * lines)
         for number, cell in enumerate(row):
             if isinstance(cell, str):
                 write_text(sheet, last, number, cell)
@@ -93,5 +102,6 @@ def _fill(
     sheet.autofilter(top, 0, last, len(columns) - 1)
     if not table.lead:
         sheet.freeze_panes(1, 0)
+    sheet.repeat_rows(top)
     sheet.set_landscape()
     sheet.fit_to_pages(1, 0)

@@ -1,7 +1,7 @@
 """The findings of an earlier check, which a later one does not report again."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +10,7 @@ from sitemapsmith.bulk.columns import comparison_keys, masked
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import StrPath
+from sitemapsmith.model.plain import Json
 from sitemapsmith.text.display import shown_name
 from sitemapsmith.text.secrets import MASKS_WITH_SESSIONS
 
@@ -24,7 +25,7 @@ class Baseline:
         name = shown_name(str(path))
         try:
             report = json.loads(Path(path).read_bytes())
-            findings = report["findings"] + report.get("known", [])
+            findings = report["findings"] + report.get("known", []) + report.get("unchecked", [])
             columns = {name: [finding.get(name) for finding in findings] for name in _FIELDS}
             columns["rule"] = [finding["rule"] for finding in findings]
             self.rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
@@ -64,12 +65,13 @@ class Baseline:
         self._matched = self._matched.scatter(matched, True)
         return is_known & ~group.rows["is_unread"]
 
-    def count_fixed(self, ignored: Collection[str], is_excluded: pl.Expr) -> int:
-        """Once `knows` has seen every group. What was not looked for has not been fixed."""
-        gone = self.rows.filter(~self._matched, ~pl.col("rule").is_in(list(ignored)))
+    def leftovers(self, was_looked_for: pl.Expr) -> tuple[int, list[Json]]:
+        """Once `knows` has seen every group: how many are fixed, and those that may not be."""
+        gone = self.rows.filter(~self._matched)
         pages = comparison_keys(gone["page"].fill_null(gone["url"]))
-        gone = gone.with_columns(page=pages, target=comparison_keys(gone["url"]))
-        return gone.filter(~is_excluded).height
+        places = gone.with_columns(page=pages, target=comparison_keys(gone["url"]))
+        is_fixed = places.with_columns(is_fixed=was_looked_for)["is_fixed"]
+        return int(is_fixed.sum()), list(gone.filter(~is_fixed).select("rule", *_FIELDS).to_dicts())
 
 
 def marked(groups: Sequence[FindingGroup], baseline: Baseline | None) -> list[FindingGroup]:

@@ -29,6 +29,8 @@ class Report:
     groups: list[FindingGroup] = field(repr=False)
     problems: list[Problem] = field(repr=False)  # the same findings, each under its cause
     known_groups: list[FindingGroup] | None = field(repr=False)
+    # The baseline's findings that were not looked for. A later baseline has to keep them.
+    unchecked: list[Json] = field(repr=False)
     files: list[Document] = field(repr=False)
     folder: str | None = field(repr=False)  # that the files lie in, if they are on disk
     limits: Limits = field(repr=False)
@@ -103,4 +105,5 @@ class Report:
         found = {"findings": plain(self.findings)}
         if self.known_groups is not None:
             found["known"] = plain([f for group in self.known_groups for f in group.first()])
+            found["unchecked"] = self.unchecked
         return found | {"summary": self.summary()}

@@ -74,11 +74,12 @@ class Fit(NamedTuple):
 
 def entries_in(sitemap: Iterable[Batch], site: Site) -> Iterator[Entry]:
     for batch in (batch for batch in sitemap if batch.rows):
-        images = cast(Sequence[Sequence[str] | None], batch.values("images"))
+        images = cast(Sequence[Sequence[object] | None], batch.values("images"))
         columns = batch.locs, batch.link_sets, images, batch.values("file"), batch.lines
         for loc, links, own_images, file, line in zip(*columns, strict=True):
-            if (url := site.own_url(loc)) and site.wants(url):
-                yield Entry(url, links or (), own_images or (), str(file), line)
+            if isinstance(loc, str) and (url := site.own_url(loc)) and site.wants(url):
+                texts = tuple(image for image in own_images or () if isinstance(image, str))
+                yield Entry(url, links or (), texts, str(file or batch.file), line)
 
 
 class PageCheck:

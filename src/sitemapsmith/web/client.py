@@ -125,6 +125,10 @@ class Client:
             raise
         return future.result()
 
+    def start_from(self, url: str) -> None:
+        """The job started there, so if that is public, no request may go to a private address."""
+        self.run(self._admit(url))
+
     def inward(self, url: str) -> str:
         """An address as callers see it: the real site's, and with no ticket."""
         url = self._ticket.taken_off(url) if self._ticket else url

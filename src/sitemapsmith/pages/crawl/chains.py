@@ -23,7 +23,7 @@ class Chains:
         options: CrawlOptions,
         progress: Progress,
     ) -> None:
-        self.inward: Callable[[str], str] = str  # for the target of each redirect
+        self.respelled: Callable[[str], str] = str  # for the target of each redirect
         self._fetcher_of, self._wanted = fetcher_of, wanted
         self._options, self._progress = options, progress
         self._answers: dict[str, PageFacts] = {}
@@ -75,7 +75,7 @@ class Chains:
         is_silent = (facts.outage or "").startswith(("timed out", "no answer"))
         self._silences[fetcher] = self._silences[fetcher] + 1 if is_silent else 0
         facts.links, facts.html, facts.numbers = (), b"", ""
-        facts.redirect = facts.redirect and self.inward(facts.redirect)
+        facts.redirect = facts.redirect and self.respelled(facts.redirect)
         if facts.redirect == url and not facts.redirect_status:
             facts.redirect = None  # the page only reloads itself
         return facts
