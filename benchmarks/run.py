@@ -42,8 +42,9 @@ def program(name, *folders):
 
 @cache
 def served(size):
+    rules = "rewrite ^/old(/.*)$ $1 permanent;"
     return stack.enter_context(
-        servers.nginx(program("nginx"), data("site", size), WORK / f"nginx-{size}")
+        servers.nginx(program("nginx"), data("site", size), WORK / f"nginx-{size}", rules=rules)
     )
 
 
@@ -146,6 +147,20 @@ def verifying(size):
     return Job("build", f"{served(size)}/sitemap.xml", verify=True, concurrency=16)
 
 
+def against_baseline(size):
+    known = WORK / f"{size}-known.json"
+    Job("check", data("faulty", size), output=str(known)).command()
+    return Job("check", data("faulty", size), baseline=str(known))
+
+
+def migrating(size):
+    """Every page has moved out of /old/, and nginx redirects to it."""
+    old = WORK / f"{size}-old.txt"
+    paths = (page.loc.removeprefix(BASE) for page in sitemapsmith.read(with_sitemap(size)))
+    old.write_text("".join(f"{BASE}/old{path}\n" for path in paths), "utf-8")
+    return Job("diff", str(old), f"{served(size)}/sitemap.xml", verify=True, concurrency=16)
+
+
 def django():
     folder = WORK / "django"
     environment = os.environ | {
@@ -234,7 +249,9 @@ PATHS = [
     ("build from files of 100 URLs", ROWS, repairing("daily")),
     *((f"read {form}", ROWS, of("read", "clusters.sitemap", format=form)) for form in ("text", "jsonl", "csv")),
     ("check hreflang", ROWS, of("check", "clusters.sitemap")),
-    *((f"check faulty, {form}", ROWS, of("check", "faulty", format=form)) for form in ("text", "json", "junit", "github", "html")),
+    *((f"check faulty, {form}", ROWS, of("check", "faulty", format=form)) for form in ("text", "json", "junit", "github", "markdown", "html")),
+    *((f"check faulty, {form}", PAGES, of("check", "faulty", format=form)) for form in ("csv", "xlsx")),
+    ("check faulty --baseline", PAGES, against_baseline),
     ("diff", ROWS, comparing("diff")),
     ("notify --dry-run", ROWS, comparing("notify", key="0123456789abcdef", dry_run=True, endpoint="http://127.0.0.1:9/")),
     ("build a folder", PAGES, of("build", "site")),
@@ -244,6 +261,7 @@ PATHS = [
     ("check a folder --pages", PAGES, lambda size: Job("check", with_sitemap(size), pages=True)),
     ("build by crawling", PAGES, lambda size: crawl(served(size))),
     ("build --verify", PAGES, verifying),
+    ("diff --verify", PAGES, migrating),
     ("check live --pages", PAGES, lambda size: with_sitemap(size) and Job("check", served(size) + "/sitemap.xml", pages=True, concurrency=16)),
 ]  # fmt: skip
 

@@ -117,7 +117,7 @@ def running(command, port, **details):
 
 
 @contextmanager
-def nginx(binary, root, work, port=None):
+def nginx(binary, root, work, port=None, rules=""):
     """Serves the folder, and yields its address. The access log is `work`/access.log."""
     port, work = port or free_port(), Path(work).absolute()
     work.mkdir(parents=True, exist_ok=True)
@@ -127,7 +127,8 @@ def nginx(binary, root, work, port=None):
     (work / "nginx.conf").write_text(
         f"daemon off; master_process off; pid {work}/pid; events {{}} http {{ {folders}"
         f"access_log {work}/access.log; types {{ text/html html; text/xml xml; }} default_type application/octet-stream;"
-        f"server {{ listen 127.0.0.1:{port}; root {Path(root).absolute()}; }} }}"
+        f"server {{ listen 127.0.0.1:{port}; root {Path(root).absolute()}; {rules} }} }}",
+        "utf-8",
     )
     with running([binary, "-e", work / "error.log", "-c", work / "nginx.conf"], port):
         yield f"http://127.0.0.1:{port}"

@@ -9,10 +9,21 @@ from pathlib import Path
 
 import openpyxl
 import pytest
-from servers import Reply, free_port, redirect
-from support import BASE, canonical, english_left_in, entry, page, run, site_folder, urlset, write
+from servers import Reply, free_port, nginx, redirect
+from support import (
+    BASE,
+    canonical,
+    english_left_in,
+    entry,
+    page,
+    program,
+    run,
+    site_folder,
+    urlset,
+    write,
+)
 
-from sitemapsmith import UsageError, diff
+from sitemapsmith import IncompleteError, UsageError, diff
 
 HANGUL = "/%EC%86%8C%EA%B0%9C"
 OUTCOMES = {
@@ -214,3 +225,27 @@ def test_what_cannot_be_compared_is_refused():
         diff("s.xml", "s.xml", sheet="Pages")
     with pytest.raises(UsageError, match="--base-url"):
         diff(write("a.csv", "loc\n/a\n"), "a.csv")
+    with pytest.raises(UsageError, match=r"export\.csv has no URL"):
+        diff(write("export.csv", "Top pages,Clicks\n"), "s.xml")
+    with pytest.raises(IncompleteError, match=r"cut\.csv:3"):
+        diff(write("cut.csv", "loc,lastmod\n/a,2025-03-09\n/b"), "s.xml")
+    with pytest.raises(UsageError, match="nothing to follow"):
+        diff(write("empty.xml", urlset()), "s.xml", verify=True)
+
+
+def test_the_redirects_of_a_real_nginx():
+    rules = """
+        rewrite ^/board/(\\d+)$ /posts/$1.html permanent;
+        location = /about { return 301 /소개/; }
+        location = /sale { return 410; }
+        location = /event { return 302 /; }
+    """
+    site_folder(["index.html", "소개/index.html", "posts/7.html", "docs/index.html"])
+    write("old.xml", urlset("/board/7", "/board/8", "/about", "/sale", "/event", "/docs"))
+    write("dist/sitemap.xml", urlset("/", f"{HANGUL}/", "/posts/7.html", "/docs/"))
+    with nginx(program("nginx"), "dist", "nginx", rules=rules) as address:
+        found = diff("old.xml", "dist", address, verify=True)
+    assert outcomes(found) == {
+        "/about": "moved", "/board/7": "moved", "/board/8": "broken", "/docs": "moved",
+        "/event": "to-home", "/sale": "gone",
+    }  # fmt: skip

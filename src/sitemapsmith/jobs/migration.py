@@ -50,6 +50,8 @@ class Migration:
 
     def __init__(self, old: Side, new: Side, given: Site | None, options: BuildOptions) -> None:
         base_url = given.base_url if given else None
+        if old.pages.is_empty():
+            raise UsageError("The old sitemap lists no URL, so --verify has nothing to follow.")
         new_origin = new.origin or old.origin or origin_of(require_site(given).base_url)
         old_origin, new_address = old.origin or new_origin, new.address
         is_old_given = _is_one_site(base_url, old_origin)

@@ -21,13 +21,16 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.inputs import UNKNOWN_SITE, is_remote, require_site, split_source
 from sitemapsmith.jobs.reading import Reading
 from sitemapsmith.model.batch import Batch, Coverage, Document
+from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.issues import NoteGroup
 from sitemapsmith.model.options import BuildOptions, DiffOptions, ReadOptions
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.link import Linked, links_by_url
 from sitemapsmith.sources.files import ROW_SUFFIXES, is_sitemap_file
+from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.sitemap import sitemap_batches
+from sitemapsmith.text.display import place, shown_name
 from sitemapsmith.xml.content import Content, content_of
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import is_web
@@ -37,7 +40,8 @@ _NAMES = [field.name for field in _COMPARED]
 _PLAIN_FIELDS = ("lastmod", "changefreq", "priority", "images")
 _TABLE_ENDINGS = tuple(ending for ending in ROW_SUFFIXES if ending != ".txt")
 # A build leaves these out, but they are URLs of the source all the same.
-_STRAY_RULES = [rule.name for rule in (urls.HOST_MISMATCH, urls.OUTSIDE_FOLDER, urls.ON_LOCALHOST)]
+_STRAYS = (urls.HOST_MISMATCH, urls.OUTSIDE_FOLDER, urls.ON_LOCALHOST, urls.URL_TOO_LONG)
+_STRAY_RULES = [rule.name for rule in _STRAYS]
 _SAMPLED_URLS = 50_000
 
 
@@ -121,11 +125,23 @@ class OtherSource:
             tables = pipeline.tables(self._batches(site, stack))
             batches = pipeline.run(tables, lambda _: _as_batch)[1]
         pages = _pages(chain(batches, [Batch("", {"loc": strays})]))
+        self._require_whole(log.note_groups(), pages.height)
         notes = [group for group in log.note_groups() if group.example.rule not in _STRAY_RULES]
         fields = [name for name in _NAMES if pages[name].count()]
         side = Side(pages, fields, notes=notes, hints=list(log.hints))
         side.download = next(filter(is_web, self._locations), None)
         return side
+
+    def _require_whole(self, notes: list[NoteGroup], count: int) -> None:
+        """A failed export must not pass for one whose pages have all been dealt with."""
+        if damaged := next((g.example for g in notes if g.example.rule == BAD_ROW.name), None):
+            where = place(damaged.file, damaged.line)
+            raise IncompleteError(f"{where}: {damaged.message}. {BAD_ROW.remedy}")
+        if not count:
+            name = ", ".join(map(shown_name, self._locations)) or "The source"
+            error = UsageError(f"{name} has no URL to compare. Check the export, and its options.")
+            error.notes = notes
+            raise error
 
     def _batches(self, site: Site, stack: ExitStack) -> Iterator[Batch]:
         from sitemapsmith.jobs.source_set import SourceSet
