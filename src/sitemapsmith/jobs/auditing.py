@@ -122,6 +122,10 @@ class Audit:
         self._files = FileProbes(folder.site, self._entries)
         self._files.look_in(folder)
 
+    def _note_crawled(self, facts: PageFacts) -> None:
+        facts.validators = None  # a check never asks again, so the crawl need not store the links
+        self._graph.add(facts)
+
     def _crawl(self, client: "Client", site: Site) -> str | None:
         """Why some of the site's links were not seen, if so."""
         from sitemapsmith.jobs.crawling import open_crawler
@@ -139,7 +143,7 @@ class Audit:
                 gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
                 listed = random.Random(0).sample(listed, sample)
             crawler.follower.follows_links = crawler.follower.follows_canonicals = not gap
-            crawler.on_page, crawler.keeps_links = self._graph.add, path is not None
+            crawler.on_page, crawler.keeps_links = self._note_crawled, path is not None
             for facts in crawler.pages():  # those of an earlier run
                 self._graph.add(facts)
             for url in (*_urls_in(listed), *(() if gap else site.roots)):

@@ -20,6 +20,7 @@ from sitemapsmith.clean.origins import (
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.jobs.sides import Side
+from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.results import Hop, Move, MoveOutcome
