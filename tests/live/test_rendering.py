@@ -1,8 +1,8 @@
 import pytest
 from servers import Reply
-from support import page, program
+from support import BASE, canonical, found, page, program, urlset
 
-from sitemapsmith import UsageError
+from sitemapsmith import UsageError, check
 
 APP = """
 fetch("/api", {method: "POST", body: "{}"}).then((answer) => answer.json()).then((paths) => {
@@ -46,3 +46,14 @@ def test_links_and_heads_from_scripts(app, built):
 def test_a_missing_browser(app, built):
     with pytest.raises(UsageError, match="--chromium"):
         built(app[0].url, render=True, chromium="no-such-browser")
+
+
+def test_a_check_compares_pages_as_their_scripts_leave_them(serve):
+    def filled(path, text):
+        script = f"<script>document.querySelector('main').textContent = '{text * 9}'</script>"
+        return page(canonical(BASE + path), f"<main></main>{script}")
+
+    routes = {"/a": filled("/a", "mugs "), "/b": filled("/b", "mugs "), "/c": filled("/c", "jugs ")}
+    server = serve(routes | {"/": page("", "", *routes), "/sitemap.xml": urlset("/", *routes)})
+    report = check(server.url, BASE, pages=True, render=True, chromium=program("chromium"))
+    assert found(report, "duplicate-page") == ["/b"]

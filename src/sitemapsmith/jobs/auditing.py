@@ -1,9 +1,9 @@
 """`check --pages`: finding a site's pages for the page rules, in a folder or by crawling."""
 
 import random
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from sitemapsmith.clean.documents import names_a_file
@@ -18,6 +18,7 @@ from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import state_path
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
+from sitemapsmith.rules.copies import ReadAgain, copy_issues
 from sitemapsmith.rules.inventory import Inventory
 from sitemapsmith.rules.links import LinkGraph
 from sitemapsmith.rules.pages import Entry, PageCheck, entries_in
@@ -47,24 +48,24 @@ class Audit:
     ) -> None:
         self.remarks: list[str] = []
         self._options, self._sitemap, self._inventory = options, sitemap, inventory
-        self._issues, gap = list[Issue](), None
+        self._issues = list[Issue]()
         if isinstance(file_source, Disk) and options.crawl.verify:
             from sitemapsmith.web.client import Client
 
             with Client(site.base_url, site, options.http) as client:
-                gap = self._crawl(client, site)
+                self._crawl(client, site)
         elif isinstance(file_source, Disk):
             self._read_folder(SiteFolder(file_source.folder, site, options.pages))
         else:
-            gap = self._crawl(file_source.client, site)  # type: ignore[attr-defined]
-        self._apply_rules(gap)
+            self._crawl(file_source.client, site)  # type: ignore[attr-defined]
 
     def batches(self) -> Iterator[Batch]:
         yield from (replace(batch, alias_of=self._seen.alias_of) for batch in self._sitemap)
         yield from self._seen.batches()
         yield Batch("", issues=self._issues)
 
-    def _apply_rules(self, gap: str | None) -> None:
+    def _apply_rules(self, read_again: ReadAgain, gap: str | None = None) -> None:
+        """A `gap` says why some of the site's links were not seen."""
         seen, issues = self._seen, self._issues
         check = PageCheck(self._site, self._identity, self._entries, seen.fit)
         self.reach = Reach(self._site, self._identity, self._graph, check.pages)
@@ -80,7 +81,7 @@ class Audit:
         links = (url for url in self._graph.urls if _PROXYS_OWN not in url)
         ends = ((url, self._files.dead_ends.get(url) or seen.dead_end(url)) for url in links)
         issues += self.reach.broken_link_issues({url: end for url, end in ends if end})
-        issues += [*check.copy_issues(), *check.language_issues()]
+        issues += [*copy_issues(check, read_again), *check.language_issues()]
         issues += [*self._files.broken_images, *self._files.outages]
         self.remarks += [*self.reach.remarks, *self._files.remarks]
 
@@ -111,9 +112,6 @@ class Audit:
                 "none. To check the pages on the live site, give --verify instead."
             )
         self.pages = seen.count
-        # Only pages with one title can be the same, so the others' text need not be read.
-        titles = Counter((facts.title, facts.lang) for facts, _ in seen.fit)
-        folder.add_contents(facts for facts, _ in seen.fit if titles[facts.title, facts.lang] > 1)
         named = {href for facts, _ in seen.fit for _, href in facts.alternates}
         named.update(_urls_in(self._entries))
         linked = filter(folder.can_vouch_for, graph.urls)
@@ -121,13 +119,9 @@ class Audit:
         self._add((folder.other_file(url) for url in urls if not seen.knows(url)), are_served=False)
         self._files = FileProbes(folder.site, self._entries)
         self._files.look_in(folder)
+        self._apply_rules(folder.read_again)
 
-    def _note_crawled(self, facts: PageFacts) -> None:
-        facts.validators = None  # a check never asks again, so the crawl need not store the links
-        self._graph.add(facts)
-
-    def _crawl(self, client: "Client", site: Site) -> str | None:
-        """Why some of the site's links were not seen, if so."""
+    def _crawl(self, client: "Client", site: Site) -> None:
         from sitemapsmith.jobs.crawling import open_crawler
 
         options, site = self._options, site.with_base_only() if client.stand_in else site
@@ -135,15 +129,14 @@ class Audit:
         path = state_path(site, options.pages, None, ".check") if options.crawl.verify else None
         locs = (loc for batch in self._sitemap if batch.rows and path for loc in batch.locs)
         job = sorted(locs) if path else (), options.crawl.sample, options.children
-        wanted = Wanted(links=True, content=True)
-        with open_crawler(client, site, options, wanted, path, job) as crawler:
+        with open_crawler(client, site, options, Wanted(links=True), path, job) as crawler:
             self._start(client.target, site, crawler.identity, LinkGraph(site))
             listed = sorted({entry.url: entry for entry in self._entries}.values())
             if (sample := options.crawl.sample) and sample < len(listed):
                 gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
                 listed = random.Random(0).sample(listed, sample)
             crawler.follower.follows_links = crawler.follower.follows_canonicals = not gap
-            crawler.on_page, crawler.keeps_links = self._note_crawled, path is not None
+            crawler.on_page, crawler.keeps_links = self._graph.add, path is not None
             for facts in crawler.pages():  # those of an earlier run
                 self._graph.add(facts)
             for url in (*_urls_in(listed), *(() if gap else site.roots)):
@@ -169,7 +162,21 @@ class Audit:
             self._files.fetch(files, crawler.fetcher, options.crawl, options.progress)
         # A page that was not read may hold the only link to another.
         unread = len(crawler.queue) + sum(bool(f.outage or f.is_off_limits) for f in pages)
-        return gap or (f"{plural(unread, 'page')} could not be read" if unread else None)
+        gap = gap or (f"{plural(unread, 'page')} could not be read" if unread else None)
+        self._apply_rules(partial(_fetch_again, crawler, options), gap)
+
+
+def _fetch_again(
+    crawler: "Crawler", options: CheckOptions, pages: list[PageFacts]
+) -> dict[str, PageFacts]:
+    from sitemapsmith.pages.crawl.chains import Chains
+
+    urls, fetcher = [facts.url for facts in pages if not crawler.is_down], crawler.fetcher
+    chains = Chains(
+        dict.fromkeys(urls, fetcher).get, Wanted(content=True), options.crawl, options.progress
+    )
+    chains.fetch(urls)
+    return {url: chains.of(url)[0] for url in urls}
 
 
 def _second_name_issues(crawler: "Crawler", listed: list[Entry]) -> Iterator[Issue]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from hashlib import file_digest
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
@@ -74,15 +74,12 @@ class SiteFolder:
                     self._complete(facts, self.generator.get(facts.url) if inherits else None)
             yield from pages
 
-    def add_contents(self, pages: Iterable[PageFacts]) -> None:
-        """Reads the pages again, for what `Wanted.content` gives."""
-        by_path = {facts.file: facts for facts in pages}
-        files = (file for file in self._all_files if file.path in by_path)
-        for read in self._read_in_tasks(files, Wanted(content=True)):
-            for again in read:
-                facts = by_path[again.file]
-                facts.content, facts.own_text = again.content, again.own_text
-                facts.has_script = again.has_script
+    def read_again(self, pages: Iterable[PageFacts]) -> dict[str, PageFacts]:
+        """With their content, by their URLs."""
+        urls = {facts.file: facts.url for facts in pages}
+        files = (file for file in self._all_files if file.path in urls)
+        read = chain.from_iterable(self._read_in_tasks(files, Wanted(content=True)))
+        return {urls[facts.file]: facts for facts in read}
 
     def other_file(self, url: str) -> PageFacts:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""

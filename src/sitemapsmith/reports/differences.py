@@ -8,7 +8,7 @@ import polars as pl
 
 from sitemapsmith.model.results import Difference, Move, MoveOutcome
 from sitemapsmith.reports.cells import legible_urls, mapped
-from sitemapsmith.reports.markdown import code, fitting, prose
+from sitemapsmith.reports.comments import code, fitting, prose
 from sitemapsmith.reports.tables import Column, Sheet, csv_text, workbook
 from sitemapsmith.reports.words import Words
 from sitemapsmith.text.display import legible, legible_url, printable

@@ -1,7 +1,6 @@
 """The rules that compare a sitemap with its site's pages, beyond each page's verdict."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple, cast
@@ -14,7 +13,6 @@ from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.facts import Identity, LinkList, PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Rule, Severity, Subject
-from sitemapsmith.policy.verdict import DUPLICATE_PAGE
 
 PAGE_NOT_LISTED = Rule(
     "page-not-listed", Subject.PAGE, Severity.WARNING, None,
@@ -49,8 +47,6 @@ _GENERATED = re.compile(
     r"/(?:tags|categories|series|genindex|py-modindex|search|_modules|page/\d+)(?:/|/index\.html|\.html)?$"
 )
 _REMEMBERED_LINKS = 100_000
-_FEWEST_LETTERS = 40  # that a page needs of its own, to be called the same as another
-_MOST_COPIES = 4  # more pages than this with scripts and one text are a frame that the scripts fill
 
 
 class Entry(NamedTuple):
@@ -107,21 +103,6 @@ class PageCheck:
                 message = "can be indexed, but is not in the sitemap"
                 yield Issue(rule, message, facts.file or url, None, url, target=stand_ins.get(url))
 
-    def copy_issues(self) -> Iterator[Issue]:
-        alike: defaultdict[object, list[Fit]] = defaultdict(list)
-        for page in self.pages.values():
-            if page.entry and page.facts.content and page.facts.own_text >= _FEWEST_LETTERS:
-                alike[page.facts.content, page.facts.lang].append(page)
-        for pages in alike.values():
-            if len(pages) == 1 or (len(pages) > _MOST_COPIES and pages[0].facts.has_script):
-                continue
-            first, *others = sorted(pages, key=lambda page: (len(page.url), page.url))
-            # Versions for two regions may well have one text.
-            versions = {self._identify(href) for _, href in links_of(first)}
-            for _, url, entry in others:
-                if entry and self._identity(url) not in versions:
-                    yield entry.has(DUPLICATE_PAGE.mild, f"gives the same page as {first.url}", url)
-
     def language_issues(self) -> Iterator[Issue]:
         for key, (facts, url, entry) in self.pages.items():
             file = facts.file or url
@@ -147,9 +128,9 @@ class PageCheck:
             yield Issue(HTML_LANG, message)
 
     def _comparable(self, links: LinkList) -> frozenset[tuple[str, str]]:
-        return frozenset((clean_language(c).code or c, self._identify(href)) for c, href in links)
+        return frozenset((clean_language(c).code or c, self.identify(href)) for c, href in links)
 
-    def _identify(self, href: str) -> str:
+    def identify(self, href: str) -> str:
         url = self._own_url(href)
         return self._identity(url) if url else href
 

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, Progress
@@ -43,7 +44,7 @@ class Chains:
                     by_fetcher[fetcher].append(url)
             self._total += sum(map(len, by_fetcher.values()))
             for fetcher, own in by_fetcher.items():
-                fetcher.client.run(self._fetch_all(fetcher, iter(own)))
+                fetcher.run(partial(self._fetch_all, fetcher, iter(own)), self._options)
             onward = (self._answers[url].redirect for own in by_fetcher.values() for url in own)
             waiting = list(dict.fromkeys(filter(None, onward)))
 

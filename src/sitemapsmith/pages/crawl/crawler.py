@@ -4,10 +4,8 @@ import asyncio
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Container, Iterator
-from contextlib import AsyncExitStack
+from collections.abc import Callable, Container, Iterator
 from functools import partial
-from typing import TypeVar
 
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, Progress
@@ -25,8 +23,6 @@ from sitemapsmith.pages.crawl.twins import second_names
 from sitemapsmith.pages.crawl.variants import Variants
 from sitemapsmith.text.encoding import comparison_key
 
-Result = TypeVar("Result")
-
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _STEADY_ANSWERS = _MANY_DENIALS = 3
@@ -42,7 +38,7 @@ class Crawler:
         wanted: Wanted,
         progress: Progress,
     ) -> None:
-        client, site = fetcher.client, fetcher.site
+        site = fetcher.site
         self.fetcher, self._progress = fetcher, progress
         self.fetched = 0
         self.failures: Counter[str] = Counter()  # by cause
@@ -52,7 +48,7 @@ class Crawler:
         self.traps, self.lessons = Traps(), Lessons()
         self.second_names: dict[str, str] = {}  # see `twins`
         self.queue = Frontier(ledger, by_depth=options.max_depth is not None)
-        self._client, self._site, self._options = client, site, options
+        self._site, self._options = site, options
         self.ledger, self._wanted = ledger, wanted
         self._variants = Variants(fetcher, ledger, self.lessons, self.queue)
         self._passages = Passages(site)
@@ -98,7 +94,7 @@ class Crawler:
         self._unmet = []
         try:
             if self.queue:
-                self._client.run(self._with_browser(self._run))
+                self.fetcher.run(self._run, self._options)
         finally:
             self.ledger.save(self.traps.found)
 
@@ -108,7 +104,7 @@ class Crawler:
         self.follower.close()
         self.lessons.close()
         found = partial(second_names, self.ledger, self.fetcher, listed)
-        self.second_names = self._client.run(self._with_browser(found))
+        self.second_names = self.fetcher.run(found, self._options)
 
     def identity(self, url: str) -> str:
         key = comparison_key(url)
@@ -136,15 +132,6 @@ class Crawler:
     def _leads_back(self, link: str, url: str) -> bool:
         own = comparison_key(url)
         return link != url and self.redirects.key(link) != own == self.redirects.end_of(link)
-
-    async def _with_browser(self, work: Callable[[], Awaitable[Result]]) -> Result:
-        async with AsyncExitStack() as stack:
-            if self._options.render:
-                from sitemapsmith.pages.crawl.browser import rendering
-
-                browser = rendering(self._client, self._options)
-                self.fetcher.render = await stack.enter_async_context(browser)
-            return await work()
 
     async def _run(self) -> None:
         self._more, self._started = asyncio.Event(), (time.monotonic(), self.fetched)

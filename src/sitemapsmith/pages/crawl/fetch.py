@@ -4,14 +4,16 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack
 from dataclasses import replace
+from typing import TypeVar
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.documents import is_document_type, names_a_document
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
-from sitemapsmith.model.options import PageOptions
+from sitemapsmith.model.options import CrawlOptions, PageOptions
 from sitemapsmith.pages import declarations, html
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.policy.robots import AGENT, Robots
@@ -23,6 +25,7 @@ from sitemapsmith.web.link_header import header_links
 from sitemapsmith.web.pace import MAX_WAIT_SECONDS
 from sitemapsmith.web.robots import fetch_robots
 
+Result = TypeVar("Result")
 # Takes an address and its answer; gives the page after its scripts ran, and where it ended up.
 Render = Callable[[str, Response], Awaitable[tuple[bytes, str]]]
 
@@ -42,6 +45,19 @@ class Fetcher:
         self.lists_documents = options.documents
         self._parsers = ThreadPoolExecutor(1)
         self._robots: dict[str, asyncio.Task[Robots]] = {}
+
+    def run(self, work: Callable[[], Awaitable[Result]], options: CrawlOptions) -> Result:
+        """Wait for work that fetches pages. With --render, a browser is open for that long."""
+
+        async def with_browser() -> Result:
+            async with AsyncExitStack() as stack:
+                if options.render:
+                    from sitemapsmith.pages.crawl.browser import rendering
+
+                    self.render = await stack.enter_async_context(rendering(self.client, options))
+                return await work()
+
+        return self.client.run(with_browser())
 
     async def fetch(self, url: str, wanted: Wanted) -> PageFacts:
         robots = await self.robots_of(origin_of(url)) if self._obeys_robots else Robots()
