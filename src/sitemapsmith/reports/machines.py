@@ -11,9 +11,10 @@ from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.brief import Brief
 from sitemapsmith.reports.text import examples, named
 from sitemapsmith.rules.causes import Problem
-from sitemapsmith.text.display import escape_xml, plural, printable
+from sitemapsmith.text.display import escape_xml, plural, printable, shorten
 
 _EXAMPLES = 50
+_LONGEST_LINE = 1000  # GitHub cuts an annotation at 4,096 characters, and the fix comes last
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.ADVICE: "notice"}
 
 
@@ -94,7 +95,7 @@ def _annotations(
     for rows in brief.rows(group, count):
         for file, line, url, message in rows["file", "line", "readable_url", "message"].rows():
             name = _command_text(file).replace(":", "%3A").replace(",", "%2C")
-            lines = [*lead, f"{url or ''} {message}.".lstrip(), fix]
+            lines = [*lead, shorten(f"{url or ''} {message}.".lstrip(), _LONGEST_LINE), fix]
             text, lead = "%0A".join(map(_command_text, lines)), []
             yield f"{start},file={name}{f',line={line}' if line else ''}::{text}\n"
     if len(group) > count:
