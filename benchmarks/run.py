@@ -4,6 +4,7 @@
 `goals` or `paths`.
 """
 
+import compileall
 import os
 import shutil
 import subprocess
@@ -322,6 +323,8 @@ def table(title, header, jobs, row_of):
 
 if __name__ == "__main__":
     WORK.mkdir(exist_ok=True)
+    # An installed package has its bytecode, even where PYTHONDONTWRITEBYTECODE is set.
+    compileall.compile_dir(Path(sitemapsmith.__file__).parent, quiet=1)
     with stack:
         table("goals", ["Job", "sitemapsmith", "Beside", "Ratio", "Goal"], GOALS, goal_row)
         table(
