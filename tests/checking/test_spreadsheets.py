@@ -116,3 +116,18 @@ def test_an_output_needs_a_form_and_a_command_of_its_own():
     )
     write("sitemapsmith.toml", 'output = "pairs.xlsx"')
     assert "for one command" in run("check", "s.xml").stderr
+
+
+def test_a_site_that_cannot_be_told_gets_no_made_up_address():
+    report = check(write("s.xml", urlset("a")), output="r.xlsx")
+    pages = list(openpyxl.load_workbook("r.xlsx")["Pages"].values)[1:]
+    assert [finding.page for finding in report.findings] == [row[0] for row in pages] == ["/a"]
+
+
+def test_a_page_with_a_known_fault_is_not_called_fine():
+    check(write("s.xml", urlset("/a#top", "/b")), output="known.json")
+    check("s.xml", baseline="known.json", output="r.xlsx")
+    book = openpyxl.load_workbook("r.xlsx")
+    outcomes = [row[1] for row in list(book["Pages"].values)[1:]]
+    assert outcomes == ["Has only known faults", "No errors or warnings"]
+    assert "No new errors" in book["Summary"]["A3"].value

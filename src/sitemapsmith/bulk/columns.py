@@ -7,7 +7,8 @@ from operator import itemgetter
 
 import polars as pl
 
-from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE, UrlCleaner
+from sitemapsmith.clean.url_cleaner import UrlCleaner
+from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE
 from sitemapsmith.model.limits import MAX_URL_LENGTH
 from sitemapsmith.model.parts import FAMILY, Part
 from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode

@@ -16,7 +16,8 @@ from sitemapsmith.clean.origins import (
     parse_web_url,
     require_web_url,
 )
-from sitemapsmith.clean.urls import ELSEWHERE, UNUSABLE, UrlCleaner
+from sitemapsmith.clean.url_cleaner import UrlCleaner
+from sitemapsmith.clean.urls import ELSEWHERE, UNUSABLE
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.keywords import checked

@@ -66,6 +66,11 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
         groups = with_own_lines(groups, file_source, files.files, walk.refs)
     if audit:
         groups = list(map(audit.reach.with_referrers, groups))
+    pages = inventory.table() if inventory else None
+    if found.base_url == UNKNOWN_SITE:
+        paths = {n: pl.col(n).str.replace(f"^{UNKNOWN_SITE}", "/") for n in ("page", "target")}
+        groups = [group.with_columns(**paths) for group in groups]
+        pages = None if pages is None else pages.with_columns(paths["page"])
     groups = with_causes(marked(groups, baseline))
     new = [group.where(~pl.col("is_known")) for group in groups]
     fixed, unchecked = _leftovers(baseline, found, options, log.is_complete)
@@ -80,7 +85,7 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
         folder=shown_name(str(disk.folder)) if disk else None,
         limits=options.layout.limits,
         index_limits=options.layout.index_limits,
-        inventory=inventory.table() if inventory else None,
+        inventory=pages,
         ignored=ignored,
         strict=options.strict,
         complete=log.is_complete,

@@ -54,7 +54,9 @@ class Brief:
             said.append(words("Errors affect {count} of {total:page}.", count=errors, total=total))
         elif errors:
             said.append(words("Errors affect {count:page}.", count=errors))
-        elif not report.count(Severity.ERROR):
+        elif report.known and not files:
+            said.append(words("No new errors were found."))
+        elif not files:
             said.append(words("No errors were found."))
         if warnings and errors:
             said.append(words("Warnings affect {count:other page}.", count=warnings))

@@ -20,6 +20,7 @@ UNCHECKED_RULES = (NOT_VERIFIED.name, BAD_TARGET.name)  # no return link is look
 class Outcome(StrEnum):
     ERRORS = "Has errors"
     WARNINGS = "Has warnings"
+    KNOWN = "Has only known faults"
     FINE = "No errors or warnings"
     NOT_FOR_SEARCH = "Not listed, and not for search"
 
@@ -65,11 +66,14 @@ def page_outcomes(report: Report) -> pl.DataFrame:
     pages = pages.with_columns(
         pl.col(list(map(str, Severity))).fill_null(0), pl.col("is_listed").fill_null(False)
     )
+    known = (g.rows["page"] for g in report.known_groups or () if g.severity != Severity.ADVICE)
+    has_known = pl.col("page").is_in(pl.concat([pages["page"].clear(), *known]).implode())
     outcome = pl.coalesce(
         pl.when(test).then(pl.lit(outcome.value))
         for outcome, test in {
             Outcome.ERRORS: pl.col(Severity.ERROR) > 0,
             Outcome.WARNINGS: pl.col(Severity.WARNING) > 0,
+            Outcome.KNOWN: has_known,
             Outcome.NOT_FOR_SEARCH: ~pl.col("is_listed") & (pl.col("verdict") != CAN_BE_INDEXED),
             Outcome.FINE: pl.lit(True),
         }.items()
