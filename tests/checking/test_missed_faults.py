@@ -283,3 +283,9 @@ def test_the_corpus_raises_no_false_alarm_under_these_rules():
         if finding.rule in rules.split()
     )
     assert alarms == {("jekyll-antennapod-de.xml", "non-page-listed"): 1}  # it lists main.css
+
+
+@pytest.mark.parametrize("title", ["Sorry!", "Oops!", "죄송합니다."])
+def test_a_short_post_that_only_apologizes_is_no_soft_404(built, title):
+    post = f"<title>{title} | Blog</title><main><h1>{title}</h1><p>We close on Monday.</p></main>"
+    assert built(site_folder({"index.html": page(), "a.html": post})).urls == ["/", "/a.html"]

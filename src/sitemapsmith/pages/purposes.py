@@ -33,7 +33,7 @@ _DENIAL = re.compile(
     r"|権限がありません"
 )
 _ERROR_TITLE = re.compile(
-    r"(?i)\W*(?:(?:oops|sorry|죄송합니다)\W+)?"
+    r"(?i)\W*(?:(?:oops|sorry|죄송합니다)\W+(?=\w))?"
     r"(?:(?:http |error |오류 |에러 )?404\W*(?:error\W*)?)?"
     rf"(?:(?:the |that |this |요청하신 |해당 )?{_GONE}"
     r"|not found|(?:오류|에러) ?(?:안내|페이지|안내 페이지))?\W*"
