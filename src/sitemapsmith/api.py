@@ -248,6 +248,8 @@ def check(
     report = run_check(target, site, options)
     if file.path:
         file.keep_clear_of(document.name for document in report.files)
+        if report.folder:  # the pages and robots.txt lie beside a sitemap's file
+            file.keep_clear_of([Path(report.folder, "" if pages and not verify else "robots.txt")])
         file.write(check_output(report, file.form, language))
     return report
 
@@ -324,7 +326,7 @@ def diff(
         standing=standing,
         progress=logged(progress),
     )
-    found = run_diff(old, new, known_site(site), DiffOptions(sources, children))
+    found = run_diff(old, new, known_site(site), DiffOptions(sources, children), file)
     if file.path:
         file.write(diff_output(found, file.form, language))
     return found

@@ -289,3 +289,10 @@ def test_the_corpus_raises_no_false_alarm_under_these_rules():
 def test_a_short_post_that_only_apologizes_is_no_soft_404(built, title):
     post = f"<title>{title} | Blog</title><main><h1>{title}</h1><p>We close on Monday.</p></main>"
     assert built(site_folder({"index.html": page(), "a.html": post})).urls == ["/", "/a.html"]
+
+
+def test_a_section_that_is_named_like_a_language_can_be_an_orphan():
+    korean = page().replace("<html>", "<html lang=ko>")
+    files = dict.fromkeys(["index.html", "ko/index.html", "cs/index.html"], korean)
+    site_folder(files | {"sitemap.xml": urlset("/", "/ko/", "/cs/")})
+    assert found(check("dist", pages=True), "page-orphan") == ["/cs/"]

@@ -97,6 +97,8 @@ def test_a_builds_report_by_its_name(name, is_refused):
     [
         ("dist/sitemap.xml", "dist/sitemap.xml", "Put it elsewhere"),
         ("dist/sitemap.xml", "dist/a.xml", "Put it elsewhere"),
+        ("dist/sitemap.xml", "dist/index.html", "Put it elsewhere"),
+        ("dist/sitemap.xml", "dist/robots.txt", "Put it elsewhere"),
         ("dist", "dist/index.html", "Put it elsewhere"),
         ("dist", "none/r.html", "does not exist"),
         ("dist", ".", "is a folder"),
@@ -104,9 +106,9 @@ def test_a_builds_report_by_its_name(name, is_refused):
 )
 def test_a_report_replaces_nothing_that_was_checked(target, output, said):
     files = {"sitemap.xml": index("/a.xml"), "a.xml": urlset("/"), "index.html": page()}
-    before = snapshot(site_folder(files))
+    before = snapshot(site_folder(files | {"robots.txt": "User-agent: *"}))
     with pytest.raises(UsageError, match=said):
-        check(target, output=output, format="html")
+        check(target, pages=output.endswith(".html"), output=output, format="html")
     assert snapshot("dist") == before
 
 

@@ -15,6 +15,7 @@ from support import (
     canonical,
     english_left_in,
     entry,
+    index,
     page,
     program,
     run,
@@ -249,3 +250,32 @@ def test_the_redirects_of_a_real_nginx():
         "/about": "moved", "/board/7": "moved", "/board/8": "broken", "/docs": "moved",
         "/event": "to-home", "/sale": "gone",
     }  # fmt: skip
+
+
+def test_a_section_that_is_named_like_a_language_is_no_home_page(serve):
+    korean, english = (page().replace("<html>", f"<html lang={code}>") for code in ("ko", "en-US"))
+    moves = {"/help": "/cs/", "/hr/": "/", "/ko/": "/", "/en/old": "/en/"}
+    pages = {"/": korean, "/cs/": korean, "/en/": english}
+    server = serve(pages | {path: redirect(target) for path, target in moves.items()})
+    write("old.xml", urlset(*(server.url + path for path in moves)))
+    found = diff("old.xml", write("new.xml", urlset(*(server.url + p for p in pages))), verify=True)
+    assert outcomes(found) == {
+        "/help": "moved",
+        "/hr/": "to-home",
+        "/ko/": "moved",
+        "/en/old": "to-home",
+    }
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_list_of_paths_lies_on_the_other_sides_site(encoding):
+    found = diff(write("old.txt", "/소개\n/old\n", encoding), write("s.xml", urlset(HANGUL)))
+    assert (found.added, found.removed, found.unchanged) == ([], [f"{BASE}/old"], 1)
+
+
+def test_the_output_replaces_no_child_of_either_side():
+    child = write("new/a.xml", urlset("/"))
+    new = write("new/sitemap.xml", index("/a.xml"))
+    with pytest.raises(UsageError, match="Put it elsewhere"):
+        diff(write("old.xml", urlset("/a")), new, format="json", output=child)
+    assert child.read_text() == urlset("/")

@@ -163,3 +163,9 @@ def language_of_folder(name: str) -> str | None:
         return _NICKNAMES[name]
     is_like_one = re.fullmatch(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?", name)
     return clean_language(name).code if is_like_one else None
+
+
+def is_language_folder(name: str, html_lang: str | None) -> bool:
+    """On a page in another language, /cs/ is customer service and /hr/ is human resources."""
+    code, stated = language_of_folder(name), html_lang and clean_language(html_lang).code
+    return code is not None and (not stated or stated[:2] == code[:2])

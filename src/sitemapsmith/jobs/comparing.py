@@ -8,19 +8,23 @@ import polars as pl
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.idle import diff_hints
+from sitemapsmith.jobs.output import Output
 from sitemapsmith.jobs.sides import OtherSource, Side, sitemap_location, sitemap_side
 from sitemapsmith.model.batch import Document
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import DiffOptions
+from sitemapsmith.model.options import DiffFormat, DiffOptions
 from sitemapsmith.model.results import Difference
 from sitemapsmith.xml.file_sources import is_web
 
 
-def run_diff(old: object, new: object, site: Site | None, options: DiffOptions) -> Difference:
+def run_diff(
+    old: object, new: object, site: Site | None, options: DiffOptions, output: Output[DiffFormat]
+) -> Difference:
     locations = [sitemap_location(old), sitemap_location(new)]
     hints = diff_hints(options.sources, has_table=None in locations)
     before, after = _sides([old, new], locations, site, options)
     _refuse_copied_index(before.files, after.files)
+    output.keep_clear_of(file.name for file in (*before.files, *after.files))
     migration = None
     if options.sources.crawl.verify:
         from sitemapsmith.jobs.migration import Migration

@@ -1,6 +1,7 @@
 """One side of a `diff`: a sitemap as it is written, or another source as a build would list it."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
@@ -31,9 +32,9 @@ from sitemapsmith.sources.files import ROW_SUFFIXES, is_sitemap_file
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import place, shown_name
-from sitemapsmith.xml.content import Content, content_of
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import is_web
+from sitemapsmith.xml.strays import head_of
 
 _COMPARED = [field for field in FIELDS if field.is_tag or field.is_nested]
 _NAMES = [field.name for field in _COMPARED]
@@ -42,6 +43,7 @@ _TABLE_ENDINGS = tuple(ending for ending in ROW_SUFFIXES if ending != ".txt")
 # A build leaves these out, but they are URLs of the source all the same.
 _STRAYS = (urls.HOST_MISMATCH, urls.OUTSIDE_FOLDER, urls.ON_LOCALHOST, urls.URL_TOO_LONG)
 _STRAY_RULES = [rule.name for rule in _STRAYS]
+_TEXT_SITEMAP = re.compile(rb"(?i)(?:\xef\xbb\xbf)?(?:\s|#.*\n)*+https?://")
 _SAMPLED_URLS = 50_000
 
 
@@ -79,10 +81,8 @@ def sitemap_location(source: object) -> str | None:
     elif not path.is_file() or is_sitemap_file(path):
         is_table = False
     else:
-        with path.open("rb") as file:
-            is_table = (
-                path.suffix.lower() in _TABLE_ENDINGS or content_of(file, "") != Content.SITEMAP
-            )
+        # A sitemap in plain text has whole URLs. A list of paths has to be cleaned.
+        is_table = path.suffix.lower() in _TABLE_ENDINGS or not _TEXT_SITEMAP.match(head_of(path))
     return None if is_table else location
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.clean.languages import is_language_folder
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.model.facts import PASSING_STATUSES, PERMANENT_STATUSES, PageFacts
 from sitemapsmith.model.issues import Issue
@@ -47,7 +47,8 @@ def ending_of(
     if not redirects:
         return Ending(MoveOutcome.STILL_LIVE, objection.message if objection else None)
     # With a query, the home page's path is a page of its own only if the sitemap lists it.
-    if _is_home(path if is_listed else path.partition("?")[0]) and not _is_home(start):
+    reached = path if is_listed else path.partition("?")[0]
+    if _is_home(reached, end.lang) and not _is_home(start, end.lang):
         return Ending(MoveOutcome.TO_HOME)
     if objection and not (end.not_a_page and is_listed):
         return Ending(MoveOutcome.TO_UNINDEXABLE, objection.message)
@@ -75,7 +76,7 @@ def _is_permanent(hop: PageFacts) -> bool:
     )
 
 
-def _is_home(path: str) -> bool:
+def _is_home(path: str, lang: str | None) -> bool:
     """That of the site, or of one of its languages."""
     first, _, rest = path.partition("/")
-    return (rest if language_of_folder(first) else path).rstrip("/") in _HOME_NAMES
+    return (rest if is_language_folder(first, lang) else path).rstrip("/") in _HOME_NAMES

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup
-from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.clean.languages import is_language_folder
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.facts import Identity
@@ -103,12 +103,11 @@ class Reach:
 
     def _homes(self) -> Iterable[str]:
         """A site's root often only chooses a language, by a script."""
-        roots, urls = self._site.roots, (page.url for page in self._pages.values())
-        folders = ((url, url.removesuffix("/").rpartition("/")) for url in urls)
-        homes = [
-            u for u, (top, _, name) in folders if f"{top}/" in roots and language_of_folder(name)
-        ]
-        return [*roots, *homes]
+        yield from self._site.roots
+        for page in self._pages.values():
+            above, _, name = page.url.removesuffix("/").rpartition("/")
+            if f"{above}/" in self._site.roots and is_language_folder(name, page.facts.lang):
+                yield page.url
 
 
 def _linked_from(pages: Sequence[str]) -> str:
