@@ -20,6 +20,7 @@ from sitemapsmith.reports.words import Words
 PROJECT = Path(__file__).resolve().parent.parent
 SHARED = PROJECT.parent / "shared"
 BASE = "https://www.example.com"
+LINKED = "/blog/posts.xml"  # another system's sitemap, whose pages `entries` leaves out
 COMMAND = [sys.executable, "-m", "sitemapsmith"]
 
 needs_shared = pytest.mark.usefixtures("shared_files")
@@ -61,12 +62,17 @@ def snapshot(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
-def urlset_files(folder):
-    entry = Path(folder) / "sitemap.xml"
-    root = etree.fromstring(entry.read_bytes())
+def locs_of(path):
+    return [loc.text for loc in etree.fromstring(xml_bytes(path)).iterfind("*/{*}loc")]
+
+
+def urlset_files(folder, name="sitemap.xml"):
+    entry = Path(folder) / name
+    root = etree.fromstring(xml_bytes(entry))
     if root.tag.endswith("urlset"):
         return [entry]
-    return [entry.with_name(loc.text.rpartition("/")[2]) for loc in root.iter("{*}loc")]
+    children = (loc.text for loc in root.iter("{*}loc") if loc.text != BASE + LINKED)
+    return [entry.with_name(loc.rpartition("/")[2]) for loc in children]
 
 
 @dataclass
@@ -77,10 +83,10 @@ class Entry:
     element: object
 
 
-def entries(folder):
+def entries(folder, name="sitemap.xml"):
     """Each published URL, without the base, and its entry."""
     found = {}
-    for path in urlset_files(folder):
+    for path in urlset_files(folder, name):
         for url in etree.fromstring(xml_bytes(path)):
             links = [(a.get("hreflang"), short(a.get("href"))) for a in url.findall("{*}link")]
             loc = short(url.findtext("{*}loc"))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sitemapsmith.model.page import News, Page, Source, Video
     from sitemapsmith.model.results import (
         BuildResult,
+        ChangeCount,
         Difference,
         Hop,
         LanguageCount,
@@ -34,11 +35,12 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
-    "Action", "BuildResult", "Difference", "Finding", "Hop", "IncompleteError", "LanguageCount",
-    "MatchRow", "Matches", "Move", "MoveOutcome", "News", "Note", "NoteGroup", "Page", "Reading",
-    "RefusedError", "Report", "Severity", "Site", "SitemapFile", "SitemapsmithError", "Source",
-    "Submission", "Tags", "UsageError", "Video", "build", "check", "diff", "head_tags",
-    "link_header", "make_key", "match", "notify", "read", "tags", "translations",
+    "Action", "BuildResult", "ChangeCount", "Difference", "Finding", "Hop", "IncompleteError",
+    "LanguageCount", "MatchRow", "Matches", "Move", "MoveOutcome", "News", "Note", "NoteGroup",
+    "Page", "Reading", "RefusedError", "Report", "Severity", "Site", "SitemapFile",
+    "SitemapsmithError", "Source", "Submission", "Tags", "UsageError", "Video", "build", "check",
+    "diff", "head_tags", "link_header", "make_key", "match", "notify", "read", "tags",
+    "translations",
 ]  # fmt: skip
 
 # Each name loads on first use, lightest module first, so a web server pays only for what it calls.

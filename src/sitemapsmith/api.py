@@ -10,8 +10,11 @@ from typing import TYPE_CHECKING, get_args
 
 from sitemapsmith.clean.site import SiteLike, known_site
 from sitemapsmith.jobs.progress import logged
+from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.keywords import checked
+from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import (
+    Acl,
     BuildOptions,
     CheckOptions,
     CrawlOptions,
@@ -31,14 +34,16 @@ from sitemapsmith.model.options import (
     StrPath,
     TableOptions,
 )
-from sitemapsmith.model.page import Page, Source
+from sitemapsmith.model.page import Frame, Page, Source
 from sitemapsmith.model.results import BuildResult, Difference, Matches, Submission, Tags
+from sitemapsmith.publish.store import Store
 
 if TYPE_CHECKING:
     from sitemapsmith.jobs.reading import Reading
     from sitemapsmith.rules.findings import Report
+    from sitemapsmith.web.bucket_paths import BucketPath
 
-SourceItem = StrPath | Source | Page | Mapping[str, object]
+SourceItem = StrPath | Source | Page | Mapping[str, object] | Frame
 
 
 @checked
@@ -46,7 +51,14 @@ def build(
     source: SourceItem | Iterable[SourceItem],
     site: SiteLike = None,
     *,
-    out: StrPath | None = None,
+    out: StrPath | Store | None = None,
+    name: str = ENTRY_POINT,
+    link_sitemaps: Sequence[str] = (),
+    files_url: str | None = None,
+    only_section: str | None = None,
+    changes: StrPath | None = None,
+    cache_control: str | None = None,
+    acl: Acl | None = None,
     profile: Profile = "default",
     max_urls: int | None = None,
     max_bytes: int | None = None,
@@ -88,11 +100,19 @@ def build(
     """Build the sitemap of `site` from `source`, and publish it.
 
     Args:
-        source: A path or an address, or an iterable of URLs, dicts and `Page` objects. A list may
-            also hold `Path` and `Source` objects.
+        source: A path, an address, a data frame, a query's result, or an iterable of URLs, dicts
+            and `Page` objects. A list may also hold frames, and `Path` and `Source` objects.
         site: A `Site`, or its base URL.
         out: The folder or s3://bucket/prefix to publish to. Default: a folder source itself, else
             public.
+        name: The name of the file to submit.
+        link_sitemaps: Name another system's sitemap in the index, or in robots.txt if it is an
+            index itself.
+        files_url: Where the files of the index are served, if not beside it.
+        only_section: Replace this section alone, and keep the others that are live.
+        changes: A file, also s3://, that gathers the changed URLs until notify has sent them.
+        cache_control: The Cache-Control header of a bucket's files, such as max-age=3600.
+        acl: The ACL of a bucket's files. Default: that of the live ones.
         profile: Whose limits and robot count. naver: 49,999 URLs a file, under 10 MB, no gzip, and
             Yeti in place of Googlebot.
         max_urls: Lower the limit of URLs a file.
@@ -117,7 +137,7 @@ def build(
         date_order: How to read 03/09/2025.
         lastmod: Where the dates of a folder's or a crawl's pages come from.
         state: The state of --lastmod content. The progress of a crawl or of --verify is kept beside
-            it. Default: sitemapsmith-HOST.state.
+            it. It may be s3://. Default: sitemapsmith-HOST.state.
         images: List the images in each page's main content, or a shopping feed's image links.
         documents: List PDF, HWP and office files too.
         drop_html: The host serves about.html as /about.
@@ -141,8 +161,20 @@ def build(
     from sitemapsmith.jobs.building import run_build
 
     options = BuildOptions(
-        publish=PublishOptions(out, robots, allow_shrink, dry_run, strict, report),
-        layout=LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet),
+        publish=PublishOptions(
+            robots, allow_shrink, dry_run, strict, report, cache_control, acl, only_section, changes
+        ),
+        layout=LayoutOptions(
+            profile,
+            max_urls,
+            max_bytes,
+            gzip,
+            split_by_language,
+            stylesheet,
+            name,
+            files_url,
+            link_sitemaps,
+        ),
         tables=TableOptions(
             encoding, columns or {}, sheet, query, date_order, where, images, documents
         ),
@@ -162,7 +194,7 @@ def build(
         standing=standing,
         progress=logged(progress),
     )
-    return run_build(source, site, options)
+    return run_build(source, site, out, options)
 
 
 @checked
@@ -437,10 +469,11 @@ def match(
 
 @checked
 def notify(
-    old: StrPath,
-    new: StrPath,
+    old: StrPath | None = None,
+    new: StrPath | None = None,
     site: SiteLike = None,
     *,
+    changes: StrPath | None = None,
     dry_run: bool = False,
     headers: Sequence[str] = (),
     auth: str | None = None,
@@ -453,6 +486,7 @@ def notify(
     """Send the added, changed and removed URLs to IndexNow. Each result says how it fared.
 
     Args:
+        changes: The file of build --changes, in place of two sitemaps. What is sent leaves it.
         key: The site's IndexNow key.
         key_location: Where the key's file is served, if not at /KEY.txt. A path is from the site's
             root.
@@ -460,15 +494,20 @@ def notify(
         old, new, site, headers, auth, timeout, progress: As for `diff`.
         dry_run: As for `build`.
     """
+    from sitemapsmith.jobs.notifying import send_changes
     from sitemapsmith.web.indexnow import IndexNow
 
     service = IndexNow(key, key_location, endpoint, timeout)
+    if changes is not None and old is None and new is None:
+        return send_changes(changes, service, known_site(site), dry_run)
+    if changes is not None or old is None or new is None:
+        raise UsageError("Give the old and the new sitemap, or else --changes FILE.")
     found = diff(old, new, site, headers=headers, auth=auth, timeout=timeout, progress=progress)
-    return service.tell([*found.added, *found.changed, *found.removed], known_site(site), dry_run)
+    return service.tell(found.urls, known_site(site), dry_run)
 
 
-def make_key(folder: StrPath) -> Path:
-    """Write a new key's file into the site's root folder. The file's stem is the key."""
-    from sitemapsmith.web.indexnow import write_key
+def make_key(folder: StrPath) -> "Path | BucketPath":
+    """Write a new key's file into the site's root folder or bucket. Its stem is the key."""
+    from sitemapsmith.jobs.notifying import write_key
 
-    return write_key(Path(folder))
+    return write_key(folder)

@@ -63,6 +63,11 @@ class Bucket:
             for key in self.s3.find(self.path)
         }
 
+    def restore(self, files):
+        for name in self.snapshot().keys() - files.keys():
+            self.s3.rm_file(f"{self.path}/{name}")
+        self.s3.pipe({f"{self.path}/{name}": data for name, data in files.items()})
+
 
 @pytest.fixture
 def bucket(s3):

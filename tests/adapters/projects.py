@@ -14,11 +14,14 @@ print(json.dumps([(answer.status_code, answer.content.decode()) for answer in an
 """
 
 
-def manage(*arguments):
+def environment():
     defaults = {"DJANGO_SETTINGS_MODULE": "shop.settings"}
-    environment = defaults | dict(os.environ) | {"PYTHONPATH": str(Path(__file__).parent)}
+    return defaults | dict(os.environ) | {"PYTHONPATH": str(Path(__file__).parent)}
+
+
+def manage(*arguments):
     command = [sys.executable, "-m", "django", *arguments]
-    return subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    return subprocess.run(command, env=environment(), capture_output=True, encoding="utf-8")
 
 
 def shell(code):

@@ -1,11 +1,14 @@
+import errno
 import gzip
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from servers import free_port
 from support import BASE, entries, snapshot, urlset, write
 
-from sitemapsmith import IncompleteError, Page, RefusedError, Site, build
+from sitemapsmith import IncompleteError, Page, RefusedError, Site, UsageError, build
 from sitemapsmith.publish.bucket import BucketStore
+from sitemapsmith.web.s3 import S3
 
 
 def pages(count):
@@ -113,7 +116,7 @@ def test_a_public_sitemap_stays_public_and_whole_after_every_step(bucket, monkey
     theirs = {"Bucket": bucket.name, "Key": "www/sitemap.xml", "Body": urlset("/a").encode()}
     bucket.s3.call_s3("put_object", **theirs, ACL="public-read")
     build(sections("a", "b"), BASE, out=bucket.out)
-    real_call, steps = BucketStore._call, []
+    real_call, steps = S3.call, []
 
     def watched(store, method, *arguments, **keywords):
         answer = real_call(store, method, *arguments, **keywords)
@@ -128,7 +131,50 @@ def test_a_public_sitemap_stays_public_and_whole_after_every_step(bucket, monkey
             )
         return answer
 
-    monkeypatch.setattr(BucketStore, "_call", watched)
+    monkeypatch.setattr(S3, "call", watched)
     build(sections("b", "a"), BASE, out=bucket.out)
     build(sections("b", "a"), BASE, out="folder")
     assert (len(steps) > 8, bucket.snapshot()) == (True, snapshot("folder"))
+
+
+def test_the_cache_header_and_the_acl_reach_files_that_have_not_changed(bucket):
+    def cache_of(name):
+        return bucket.s3.call_s3("head_object", Bucket=bucket.name, Key=f"www/{name}").get(
+            "CacheControl"
+        )
+
+    build(pages(3), BASE, out=bucket.out, max_urls=2, robots=True)
+    options = {"max_urls": 2, "robots": True, "cache_control": "max-age=60", "acl": "public-read"}
+    build(pages(3), BASE, out=bucket.out, **options)
+    for name in bucket.snapshot():
+        expected = (None, False) if name == "robots.txt" else ("max-age=60", True)
+        assert (cache_of(name), is_public(bucket, name)) == expected
+    assert not any(file.changed for file in build(pages(3), BASE, out=bucket.out, **options).files)
+    build(pages(9), BASE, out=bucket.out, max_urls=2)
+    assert (cache_of("sitemap.xml"), is_public(bucket, "sitemap.xml")) == ("max-age=60", True)
+
+
+def test_a_buckets_options_are_refused_for_a_folder_and_hold_no_second_header():
+    with pytest.raises(UsageError, match="--acl has no effect here"):
+        build(["/a"], BASE, acl="public-read")
+    with pytest.raises(UsageError, match="one line"):
+        build(["/a"], BASE, out="s3://bucket", cache_control="a\r\nSet-Cookie: b")
+
+
+@pytest.mark.parametrize("conditions", ["ignored", "refused"])
+def test_builds_take_turns_on_a_service_without_conditional_writes(bucket, monkeypatch, conditions):
+    real_call = S3.call
+
+    def call(s3, method, **arguments):
+        if [
+            arguments.pop(n) for n in ("IfMatch", "IfNoneMatch") if n in arguments
+        ] and conditions == "refused":
+            raise OSError(errno.ENOTSUP, "NotImplemented")
+        return real_call(s3, method, **arguments)
+
+    monkeypatch.setattr(S3, "call", call)
+    monkeypatch.setattr("sitemapsmith.publish.lease.SECONDS", 15)
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(lambda n: build([f"/{n}"], BASE, out=bucket.out, only_section=n), "abc"))
+    build([Page(f"/{name}", section=name) for name in "abc"], BASE, out="folder")
+    assert bucket.snapshot() == snapshot("folder")

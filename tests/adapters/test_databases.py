@@ -105,7 +105,7 @@ def test_sqlite(built):
 
 @pytest.mark.parametrize(
     ("module", "arguments", "extra"),
-    [("sqlalchemy", ["sqlite:///a.db"], "sql"), ("s3fs", ["-", "--out", "s3://bucket"], "s3")],
+    [("sqlalchemy", ["sqlite:///a.db"], "sql"), ("botocore", ["-", "--out", "s3://bucket"], "s3")],
 )
 def test_a_missing_extra_gives_the_install_command(module, arguments, extra):
     code = f"import sys; sys.modules['{module}'] = None; from sitemapsmith.cli.main import main; main()"

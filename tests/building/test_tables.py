@@ -190,8 +190,3 @@ def test_a_page_named_like_a_header_is_a_page(built, content):
 
 def test_empty_cells_beside_a_list(built):
     assert built(write("list.csv", "/a,,\n/b,,\n")).urls == ["/a", "/b"]
-
-
-def test_a_data_frame_is_not_taken_for_its_column_names(built):
-    with pytest.raises(UsageError, match="as its rows"):
-        built(pl.DataFrame({"loc": ["/a"]}))

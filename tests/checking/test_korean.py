@@ -22,6 +22,7 @@ TEXTS, MESSAGES = catalogue("ko")
 BUILD_ONLY = (
     "sources",
     "jobs/source_set.py",
+    "jobs/linked.py",
     "pages/crawl/source.py",
     "pages/crawl/moves.py",
     "contrib",

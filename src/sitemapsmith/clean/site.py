@@ -58,7 +58,7 @@ class Site:
         trailing_slash: Literal["keep", "add", "remove"] = "keep",
         timezone: str | None = None,
     ) -> None:
-        self.base_url = _folder_url(base_url)
+        self.base_url = folder_url(base_url, "The base URL")
         self.locales = parse_locales(locales or {}, self.base_url)
         self.x_default = x_default and require_language(x_default, "--x-default")
         issues = ((code, clean_language(code).issue) for code in locales or ())
@@ -103,6 +103,11 @@ class Site:
         site = copy(self)
         site._policy = keep, [], trailing_slash
         return site._with_roots(self.roots) if drop else None
+
+    def without_globs(self) -> "Site":
+        site = copy(self)
+        site.include, site.exclude, site.globs = None, None, {}
+        return site
 
     def wherever(self, urls: Iterable[object]) -> "Site":
         """The same site. If all the URLs are on one development machine, they are taken for its.
@@ -153,14 +158,14 @@ def site_at(base_url: str, site: SiteLike) -> Site:
     return known_site(site) or (site if callable(site) else Site)(base_url)
 
 
-def _folder_url(text: str) -> str:
-    url = require_web_url(text, "The base URL")
+def folder_url(text: str, what: str) -> str:
+    url = require_web_url(text, what)
     if url.username or url.password or url.search or url.hash:
         plain = url.origin + url.pathname
-        raise UsageError(f"The base URL takes no credentials, query or fragment. Use {plain}")
+        raise UsageError(f"{what} takes no credentials, query or fragment. Use {plain}")
     folder, _, name = url.pathname.rpartition("/")
     if name.endswith((".xml", ".gz", ".html", ".php")):
-        raise UsageError(f"The base URL is a folder, not a file. Use {url.origin}{folder}/")
+        raise UsageError(f"{what} is a folder, not a file. Use {url.origin}{folder}/")
     return url.origin + percent_encode(url.pathname).rstrip("/") + "/"
 
 

@@ -7,13 +7,16 @@ from typing import Any, get_args
 import click
 
 import sitemapsmith
+from sitemapsmith.cli.help import GroupedCommand
 from sitemapsmith.cli.options import split_arguments, with_options
 from sitemapsmith.cli.settings import load_defaults
-from sitemapsmith.cli.terminal import progress_bar, say, show
+from sitemapsmith.cli.terminal import progress_bar, say, show, show_json
+from sitemapsmith.model.errors import SitemapsmithError
 from sitemapsmith.model.options import Language
 from sitemapsmith.model.page import Source
 from sitemapsmith.reports.summaries import (
     build_lines,
+    failed_build,
     language_lines,
     match_lines,
     note_lines,
@@ -48,17 +51,32 @@ def cli(context: click.Context, config: Path | None) -> None:
 
 
 @with_options()
-@cli.command()
+@cli.command(cls=GroupedCommand)
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-def build(sources: tuple[str, ...], **arguments: Any) -> None:
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"], case_sensitive=False),
+    default="text",
+    help="json also prints the result for a scheduler, even if the build is refused.",
+)
+def build(sources: tuple[str, ...], form: str, **arguments: Any) -> None:
     """Build a sitemap and publish it.
 
-    A SOURCE is a list of URLs, a table, a folder of HTML, a sitemap, a site's address, a
-    database's address, or - for standard input.
+    A SOURCE is a list of URLs, a table, a folder of HTML or a sitemap, on disk or at s3://; a
+    site's address; a database's address; or - for standard input.
     """
-    site, options = split_arguments(arguments)
-    with progress_bar() as progress:
-        result = sitemapsmith.build(list(map(Source, sources)), site, progress=progress, **options)
+    try:
+        site, options = split_arguments(arguments)
+        with progress_bar() as progress:
+            given = list(map(Source, sources))
+            result = sitemapsmith.build(given, site, progress=progress, **options)
+    except SitemapsmithError as error:
+        if form == "json":
+            show_json(failed_build(error, arguments["out"]))
+        raise
+    if form == "json":
+        show_json(result.to_dict())
     say(build_lines(result))
 
 
@@ -109,6 +127,7 @@ def read(target: str, form: str, **arguments: Any) -> None:
     finally:
         reading.close()
         say(repair_lines(reading.faults, reading.fault_counts))
+    say(f"Not read: {url}, which another system serves." for url in reading.skipped_links)
     urls = sum(file.entries for file in reading.files if not file.is_index)
     say([f"Read {plural(urls, 'URL')} from {plural(len(reading.files), 'file')}."])
 
@@ -195,17 +214,22 @@ def match(sources: tuple[str, ...], **arguments: Any) -> None:
 @click.argument("old", required=False)
 @click.argument("new", required=False)
 @click.option(
-    "--make-key", metavar="FOLDER", help="Write a new key's file there, and send nothing."
+    "--make-key",
+    metavar="FOLDER",
+    help="Write a new key's file into this folder or s3://bucket/prefix, and send nothing.",
 )
 def notify(old: str | None, new: str | None, make_key: str | None, **arguments: Any) -> int:
-    """Send the URLs that differ between two sitemaps to IndexNow."""
+    """Send IndexNow the URLs that builds have changed, or that differ between two sitemaps."""
     if make_key:
         path = sitemapsmith.make_key(make_key)
         show([path.stem])
         say([f"Wrote the key's file into {make_key}. Publish it, then pass the key with --key."])
         return 0
-    if not (old and new):
-        raise click.UsageError("Give the OLD and the NEW sitemap, or --make-key FOLDER.")
+    typed = click.ParameterSource.COMMANDLINE
+    if old and click.get_current_context().get_parameter_source("changes") != typed:
+        arguments["changes"] = None  # the settings name it for other runs
+    if not (old and new) and not arguments["changes"]:
+        raise click.UsageError("Give OLD and NEW, or --changes FILE, or --make-key FOLDER.")
     site, options = split_arguments(arguments)
     results = sitemapsmith.notify(old, new, site, **options)
     if options.get("dry_run"):

@@ -16,9 +16,10 @@ from sitemapsmith.model.keywords import is_list, kinds_of, parameters_of
 from sitemapsmith.model.options import flag_of
 
 _PLACEHOLDERS = {
-    **dict.fromkeys(("base_url", "key_location", "endpoint"), "URL"),
+    **dict.fromkeys(("base_url", "key_location", "endpoint", "link_sitemaps", "files_url"), "URL"),
     **dict.fromkeys(("include", "exclude", "children"), "GLOB"),
-    **dict.fromkeys(("report", "state", "output", "baseline"), "FILE"),
+    **dict.fromkeys(("report", "state", "output", "baseline", "name", "changes"), "FILE"),
+    "cache_control": "VALUE",
     "locales": "CODE=PATTERN",
     "x_default": "CODE",
     "timezone": "ZONE",

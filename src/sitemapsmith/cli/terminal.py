@@ -1,16 +1,22 @@
 """Data goes to standard output; summaries and progress go to standard error."""
 
+import json
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sitemapsmith.model.options import Progress
+from sitemapsmith.model.plain import Json
 from sitemapsmith.text.display import legible, printable
 from sitemapsmith.text.secrets import hide_secrets
 
 
 def show(lines: Iterable[str]) -> None:
     sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+
+
+def show_json(value: Json) -> None:
+    print(json.dumps(value, indent=2, ensure_ascii=True))
 
 
 def say(lines: Iterable[str]) -> None:

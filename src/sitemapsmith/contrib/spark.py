@@ -20,7 +20,9 @@ from sitemapsmith.jobs.progress import logged
 from sitemapsmith.model.batch import BATCH_ROWS
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
 from sitemapsmith.model.keywords import checked
+from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import (
+    Acl,
     DateOrder,
     LayoutOptions,
     Profile,
@@ -62,6 +64,11 @@ def build(
     site: SiteLike,
     *,
     out: StrPath,
+    name: str = ENTRY_POINT,
+    link_sitemaps: Sequence[str] = (),
+    files_url: str | None = None,
+    cache_control: str | None = None,
+    acl: Acl | None = None,
     profile: Profile = "default",
     max_urls: int | None = None,
     max_bytes: int | None = None,
@@ -79,10 +86,11 @@ def build(
     """Like `sitemapsmith.build`, with the same options, for a DataFrame with a table's columns.
 
     `out` is s3://bucket/prefix, or a folder that the driver and every executor share. There is no
-    `report`, which would send rows through the driver.
+    `report`, `changes` or `only_section`, which would send rows through the driver.
     """
-    options = PublishOptions(out, robots, allow_shrink, dry_run, strict)
-    layout = LayoutOptions(profile, max_urls, max_bytes, gzip, split_by_language, stylesheet)
+    options = PublishOptions(robots, allow_shrink, dry_run, strict, None, cache_control, acl)
+    sizes = profile, max_urls, max_bytes, gzip
+    layout = LayoutOptions(*sizes, split_by_language, stylesheet, name, files_url, link_sitemaps)
     _refuse_unsupported(frame, str(out))
     tables = TableOptions(columns=dict(columns or {}))
     header = named_header(frame.columns, [], _NAME, Choice(tables))

@@ -2,7 +2,6 @@
 
 import os
 from itertools import chain
-from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
@@ -31,6 +30,7 @@ from sitemapsmith.rules.scope import is_excluded, with_pages
 from sitemapsmith.rules.sitemap import FileCheck
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import plural, shown_name
+from sitemapsmith.web.bucket_paths import AnyPath
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import FileSource, is_web
 from sitemapsmith.xml.walk import Walk, first_urls, open_file_source
@@ -44,7 +44,7 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
     with open_file_source(os.fspath(target), known_site(site), options.http) as file_source:
         walk = Walk(file_source, options.children)
         found, events = _site_and_events(site, file_source, walk, options, remarks)
-        files, inventory = FileCheck(found, options.layout), None
+        files, inventory = FileCheck(found, options.layout, file_source.robots), None
         events = files.watch(events)
         disk = file_source if isinstance(file_source, Disk) else None
         if disk and walk.coverage == Coverage.WHOLE and not disk.hosts:
@@ -62,6 +62,9 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
         pipeline.run(tables, lambda _: lambda _: Outcome(None))
         if not options.pages.ignore_robots and (robots := file_source.robots()):
             log.add(files.robots_issues(robots, options.pages.engine))
+        remarks += (
+            f"Not checked: {url}, which another system serves." for url in walk.skipped_links
+        )
         groups = _in_scope(log.finding_groups(), found, files.files, remarks)
         groups = with_own_lines(groups, file_source, files.files, walk.refs)
     if audit:
@@ -139,7 +142,7 @@ def _site_and_events(
     return site_at(base_url or UNKNOWN_SITE, site).with_hosts(file_source.hosts), events
 
 
-def _path_above(folder: Path, urls: list[str]) -> str:
+def _path_above(folder: AnyPath, urls: list[str]) -> str:
     """The folders that all the URLs start with, and that the built site does not have."""
     names = common_folders(urls)
     inside = (n for n in range(len(names)) if folder.joinpath(*map(unquote, names[n:])).is_dir())

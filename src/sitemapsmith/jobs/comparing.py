@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
@@ -14,6 +13,7 @@ from sitemapsmith.model.batch import Document
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import DiffFormat, DiffOptions
 from sitemapsmith.model.results import Difference
+from sitemapsmith.web.bucket_paths import any_path, is_inside
 from sitemapsmith.xml.file_sources import is_web
 
 
@@ -31,7 +31,7 @@ def run_diff(
 
         migration = Migration(before, after, site, options.sources)
         before, after, hints = migration.old, migration.new, hints + migration.hints
-    found = _compared(before, after)
+    found = compared(before, after)
     return replace(
         found,
         moves=migration.moves(found.removed) if migration else None,
@@ -58,7 +58,7 @@ def _sides(
     ]
 
 
-def _compared(old: Side, new: Side) -> Difference:
+def compared(old: Side, new: Side) -> Difference:
     """A field that a table lacks has not changed."""
     before, after = old.pages, new.pages
     both, fields = after.join(before, "key", suffix="_old"), set(old.fields) & set(new.fields)
@@ -93,7 +93,7 @@ def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:
 
 
 def _lies_beside_its_original(file: Document) -> bool:
-    if not (file.is_index and file.stamped_name) or is_web(file.name):
+    if not (file.is_index and file.stamp) or is_web(file.name):
         return False
-    original = Path(file.name).parent / file.stamped_name.rpartition("/")[2]
-    return original.is_file() and original.resolve() != Path(file.name).resolve()
+    original = any_path(file.name).parent / file.stamp.name.rpartition("/")[2]
+    return original.is_file() and not is_inside(original, file.name)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import Wanted
@@ -11,6 +10,7 @@ from sitemapsmith.model.options import BuildOptions, CheckOptions
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.ledger import open_ledger
+from sitemapsmith.web.bucket_paths import AnyPath
 from sitemapsmith.web.client import Client
 
 
@@ -20,7 +20,7 @@ def open_crawler(
     site: Site,
     options: BuildOptions | CheckOptions,
     wanted: Wanted,
-    path: Path | None,
+    path: AnyPath | None,
     subject: object = None,
 ) -> Iterator[Crawler]:
     """Progress counts only for the same settings and `subject`. With no `path`, none is kept."""

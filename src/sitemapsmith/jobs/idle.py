@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.options import BuildOptions, CheckOptions, flag_of
+from sitemapsmith.model.options import BuildOptions, CheckOptions, PublishOptions, flag_of
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import CELL, IMAGE_LINK
 
@@ -46,6 +46,13 @@ def build_hints(options: BuildOptions, sources: Collection[str]) -> list[str]:
     content = [_CONTENT] if options.pages.lastmod == "content" else []
     lists = [_LIST] if set(sources) - {FOLDER, CRAWL} else []
     return _hints(options, _BUILD_NEEDS, [*sources, *lists, *content], _given(options.tables))
+
+
+def destination_hints(
+    options: PublishOptions, is_bucket: bool, standing: Collection[str]
+) -> list[str]:
+    idle = [] if is_bucket else sorted(_given(options) & {"acl", "cache_control"})
+    return [_idle_hint(name, "it is for a bucket as --out", standing) for name in idle]
 
 
 def check_hints(options: CheckOptions, is_live: bool) -> list[str]:

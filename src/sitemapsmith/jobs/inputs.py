@@ -16,9 +16,12 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.model.page import Page, Source
 from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.data_frames import is_table
 from sitemapsmith.sources.files import ROW_SUFFIXES, download_batches, file_batches
 from sitemapsmith.sources.records import record_batches
 from sitemapsmith.text.display import shown_name
+from sitemapsmith.web.bucket_paths import is_bucket
+from sitemapsmith.web.copies import LocalFile
 from sitemapsmith.xml.disk import require_path
 from sitemapsmith.xml.file_sources import FileSource
 
@@ -41,12 +44,10 @@ def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
     """The locations, and the pages. A string alone is a location; in an iterable it is a URL."""
     if isinstance(source, str | os.PathLike | Source):
         return [_location(source)], None
-    if isinstance(source, Page | Mapping):
+    if isinstance(source, Page | Mapping) or is_table(source):
         return [], [source]
     if not isinstance(source, Iterable):
         raise UsageError(f"A source is a path, an address or an iterable of pages, not {source!r}.")
-    if hasattr(source, "columns"):  # iterating a data frame gives its columns, not its rows
-        raise UsageError('Pass a data frame as its rows, such as frame.to_dict("records").')
     if not isinstance(source, list | tuple) or not source:
         return [], source
     if all(isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source):
@@ -72,9 +73,9 @@ def open_records(records: Iterable[object], options: TableOptions) -> Opened:
     return Opened(lambda _: record_batches(records, PYTHON, Choice(options)))
 
 
-def open_rows(location: str, options: TableOptions, site: Site | None) -> Opened:
+def open_rows(path: LocalFile, options: TableOptions, site: Site | None) -> Opened:
     """With a `site`, the first rows are read now, to see whether they are a development copy's."""
-    batches, first = file_batches(Path(location), options), deque[Batch]()
+    batches, first = file_batches(path, options), deque[Batch]()
     for batch in batches if site else ():
         first.append(batch)
         if site and batch.rows:
@@ -97,9 +98,12 @@ def is_remote(location: str) -> bool:
     return "://" in location or location.startswith("env:")
 
 
+def is_stored(location: str) -> bool:
+    """Whether it names a file or a folder, here or in a bucket."""
+    return is_bucket(location) or not is_remote(location)
+
+
 def open_database(location: str, options: TableOptions) -> Opened:
-    if location.startswith("s3://"):
-        raise UsageError("A bucket cannot be a source. Give the address that serves the file.")
     from sitemapsmith.sources.database import database_batches
 
     return Opened(lambda _: database_batches(location, options))
@@ -112,7 +116,7 @@ def open_sitemap(
     from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches
     from sitemapsmith.xml.walk import Walk, first_urls
 
-    walk, name, hints = Walk(file_source), shown_name(location), []
+    walk, name, hints = Walk(file_source, others=()), shown_name(location), []
     (pages, children, is_feed), events = first_urls(walk)
     if found := known_site(site):
         found = found.wherever(pages)
@@ -146,6 +150,6 @@ def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -
 
 def _location(source: str | os.PathLike[str] | Source) -> str:
     location = source.location if isinstance(source, Source) else os.fspath(source)
-    if not is_remote(location):
+    if is_stored(location):
         require_path(location)
     return location

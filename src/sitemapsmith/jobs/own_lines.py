@@ -9,7 +9,7 @@ import polars as pl
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE
 from sitemapsmith.model.batch import Document
-from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError, is_web
+from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError
 from sitemapsmith.xml.link_lines import link_lines
 
 
@@ -21,7 +21,7 @@ def with_own_lines(
 ) -> list[FindingGroup]:
     tall = (file.name for file in files if file.entry_lines > file.entries + 1)
     # A pipe cannot be read again.
-    names = {name for name in tall if is_web(name) or Path(refs[name].name).is_file()}
+    names = {name for name in tall if "://" in name or Path(refs[name].name).is_file()}
     if not (groups and names):
         return list(groups)
     text = pl.when(pl.col("target").is_not_null()).then(pl.coalesce("value", "url"))

@@ -3,16 +3,21 @@
 import os
 from collections import Counter, deque
 from collections.abc import Generator, Iterator
+from inspect import GEN_CREATED, getgeneratorstate
 from itertools import chain
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch, Document
+from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Finding, Issue
 from sitemapsmith.model.options import ReadOptions, StrPath
 from sitemapsmith.model.page import Page
 from sitemapsmith.xml.pages import pages_of
 from sitemapsmith.xml.walk import Walk, incomplete, is_pages, open_file_source
+
+if TYPE_CHECKING:
+    from polars import DataFrame
 
 KEPT_FAULTS = 1000
 
@@ -27,6 +32,7 @@ class Reading:
         self.faults: list[Finding] = []
         self.fault_counts: Counter[str] = Counter()
         self.files: list[Document] = []
+        self.skipped_links: list[str] = []
         self.entries = self._read(os.fspath(target), site, options)
         self._pages = chain.from_iterable(map(pages_of, self.entries))
 
@@ -41,6 +47,14 @@ class Reading:
         self.entries.close()
         deque(self._pages, maxlen=0)  # the rest of the pages that were in hand
 
+    def to_frame(self) -> "DataFrame":
+        """All the pages as a Polars frame, in place of iterating over them."""
+        from sitemapsmith.reports.frames import pages_frame
+
+        if getgeneratorstate(self.entries) != GEN_CREATED:
+            raise UsageError("This reading has begun. For a frame, call read() again.")
+        return pages_frame(self.entries)
+
     def __iter__(self) -> Iterator[Page]:
         return self._pages
 
@@ -51,7 +65,9 @@ class Reading:
         unread: list[Issue] = []
         urls = 0
         with open_file_source(target, site, options.http) as file_source:
-            for event in Walk(file_source, options.children):
+            walk = Walk(file_source, options.children)
+            self.skipped_links = walk.skipped_links
+            for event in walk:
                 if is_pages(event):
                     options.progress("Reading", urls := urls + event.rows, None, "URLs")
                     yield event

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from sitemapsmith.jobs.destination import is_inside
 from sitemapsmith.jobs.inputs import is_remote
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import StrPath, TableOptions
@@ -13,6 +12,7 @@ from sitemapsmith.reports.sheet import SHEET_FORMATS
 from sitemapsmith.sources.files import file_batches
 from sitemapsmith.sources.sheets import sheet_rows
 from sitemapsmith.text.encoding import percent_encode
+from sitemapsmith.web.bucket_paths import is_inside
 
 
 class SheetFile:

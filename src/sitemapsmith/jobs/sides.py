@@ -1,12 +1,10 @@
 """One side of a `diff`: a sitemap as it is written, or another source as a build would list it."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import polars as pl
@@ -19,9 +17,9 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.fields import FIELDS, Field, Type
 from sitemapsmith.clean.origins import commonest_origin, origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.jobs.inputs import UNKNOWN_SITE, is_remote, require_site, split_source
+from sitemapsmith.jobs.inputs import UNKNOWN_SITE, is_stored, require_site, split_source
 from sitemapsmith.jobs.reading import Reading
-from sitemapsmith.model.batch import Batch, Coverage, Document
+from sitemapsmith.model.batch import Batch, Coverage, Document, Event
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.issues import NoteGroup
 from sitemapsmith.model.options import BuildOptions, DiffOptions, ReadOptions
@@ -32,9 +30,9 @@ from sitemapsmith.sources.files import ROW_SUFFIXES, is_sitemap_file
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import place, shown_name
-from sitemapsmith.xml.disk import Disk
+from sitemapsmith.web.bucket_paths import any_path
+from sitemapsmith.xml.disk import Disk, head_of
 from sitemapsmith.xml.file_sources import is_web
-from sitemapsmith.xml.strays import head_of
 
 _COMPARED = [field for field in FIELDS if field.is_tag or field.is_nested]
 _NAMES = [field.name for field in _COMPARED]
@@ -69,15 +67,14 @@ def sitemap_location(source: object) -> str | None:
     locations, records = split_source(source)
     if records is not None or len(locations) != 1:
         return None
-    location, path = locations[0], Path(locations[0])
+    location = locations[0]
     if is_web(location):
         parts = urlsplit(location.lower())
         is_table = parts.path.endswith(_TABLE_ENDINGS) or "=csv" in parts.query
-    elif is_remote(location):
+    elif not is_stored(location):
         is_table = True
-    elif path.is_dir():
-        has_sitemap = any(Path(ref.name).is_file() for ref in Disk(location, None).entry_points())
-        is_table = not has_sitemap and any(path.rglob("*.htm*"))
+    elif (path := any_path(location)).is_dir():
+        is_table = not Disk(path, None).has_sitemap() and any(path.rglob("*.htm*"))
     elif not path.is_file() or is_sitemap_file(path):
         is_table = False
     else:
@@ -86,11 +83,20 @@ def sitemap_location(source: object) -> str | None:
     return None if is_table else location
 
 
+def side_of(events: Iterable[Event]) -> Side:
+    """Of whatever a sitemap's events hold."""
+    return Side(_pages(sitemap_batches(events, "", Coverage.WHOLE)), _NAMES)
+
+
+def joined_sides(sides: Iterable[Side]) -> Side:
+    return Side(_one_for_each(pl.concat(side.pages for side in sides)), _NAMES)
+
+
 def sitemap_side(location: str, site: Site | None, options: DiffOptions) -> Side:
     http, progress = options.sources.http, options.sources.progress
     reading = Reading(location, site, ReadOptions(http, options.children, progress))
-    pages = _pages(sitemap_batches(reading.entries, "", Coverage.WHOLE))
-    return Side(pages, _NAMES, location if is_web(location) else None, reading.files)
+    address = location if is_web(location) else None
+    return replace(side_of(reading.entries), address=address, files=reading.files)
 
 
 class OtherSource:
@@ -102,7 +108,7 @@ class OtherSource:
 
     def own_origin(self) -> str | None:
         """None for a folder, and for a list of paths."""
-        if any(map(os.path.isdir, self._locations)):
+        if any(any_path(place).is_dir() for place in filter(is_stored, self._locations)):
             return None
         with ExitStack() as stack:
             first = next((b for b in self._batches(Site(UNKNOWN_SITE), stack) if b.rows), None)
@@ -162,7 +168,10 @@ def _as_batch(linked: Linked) -> Outcome[Batch]:
 
 
 def _pages(batches: Iterable[Batch]) -> pl.DataFrame:
-    pages = pl.concat(map(_comparable, batches))
+    return _one_for_each(pl.concat(map(_comparable, batches)))
+
+
+def _one_for_each(pages: pl.DataFrame) -> pl.DataFrame:
     if pages["key"].n_unique() < pages.height:
         # Which of a page's entries stands for it must not depend on their order.
         pages = pages.sort("key", *_NAMES, "loc").unique("key", keep="last")

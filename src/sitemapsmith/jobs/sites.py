@@ -9,10 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.clean.addresses import roots_of
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.file_probes import FileProbes
 from sitemapsmith.jobs.inputs import Opened
+from sitemapsmith.jobs.linked import link_addresses
 from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import Wanted
@@ -23,9 +25,9 @@ from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.generator import LINKS
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
-from sitemapsmith.pipeline.render import folder_of
 from sitemapsmith.publish.guard import Sources
 from sitemapsmith.rules.pages import entries_in
+from sitemapsmith.web.bucket_paths import AnyPath
 
 if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.crawler import Crawler
@@ -59,7 +61,7 @@ class SiteSources:
     def alias_of(self, url: str, is_link: bool) -> Alias | None:
         return next(filter(None, (seen.alias_of(url, is_link) for seen in self.seen)), None)
 
-    def open_folder(self, path: Path, site: Site) -> Opened:
+    def open_folder(self, path: AnyPath, site: Site) -> Opened:
         folder = SiteFolder(path, site, self._options.pages)
         self.folders.append(folder)
 
@@ -67,7 +69,7 @@ class SiteSources:
             seen = SeenPages(str(path), site, self._options.pages, folder.identity)
             self.seen.append(seen)
             pages = folder.pages(self._wanted, self._options.progress, inherits=True)
-            seen.add(pages, self._lastmod_of(site, path))
+            seen.add(pages, self._lastmod_of(site, path if isinstance(path, Path) else None))
             if not folder.files_read:
                 raise UsageError(f"{path} holds no HTML file. For a sitemap, name its file.")
             yield seen.about_the_site(is_only_source=not self._learned.are_several)
@@ -79,7 +81,10 @@ class SiteSources:
             generator.used.update([LINKS] * seen.has_inherited_links)
             self._options.layout.kept |= generator.used
             if self._destination:
-                yield Batch(str(path), hints=list(generator.hints(seen.listed_as)))
+                layout = self._options.layout
+                linked = (url.removeprefix(site.base_url) for url in link_addresses(layout, site))
+                hints = generator.hints(seen.listed_as, needed=[layout.name, *linked])
+                yield Batch(str(path), hints=list(hints))
 
         return Opened(batches, site=folder.site)
 
@@ -92,7 +97,11 @@ class SiteSources:
         site = site.with_base_only() if client.stand_in else site
         lastmod_of = self._lastmod_of(site, None)
         crawler, crawl = self._crawl(client, site, ".crawl")
-        served = cache(lambda: served_pages(client, crawler.fetcher, site))
+
+        @cache
+        def served() -> tuple[list[Page], list[str]]:
+            pages, failures = served_pages(client, crawler.fetcher, site, self._options.layout.name)
+            return self._of_own_section(pages), failures
 
         def live_pages() -> list[Page]:
             if pages := self._published_pages(site):
@@ -104,9 +113,8 @@ class SiteSources:
                     f"Nothing was published, as the live sitemap cannot be had ({failures[0]}), "
                     "and its pages could be lost. Run it again, or add --allow-partial."
                 )
-            for number, root in enumerate(site.roots if pages else ()):
-                own = [page for page in pages if page.loc.startswith(root)]
-                self._learned.served[folder_of(site, number)] = own
+            for root in roots_of(site) if pages else ():
+                self._learned.served[root.folder] = [p for p in pages if p.loc.startswith(root.url)]
             return pages
 
         def batches(site: Site) -> Iterator[Batch]:
@@ -143,7 +151,12 @@ class SiteSources:
     def _published_pages(self, site: Site) -> list[Page]:
         from sitemapsmith.pages.crawl.live import own_pages
 
-        return own_pages(self._destination.live(site).pages(), site) if self._destination else []
+        pages = self._destination.live(site).pages() if self._destination else []
+        return self._of_own_section(own_pages(pages, site))
+
+    def _of_own_section(self, pages: list[Page]) -> list[Page]:
+        section = self._destination.section if self._destination else None
+        return list(filter(section.may_have, pages)) if section else pages
 
     def _unseen(self, texts: Iterable[object], site: Site) -> set[str]:
         """The clean URLs that could be listed, and that no folder or crawl has spoken for."""
@@ -184,13 +197,15 @@ class SiteSources:
         if mode == "content":
             if not self._content:
                 path = state_path(site, self._options.pages, self._out)
-                database = self._stack.enter_context(open_state(path, lastmod.CONTENT_STATE))
+                database, _ = self._stack.enter_context(open_state(path, lastmod.CONTENT_STATE))
                 self._content = database, lastmod.ContentDates(database, site)
             return self._content[1]
         if mode in ("declared", "none"):
             return lastmod.declared_date if mode == "declared" else lastmod.no_date
         if folder is None:
-            raise UsageError(f"--lastmod {mode} needs a folder. A crawl takes --lastmod content.")
+            raise UsageError(
+                f"--lastmod {mode} needs a folder on this machine. Use --lastmod content."
+            )
         return lastmod.commit_times(folder) if mode == "git" else lastmod.file_times(site)
 
 

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from sitemapsmith.clean.site import Site, SiteLike, known_site
 from sitemapsmith.jobs import idle, inputs
 from sitemapsmith.jobs.destination import Destination
-from sitemapsmith.jobs.inputs import PYTHON, Opened, is_remote, require_site
+from sitemapsmith.jobs.inputs import PYTHON, Opened, is_stored, require_site
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
@@ -21,6 +21,8 @@ from sitemapsmith.sources.files import STDIN, WORKBOOK_SUFFIXES, is_sitemap_file
 from sitemapsmith.sources.rows import EMPTY_SOURCE
 from sitemapsmith.sources.selection import Selection
 from sitemapsmith.text.display import shown_name
+from sitemapsmith.web.bucket_paths import any_path
+from sitemapsmith.web.copies import downloaded
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import is_web, looks_like_a_page, names_a_sitemap
 
@@ -59,7 +61,7 @@ class SourceSet:
         )
         for location, kind in self._kinds.items():
             if kind == idle.FOLDER:
-                opened = self._sites().open_folder(Path(location), require_site(self.site))
+                opened = self._sites().open_folder(any_path(location), require_site(self.site))
             elif kind == idle.CRAWL:
                 opened = self._sites().open_crawl(location, self.site)
             else:
@@ -87,9 +89,9 @@ class SourceSet:
     def _kind_of(self, location: str) -> str:
         if is_web(location):
             return idle.CRAWL if looks_like_a_page(location) else self._kind_at(location)
-        if is_remote(location):
+        if not is_stored(location):
             return idle.DATABASE
-        path = Path(location)
+        path = any_path(location)
         if location != STDIN and path.is_dir():
             return idle.FOLDER
         if is_sitemap_file(path):
@@ -124,13 +126,16 @@ class SourceSet:
             return inputs.open_download(location, web, self.site, tables)
         if kind == idle.DATABASE:
             return inputs.open_database(location, tables)
-        return inputs.open_rows(location, tables, known_site(self.site) if is_alone else None)
+        path = any_path(location)
+        file = path if isinstance(path, Path) else self._stack.enter_context(downloaded(path))
+        return inputs.open_rows(file, tables, known_site(self.site) if is_alone else None)
 
     def _list_batches(self, site: Site) -> Iterator[Batch]:
         selection, empty = Selection(site, self._options.tables), self._learned.empty
+        section = self._destination.section if self._destination else None
         for location, opened in self._lists:
-            rows = 0
-            for batch in selection.batches(opened.batches(site)):
+            rows, batches = 0, selection.batches(opened.batches(site))
+            for batch in section.rows.of(batches) if section else batches:
                 rows += batch.rows
                 yield batch
             if not rows:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
-from sitemapsmith.model.stamp import section_in
+from sitemapsmith.model.stamp import Stamp
 from sitemapsmith.text.secrets import hide_secrets
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Document:
     entries: int = 0
     bytes: int = 0
     entry_lines: int = 0  # how many lines its entries take
-    stamped_name: str | None = None  # of a file that we wrote
+    stamp: Stamp | None = None  # of a file that we wrote
     is_whole: bool = True
     extensions: frozenset[str] = frozenset()  # those that its root declares
     is_in_order: bool = True  # no tag so far came before its turn
@@ -41,7 +41,7 @@ class Document:
 
     @property
     def section(self) -> str | None:
-        return self.stamped_name and section_in(self.stamped_name)
+        return self.stamp.section if self.stamp and not self.is_index else None
 
     def shown(self) -> "Document":
         """A copy that holds no secret."""
@@ -86,6 +86,7 @@ class Batch:
     has_every_page: bool = False  # so an alternate that is no row does not exist
     alias_of: AliasOf | None = None
     rows_left_out: int = 0  # those that only `issues` tell of
+    is_carried: bool = False  # live pages of another section, which no glob of this build concerns
     is_counted: bool = True  # False where its rows only say more of another batch's
     matched_globs: Collection[str] = ()  # those that kept a crawl from following a link
     languages: Sequence[str] = ()  # of a sheet that has a column for each
@@ -110,6 +111,12 @@ class Batch:
     @property
     def observations(self) -> Sequence[Observation]:
         return cast(Sequence[Observation], self.columns["seen"])
+
+    @property
+    def wholes(self) -> dict[str, str]:
+        """For a section that was read from a file's name, the section that it is a part of."""
+        stamps = (document.stamp for document in self.documents if document.stamp)
+        return {stamp.section: stamp.part_of for stamp in stamps if stamp.section and stamp.part_of}
 
     def values(self, name: str) -> Sequence[object]:
         """A field's values, all None if the source does not have it."""

@@ -2,16 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import TYPE_CHECKING
 
 from sitemapsmith.model.issues import NoteGroup
 from sitemapsmith.text.secrets import hide_secrets
 
+if TYPE_CHECKING:
+    from sitemapsmith.model.results import BuildResult
+
 
 class SitemapsmithError(Exception):
-    """The base of every error raised on purpose. `notes` is what a build had seen so far."""
+    """The base of every error raised on purpose.
+
+    `notes` is what a build had seen so far, and `result` is how far it had come.
+    """
 
     exit_status = 3
     notes: Sequence[NoteGroup] = ()
+    result: "BuildResult | None" = None
 
     def __init__(self, message: str) -> None:
         super().__init__(hide_secrets(message))

@@ -11,6 +11,7 @@ EXTENSION_NS = {
 }
 
 ENTRY_POINT = "sitemap.xml"
+STYLESHEET = "sitemap.css"
 # What other tools call theirs.
 _OTHER_NAMES = ("sitemap_index.xml", "sitemap-index.xml", "sitemap.xml.gz", "sitemap.txt")
 USUAL_NAMES = (ENTRY_POINT, *_OTHER_NAMES)

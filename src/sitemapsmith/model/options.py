@@ -4,13 +4,15 @@
 """
 
 import codecs
+import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike
 from typing import Literal
 
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.limits import PROFILES, SEARCH_ENGINES, Limits
+from sitemapsmith.model.limits import ENTRY_POINT, PROFILES, SEARCH_ENGINES, Limits
+from sitemapsmith.model.stamp import HELD
 
 StrPath = str | PathLike[str]
 Profile = Literal["default", "naver"]
@@ -18,11 +20,13 @@ DateOrder = Literal["dmy", "mdy", "ymd"]
 Language = Literal["en", "ko"]
 ReportFormat = Literal["text", "json", "junit", "github", "markdown", "html", "csv", "xlsx"]
 DiffFormat = Literal["text", "json", "markdown", "csv", "xlsx"]
+Acl = Literal["private", "public-read", "bucket-owner-read", "bucket-owner-full-control"]
 LastmodMode = Literal["declared", "content", "git", "mtime", "none"]
 # Called with a stage's name, the work done, the work in all if known, and a few words more.
 Progress = Callable[[str, int, int | None, str], None]
 
-_SINGULAR_FLAGS = ("columns", "headers", "locales", "keep_params", "drop_params")
+_SINGULAR_FLAGS = ("columns", "headers", "locales", "keep_params", "drop_params", "link_sitemaps")
+_FILE_NAME = re.compile(r"[A-Za-z0-9][\w.-]{0,99}\.xml(?:\.gz)?", re.ASCII)
 
 
 def flag_of(keyword: str) -> str:
@@ -40,9 +44,17 @@ class LayoutOptions:
     gzip: bool | None = None
     split_by_language: bool = False
     stylesheet: bool = False
+    name: str = ENTRY_POINT
+    files_url: str | None = None
+    link_sitemaps: Sequence[str] = ()
     kept: set[str] = field(default_factory=set)  # for the stamp; a folder fills it in as it is read
 
     def __post_init__(self) -> None:
+        if not _FILE_NAME.fullmatch(self.name) or self.name.startswith(HELD):
+            raise UsageError(
+                "--name is a file name of ASCII letters, digits, dots, hyphens and underscores "
+                "that ends in .xml or .xml.gz, such as sitemap_index.xml. It has no folder."
+            )
         allowed = PROFILES[self.profile]
         if self.limits.urls > allowed.urls or self.limits.bytes > allowed.bytes:
             raise UsageError(
@@ -64,12 +76,31 @@ class LayoutOptions:
 
 @dataclass(eq=False)
 class PublishOptions:
-    out: StrPath | None = None
     robots: bool = False
     allow_shrink: bool = False
     dry_run: bool = False
     strict: bool = False
     report: StrPath | None = None
+    cache_control: str | None = None
+    acl: Acl | None = None
+    only_section: str | None = None
+    changes: StrPath | None = None
+
+    def __post_init__(self) -> None:
+        if self.cache_control is not None and not re.fullmatch("[!-~][ -~]*", self.cache_control):
+            raise UsageError("--cache-control is one line of ASCII, such as max-age=3600.")
+
+    @property
+    def files(self) -> dict[str, StrPath]:
+        """Those that are written besides the sitemap, by their flags."""
+        given = {"--report": self.report, "--changes": self.changes}
+        return {flag: file for flag, file in given.items() if file is not None}
+
+    @property
+    def headers(self) -> dict[str, str]:
+        """Those for a bucket's objects."""
+        given = {"CacheControl": self.cache_control, "ACL": self.acl}
+        return {name: value for name, value in given.items() if value}
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from typing import Protocol
 
 from sitemapsmith.model.plain import Plain
 
@@ -68,3 +69,19 @@ class Source:
     """A file, folder or address to read pages from, where a plain string would be a page."""
 
     location: str
+
+
+class _ArrowFrame(Protocol):
+    def __arrow_c_stream__(self) -> object: ...
+
+
+class _LazyFrame(Protocol):
+    def collect_schema(self) -> object: ...
+
+
+class _QueryResult(Protocol):
+    def partitions(self) -> object: ...
+
+
+# A frame of pandas, Polars or Arrow, or a result of SQLAlchemy's.
+Frame = _ArrowFrame | _LazyFrame | _QueryResult

@@ -1,7 +1,7 @@
 """What the jobs return."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sitemapsmith.model.issues import NoteGroup
@@ -26,19 +26,31 @@ class LanguageCount(Plain):
 
 
 @dataclass(frozen=True)
+class ChangeCount(Plain):
+    """The URLs that a build has changed, and all that now wait to be sent."""
+
+    added: int
+    removed: int
+    changed: int
+    unsent: int
+
+
+@dataclass(frozen=True)
 class BuildResult(Plain):
     derived = ("urls",)
 
     out: str
-    urls_before: int  # in the sitemap that was live
-    rows: int
-    files: Sequence[SitemapFile]
-    removed: Sequence[str]
-    submit: Sequence[str]  # the addresses to give to search engines
-    notes: Sequence[NoteGroup]
-    hints: Sequence[str]
-    published: bool  # False after a dry run
-    languages: Mapping[str, LanguageCount]  # by code; empty unless the site has locales
+    urls_before: int = 0  # in the sitemap that was live
+    rows: int = 0
+    files: Sequence[SitemapFile] = ()
+    removed: Sequence[str] = ()
+    submit: Sequence[str] = ()  # the addresses to give to search engines
+    notes: Sequence[NoteGroup] = ()
+    hints: Sequence[str] = ()
+    published: bool = False  # not after a dry run, nor after an error
+    # By code; empty unless the site has locales.
+    languages: Mapping[str, LanguageCount] = field(default_factory=dict)
+    changes: ChangeCount | None = None
 
     @property
     def urls(self) -> int:
@@ -96,6 +108,11 @@ class Difference(Plain):
 
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.changed)
+
+    @property
+    def urls(self) -> list[str]:
+        """All that differ."""
+        return [*self.added, *self.changed, *self.removed]
 
     @property
     def ok(self) -> bool:

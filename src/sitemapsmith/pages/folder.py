@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from hashlib import file_digest
 from itertools import chain, islice
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -24,6 +25,8 @@ from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, soft_404_in_file,
 from sitemapsmith.pages.leftovers import SHELL_NAME, is_empty_shell, other_purpose
 from sitemapsmith.pages.spelling import SAMPLED_PAGES, Spelling
 from sitemapsmith.text.encoding import SEGMENT_MARKS
+from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
+from sitemapsmith.web.copies import mirror
 from sitemapsmith.xml.disk import robots_in
 
 _SUFFIXES = (".html", ".htm", ".xhtml")
@@ -40,8 +43,9 @@ class _File(NamedTuple):
 class SiteFolder:
     """A site on several hosts has a folder for each, as `build` lays them out."""
 
-    def __init__(self, path: Path, site: Site, options: PageOptions) -> None:
-        self.path, self._options = path, options
+    def __init__(self, location: AnyPath, site: Site, options: PageOptions) -> None:
+        self.path, self._options = location, options
+        self._local = path = location if isinstance(location, Path) else self._mirrored(location)
         self.files_read = 0
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
         self.site = site if by_host else site.with_base_only()
@@ -72,14 +76,15 @@ class SiteFolder:
             with _reading():
                 for facts in pages:
                     self._complete(facts, self.generator.get(facts.url) if inherits else None)
+                    facts.file = self._shown(str(facts.file))
             yield from pages
 
     def read_again(self, pages: Iterable[PageFacts]) -> dict[str, PageFacts]:
         """With their content, by their URLs."""
         urls = {facts.file: facts.url for facts in pages}
-        files = (file for file in self._all_files if file.path in urls)
+        files = (file for file in self._all_files if self._shown(file.path) in urls)
         read = chain.from_iterable(self._read_in_tasks(files, Wanted(content=True)))
-        return {urls[facts.file]: facts for facts in read}
+        return {urls[self._shown(str(facts.file))]: facts for facts in read}
 
     def other_file(self, url: str) -> PageFacts:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""
@@ -115,6 +120,19 @@ class SiteFolder:
             )
         own = [url for url in used if url.startswith(tuple(self._folders))]
         return bool(own) and all(map(self.lacks, own))
+
+    def _mirrored(self, prefix: BucketPath) -> Path:
+        def is_read(name: str) -> bool:
+            return self._is_wanted(name) or name.endswith("robots.txt")
+
+        self._copy = TemporaryDirectory()  # it lasts as long as this object
+        mirror(prefix, Path(self._copy.name), is_read)
+        return Path(self._copy.name)
+
+    def _shown(self, file: str) -> str:
+        if self._local is self.path:
+            return file
+        return str(self.path / Path(file).relative_to(self._local).as_posix())
 
     def _complete(self, facts: PageFacts, entry: Entry | None) -> None:
         """Adds what only the site as a whole can tell of a page."""

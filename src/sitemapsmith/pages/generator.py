@@ -4,11 +4,10 @@ A build replaces that file, so the stamp of ours records what was taken over. Th
 same folder then takes the same from ours, and nothing that came from elsewhere.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from datetime import datetime
 from functools import lru_cache
 from itertools import starmap
-from pathlib import Path
 from typing import NamedTuple
 
 from sitemapsmith.clean import dates
@@ -16,11 +15,12 @@ from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.facts import Identity
-from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.page import Links
-from sitemapsmith.model.stamp import kept_in
+from sitemapsmith.model.stamp import read_stamp
 from sitemapsmith.text.display import plural, shown_name
-from sitemapsmith.xml.strays import foreign_sitemaps, head_of, read_strays
+from sitemapsmith.web.bucket_paths import AnyPath
+from sitemapsmith.xml.disk import head_of, own_entry_point
+from sitemapsmith.xml.strays import foreign_sitemaps, read_strays
 
 DATES, LINKS, SPELLING = "dates", "hreflang", "spelling"
 _BUILD_SECONDS = 60
@@ -33,25 +33,24 @@ class Entry(NamedTuple):
 
 
 class GeneratorSitemap:
-    def __init__(self, folder: Path, site: Site, identity: Identity) -> None:
+    def __init__(self, folder: AnyPath, site: Site, identity: Identity) -> None:
         self.used: set[str] = set()  # what some page has taken from it
         self._folder, self._site, self._identity = folder, site, identity
         self._entries: dict[str, Entry] = {}  # by identity
         self._staying: dict[str, list[str]] = {}  # the URLs of each file that is not replaced
-        top, foreign = folder / ENTRY_POINT, foreign_sitemaps(folder)
-        kept = kept_in(head_of(top))
+        top, foreign = own_entry_point(folder), foreign_sitemaps(folder)
+        kept = stamp.kept if top and (stamp := read_stamp(head_of(top))) else frozenset()
         entries: list[Entry] = []
         for stray in read_strays(folder, foreign, site) if foreign else ():
             self._staying |= {name: [] for name in stray.files}
             for batch in stray.batches:
                 entries += (own := list(self._entries_in(batch)))
                 self._staying[batch.file] += (str(entry.spelling) for entry in own)
-        self._staying.pop(shown_name(str(top)), None)
         if _are_build_times([entry.lastmod for entry in entries if entry.lastmod]):
             entries = [entry._replace(lastmod=None) for entry in entries]
         for entry in entries:
             self._add(str(entry.spelling), entry)
-        for stray in read_strays(folder, [top], site) if kept else ():
+        for stray in read_strays(folder, [top], site) if top and kept else ():
             for url, lastmod, links in (
                 e for batch in stray.batches for e in self._entries_in(batch)
             ):
@@ -64,7 +63,10 @@ class GeneratorSitemap:
     def get(self, url: str) -> Entry | None:
         return self._entries.get(self._identity(url)) if self._entries else None
 
-    def hints(self, is_listed: Callable[[str], object]) -> Iterator[str]:
+    def hints(self, is_listed: Callable[[str], object], needed: Collection[str]) -> Iterator[str]:
+        """`needed` names the files that the build replaces, or links to."""
+        for name in needed:
+            self._staying.pop(shown_name(str(self._folder / name)), None)
         if self.used - {SPELLING}:
             kinds = " and ".join(sorted(self.used - {SPELLING}))
             yield f"The {kinds} of the generator's sitemap were kept, where the pages have none."

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import chain
 from operator import attrgetter
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 from zlib_ng import zlib_ng
@@ -17,6 +18,8 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.options import PageOptions
+from sitemapsmith.web.bucket_paths import AnyPath, any_path, is_inside
+from sitemapsmith.web.copies import working_copy
 
 # The keys of a page as both formats store it. They are part of the formats, and never change.
 _STORED_KEYS = (
@@ -46,20 +49,33 @@ class StateFormat:
         return len(self.migrations) + 1
 
 
-def state_path(site: Site, options: PageOptions, out: str | None, suffix: str = "") -> Path:
+def state_path(site: Site, options: PageOptions, out: str | None, suffix: str = "") -> AnyPath:
     name = re.sub(r"[^\w.-]+", "_", host_of(site.base_url).rstrip("/"))
-    path = Path(f"{options.state or f'sitemapsmith-{name}.state'}{suffix}")
-    if out and path.resolve().is_relative_to(Path(out).resolve()):
+    path = any_path(f"{options.state or f'sitemapsmith-{name}.state'}{suffix}")
+    if out and is_inside(path, out):
         remedy = "Name one outside that folder with --state."
         raise UsageError(f"The state file {path} would be served from {out}. {remedy}")
     return path
 
 
+class State(NamedTuple):
+    database: sqlite3.Connection
+    file: Path | None  # on this machine
+
+
 @contextmanager
-def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connection]:
+def open_state(path: AnyPath | None, form: StateFormat) -> Iterator[State]:
     """An open transaction; what is not committed is lost. With no path, nothing is kept."""
+    with working_copy(path) as file, _transaction(file, path, form) as database:
+        yield State(database, file)
+
+
+@contextmanager
+def _transaction(
+    file: Path | None, path: AnyPath | None, form: StateFormat
+) -> Iterator[sqlite3.Connection]:
     try:
-        database = sqlite3.connect(path or "", timeout=5, check_same_thread=False)
+        database = sqlite3.connect(file or "", timeout=5, check_same_thread=False)
     except sqlite3.Error as error:
         message = f"Cannot open the state file {path}: {error}. Name another with --state."
         raise UsageError(message) from None
@@ -90,8 +106,8 @@ def open_state(path: Path | None, form: StateFormat) -> Iterator[sqlite3.Connect
         raise UsageError(message) from None
     finally:
         database.close()
-        if path and path.exists() and not path.stat().st_size:
-            path.unlink()
+        if file and file.exists() and not file.stat().st_size:
+            file.unlink()
 
 
 def pack_facts(facts: PageFacts) -> bytes:

@@ -54,8 +54,9 @@ class Clean:
     fanout: int
 
     def __call__(self, table: Table) -> Outcome[BatchSummary]:
-        site, batch, issues = self.site, table.batch, Issues(self.view)
-        rows, globs = self._with_urls(table, issues)
+        batch, issues = table.batch, Issues(self.view)
+        site = self.site.without_globs() if batch.is_carried else self.site
+        rows, globs = self._with_urls(table, site, issues)
         # An empty cell, NULL or - is an export's way to say nothing. In a sitemap it is a fault.
         no_value = () if batch.documents else NO_VALUE
         dates, ambiguous = DateCleaner(site.timezone, self.latest, self.date_order), None
@@ -79,22 +80,18 @@ class Clean:
         summary = BatchSummary(source, count, has_claims, roots, codes, orders, ambiguous, globs)
         return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
-    def _with_urls(self, table: Table, issues: Issues) -> tuple[pl.DataFrame, set[str]]:
+    def _with_urls(self, table: Table, site: Site, issues: Issues) -> tuple[pl.DataFrame, set[str]]:
         """The rows that are left, and the globs that any row matched."""
         if table.batch.skipped:
             issues.add(table.batch.skipped, table.rows)
-            return with_clean_urls(
-                table.rows.clear(), self.site, None, issues, are_links=False
-            ), set()
+            return with_clean_urls(table.rows.clear(), site, None, issues, are_links=False), set()
         are_seen = "seen" in table.rows
         alias_of = None if are_seen else table.batch.alias_of
-        rows = with_clean_urls(table.rows, self.site, alias_of, issues, are_links=False)
-        fits = {
-            glob: key_of().str.contains(pattern).any() for glob, pattern in self.site.globs.items()
-        }
+        rows = with_clean_urls(table.rows, site, alias_of, issues, are_links=False)
+        fits = {glob: key_of().str.contains(pattern).any() for glob, pattern in site.globs.items()}
         globs = {glob for glob, fit in fits.items() if rows.select(fit).item()}
-        if self.site.globs:
-            wanted = is_wanted(self.site) | has_flag(urls.UNUSABLE)
+        if site.globs:
+            wanted = is_wanted(site) | has_flag(urls.UNUSABLE)
             rule = EXCLUDED.with_severity(None) if are_seen else EXCLUDED
             issues.add(Issue(rule, "--include or --exclude rules it out"), rows.filter(~wanted))
             rows = rows.filter(wanted)
@@ -102,5 +99,5 @@ class Clean:
             issues = Issues(self.view)  # a check is only of the URLs that the sitemap gives
         rows = report_flags(rows, urls.UNUSABLE | urls.ELSEWHERE, issues)
         if not are_seen:  # what was seen at an address counts for more than how it looks
-            report_suspects(rows, self.site, issues)
+            report_suspects(rows, site, issues)
         return rows, globs

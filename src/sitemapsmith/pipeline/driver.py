@@ -44,6 +44,7 @@ class Pipeline:
     ) -> None:
         self.site, self.log, self._progress, self._date_order = site, log, progress, date_order
         self.rows_read, self.census = 0, Census()
+        self.wholes: dict[str, str] = {}  # as `Batch.wholes`
         self._coverages: set[Coverage | None] = set()
         self._matched_globs: set[str] = set()
 
@@ -56,6 +57,7 @@ class Pipeline:
                 self.log.hints.update(dict.fromkeys(batch.hints))
                 self.log.add(batch.issues)
                 self.rows_read += batch.rows_left_out
+                self.wholes |= batch.wholes
                 self._coverages.add(batch.coverage)
                 self._matched_globs.update(batch.matched_globs)
                 if batch.rows:

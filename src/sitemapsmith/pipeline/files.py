@@ -1,77 +1,96 @@
 """The end of a build: a plan of its files, which the guards see first, and then the files."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import page_marks
 from sitemapsmith.bulk.spool import pack
-from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.clean.addresses import roots_of
+from sitemapsmith.model.limits import STYLESHEET
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.parts import SECTION, WHOLE, Part
 from sitemapsmith.model.results import SitemapFile
+from sitemapsmith.model.stamp import real_name
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome, Partitions
-from sitemapsmith.pipeline.render import Render, Writer, folder_of, indexes
-from sitemapsmith.pipeline.shard import FileGroup, Shard, bucket_depth, plan_file_groups, tally
+from sitemapsmith.pipeline.render import Render, Writer, indexes
+from sitemapsmith.pipeline.shard import Shard, bucket_depth, plan_file_groups, tally
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.xml import markup
 
 _PLAIN_ROW_BYTES = 200
 
 
+@dataclass
+class Beside:
+    """What a root's index names besides the files of this build."""
+
+    files: list[SitemapFile] = field(default_factory=list)  # of other sections
+    links: list[str] = field(default_factory=list)
+
+
 class Plan:
     def __init__(
         self, pipeline: Pipeline, tables: Partitions[Table], layout: LayoutOptions
     ) -> None:
-        self.file_groups: list[FileGroup] = []
+        self.roots = roots_of(pipeline.site, layout.files_url)
         self.urls: dict[str, int] = {}  # by output folder
         self.parts: Counter[Part] = Counter()  # the URLs of each whole, section and language
+        self.sections: set[str] = set()  # as a source names them, with no news or language
         self._pipeline, self._site, self._layout = pipeline, pipeline.site, layout
         self._blocks, summaries = pipeline.run(tables, self._shard)
         if not (found := list(filter(None, summaries))):
             return
-        buckets = tally(pl.concat(totals for totals, _ in found))
-        self.file_groups = plan_file_groups(buckets, layout.limits, self._depth)
+        self._buckets = buckets = tally(pl.concat(totals for totals, _ in found))
         for root, count in buckets.group_by("root").agg(pl.sum("urls")).sort("root").rows():
-            self.urls[folder_of(self._site, root)] = count
-            self.parts[Part(WHOLE, folder_of(self._site, root))] = count
-        for section, count in buckets.select("section", "urls").rows():
+            self.urls[self.roots[root].folder] = count
+            self.parts[Part(WHOLE, self.roots[root].folder)] = count
+        for section, part_of, count in buckets.select("section", "part_of", "urls").rows():
             self.parts[Part(SECTION, section)] += count
+            self.sections.add(part_of or section)
         for _, languages in found:
             self.parts.update(languages)
-        self._weights = dict(buckets.select("bucket", pl.col("bytes") // _PLAIN_ROW_BYTES).rows())
 
     def _shard(self, rows: int) -> Shard:
         self._depth = bucket_depth(rows)
-        return Shard(self._site, self._layout.limits, self._layout.split_by_language, self._depth)
+        layout, wholes = self._layout, self._pipeline.wholes
+        return Shard(self._site, layout.limits, layout.split_by_language, self._depth, wholes)
 
     def marks(self, columns: Sequence[str]) -> pl.DataFrame:
         """These of the `page_marks` of every page that the plan lists."""
         return pl.concat(self._pipeline.map(partial(_marks, columns), self._blocks.preview())[1])
 
-    def write(self, write: Writer) -> list[SitemapFile]:
-        """Every file, each before any file that names it."""
-        site, layout = self._site, self._layout
-        by_bucket = {bucket: group for group in self.file_groups for bucket in group.buckets}
-        render = Render(site, layout, by_bucket, write)
-        groups = pack(self._weights, [group.buckets for group in self.file_groups])
-        _, written = self._pipeline.map(render, self._blocks.parts(groups), "Writing", len(groups))
-        files = sorted((file for part in written for file in part), key=lambda file: file.name)
-        for root, address in enumerate(site.roots):
-            folder = folder_of(site, root)
-            children = [file for file in files if file.url.startswith(address)]
-            if children and children[0].name != folder + ENTRY_POINT:
-                for name, urls, data in reversed(list(indexes(children, folder, layout))):
-                    path, changed = folder + name, write(folder + name, data)
-                    index = SitemapFile(path, address + name, urls, len(data), None, changed, True)
-                    files.append(index)
+    def write(self, write: Writer, beside: Mapping[str, Beside]) -> list[SitemapFile]:
+        """Every file, each before any file that names it. `beside` is by output folder."""
+        files = self._write_urlsets(write, beside)
+        files += (file for others in beside.values() for file in others.files)
+        files.sort(key=lambda file: real_name(file.name))
+        for root in self.roots:
+            children = [file for file in files if file.name.startswith(root.folder)]
+            if children and children[0].name != root.folder + self._layout.name:
+                files += indexes(root, children, beside[root.folder].links, self._layout, write)
         return files
 
+    def _write_urlsets(self, write: Writer, beside: Mapping[str, Beside]) -> list[SitemapFile]:
+        indexed = [
+            number
+            for number, root in enumerate(self.roots)
+            if beside[root.folder] != Beside() or root.files_url != root.url
+        ]
+        file_groups = plan_file_groups(self._buckets, self._layout.limits, self._depth, indexed)
+        by_bucket = {bucket: group for group in file_groups for bucket in group.buckets}
+        render = Render(self.roots, self._layout, by_bucket, write)
+        weights = self._buckets.select("bucket", pl.col("bytes") // _PLAIN_ROW_BYTES)
+        groups = pack(dict(weights.rows()), [group.buckets for group in file_groups])
+        _, written = self._pipeline.map(render, self._blocks.parts(groups), "Writing", len(groups))
+        return [file for part in written for file in part]
+
     def stylesheets(self) -> dict[str, bytes]:
-        names = [folder + markup.STYLESHEET for folder in self.urls if self._layout.stylesheet]
+        names = [folder + STYLESHEET for folder in self.urls if self._layout.stylesheet]
         return {name: markup.stylesheet(name) for name in names}
 
 

@@ -17,6 +17,7 @@ from sitemapsmith.pipeline.engine import Outcome, Stage, Summary
 from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES, bucketed
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
 from sitemapsmith.policy.unions import Unions
+from sitemapsmith.policy.verdict import Standing
 
 # A page of a model, in one of its clusters, under one code. See `_copied`.
 _Member = tuple[int, int | None, str | None]
@@ -83,7 +84,8 @@ class Link(Generic[Summary]):
         if rows["label"].count():
             entries, rows = entries.filter(rows["label"].is_null()), rows.drop_nulls("label")
             shapes = shapes_of(rows, self.site)
-            members = _copied(rows[["url", *VALUES]], shapes, _members).rename({"code": "language"})
+            members = _copied(rows[["url", "standing", *VALUES]], shapes, _members)
+            members = _with_sections(members).rename({"code": "language"})
             entries = pl.concat([entries, conformed(members, ENTRIES)])
             links = _copied(rows.select("url"), shapes, _links)
             spoken = (*shapes.claims["language"].unique(), *links["code"].unique())
@@ -118,6 +120,16 @@ def languages_and_links(
         clusters.setdefault(cluster, {})[code] = url
     languages = dict(linked.entries.select("url", "language").iter_rows())
     return Outcome((languages, list(clusters.values())))
+
+
+def _with_sections(members: pl.DataFrame) -> pl.DataFrame:
+    """A page that only an alternate names goes to the section of its translations."""
+    is_added, section = pl.col("standing") >= Standing.ADDED, pl.col("section")
+    if not members["section"].count() or not members.select(is_added.any()).item():
+        return members
+    return members.with_columns(
+        section.fill_null(pl.when(is_added).then(section.min().over("cluster")))
+    )
 
 
 def _members(model: Model) -> Iterator[_Member]:

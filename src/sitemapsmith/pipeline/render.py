@@ -5,37 +5,30 @@ from dataclasses import dataclass
 from itertools import repeat
 
 import polars as pl
-from zlib_ng import zlib_ng
 
 from sitemapsmith.bulk.columns import latest
-from sitemapsmith.clean.origins import folder_name
-from sitemapsmith.clean.site import Site
-from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.clean.addresses import Root
+from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.results import SitemapFile
-from sitemapsmith.model.stamp import child_name
+from sitemapsmith.model.stamp import Stamp, child_name, index_name
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.shard import FileGroup, split
 from sitemapsmith.xml import markup
+from sitemapsmith.xml.packing import packed
 
 # Takes a file's name and bytes, and says whether they differ from what is live.
 Writer = Callable[[str, bytes], bool]
 
-_GZIP_LEVEL, _GZIP_FORMAT = 2, 31
 # Pieces that stay in the processor's cache between being joined and being compressed.
 _PIECE_BYTES = 1 << 20
-
-
-def folder_of(site: Site, root: int) -> str:
-    """Where a root's files go, under the output folder."""
-    return f"{folder_name(site.roots[root])}/" if len(site.roots) > 1 else ""
 
 
 @dataclass(frozen=True)
 class Render:
     """Its summary is the files that it wrote."""
 
-    site: Site
+    roots: Sequence[Root]
     layout: LayoutOptions
     file_groups: Mapping[int, FileGroup]  # by bucket
     write: Writer
@@ -46,49 +39,59 @@ class Render:
         blocks = blocks.with_columns(buckets.replace_strict(leaders, return_dtype=pl.UInt64))
         files = []
         for part in blocks.partition_by("bucket"):
-            file_group = self.file_groups[part["bucket"][0]]
-            for prefix, rows in split(part, self.layout.limits, file_group.prefix):
-                section = file_group.section
-                name = (
-                    child_name(section, prefix, self.layout.limits.gzip) if section else ENTRY_POINT
-                )
-                # People read a lone sitemap, so it goes by URL. By position is far quicker.
-                order = "position" if section else pl.col("body").str.replace("</loc>", " ")
-                files.append(self._urlset(file_group.root, name, rows.sort(order)))
+            group = self.file_groups[part["bucket"][0]]
+            # People read a lone sitemap, so it goes by URL. By position is far quicker.
+            order = "position" if group.section else pl.col("body").str.replace("</loc>", " ")
+            for prefix, rows in split(part, self.layout.limits, group.prefix):
+                files.append(self._urlset(group, self._name(group, prefix), rows.sort(order)))
         return Outcome(files)
 
-    def _urlset(self, root: int, name: str, blocks: pl.DataFrame) -> SitemapFile:
-        path, urls = folder_of(self.site, root) + name, int(blocks["urls"].sum())
-        start = markup.opening("urlset", path, urls, _prefixes(blocks), self.layout)
-        end = b"</urlset>\n"
-        pieces = _pieces(start, blocks, end)
-        if name.endswith(".gz"):
-            packer = zlib_ng.compressobj(_GZIP_LEVEL, wbits=_GZIP_FORMAT)
-            packed = b"".join([*map(packer.compress, pieces), packer.flush()])
-            data = packed[:9] + b"\xff" + packed[10:]  # byte 9 would name the operating system
-        else:
-            data = b"".join(pieces)
+    def _name(self, group: FileGroup, prefix: str) -> str:
+        if not group.section:
+            return self.layout.name
+        name = child_name(group.section, prefix, self.layout.limits.gzip)
+        if name == self.layout.name:
+            raise UsageError(
+                f"--name {name} is the file of the section {group.section} as well. "
+                "Give the section or the sitemap another name."
+            )
+        return name
+
+    def _urlset(self, group: FileGroup, name: str, blocks: pl.DataFrame) -> SitemapFile:
+        root, urls = self.roots[group.root], int(blocks["urls"].sum())
+        stamp = Stamp(root.folder + name, urls, not group.section, part_of=group.part_of)
+        start, end = markup.opening("urlset", stamp, _prefixes(blocks), self.layout), b"</urlset>\n"
         return SitemapFile(
-            name=path,
-            url=self.site.roots[root] + name,
+            name=stamp.name,
+            url=(root.files_url if group.section else root.url) + name,
             urls=urls,
             bytes=len(start) + int(blocks["bytes"].sum()) + len(end),
             lastmod=blocks.select(latest(blocks["lastmod"])).item(),
-            changed=self.write(path, data),
+            changed=self.write(stamp.name, packed(name, _pieces(start, blocks, end))),
         )
 
 
 def indexes(
-    children: Sequence[SitemapFile], folder: str, layout: LayoutOptions
-) -> Iterator[tuple[str, int, bytes]]:
-    """The name, URL count and bytes of each index. They stand side by side, never nested."""
+    root: Root,
+    children: Sequence[SitemapFile],
+    links: Sequence[str],
+    layout: LayoutOptions,
+    write: Writer,
+) -> Iterator[SitemapFile]:
+    """They stand side by side, never nested. The entry point comes last, and has the `links`."""
     entries = [markup.index_entry(child.url, child.lastmod) for child in children]
+    linked = [markup.index_entry(link, None) for link in links]
     limits = layout.index_limits
-    most = min(limits.urls, (limits.bytes - markup.FRAME_BYTES) // max(map(len, entries)))
-    for number, start in enumerate(range(0, len(entries), most), 1):
-        name = ENTRY_POINT if number == 1 else f"sitemap_{number}.xml"
+    room = limits.bytes - markup.FRAME_BYTES - sum(map(len, linked))
+    most = min(limits.urls - len(linked), room // max(map(len, entries)))
+    for number, start in reversed(list(enumerate(range(0, len(entries), most), 1))):
+        name, others = index_name(layout.name, number), linked if number == 1 else []
         urls = sum(child.urls for child in children[start : start + most])
-        yield name, urls, markup.index(folder + name, urls, entries[start : start + most], layout)
+        stamp = Stamp(root.folder + name, urls, number == 1, links=len(others))
+        stamp = stamp._replace(has_files_url=root.files_url != root.url)
+        data = markup.index(stamp, entries[start : start + most] + others, layout)
+        changed = write(stamp.name, packed(name, [data]))
+        yield SitemapFile(stamp.name, root.url + name, urls, len(data), None, changed, True)
 
 
 def _prefixes(blocks: pl.DataFrame) -> list[str]:

@@ -1,21 +1,18 @@
 """The frames that pass between stages."""
 
-from dataclasses import fields
-
 import polars as pl
 from polars.datatypes import DataTypeClass
 
+from sitemapsmith.bulk.media import NEWS, VIDEO
 from sitemapsmith.clean.fields import FIELDS, Type
-from sitemapsmith.model.page import News, Video
 
 PolarsDataType = pl.DataType | DataTypeClass
-_VIDEO = pl.Struct({f.name: pl.String for f in fields(Video)} | {"tags": pl.List(pl.String)})
 _TYPES: dict[Type, PolarsDataType] = {
     Type.TEXT: pl.String,
     Type.DATE: pl.String,
     Type.URLS: pl.List(pl.String),
-    Type.VIDEOS: pl.List(_VIDEO),
-    Type.NEWS: pl.Struct({field.name: pl.String for field in fields(News)}),
+    Type.VIDEOS: pl.List(VIDEO),
+    Type.NEWS: NEWS,
 }
 # The fields that a page has one value of. The others are claims, which the resolver weighs.
 VALUES = {field.name: _TYPES[field.type] for field in FIELDS if field.merge}

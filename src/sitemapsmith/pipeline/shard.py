@@ -9,7 +9,7 @@ buckets, or part of one. The driver can therefore plan the files from the bucket
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -43,6 +43,7 @@ class FileGroup(NamedTuple):
     section: str | None
     prefix: str
     buckets: list[int]
+    part_of: str | None = None  # as in a stamp
 
 
 def bucket_depth(rows: int) -> int:
@@ -80,24 +81,29 @@ def split(
         waiting += [(prefix + "1", middle, end), (prefix + "0", start, middle)]
 
 
-def plan_file_groups(tally: pl.DataFrame, limits: Limits, depth: int) -> list[FileGroup]:
+def plan_file_groups(
+    tally: pl.DataFrame, limits: Limits, depth: int, indexed: Collection[int]
+) -> list[FileGroup]:
+    """The roots that are `indexed` get an index however few their pages are."""
     file_groups = []
     for site in tally.sort("root", "section").partition_by("root"):
         root = site["root"][0]
-        if not site["named"].any() and fits(site.select(_SIZES).sum().row(0), limits):
+        needs_index = root in indexed or site["named"].any()
+        if not needs_index and fits(site.select(_SIZES).sum().row(0), limits):
             file_groups.append(FileGroup(root, None, "", site["bucket"].to_list()))
             continue
         for buckets in site.partition_by("section"):
+            section, part_of = buckets.select(pl.first("section"), pl.min("part_of")).row(0)
             for prefix, part in split(buckets, limits, depth=depth):
-                section, members = part["section"][0], part["bucket"].to_list()
-                file_groups.append(FileGroup(root, section, prefix, members))
+                members = part["bucket"].to_list()
+                file_groups.append(FileGroup(root, section, prefix, members, part_of))
     return file_groups
 
 
 def tally(blocks: pl.DataFrame) -> pl.DataFrame:
     """What each bucket holds. It adds up tallies as well as blocks."""
-    firsts = pl.col("root", "section", "position").first()
-    return blocks.group_by("bucket").agg(firsts, pl.col("named").any(), pl.col(_SIZES).sum())
+    firsts, sums = pl.col("root", "section", "position").first(), pl.col(_SIZES).sum()
+    return blocks.group_by("bucket").agg(firsts, pl.min("part_of"), pl.col("named").any(), sums)
 
 
 @dataclass(frozen=True)
@@ -108,6 +114,7 @@ class Shard:
     limits: Limits
     split_by_language: bool
     depth: int
+    wholes: Mapping[str, str]  # as `Batch.wholes`
 
     def __call__(self, linked: Linked) -> Outcome[tuple[pl.DataFrame, Counter[Part]] | None]:
         entries, links = linked
@@ -118,6 +125,7 @@ class Shard:
             "cluster",
             "root",
             "section",
+            "part_of",
             "named",
             least_url="url",
             body=markup.entries(entries),
@@ -145,12 +153,15 @@ class Shard:
         return Outcome((tally(blocks), languages), conformed(blocks, BLOCKS))
 
     def _with_file_sets(self, entries: pl.DataFrame) -> pl.DataFrame:
-        """Adds the `root` and the `section` that name an entry's files, and if it `named` one."""
+        """Adds the `root` and the `section` that name an entry's files, if it `named` one, and
+        the section that they are `part_of`, where their name does not tell.
+        """
         root = pl.lit(0, pl.UInt16)
         for number, address in enumerate(self.site.roots[1:], 1):
             root = pl.when(pl.col("url").str.starts_with(address)).then(number).otherwise(root)
         if not (self.split_by_language or entries["section"].count() or entries["news"].count()):
-            return entries.with_columns(root=root, section=pl.lit(DEFAULT_SECTION), named=False)
+            plain = {"section": pl.lit(DEFAULT_SECTION), "part_of": pl.lit(None, pl.String)}
+            return entries.with_columns(root=root, named=False, **plain)
 
         section = pl.col("section").replace(DEFAULT_SECTION, None)
         language = pl.when(self.split_by_language, _LANGUAGE.ne(X_DEFAULT)).then(_LANGUAGE)
@@ -159,8 +170,13 @@ class Shard:
         # A section that was read from one of our file names has its suffix already.
         has_suffix = ("-" + section).str.ends_with("-" + suffix)
         name = pl.when(has_suffix).then(section).otherwise(section + "-" + suffix)
+        start = pl.when(has_suffix).then(("-" + section).str.strip_suffix("-" + suffix))
+        whole = start.str.slice(1).fill_null(section).replace("", None).fill_null(DEFAULT_SECTION)
+        stamped = section.replace_strict(self.wholes, default=None, return_dtype=pl.String)
+        may_have_suffix = suffix.is_not_null() | self.split_by_language
         return entries.with_columns(
             root=root,
+            part_of=pl.coalesce(stamped, pl.when(may_have_suffix).then(whole)),
             section=pl.coalesce(name, section, suffix, pl.lit(DEFAULT_SECTION)),
             named=section.is_not_null() | language.is_not_null(),
         )
@@ -172,7 +188,7 @@ class Shard:
             *([pl.col("root", "section").first()] if is_one_file_set else []),
             pl.col("named", "image", "video").any(),
             pl.col("urls", "news").sum(),
-            pl.col("least_url").min(),
+            pl.col("least_url", "part_of").min(),
             latest(entries["lastmod"]),
             "body",
         )

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from sitemapsmith.publish.store import STAGED, may_be_host
+from sitemapsmith.publish.store import STAGED, Version, may_be_host, may_be_ours, staged_name
 
 _log = logging.getLogger(__name__)
 
@@ -57,12 +57,20 @@ class FolderStore:
             yield
 
     def names(self) -> list[str]:
-        files = (path for path in self._find("sitemap*") if path.is_file())
-        return sorted(path.relative_to(self._root).as_posix() for path in files)
+        hosts = [path for path in self._root.glob("*") if may_be_host(path.name) and path.is_dir()]
+        paths = (path for folder in (self._root, *hosts) for path in folder.glob("*"))
+        wanted = (path for path in paths if may_be_ours(path.name) and path.is_file())
+        return sorted(path.relative_to(self._root).as_posix() for path in wanted)
 
     def read(self, name: str, length: int = -1) -> bytes | None:
         with suppress(FileNotFoundError), (self._root / name).open("rb") as file:
             return file.read(length)
+        return None
+
+    def version(self, name: str) -> Version | None:
+        with suppress(FileNotFoundError):
+            status = (self._root / name).stat()
+            return Version(status.st_mtime, f"{status.st_mtime_ns:x}-{status.st_size:x}")
         return None
 
     def holds(self, name: str, data: bytes) -> bool:
@@ -90,18 +98,9 @@ class FolderStore:
         path.unlink(missing_ok=True)
         self._remove_if_empty(path.parent)
 
-    def tidy(self) -> None:
-        for path in self._find(f"{STAGED}*"):
-            path.unlink(missing_ok=True)
-            self._remove_if_empty(path.parent)
-
     def _target(self, name: str) -> Path:
         path = self._root / name
         return path.resolve() if path.name == "robots.txt" else path
-
-    def _find(self, pattern: str) -> list[Path]:
-        hosts = [path for path in self._root.glob("*") if may_be_host(path.name) and path.is_dir()]
-        return [path for folder in (self._root, *hosts) for path in folder.glob(pattern)]
 
     def _remove_if_empty(self, folder: Path) -> None:
         if folder != self._root:
@@ -143,7 +142,7 @@ def _lock_of(folder: Path) -> Iterator[Callable[[bool], bool]]:
 
 
 def _staged(path: Path) -> Path:
-    return path.with_name(STAGED + path.name)
+    return path.with_name(staged_name(path.name))
 
 
 def _make_folder(folder: Path) -> None:

@@ -12,7 +12,6 @@ from sitemapsmith.bulk.columns import count_parts, page_marks
 from sitemapsmith.bulk.locales import by_locale
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import RefusedError
-from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.parts import FAMILY, LANGUAGE, SECTION, WHOLE, Part
 from sitemapsmith.publish.live import LiveSitemap, pages_frame
@@ -31,6 +30,8 @@ class Sources:
     """What a build learns of its sources as it reads them."""
 
     are_several: bool = False
+    has_the_output: bool = False  # the output folder is one of them
+    only_section: str | None = None
     empty: list[str] = field(default_factory=list)
     served: dict[str, list[Page]] = field(default_factory=dict)  # by folder, if none is stored
 
@@ -56,22 +57,39 @@ class Guard:
             )
 
     def _lost_addresses(self, planned: Counter[Part]) -> Iterator[str]:
-        location = self._live.store.location
-        if "" in self._live.own_folders and Part(WHOLE, "") not in planned:
-            yield (
-                f"{location}/{ENTRY_POINT} would go: a site on several hosts has a folder for "
-                "each, which has to be served as that host's root."
-            )
-        if children := self._live.children_of_others():
+        live, location = self._live, self._live.store.location
+        for name in live.own_entry_points:
+            last = name.rpartition("/")[2]
+            if name == last and Part(WHOLE, "") not in planned:
+                yield (
+                    f"{location}/{name} would go: a site on several hosts has a folder for "
+                    "each, which has to be served as that host's root."
+                )
+            elif last != live.name:
+                yield (
+                    f"{location}/{name} would go, as this build writes {live.name}. "
+                    f"Add --name {last} to keep the address that search engines know."
+                )
+            elif (
+                live.ours[name].stamp.has_files_url and live.roots[0].files_url == live.roots[0].url
+            ):
+                yield (
+                    f"{location}/{name} names its files at an address of their own, and the new "
+                    "one would not. Give --files-url again."
+                )
+        if children := live.children_of_others():
             more = f" and {len(children) - _NAMED:,} more" if len(children) > _NAMED else ""
             yield (
                 f"The live index names sitemaps that the new one would not: "
-                f"{', '.join(children[:_NAMED])}{more}. Name them in robots.txt to keep them."
+                f"{', '.join(children[:_NAMED])}{more}. Give each to --link-sitemap to keep it."
             )
 
     def _lost_pages(self, planned: Counter[Part], marks_of: MarksOf) -> Iterator[str]:
         sources = self._sources
-        if not self.urls_before or not (sources.are_several or self._seems_to_shrink(planned)):
+        # Another tool's sitemap has no sections, so none of its pages is known to be this one's.
+        may_lose_any = not (sources.only_section and self._other_frames)
+        is_doubtful = sources.are_several or not may_lose_any
+        if not self.urls_before or not (is_doubtful or self._seems_to_shrink(planned)):
             return
         families = [FAMILY] if sources.are_several else []
         new, kinds = marks_of(["mark", *families]), [*_KINDS, *families]
@@ -83,6 +101,12 @@ class Guard:
                 f"There is no row in {' or '.join(sources.empty)}, and {lost:,} of the "
                 f"{plural(self.urls_before, 'live URL')} would go."
             )
+        if lost and not may_lose_any:
+            yield (
+                f"The live sitemap is another tool's, and --only-section would drop "
+                f"{plural(lost, 'URL')} of it. Build everything once, and then by section."
+            )
+            return
         for part in sorted(before, key=lambda part: (kinds.index(part.kind), part.name)):
             after = planned[part] if part.kind == WHOLE else max(planned[part], kept[part])
             if shrinks(before[part], after):
@@ -134,6 +158,8 @@ class Guard:
     def _subject(self, part: Part) -> str:
         if part.kind != WHOLE:
             return f"The {part.kind} {part.name} has"
+        if self._live.left_alone:
+            return f"The section {self._sources.only_section} has"
         if part.name in self._sources.served:
             return "The sitemap that the site serves lists"
         return f"{self._live.store.location}/{self._live.entry_points(part.name)[0]} lists"

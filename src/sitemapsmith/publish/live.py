@@ -3,89 +3,128 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property
+from html import unescape
 from typing import IO, NamedTuple
 
 import polars as pl
 from zlib_ng import gzip_ng, zlib_ng
 
 from sitemapsmith.bulk.workers import map_in_threads
+from sitemapsmith.clean.addresses import Root
 from sitemapsmith.clean.languages import X_DEFAULT
-from sitemapsmith.model.limits import ENTRY_POINT, USUAL_NAMES
+from sitemapsmith.model.limits import PROFILES, USUAL_NAMES
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE, Part
-from sitemapsmith.model.stamp import is_entry_point, read_stamp, real_name, section_in
+from sitemapsmith.model.stamp import STAMP_BYTES, Stamp, read_stamp, real_name, section_in
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.publish.robots import inflated_robots
-from sitemapsmith.publish.store import Store
+from sitemapsmith.publish.store import STAGED, Store
 from sitemapsmith.text.display import escape_xml
 from sitemapsmith.text.encoding import percent_encode
 from sitemapsmith.xml.file_sources import path_names
+from sitemapsmith.xml.packing import unpacked
 from sitemapsmith.xml.stored import Stored
 
-_HEAD_BYTES, _PIECE_BYTES, _CODE_BYTES = 2048, 4 << 20, 20
+_HEAD_BYTES, _PIECE_BYTES, _CODE_BYTES = 2 * STAMP_BYTES, 4 << 20, 20
+_INDEX_ENTRY = re.compile(r"<loc>\s*([^<\s]+)\s*(?:</loc>\s*<lastmod>([^<]*))?")
+_START = "<url><loc>"
+# Our files have an entry a line, so they need no parser. This gives a `line`'s URL, still escaped.
+LOC_IN_LINE = pl.col("line").str.slice(
+    len(_START), pl.col("line").str.find("</loc>", literal=True) - len(_START)
+)
 
 
 class OwnFile(NamedTuple):
-    urls: int
+    stamp: Stamp
     is_index: bool
     has_links: bool
     has_news: bool
 
+    @property
+    def section(self) -> str | None:
+        """Only a child has one."""
+        return None if self.is_index else self.stamp.section
+
+
+class IndexEntry(NamedTuple):
+    loc: str
+    lastmod: str | None
+
 
 class LiveSitemap:
-    """`folders` are those that the build publishes to. Others count only if they hold our files."""
+    """The build publishes an entry point of this `name` for each of the `roots`, and names the
+    sitemaps that are `linked`. Other folders count only if they hold our files.
+    """
 
-    def __init__(self, store: Store, folders: list[str]) -> None:
-        self.store = store
-        names = store.names()
-        with ThreadPoolExecutor(8) as pool:  # each look into a bucket takes a round trip
-            heads = pool.map(lambda name: store.read(name, _HEAD_BYTES), names)
-            files = {name: _own_file(name, head) for name, head in zip(names, heads, strict=True)}
+    def __init__(
+        self, store: Store, roots: Sequence[Root], name: str, linked: Collection[str] = ()
+    ) -> None:
+        self.store, self.roots, self.name, self.linked = store, roots, name, linked
+        self.left_alone: Collection[str] = ()  # urlsets that are no concern of this build's
+        names = [found for found in store.names() if not _last(found).startswith(STAGED)]
+        files = self._looked_at([n for n in names if "sitemap" in _last(n) or _last(n) == name])
+        if not any(file and file.stamp.is_entry_point for file in files.values()):
+            files |= self._looked_at([found for found in names if found not in files])
         self.ours = {name: file for name, file in files.items() if file}
         self.foreign = frozenset(files.keys() - self.ours.keys())
-        self.own_folders = [_folder(name) for name in self.ours if is_entry_point(name)]
-        self._other_folders = [folder for folder in folders if folder not in self.own_folders]
+        self.own_entry_points = [n for n, file in self.ours.items() if file.stamp.is_entry_point]
+        self.own_folders = list(map(folder_of, self.own_entry_points))
+        self.other_folders = [root.folder for root in roots if root.folder not in self.own_folders]
+
+    def _looked_at(self, names: list[str]) -> dict[str, OwnFile | None]:
+        with ThreadPoolExecutor(8) as pool:  # each look into a bucket takes a round trip
+            heads = pool.map(lambda name: self.store.read(name, _HEAD_BYTES), names)
+            return {name: _own_file(name, head) for name, head in zip(names, heads, strict=True)}
 
     @cached_property
     def indexes(self) -> dict[str, bytes]:
-        """Ours, by name."""
+        """Ours, by name, inflated."""
         names = (n for n, file in self.ours.items() if file.is_index and self._is_served(n))
-        return {name: self.store.read(name) or b"" for name in names}
+        most = PROFILES["default"].bytes
+        return {name: unpacked(self.store.read(name) or b"", most) for name in names}
 
     @cached_property
-    def children(self) -> dict[str, str]:
-        """The address of each child of our indexes, by the name that it would have here."""
-        return {
-            _folder(name) + loc.rpartition("/")[2]: loc
-            for name, data in self.indexes.items()
-            for loc in re.findall(r"<loc>\s*([^<\s]+)", data.decode(errors="replace"))
-        }
+    def children(self) -> dict[str, IndexEntry]:
+        """The entries of our indexes, less their links, by the name that each would have here."""
+        entries = ((name, entry) for name in self.indexes for entry in self._entries(name)[0])
+        return {folder_of(name) + _last(entry.loc): entry for name, entry in entries}
 
     @cached_property
+    def links(self) -> list[str]:
+        return [unescape(link.loc) for name in self.indexes for link in self._entries(name)[1]]
+
+    def _entries(self, index: str) -> tuple[list[IndexEntry], list[IndexEntry]]:
+        text = self.indexes[index].decode(errors="replace")
+        entries = [IndexEntry(loc, date or None) for loc, date in _INDEX_ENTRY.findall(text)]
+        own_count = max(len(entries) - self.ours[index].stamp.links, 0)
+        return entries[:own_count], entries[own_count:]
+
+    @property
     def urlsets(self) -> dict[str, OwnFile]:
         """Ours, less any that a killed build left behind."""
         return {
             name: file
             for name, file in self.ours.items()
-            if name in self.children or (is_entry_point(name) and not file.is_index)
+            if (name in self.children or file.stamp.is_entry_point)
+            and not (file.is_index or name in self.left_alone)
         }
 
     def pages(self) -> list[Page]:
-        own = (name for name in (*self.indexes, *self.urlsets) if not section_in(name))
+        own = (name for name in (*self.indexes, *self.urlsets) if not self.ours[name].section)
         pages = [page for name in own for page in Stored(self.store.read, name).pages()]
-        return pages + [page for folder in self._other_folders for page in self._pages_in(folder)]
+        return pages + [page for folder in self.other_folders for page in self._pages_in(folder)]
 
     def stamped_counts(self) -> Counter[Part]:
         """What our files say of themselves, without being read."""
         counts: Counter[Part] = Counter()
         for name, file in self.urlsets.items():
-            counts[Part(WHOLE, _folder(name))] += file.urls
+            counts[Part(WHOLE, folder_of(name))] += file.stamp.urls
             if section := self._section(name):
-                counts[Part(SECTION, section)] += file.urls
+                counts[Part(SECTION, section)] += file.stamp.urls
         return counts
 
     def own_frames(self) -> Iterator[pl.DataFrame]:
@@ -93,26 +132,36 @@ class LiveSitemap:
         return map_in_threads(self._own_frame, self.urlsets)
 
     def foreign_frames(self) -> Iterator[pl.DataFrame]:
-        for folder in filter(self.entry_points, self._other_folders):
+        for folder in filter(self.entry_points, self.other_folders):
             yield pages_frame(self._pages_in(folder), folder)
 
     def children_of_others(self) -> list[str]:
         """What an index that the build replaces names, and that is neither ours nor counted."""
         children = self.children.items()
-        added = [loc for name, loc in children if name in self.foreign or not section_in(name)]
-        for name in self.foreign & {folder + ENTRY_POINT for folder in self._other_folders}:
-            added += Stored(self.store.read, name).missing_children()
-        return added
+        added = [e.loc for name, e in children if name in self.foreign or not section_in(name)]
+        for name in self.foreign & {folder + self.name for folder in self.other_folders}:
+            added += Stored(self.store.read, name).missing_children(self.linked)
+        return [loc for loc in (*added, *self.links) if loc not in self.linked]
 
     def entry_points(self, folder: str) -> list[str]:
         if folder in self.own_folders:
-            return [folder + ENTRY_POINT]
-        robots = Robots(inflated_robots(self.store.read(f"{folder}robots.txt") or b""))
-        named = ("/".join(path_names(loc)) for loc in robots.sitemaps)
-        names = dict.fromkeys(folder + name for name in (*USUAL_NAMES, *named))
-        return [name for name in names if name not in self.ours and self._exists(name)]
+            return [name for name in self.own_entry_points if folder_of(name) == folder]
+        named = ("/".join(path_names(loc)) for loc in self.robots(folder).sitemaps)
+        names = dict.fromkeys(folder + name for name in (self.name, *USUAL_NAMES, *named))
+        taken = {*self.ours, *map(self.name_at, self.linked)}
+        return [name for name in names if name not in taken and self.has(name)]
 
-    def _exists(self, name: str) -> bool:
+    def robots(self, folder: str) -> Robots:
+        return Robots(inflated_robots(self.store.read(f"{folder}robots.txt") or b""))
+
+    def name_at(self, url: str) -> str | None:
+        """The name here of what the site would serve at an address."""
+        root = next((root for root in self.roots if url.startswith(root.url)), None)
+        if root is None or "?" in url:
+            return None
+        return root.folder + "/".join(path_names(url.removeprefix(root.url)))
+
+    def has(self, name: str) -> bool:
         try:
             return name in self.foreign or self.store.read(name, 1) is not None
         except (IsADirectoryError, NotADirectoryError):
@@ -120,42 +169,41 @@ class LiveSitemap:
 
     def _pages_in(self, folder: str) -> Iterator[Page]:
         for name in self.entry_points(folder):
-            yield from Stored(self.store.read, name, folder).pages()
+            yield from Stored(self.store.read, name, folder).pages(self.linked)
 
     def _is_served(self, name: str) -> bool:
-        return _folder(name) in self.own_folders
+        return folder_of(name) in self.own_folders
 
     def _section(self, name: str) -> str | None:
         """Articles leave a news file after two days, so its size says nothing."""
-        return None if self.ours[name].has_news else section_in(name)
+        return None if self.ours[name].has_news else self.ours[name].section
 
     def _own_frame(self, name: str) -> pl.DataFrame:
-        """Our files have an entry a line, so they need no parser."""
-        line, start = pl.col("line"), "<url><loc>"
-        loc = line.str.slice(len(start), line.str.find("</loc>", literal=True) - len(start))
+        line = pl.col("line")
         language = pl.lit(None, pl.String)
         if self.ours[name].has_links:
             own_link = line.str.find('" href="' + pl.col("url") + '"', literal=True)
             language = line.str.slice(own_link - _CODE_BYTES, _CODE_BYTES).str.extract('"([^"]*)$')
         frames = [
-            lines.filter(line.str.starts_with(start))
-            .with_columns(url=loc)
+            lines.with_columns(url=LOC_IN_LINE)
             # A copy, as a slice would keep its whole line in memory.
             .select(pl.col("url") + "", language.alias(LANGUAGE))
-            for lines in _line_frames(self.store.read(name) or b"", name.endswith(".gz"))
+            for lines in entry_lines(name, self.store.read(name) or b"")
         ]
-        return _with_parts(pl.concat(frames), _folder(name), self._section(name))
+        return _with_parts(pl.concat(frames), folder_of(name), self._section(name))
 
 
-def _line_frames(data: bytes, is_packed: bool) -> Iterator[pl.DataFrame]:
-    """A few megabytes at a time. A damaged file lists what comes before the damage."""
+def entry_lines(name: str, data: bytes) -> Iterator[pl.DataFrame]:
+    """Those of a urlset of ours, a few megabytes at a time, and up to any damage."""
     yield pl.DataFrame(schema={"line": pl.String})
     file: IO[bytes] = io.BytesIO(data)
-    if is_packed:
+    if name.endswith(".gz"):
         file = gzip_ng.open(file)  # type: ignore[no-untyped-call]
     with suppress(OSError, EOFError, zlib_ng.error, pl.exceptions.PolarsError):  # type: ignore[arg-type]
         while piece := file.read(_PIECE_BYTES):
-            yield pl.read_lines(piece + file.readline())
+            yield pl.read_lines(piece + file.readline()).filter(
+                pl.col("line").str.starts_with(_START)
+            )
 
 
 def pages_frame(pages: Iterable[Page], folder: str) -> pl.DataFrame:
@@ -176,18 +224,17 @@ def _with_parts(pages: pl.DataFrame, folder: str, section: str | None) -> pl.Dat
     )
 
 
-def _folder(name: str) -> str:
+def folder_of(name: str) -> str:
     return name[: name.rfind("/") + 1]
 
 
-def _own_file(name: str, head: bytes | None) -> OwnFile | None:
-    if head and head.startswith(b"\x1f\x8b"):
-        try:
-            head = zlib_ng.decompressobj(wbits=31).decompress(head, _HEAD_BYTES)
-        except zlib_ng.error:  # type: ignore[misc]
-            return None
-    found = read_stamp(head or b"")
-    if not head or not found or found[0] != real_name(name):
+def _last(name: str) -> str:
+    return name.rpartition("/")[2]
+
+
+def _own_file(name: str, data: bytes | None) -> OwnFile | None:
+    stamp = read_stamp(head := unpacked(data or b"", _HEAD_BYTES))
+    if not stamp or stamp.name != real_name(name):
         return None
     marks = (b"<sitemapindex", b"xmlns:xhtml", b"xmlns:news")
-    return OwnFile(found[1], *(mark in head for mark in marks))
+    return OwnFile(stamp, *(mark in head for mark in marks))

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.stamp import held_name, is_entry_point, section_in
+from sitemapsmith.model.stamp import held_name, section_in
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.robots import with_sitemap_lines
 from sitemapsmith.publish.store import Store
+from sitemapsmith.xml.packing import packed
 
 
 @dataclass(frozen=True)
@@ -16,11 +17,11 @@ class Stager:
     """Stages a file if it differs from the live one, and says whether it does."""
 
     store: Store
-    foreign: frozenset[str]
+    foreign: frozenset[str]  # not to be replaced
     dry_run: bool
 
     def __call__(self, name: str, data: bytes) -> bool:
-        if name in self.foreign and not is_entry_point(name):
+        if name in self.foreign:
             raise UsageError(
                 f"{self.store.location}/{name} was not written by sitemapsmith, and this build "
                 "needs its name. Move that file away, or rename the section."
@@ -37,7 +38,8 @@ class Publication:
 
     def __init__(self, live: LiveSitemap, dry_run: bool) -> None:
         self._live, self._store, self._dry_run = live, live.store, dry_run
-        self.write = Stager(live.store, live.foreign, dry_run)
+        self._entry_points = {root.folder + live.name for root in live.roots}
+        self.write = Stager(live.store, live.foreign - self._entry_points, dry_run)
 
     def stage_robots(self, folder: str, addresses: Iterable[str]) -> list[str]:
         name = folder + "robots.txt"
@@ -52,16 +54,17 @@ class Publication:
         """
         # Entry points go first, so that none is ever left naming a file that has gone.
         unwanted = self._live.ours.keys() - set(kept)
-        stale = sorted(unwanted, key=lambda name: (bool(section_in(name)), name))
+        stale = sorted(unwanted, key=lambda name: (bool(self._live.ours[name].section), name))
         if self._dry_run:
             return stale
-        replaced = [name for name in changed if name in self._live.urlsets and section_in(name)]
+        children = [name for name in changed if section_in(name) and name not in self._entry_points]
         held: list[str] = []
-        if pages_move and sum(bool(section_in(name)) for name in changed) > 1:
-            held, indexes = self._hold(replaced)
+        if pages_move and len(children) > 1:
+            urlsets = self._live.urlsets
+            held, indexes = self._hold([name for name in children if name in urlsets])
             restored = [name for name in indexes if name in kept and name not in changed]
             for name in restored:
-                self._store.stage(name, self._live.indexes[name])
+                self._store.stage(name, packed(name, [self._live.indexes[name]]))
             changed = [*changed, *restored]
         for name in changed:
             self._store.commit(name)
@@ -77,15 +80,12 @@ class Publication:
         """
         for name in children:
             self._store.copy(name, held_name(name))
-        endings = {_ending(name): _ending(held_name(name)) for name in children}
+        locs = (self._live.children[name].loc for name in children)
+        copies = {loc.encode(): held_name(loc).encode() for loc in locs}
         indexes = []
         for name, data in self._live.indexes.items():
-            bridge = re.sub(rb"/[^/<]*</loc>", lambda found: endings.get(found[0], found[0]), data)
+            bridge = re.sub(rb"(?<=<loc>)[^<]*", lambda loc: copies.get(loc[0], loc[0]), data)
             if bridge != data:
-                self._store.put(name, bridge)
+                self._store.put(name, packed(name, [bridge]))
                 indexes.append(name)
         return list(map(held_name, children)), indexes
-
-
-def _ending(child: str) -> bytes:
-    return f"/{child.rpartition('/')[2]}</loc>".encode()

@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from shlex import quote
 
 from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.model.errors import SitemapsmithError
 from sitemapsmith.model.issues import Finding, NoteGroup
+from sitemapsmith.model.plain import Json
 from sitemapsmith.model.results import BuildResult, LanguageCount, Matches
 from sitemapsmith.model.sheet import Basis
 from sitemapsmith.text.display import legible, legible_url, place, plural, shorten
+from sitemapsmith.text.secrets import hide_secrets
 
 _BASES = {
     Basis.SHEET: "by a person",
@@ -59,7 +62,18 @@ def build_lines(result: BuildResult) -> Iterator[str]:
         f"{plural(result.rows, 'row')}. {result.out}: {plural(len(result.files), 'file')}, {done}."
     )
     yield f"URLs listed: {result.urls_before:,} before, {result.urls:,} after."
+    if changes := result.changes:
+        yield (
+            f"Changes: {changes.added:,} added, {changes.changed:,} changed, {changes.removed:,} "
+            f"removed; {plural(changes.unsent, 'URL')} to send."
+        )
     yield from (f"Submit {address}" for address in result.submit)
+
+
+def failed_build(error: SitemapsmithError, out: str | None) -> dict[str, Json]:
+    """The fields of a result, as far as the build came, and what stopped it."""
+    result = error.result or BuildResult(hide_secrets(out or ""), notes=error.notes)
+    return result.to_dict() | {"error": str(error), "exit_status": error.exit_status}
 
 
 def match_lines(found: Matches) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """The rules about a sitemap's files and their place. A build follows these by itself."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 
 import polars as pl
 
@@ -86,9 +87,10 @@ SITEMAP_BLOCKED = Rule(
 CHILD_OUT_OF_SCOPE = Rule(
     "child-out-of-scope", Subject.INDEX, Severity.WARNING, None,
     title="The index names files outside its own folder",
-    reason="An index covers files on its own host, in its folder or below, unless both places are "
-    "verified with the search engine.",
-    remedy="Serve the file beside the index, and spell its host as the index's.",
+    reason="An index covers files on its own host, in its folder or below, unless the site's "
+    "robots.txt names the index, or both places are verified with the search engine.",
+    remedy="Serve the file beside the index, and spell its host as the index's. If it is meant to "
+    "be on another host, name the index in robots.txt.",
     bad=ex.lines(ex.index("https://example.com/a.xml"), "[a.xml]", ex.entry("/a")),
     good=ex.SOUND_INDEX,
 )  # fmt: skip
@@ -103,7 +105,11 @@ TOO_MANY_CHILDREN = Rule(
 
 
 class FileCheck:
-    def __init__(self, site: Site, layout: LayoutOptions) -> None:
+    def __init__(
+        self, site: Site, layout: LayoutOptions, robots: Callable[[], Robots | None]
+    ) -> None:
+        self._robots = cache(robots)
+        self._vouched: set[str] = set()  # the addresses of children that may lie elsewhere
         self.files: list[Document] = []
         self._site, self._layout = site, layout
         self._articles: Counter[str] = Counter()  # by file
@@ -129,10 +135,20 @@ class FileCheck:
             address = self._address(file)
             if address.startswith(self._site.base_url) and not robots.allows(address, engine):
                 yield Issue(SITEMAP_BLOCKED, "robots.txt disallows it", file.name, None, address)
-        named = {self._site.cleaner.clean(line)[0].rpartition("/")[2] for line in robots.sitemaps}
-        if tops and not any(self._address(file).rpartition("/")[2] in named for file in tops):
+        if tops and not any(map(self._is_in_robots, tops)):
             message = f"robots.txt has no line Sitemap: {self._address(tops[0])}"
             yield Issue(NOT_IN_ROBOTS, message, tops[0].name)
+
+    def _is_in_robots(self, file: Document) -> bool:
+        lines = robots.sitemaps if (robots := self._robots()) else ()
+        named = {self._site.cleaner.clean(line)[0].rpartition("/")[2] for line in lines}
+        return self._address(file).rpartition("/")[2] in named
+
+    def _may_lie_elsewhere(self, index: Document, flags: int) -> bool:
+        """robots.txt vouches for an index's children, but not for a slip in the site's own name."""
+        is_meant = bool(index.stamp and index.stamp.has_files_url)
+        is_other_host = flags & urls.OTHER_HOST
+        return bool(is_meant or is_other_host) and self._is_in_robots(index)
 
     def _address(self, file: Document) -> str:
         return self._site.cleaner.clean(file.address or f"./{_last_name(file)}")[0]
@@ -157,7 +173,9 @@ class FileCheck:
             ]
             is_at_root = folder in self._site.roots
             is_inside = is_at_root or url.startswith(folder) or flags & urls.UNUSABLE
-            if not (url.startswith(folder) if is_away else is_inside and not flags & strays):
+            if not is_away and self._may_lie_elsewhere(batch.documents[0], flags):
+                self._vouched.add(loc)
+            elif not (url.startswith(folder) if is_away else is_inside and not flags & strays):
                 found.append(Issue(CHILD_OUT_OF_SCOPE, "not in the index's folder or below"))
             if isinstance(lastmod, str):
                 value = next(iter(dates.readings(lastmod).values()), None)
@@ -169,7 +187,11 @@ class FileCheck:
         if "news" in batch.columns:
             self._articles[batch.file] += sum(map(bool, batch.values("news")))
         folder = self._folder(batch.documents[0])
-        if folder and folder not in self._site.roots:
+        if (
+            folder
+            and folder not in self._site.roots
+            and batch.documents[0].address not in self._vouched
+        ):
             rows = clean_urls(pl.Series(batch.locs), self._site.cleaner)
             is_own = rows["flags"] & (urls.ELSEWHERE | urls.UNUSABLE) == 0
             for row in (is_own & ~rows["url"].str.starts_with(folder)).arg_true():

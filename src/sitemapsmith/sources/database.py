@@ -9,7 +9,7 @@ from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError, missing_extra
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.frames import column_batches
+from sitemapsmith.sources.data_frames import result_batches
 
 try:
     import sqlalchemy
@@ -93,5 +93,4 @@ def _stream(
     # With no_parameters, a % or a colon in the query means what it does in the database's shell.
     streaming = connection.execution_options(yield_per=BATCH_ROWS // 2, no_parameters=True)
     with streaming.exec_driver_sql(query) as result:
-        chunks = (list(zip(*rows, strict=True)) for rows in result.partitions(BATCH_ROWS // 2))
-        yield from column_batches(list(result.keys()), chunks, name, Choice(options))
+        yield from result_batches(result, name, Choice(options))

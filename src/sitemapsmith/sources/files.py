@@ -7,11 +7,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from pathlib import Path
 from typing import IO
 from zipfile import BadZipFile, ZipFile
 
-from sitemapsmith.model.batch import Batch, Document
+from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.archives import refuse_huge_archive
@@ -21,7 +20,9 @@ from sitemapsmith.sources.frames import parquet_batches
 from sitemapsmith.sources.header import NoHeaderError
 from sitemapsmith.sources.json_files import MAX_DOCUMENT_CHARACTERS, json_batches
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block, text_blocks
-from sitemapsmith.xml.bytestream import StopReadingError, inflated
+from sitemapsmith.web.bucket_paths import AnyPath
+from sitemapsmith.web.copies import LocalFile
+from sitemapsmith.xml.disk import head_of
 
 STDIN = "-"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
@@ -37,20 +38,14 @@ ROW_SUFFIXES = (
 )
 
 
-def is_sitemap_file(path: Path) -> bool:
+def is_sitemap_file(path: AnyPath) -> bool:
     if path.name.lower().endswith((".xml", ".xml.gz", ".rss", ".atom")):
         return True
-    try:
-        if not path.is_file():
-            return False  # a pipe can be read only once
-        with path.open("rb") as file:
-            start = next(inflated(file, Document(""), lambda _: None))
-    except (OSError, StopReadingError):
-        return False
+    start = head_of(path) if path.is_file() else b""  # a pipe can be read only once
     return start.lstrip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n").startswith(b"<")
 
 
-def file_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
+def file_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
     name = path.name.lower()
     with _reading(str(path)):
         if name == STDIN:
@@ -85,7 +80,7 @@ def _reading(name: str) -> Iterator[None]:
         raise UsageError(f"Cannot read {name}: {cause}.") from None
 
 
-def _archive_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
+def _archive_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
     """Search Console saves a report as several tables, of which one has the pages."""
     has_pages = False
     with ZipFile(path) as archive:

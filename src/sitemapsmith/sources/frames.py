@@ -1,8 +1,8 @@
 """Tables with named, typed columns: Parquet files, query results and Spark partitions."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
 from sitemapsmith.sources.nested import nested_batch
+from sitemapsmith.web.copies import LocalFile
 
 Column = Sequence[object] | pl.Series
 
@@ -48,9 +49,9 @@ def named_header(
     return header
 
 
-def parquet_batches(path: Path, choice: Choice) -> Iterator[Batch]:
+def parquet_batches(path: LocalFile, choice: Choice) -> Iterator[Batch]:
     try:
-        table = pl.scan_parquet(path, glob=False)
+        table = pl.scan_parquet(os.fspath(path), glob=False)
         chunks = (frame.get_columns() for frame in table.collect_batches(chunk_size=BATCH_ROWS))
         yield from column_batches(table.collect_schema().names(), chunks, str(path), choice)
     except pl.exceptions.PolarsError as error:

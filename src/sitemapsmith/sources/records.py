@@ -12,6 +12,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Page
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import columns_of, kind_of
+from sitemapsmith.sources.data_frames import is_table, table_batches
 from sitemapsmith.sources.header import SAMPLE_ROWS
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import BAD_ROW
@@ -27,7 +28,9 @@ class Unreadable:
 def record_batches(records: Iterable[object], file: str, choice: Choice) -> Iterator[Batch]:
     """A record's line is its place in the iterable."""
     remaining, line = iter(records), 1
-    while chunk := list(islice(remaining, BATCH_ROWS // 2)):
+    for first in remaining:
+        # Tables may come one after another, as the chunks of a large file do.
+        chunk = [first, *islice(remaining, 0 if is_table(first) else BATCH_ROWS // 2 - 1)]
         yield from chunk_batches(chunk, range(line, line + len(chunk)), file, choice)
         line += len(chunk)
 
@@ -54,6 +57,12 @@ def chunk_batches(
             yield nested_batch(file, page_columns(alike) | {"line": at})
         elif issubclass(kind, Mapping):
             yield nested_batch(file, mapping_columns(alike, choice) | {"line": at})
+        elif is_table(alike[0]):
+            for table in alike:
+                yield from table_batches(table, file, choice)
+        elif hasattr(kind, "_asdict"):  # a named tuple, or a row of SQLAlchemy's
+            rows = [record._asdict() for record in alike]
+            yield nested_batch(file, mapping_columns(rows, choice) | {"line": at})
         else:
             kind_name = f"a {kind.__name__}, not a URL or a page"
             problem = "not JSON" if kind is Unreadable else kind_name

@@ -26,7 +26,7 @@ from sitemapsmith.sources.reported import by_what_is_reported
 FILTERED_OUT = Rule(
     "filtered-out", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
     title="Rows were left out on request",
-    reason="--where rules the row out.",
+    reason="--where or --only-section rules the row out.",
     remedy="Nothing, unless the condition matches more than you meant.",
     bad=ex.lines("[options]", "--where State=on", "[pages.csv]", "loc,State", "/a,on", "/b,off"),
     good=ex.lines("[options]", "--where State=on", "[pages.csv]", "loc,State", "/a,on"),

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice, zip_longest
-from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
@@ -24,13 +23,14 @@ from sitemapsmith.sources.columns import looks_like_url
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, no_header
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.workbook_links import CellLinks, links_in
+from sitemapsmith.web.copies import LocalFile
 
 _BINARY_SUFFIXES = (".xls", ".xlsb")
 # Loading links takes a second pass over a sheet, so it waits for a sign that there are any.
 _LINK_TARGETS = re.compile(r"/worksheets/_rels/.*\.xml\.rels$")
 
 
-def workbook_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
+def workbook_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
     try:
         has_links = is_zipfile(path) and any(map(_LINK_TARGETS.search, _member_names(path)))
         with CalamineWorkbook.from_path(path) as book:
@@ -40,14 +40,14 @@ def workbook_batches(path: Path, options: TableOptions) -> Iterator[Batch]:
         raise UsageError(f"{message} Save it again, with no password.") from None
 
 
-def _member_names(path: Path) -> list[str]:
+def _member_names(path: LocalFile) -> list[str]:
     with ZipFile(path) as archive:
         refuse_huge_archive(archive, path)
         return archive.namelist()
 
 
 def _sheets(
-    book: CalamineWorkbook, path: Path, has_links: bool, options: TableOptions
+    book: CalamineWorkbook, path: LocalFile, has_links: bool, options: TableOptions
 ) -> Iterator[Batch]:
     names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     if options.sheet:
@@ -98,7 +98,7 @@ def _is_filled(rows: list[list[Any]], first_line: int, line: int) -> bool:
     return any(str(cell).strip() for cell in rows[line - first_line])
 
 
-def _links_of(sheet: CalamineSheet, path: Path, has_links: bool) -> CellLinks:
+def _links_of(sheet: CalamineSheet, path: LocalFile, has_links: bool) -> CellLinks:
     links = links_in(path, sheet.name) if is_zipfile(path) else {}
     if has_links:
         links |= {link.range[0]: link.target for link in sheet.hyperlinks if link.target}

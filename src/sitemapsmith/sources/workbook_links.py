@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from posixpath import join, normpath
 from zipfile import ZipFile
 
 from lxml import etree
+
+from sitemapsmith.web.copies import LocalFile
 
 # By row and column, from 0. None is a link whose target a formula works out.
 CellLinks = dict[tuple[int, int], str | None]
@@ -19,7 +20,7 @@ _HREF = "{http://www.w3.org/1999/xlink}href"
 _MOST_REPEATS = 1000  # the same link in more cells than this adds no page
 
 
-def links_in(path: Path, sheet: str) -> CellLinks:
+def links_in(path: LocalFile, sheet: str) -> CellLinks:
     with ZipFile(path) as archive:
         is_ods = "content.xml" in archive.namelist()
         member = "content.xml" if is_ods else _xlsx_member(archive, sheet)

@@ -1,16 +1,14 @@
 """The IndexNow protocol."""
 
 import re
-import secrets
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, partial
-from pathlib import Path
+from functools import cache, lru_cache, partial
 
 import orjson
 
-from sitemapsmith.clean.origins import parse_web_url
+from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import HttpOptions
@@ -68,15 +66,17 @@ class IndexNow:
         return replace(submission, status=response.status, message=meaning)
 
 
-def write_key(folder: Path) -> Path:
-    key = secrets.token_hex(16)  # Naver takes only hexadecimal keys
-    path = folder / f"{key}.txt"
-    try:
-        path.write_text(key)
-        path.chmod(0o644)
-    except OSError as error:
-        raise UsageError(f"Cannot write a key into {folder}: {error.strerror}.") from None
-    return path
+def address_to_send(url: str) -> str | None:
+    """The URL as a crawler asks for it. None if it is not absolute, or has credentials."""
+    start, rest = _PARTS.split(url)[1:3]
+    origin, path = _origin(start), rest if rest.startswith("/") else f"/{rest}"
+    return None if not origin or holds_secret(rest) else origin + percent_encode(path)
+
+
+@lru_cache(maxsize=1024)
+def _origin(start: str) -> str | None:
+    url = parse_web_url(start)
+    return None if url is None or url.username or url.password else url.origin
 
 
 def _submissions(
@@ -85,14 +85,14 @@ def _submissions(
     """Those to send, each with its key's address if one is given, and those that cannot be."""
     by_host: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
     unfit: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-    about = cache(partial(_about_origin, key_location, site))
+    key_url_of = cache(partial(_key_url, key_location, site))
     for url in urls:
-        start, rest = _PARTS.split(url)[1:3]
-        origin, host, key_url = about(start)
-        address = origin + percent_encode(rest or "/")
-        if not origin or holds_secret(rest):
+        if (address := address_to_send(url)) is None:
             unfit[NO_HOST, "not absolute, or with credentials"].append(hide_secrets(url))
-        elif key_url and not address.startswith(key_url[: key_url.rindex("/") + 1]):
+            continue
+        origin = origin_of(address)
+        host, key_url = host_of(origin), key_url_of(origin)
+        if key_url and not address.startswith(key_url[: key_url.rindex("/") + 1]):
             unfit[host, "a key covers only the host and folder of --key-location"].append(address)
         else:
             by_host[host, key_url].append(address)
@@ -105,17 +105,11 @@ def _submissions(
     return ready, unsent
 
 
-def _about_origin(
-    key_location: str | None, site: Site | None, start: str
-) -> tuple[str, str, str | None]:
-    """The origin that a URL starts with, its host, and where its key is."""
-    url = parse_web_url(start)
-    if url is None or url.username or url.password:
-        return "", NO_HOST, None
+def _key_url(key_location: str | None, site: Site | None, origin: str) -> str | None:
     if key_location is None:
-        return url.origin, url.host, None
-    is_own = site and site.base_url.startswith(f"{url.origin}/")
-    key_url = parse_web_url(key_location, site.base_url if site and is_own else url.origin)
+        return None
+    is_own = site and site.base_url.startswith(f"{origin}/")
+    key_url = parse_web_url(key_location, site.base_url if site and is_own else origin)
     if key_url is None:
         raise UsageError("--key-location is the address of the key's file, or its path.")
-    return url.origin, url.host, key_url.origin + key_url.pathname
+    return key_url.origin + key_url.pathname

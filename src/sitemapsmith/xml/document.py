@@ -11,7 +11,7 @@ from sitemapsmith.model.batch import Batch, Document, Events
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
-from sitemapsmith.model.stamp import read_stamp
+from sitemapsmith.model.stamp import STAMP_BYTES, read_stamp
 from sitemapsmith.xml.bytestream import READ_LIMIT, OnIssue, StopReadingError, decoded, inflated
 from sitemapsmith.xml.elements import WRONG_NAMESPACE, EntryCollector, split_tag
 from sitemapsmith.xml.plain import plain_entries
@@ -104,8 +104,7 @@ def _check_prolog(prolog: str, document: Document, report: OnIssue) -> None:
         report(Issue(MALFORMED_XML, f"{what} before the XML declaration", document.name, line))
     elif not _MISCELLANY.fullmatch(prolog):
         report(Issue(MALFORMED_XML, "text before the root element", document.name, 1))
-    if stamp := read_stamp(prolog[:1024].encode()):
-        document.stamped_name = stamp[0]
+    document.stamp = read_stamp(prolog[:STAMP_BYTES].encode())
 
 
 def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Batch]:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 import polars as pl
 
 from sitemapsmith.clean.fields import TAG_NAMES
-from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
+from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS, STYLESHEET
 from sitemapsmith.model.options import LayoutOptions
-from sitemapsmith.model.stamp import stamp
+from sitemapsmith.model.stamp import Stamp
 from sitemapsmith.text.display import XML_ENTITIES, escape_xml
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS
 
@@ -15,7 +15,6 @@ from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS
 LINKS_SLOT = "\0"
 # Room kept in each file for everything but the entries.
 FRAME_BYTES = 800
-STYLESHEET = "sitemap.css"
 
 
 def entries(rows: pl.DataFrame) -> pl.Series:
@@ -88,14 +87,13 @@ def link_sets(links: pl.DataFrame) -> pl.DataFrame:
     return lists.with_columns(pl.col("links").list.join(""))
 
 
-def opening(
-    tag: str, name: str, urls: int, prefixes: Iterable[str], layout: LayoutOptions
-) -> bytes:
+def opening(tag: str, stamp: Stamp, prefixes: Iterable[str], layout: LayoutOptions) -> bytes:
+    stamp = stamp._replace(kept=frozenset(layout.kept)) if stamp.is_entry_point else stamp
     namespaces = "".join(f' xmlns:{prefix}="{EXTENSION_NS[prefix]}"' for prefix in prefixes)
     style = f'<?xml-stylesheet type="text/css" href="{STYLESHEET}"?>\n' if layout.stylesheet else ""
     return (
         '<?xml version="1.0" encoding="UTF-8"?>\n'
-        f"<!-- {stamp(name, urls, layout.kept)} -->\n{style}"
+        f"<!-- {stamp} -->\n{style}"
         f'<{tag} xmlns="{SITEMAP_NS}"{namespaces}>\n'
     ).encode()
 
@@ -105,13 +103,13 @@ def index_entry(url: str, lastmod: str | None) -> bytes:
     return f"<sitemap><loc>{escape_xml(url)}</loc>{date}</sitemap>\n".encode()
 
 
-def index(name: str, urls: int, children: Sequence[bytes], layout: LayoutOptions) -> bytes:
-    start = opening("sitemapindex", name, urls, (), layout)
+def index(stamp: Stamp, children: Sequence[bytes], layout: LayoutOptions) -> bytes:
+    start = opening("sitemapindex", stamp, (), layout)
     return b"".join([start, *children, b"</sitemapindex>\n"])
 
 
 def stylesheet(name: str) -> bytes:
-    return f"/* {stamp(name, 0)} */\n{_CSS}".encode()
+    return f"/* {Stamp(name, 0)} */\n{_CSS}".encode()
 
 
 _CSS = """\

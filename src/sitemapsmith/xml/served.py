@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import IO
 
 from sitemapsmith.clean.origins import origin_of
-from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.web.client import Client
 from sitemapsmith.xml.file_sources import FileRef, UnavailableError
@@ -14,11 +13,11 @@ from sitemapsmith.xml.remote import Web
 class Served(Web):
     """`failures` names the files that may well exist, but could not be had."""
 
-    def __init__(self, client: Client, root: str, robots: Robots) -> None:
+    def __init__(self, client: Client, root: str, robots: Robots, name: str) -> None:
         super().__init__(client)
         self.failures: list[str] = []
         self.origin, self._robots, self._root = origin_of(root), robots, root
-        self._guess = FileRef(root + ENTRY_POINT, root + ENTRY_POINT)
+        self._guess = FileRef(root + name, root + name)
 
     def entry_points(self) -> list[FileRef]:
         return list(dict.fromkeys([*self.named_in_robots(self._root), self._guess]))

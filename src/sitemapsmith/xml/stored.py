@@ -1,7 +1,7 @@
 """A sitemap in the folder or bucket that a build is about to publish to."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from typing import IO
 
@@ -20,15 +20,15 @@ class Stored:
         self._read, self._name = read, name
         self._folders = list(dict.fromkeys([name[: name.rfind("/") + 1], root]))
 
-    def pages(self) -> Iterator[Page]:
+    def pages(self, others: Collection[str] = ()) -> Iterator[Page]:
         from sitemapsmith.xml.walk import pages_in  # most builds need no XML parser
 
-        return pages_in(self)
+        return pages_in(self, others)
 
-    def missing_children(self) -> list[str]:
+    def missing_children(self, others: Collection[str]) -> list[str]:
         from sitemapsmith.xml.walk import MISSING_CHILD, Walk
 
-        issues = (event for event in Walk(self) if isinstance(event, Issue))
+        issues = (event for event in Walk(self, others=others) if isinstance(event, Issue))
         return [issue.url for issue in issues if issue.rule == MISSING_CHILD.unread and issue.url]
 
     def entry_points(self) -> list[FileRef]:

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch, Document
+from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.stamp import read_stamp
 from sitemapsmith.text.display import shown_name
-from sitemapsmith.xml.bytestream import StopReadingError, inflated
-from sitemapsmith.xml.disk import Disk
+from sitemapsmith.web.bucket_paths import AnyPath
+from sitemapsmith.xml.disk import Disk, entries_of, head_of
 
 _NAME = re.compile(r"(?i)(?!\.).*sitemap.*\.xml(?:\.gz)?")
 
@@ -24,27 +25,26 @@ class Stray(NamedTuple):
     batches: list[Batch]
 
 
-def foreign_sitemaps(folder: Path) -> list[Path]:
+def foreign_sitemaps(folder: AnyPath) -> list[AnyPath]:
     """Those on top, and in the folders of languages and sections. sitemap.xml comes first."""
-    found = []
-    with suppress(OSError):
-        folders = [folder, *(Path(entry) for entry in os.scandir(folder) if entry.is_dir())]
-        for inner in (inner for inner in folders if inner == folder or inner.name[0] != "."):
-            found += [inner / name for name in os.listdir(inner) if _NAME.fullmatch(name)]  # noqa: PTH208
+    inner = (path for path in entries_of(folder) if path.name[0] != "." and path.is_dir())
+    found = (path for parent in (folder, *inner) for path in _named_like_sitemaps(parent))
     foreign = (path for path in found if path.is_file() and not read_stamp(head_of(path)))
-    return sorted(foreign, key=lambda p: (p != folder / "sitemap.xml", "index" not in p.name, p))
+    top = folder / ENTRY_POINT
+    return sorted(foreign, key=lambda path: (path != top, "index" not in path.name, path))
 
 
-def head_of(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return next(inflated(file, Document(""), lambda _: None))[:1024]
-    except (OSError, StopReadingError):
-        return b""
+def _named_like_sitemaps(folder: AnyPath) -> list[AnyPath]:
+    with suppress(OSError):
+        # Names alone, as a path for each of a large site's files would take long.
+        is_local = isinstance(folder, Path)
+        names = os.listdir(str(folder)) if is_local else [path.name for path in folder.iterdir()]  # noqa: PTH208
+        return [folder / name for name in names if _NAME.fullmatch(name)]
+    return []
 
 
 def read_strays(
-    folder: Path, paths: list[Path], site: Site, done: Collection[str] = ()
+    folder: AnyPath, paths: list[AnyPath], site: Site, done: Collection[str] = ()
 ) -> Iterator[Stray]:
     """Each file once, unless it is among those that are `done`."""
     from sitemapsmith.xml.walk import Walk, is_pages  # most folders need no XML parser
@@ -53,7 +53,7 @@ def read_strays(
     for path in paths:
         if shown_name(str(path)) in seen:
             continue
-        disk = Disk(str(path), site)
+        disk = Disk(path, site)
         disk.folder = folder
         events = list(Walk(disk))
         files = [

@@ -2,8 +2,8 @@
 
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from fnmatch import fnmatch
 from itertools import chain
 from typing import NamedTuple, TypeGuard
@@ -83,10 +83,20 @@ def open_file_source(target: str, site: Site | None, options: HttpOptions) -> It
 
 
 class Walk:
-    """Yields an index's own entries too; `is_pages` tells them from pages."""
+    """Yields an index's own entries too; `is_pages` tells them from pages.
 
-    def __init__(self, file_source: FileSource, children: Sequence[str] = ()) -> None:
-        self._file_source, self._globs = file_source, children or ["*"]
+    An index of ours may link to other systems' sitemaps. `skipped_links` has those that were not
+    read, as the folder does not hold them. With `others`, none is read, and nor are those children.
+    """
+
+    def __init__(
+        self,
+        file_source: FileSource,
+        children: Sequence[str] = (),
+        others: Collection[str] | None = None,
+    ) -> None:
+        self._file_source, self._globs, self._others = file_source, children or ["*"], others
+        self.skipped_links: list[str] = []
         self.entry_points = file_source.entry_points()
         self._seen: dict[str, str | None] = {}  # each file's name, and its address
         self.refs: dict[str, FileRef] = {}  # by the name that is shown
@@ -150,8 +160,15 @@ class Walk:
         ancestors: tuple[str, ...],
     ) -> Events:
         wanted: list[tuple[FileRef, int]] = []
-        for loc, line in children:
+        own_count = len(children) - (document.stamp.links if document.stamp else 0)
+        for number, (loc, line) in enumerate(children):
             ref = self._file_source.child(loc, index)
+            is_link = number >= own_count
+            if self._others is not None and (is_link or loc in self._others):
+                continue
+            if is_link and not self._is_at_hand(ref, loc, beside=children[0][0]):
+                self.skipped_links.append(loc)
+                continue
             name, at = loc.rpartition("/")[2], (document.name, line, loc)
             earlier = self._seen.get(ref.name)
             if ref.name in ancestors:
@@ -168,14 +185,27 @@ class Walk:
             upcoming = [later for later, _ in wanted[number : number + _FETCHED_AHEAD]]
             yield from self._read(ref, upcoming, ancestors, (document.name, line))
 
+    def _is_at_hand(self, ref: FileRef, loc: str, beside: str) -> bool:
+        """In a folder, a link's file has to lie at the link's very path from the index."""
+        if is_web(ref.name):
+            return True
+        top = beside[: beside.rfind("/") + 1]
+        names = path_names(loc.removeprefix(top))
+        if not loc.startswith(top) or path_names(ref.name)[-len(names) :] != names:
+            return False
+        with suppress(UnavailableError), self._file_source.open(ref, ()):
+            return True
+        return False
+
 
 def is_pages(event: Event) -> TypeGuard[Batch]:
     return isinstance(event, Batch) and not event.documents[0].is_index
 
 
-def pages_in(file_source: FileSource) -> Iterator[Page]:
-    """Whatever can be read of a sitemap; its faults are not the caller's concern."""
-    return (page for event in Walk(file_source) if is_pages(event) for page in pages_of(event))
+def pages_in(file_source: FileSource, others: Collection[str] = ()) -> Iterator[Page]:
+    """Whatever can be read of a sitemap's own pages; its faults are not the caller's concern."""
+    batches = filter(is_pages, Walk(file_source, others=others))
+    return chain.from_iterable(map(pages_of, batches))
 
 
 def incomplete(unread: Sequence[Issue], consequence: str) -> IncompleteError:

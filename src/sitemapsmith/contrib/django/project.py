@@ -1,10 +1,12 @@
 """What a Django project says of its site: its settings, and the sitemaps in its URLconf."""
 
+import os
 from collections.abc import Iterator, Mapping
 from functools import cache
 from inspect import signature
 from typing import Any
 
+from django.apps import apps
 from django.conf import settings
 from django.urls import get_resolver
 from django.utils import translation
@@ -12,7 +14,12 @@ from django.utils.module_loading import import_string
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django import wagtail
+from sitemapsmith.contrib.django.storage import DEFAULT_FOLDER, store_in
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.options import PublishOptions
+from sitemapsmith.publish.store import Store
+from sitemapsmith.publish.stores import out_folder, store_at
 
 
 def split_settings() -> tuple[dict[str, Any], dict[str, Any]]:
@@ -21,6 +28,36 @@ def split_settings() -> tuple[dict[str, Any], dict[str, Any]]:
     options.pop("sitemaps", None)
     site = {name: options.pop(name) for name in signature(Site).parameters if name in options}
     return site, options
+
+
+def project_site(base_url: str | None = None) -> Site:
+    keywords = split_settings()[0]
+    keywords["base_url"] = base_url or keywords.get("base_url") or _current_site()
+    return Site(**keywords)
+
+
+def _current_site() -> str:
+    # example.com is the placeholder that the sites framework starts with.
+    if apps.is_installed("django.contrib.sites") and getattr(settings, "SITE_ID", None):
+        domain = apps.get_model("sites.Site").objects.get_current().domain
+        if domain != "example.com":
+            return f"https://{domain}"
+    raise UsageError('Add --base-url https://www.example.com, or set SITEMAPSMITH["base_url"].')
+
+
+def project_store(options: Mapping[str, Any]) -> Store:
+    """Where the options of `split_settings` put the files."""
+    out, name = options.get("out"), options.get("name", ENTRY_POINT)
+    given = PublishOptions(cache_control=options.get("cache_control"), acl=options.get("acl"))
+    if storage := options.get("storage"):
+        return store_in(storage, DEFAULT_FOLDER if out is None else str(out), given.headers, name)
+    return _store_at(os.fspath(out or "public"), tuple(given.headers.items()), name)
+
+
+@cache
+def _store_at(out: str, headers: tuple[tuple[str, str], ...], name: str) -> Store:
+    """A bucket's client takes too long to make for each request."""
+    return store_at(out_folder(out), dict(headers), name)
 
 
 def default_language() -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.pages.state import StateFormat, open_state, pack_facts, unpack_facts
+from sitemapsmith.web.bucket_paths import AnyPath
 
 CRAWL_STATE = StateFormat(
     0x534D5343,
@@ -107,7 +108,7 @@ def _gave_no_page(facts: PageFacts) -> bool:
 
 
 @contextmanager
-def open_ledger(path: Path | None = None, settings: str = "") -> Iterator[Ledger]:
+def open_ledger(path: AnyPath | None = None, settings: str = "") -> Iterator[Ledger]:
     """Earlier progress counts only if it was made under the same `settings`."""
-    with open_state(path, CRAWL_STATE) as database:
-        yield Ledger(database, path, settings)
+    with open_state(path, CRAWL_STATE) as state:
+        yield Ledger(*state, settings)

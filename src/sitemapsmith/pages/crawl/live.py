@@ -18,12 +18,17 @@ def own_pages(pages: Iterable[Page], site: Site) -> list[Page]:
     return [replace(page, loc=url) for page, url in cleaned if url and site.wants(url)]
 
 
-def served_pages(client: Client, fetcher: Fetcher, site: Site) -> tuple[list[Page], list[str]]:
-    """What the site's own sitemaps list, and the files of theirs that could not be had."""
+def served_pages(
+    client: Client, fetcher: Fetcher, site: Site, name: str
+) -> tuple[list[Page], list[str]]:
+    """What the site's own sitemaps list, and the files of theirs that could not be had.
+
+    `name` is the entry point to try, besides those that robots.txt names.
+    """
     pages: list[Page] = []
     failures: list[str] = []
     for root in site.roots:
-        served = Served(client, root, client.run(fetcher.robots_of(origin_of(root))))
+        served = Served(client, root, client.run(fetcher.robots_of(origin_of(root))), name)
         pages += [replace(page, loc=client.inward(page.loc)) for page in pages_in(served)]
         failures += served.failures
     return own_pages(pages, site), failures

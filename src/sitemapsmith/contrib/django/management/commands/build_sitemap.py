@@ -1,18 +1,27 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from django.apps import apps
-from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from sitemapsmith.api import build
-from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django.pages import sitemap_pages
-from sitemapsmith.contrib.django.project import project_sitemaps, split_settings
+from sitemapsmith.contrib.django.project import (
+    project_site,
+    project_sitemaps,
+    project_store,
+    split_settings,
+)
 from sitemapsmith.model.errors import SitemapsmithError, UsageError
 from sitemapsmith.reports.summaries import build_lines, note_lines
 from sitemapsmith.text.display import printable
+from sitemapsmith.web.bucket_paths import is_bucket
 
+_TEXTS = {
+    "out": "The folder or s3://bucket/prefix. Default: public, or in a storage sitemaps.",
+    "storage": "The name of a storage in STORAGES to publish to.",
+    "report": "List every row that was changed or left out.",
+    "changes": "A file that gathers the changed URLs until sitemapsmith notify has sent them.",
+}
 _FLAGS = ("dry_run", "strict", "allow_shrink")
 
 
@@ -21,18 +30,22 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--base-url", help="The site's address, as in https://www.example.com.")
-        parser.add_argument("--out", help="The folder or s3://bucket/prefix. Default: public.")
         parser.add_argument("--sitemaps", help="The dotted path of a dict. Default: the URLconf's.")
-        parser.add_argument("--report", help="List every row that was changed or left out.")
+        for name, about in _TEXTS.items():
+            parser.add_argument(f"--{name}", help=about)
         for flag in _FLAGS:
             parser.add_argument(f"--{flag.replace('_', '-')}", action="store_true")
 
     def handle(self, *_: Any, **given: Any) -> None:
-        keywords, options = split_settings()
-        options |= {name: given[name] for name in ("out", "report", *_FLAGS) if given[name]}
+        options = split_settings()[1]
+        options |= {name: given[name] for name in (*_TEXTS, *_FLAGS) if given[name]}
         try:
-            keywords["base_url"] = given["base_url"] or keywords.get("base_url") or _current_site()
-            site = Site(**keywords)
+            site = project_site(given["base_url"])
+            if options.get("storage"):
+                options["out"] = project_store(options)
+            options.pop("storage", None)
+            if not is_bucket(getattr(options.get("out"), "location", options.get("out"))):
+                options.pop("cache_control", None)  # then it is for the view alone
             result = build(sitemap_pages(_sitemaps(given["sitemaps"]), site), site, **options)
         except SitemapsmithError as error:
             for line in note_lines(error.notes):
@@ -40,15 +53,6 @@ class Command(BaseCommand):
             raise CommandError(printable(str(error)), returncode=error.exit_status) from None
         for line in build_lines(result) if given["verbosity"] else ():
             self.stderr.write(printable(line), str)
-
-
-def _current_site() -> str:
-    # example.com is the placeholder that the sites framework starts with.
-    if apps.is_installed("django.contrib.sites") and getattr(settings, "SITE_ID", None):
-        domain = apps.get_model("sites.Site").objects.get_current().domain
-        if domain != "example.com":
-            return f"https://{domain}"
-    raise UsageError('Add --base-url https://www.example.com, or set SITEMAPSMITH["base_url"].')
 
 
 def _sitemaps(path: str | None) -> list[tuple[str, Any]]:

@@ -1,0 +1,102 @@
+"""--changes: what a build's staged files change in the live sitemap, as `diff` would find it."""
+
+import io
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from functools import partial
+
+import polars as pl
+
+from sitemapsmith.bulk.workers import map_in_threads
+from sitemapsmith.clean.addresses import Root
+from sitemapsmith.jobs.comparing import compared
+from sitemapsmith.jobs.publishing import Publishing
+from sitemapsmith.jobs.sides import joined_sides, side_of
+from sitemapsmith.model.batch import Document, Event, Events
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
+from sitemapsmith.model.options import HttpOptions, StrPath
+from sitemapsmith.model.results import ChangeCount
+from sitemapsmith.publish.changes import NO_CHANGES, ChangesFile, piled, without
+from sitemapsmith.publish.guard import Sources
+from sitemapsmith.publish.live import entry_lines
+from sitemapsmith.publish.store import Store, staged_name
+from sitemapsmith.text.secrets import holds_secret
+from sitemapsmith.xml.document import read_document
+from sitemapsmith.xml.stored import Stored
+from sitemapsmith.xml.walk import Walk
+
+_PREFIXES = "".join(f' xmlns:{prefix}="{name}"' for prefix, name in EXTENSION_NS.items())
+
+
+class ChangeRecorder:
+    def __init__(self, location: StrPath, timeout: float) -> None:
+        self._file, self._timeout = ChangesFile(location), timeout
+        self._file.read()  # what is wrong with it is told before the work starts
+
+    def record(self, publishing: Publishing, sources: Sources) -> None:
+        """Before any file goes live, so that a build which is killed loses no change."""
+        live = publishing.live
+        urlsets = [file for file in publishing.files if not file.is_index]
+        staged = {file.name for file in urlsets if file.changed}
+        replaced = live.urlsets.keys() - {file.name for file in urlsets if not file.changed}
+        differing = partial(_differing_lines, live.store, replaced, staged)
+        olds, news = [side_of([])], [side_of([])]
+        for old, new in map_in_threads(differing, sorted(replaced | staged)):
+            olds.append(side_of(_events_in(old)))
+            news.append(side_of(_events_in(new)))
+        for root in (root for root in live.roots if root.folder in live.other_folders):
+            olds.append(side_of(self._first_time(root, publishing, sources)))
+        found = compared(joined_sides(olds), joined_sides(news))
+        unchanged = sum(file.urls for file in urlsets) - len(found.added) - len(found.changed)
+        secrets = set(filter(holds_secret, found.removed))  # another tool may have listed them
+        found = replace(without(found, secrets), unchanged=unchanged)
+        with self._file.locked():
+            self._file.write(unsent := piled(self._file.read() or NO_CHANGES, found))
+        counts = map(len, (found.added, found.removed, found.changed, unsent.urls))
+        publishing.changes = ChangeCount(*counts)
+
+    def _first_time(self, root: Root, publishing: Publishing, sources: Sources) -> Events:
+        """What was live, where the output has no sitemap of ours.
+
+        A new checkout has none, or only the one that its generator has just written.
+        """
+        live = publishing.live
+        if (names := live.entry_points(root.folder)) and not sources.has_the_output:
+            for name in names:
+                yield from Walk(Stored(live.store.read, name, root.folder), others=live.linked)
+            return
+        from sitemapsmith.xml.remote import open_web
+
+        with open_web(root.url + live.name, None, HttpOptions(timeout=self._timeout)) as web:
+            is_absent = web.start()[0].status in (404, 410)
+            for event in () if is_absent else Walk(web, others=live.linked):
+                if isinstance(event, Issue) and event.rule.is_unread:
+                    publishing.hint(
+                        f"--changes: {event.file} cannot be read ({event.message}), so its pages "
+                        "count as added, and none as removed."
+                    )
+                yield event
+
+
+def _differing_lines(
+    store: Store, replaced: Collection[str], staged: Collection[str], name: str
+) -> tuple[pl.Series, pl.Series]:
+    """Of the live file and of the staged one. Few entries change, so only those are parsed."""
+
+    def lines(location: str | None) -> pl.Series:
+        data = store.read(location) if location else None
+        return pl.concat(entry_lines(name, data or b""))["line"]
+
+    old = lines(name if name in replaced else None)
+    new = lines(staged_name(name) if name in staged else None)
+    old_marks, new_marks = old.hash(), new.hash()
+    return old.filter(~old_marks.is_in(new_marks.implode())), new.filter(
+        ~new_marks.is_in(old_marks.implode())
+    )
+
+
+def _events_in(lines: pl.Series) -> Iterable[Event]:
+    entries = "\n".join(lines.to_list())
+    text = f'<urlset xmlns="{SITEMAP_NS}"{_PREFIXES}>\n{entries}\n</urlset>'
+    return read_document(io.BytesIO(text.encode()), Document(""))

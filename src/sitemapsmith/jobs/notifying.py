@@ -1,0 +1,47 @@
+"""`notify`: from a file of changes to IndexNow, and the key that it needs."""
+
+import secrets
+from contextlib import nullcontext
+
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.options import StrPath
+from sitemapsmith.model.results import Submission
+from sitemapsmith.publish.changes import ChangesFile, without
+from sitemapsmith.publish.stores import store_at
+from sitemapsmith.web.bucket_paths import AnyPath, any_path
+from sitemapsmith.web.indexnow import IndexNow, address_to_send
+
+
+def send_changes(
+    location: StrPath, service: IndexNow, site: Site | None, dry_run: bool
+) -> list[Submission]:
+    """What is accepted leaves the file, and so does what could never be sent."""
+    file = ChangesFile(location)
+    with nullcontext() if dry_run else file.locked():
+        if (changes := file.read()) is None:
+            raise UsageError(f"--changes {file.name} does not exist. build --changes writes it.")
+        results = service.tell(changes.urls, site, dry_run)
+        left = {url for sent in results if not sent.accepted for url in sent.urls}
+        if (
+            done := set()
+            if dry_run
+            else {u for u in changes.urls if address_to_send(u) not in left}
+        ):
+            file.write(without(changes, done))
+    return results
+
+
+def write_key(location: StrPath) -> AnyPath:
+    from sitemapsmith.xml.disk import own_entry_point
+
+    folder, key = any_path(location), secrets.token_hex(16)  # Naver takes only hexadecimal keys
+    try:
+        # In a bucket, the key is as public as the sitemap.
+        entry_point = own_entry_point(folder)
+        store = store_at(folder, entry_point=entry_point.name if entry_point else ENTRY_POINT)
+        store.put(f"{key}.txt", key.encode())
+    except OSError as error:
+        raise UsageError(f"Cannot write a key into {folder}: {error.strerror}.") from None
+    return folder / f"{key}.txt"

@@ -1,0 +1,130 @@
+"""Which live files a build of one section replaces, has to build again, and leaves alone.
+
+Sections are *tied* where they share a page, a link or a locale's path, since one build of
+everything would then merge or link their entries.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.bulk.columns import comparison_keys
+from sitemapsmith.bulk.locales import by_locale, shared_parts
+from sitemapsmith.bulk.workers import map_in_threads
+from sitemapsmith.clean.languages import clean_language
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.results import SitemapFile
+from sitemapsmith.model.stamp import DEFAULT_SECTION, section_in
+from sitemapsmith.publish.live import LOC_IN_LINE, LiveSitemap, OwnFile, entry_lines, folder_of
+from sitemapsmith.xml.packing import unpacked_size
+
+_PATH_SEED = 1
+
+
+class Ties(NamedTuple):
+    """Hashes. `pages` are of the comparison keys, and `all` has those and the others."""
+
+    pages: pl.Series
+    all: pl.Series
+
+
+def ties_of(keys: pl.Series, linked_keys: pl.Series, site: Site) -> Ties:
+    named = pl.concat([keys, linked_keys]).rename("key")
+    located = by_locale(named.to_frame(), site.locales)
+    paths = (shared_parts(rows["key"], site.locales[n]).hash(_PATH_SEED) for n, rows in located)
+    return Ties(keys.hash(), pl.concat([named.hash(), *paths]))
+
+
+def joined(ties: Iterable[Ties]) -> Ties:
+    parts = [Ties(*[pl.Series(dtype=pl.UInt64)] * 2), *ties]
+    return Ties(*(pl.concat(column) for column in zip(*parts, strict=True)))
+
+
+class Sections:
+    def __init__(self, live: LiveSitemap, site: Site, own: str, is_split: bool) -> None:
+        self._live, self._own = live, own
+        self._refuse_other_addresses()
+        self.files: defaultdict[str, list[str]] = defaultdict(list)  # by section
+        for name, file in live.urlsets.items():
+            self.files[_section_of(file, own, is_split)].append(name)
+        names = list(live.urlsets) if self.files.keys() - {own} else []
+        self._scans = dict(
+            zip(names, map_in_threads(partial(self._scan, site), names), strict=True)
+        )
+        self.ties = {
+            section: joined(self._scans[name][0] for name in names if name in self._scans)
+            for section, names in self.files.items()
+        }
+
+    def tied_to(self, new: Ties) -> list[str]:
+        """The other sections that have to be built again along with these new pages."""
+        reached = [new.all, self.ties[self._own].all] if self._own in self.ties else [new.all]
+        apart = sorted(self.files.keys() - {self._own})
+        # Pages in the entry point itself have to move out, as that becomes an index.
+        entry_points = set(self._live.own_entry_points)
+        tied = [section for section in apart if entry_points.intersection(self.files[section])]
+        reached += (self.ties[section].all for section in tied)
+        while reached:
+            marks = pl.concat(reached).implode()
+            further = [s for s in apart if s not in tied and self.ties[s].all.is_in(marks).any()]
+            tied += further
+            reached = [self.ties[section].all for section in further]
+        return tied
+
+    def untouched(self, tied: Iterable[str]) -> list[SitemapFile]:
+        sections = self.files.keys() - {self._own, *tied}
+        return [self._as_it_is(name) for section in sections for name in self.files[section]]
+
+    def _as_it_is(self, name: str) -> SitemapFile:
+        (url, lastmod), urls = self._live.children[name], self._live.ours[name].stamp.urls
+        return SitemapFile(name, url, urls, self._scans[name][1], lastmod, changed=False)
+
+    def _scan(self, site: Site, name: str) -> tuple[Ties, int]:
+        """A file's ties, and its size."""
+        data = self._live.store.read(name) or b""
+        hrefs = pl.col("line").str.extract_all('" href="[^"]*').explode().drop_nulls().unique()
+        ties = (
+            ties_of(_keys(lines, LOC_IN_LINE), _keys(lines, hrefs.str.slice(8)), site)
+            for lines in entry_lines(name, data)
+        )
+        return joined(ties), unpacked_size(name, data)
+
+    def _refuse_other_addresses(self) -> None:
+        live = self._live
+        starts = {root.folder: root.files_url for root in live.roots}
+        for name, file in live.urlsets.items():
+            start = starts.get(folder_of(name))
+            loc = live.children[name].loc if file.section else None
+            if start is None or (loc and folder_of(loc) != start):
+                raise UsageError(
+                    f"The live sitemap has {loc or name}, which is not where this build would "
+                    "put it. With --only-section, give the same --base-url, --locale and "
+                    "--files-url as for the other sections. To change those, build everything."
+                )
+
+
+def _section_of(file: OwnFile, own: str, is_split: bool) -> str:
+    if file.stamp.part_of or not file.section:
+        return file.stamp.part_of or DEFAULT_SECTION
+    # Release 0.1.0 left it to the name.
+    prefix = "" if own == DEFAULT_SECTION else f"{own}-"
+    if not file.section.startswith(prefix):
+        return file.section
+    code = language_suffix(file, prefix)
+    is_language = is_split and code and not clean_language(code).issue
+    return own if is_language or (file.has_news and not code) else file.section
+
+
+def language_suffix(file: OwnFile, prefix: str) -> str:
+    """What follows this start of a child's section, and the word for news."""
+    rest = str(section_in(file.stamp.name)).removeprefix(prefix)
+    return rest.removeprefix("news").removeprefix("-") if file.has_news else rest
+
+
+def _keys(lines: pl.DataFrame, escaped: pl.Expr) -> pl.Series:
+    urls = lines.select(escaped.str.replace_many({"&amp;": "&", "&apos;": "'"})).to_series()
+    return comparison_keys(urls)

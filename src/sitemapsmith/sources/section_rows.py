@@ -1,0 +1,72 @@
+"""--only-section: the rows that are the section's own."""
+
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from sitemapsmith.bulk.cells import rows_where, text_series
+from sitemapsmith.clean.values import NO_VALUE, clean_section
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.stamp import DEFAULT_SECTION
+from sitemapsmith.sources.selection import FILTERED_OUT
+
+_PLACES = ("loc", "line", "file")
+_CLAIMS = ("loc", "lang", "group", "line")
+
+
+class SectionRows:
+    """A source that names no sections is all this one's. In one that does, a row with none is of
+    the default section, as in a build of everything.
+
+    `grouped` keeps what the other rows say of their translation groups.
+    """
+
+    def __init__(self, section: str) -> None:
+        self._section = section
+        self.grouped: list[Batch] = []
+        self.others: set[str] = set()
+
+    def of(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """The batches of one source."""
+        has_sections = was_taken_whole = False
+        for batch in batches:
+            sections = _sections(batch) if batch.rows and not batch.skipped else None
+            has_sections |= sections is not None
+            if has_sections and was_taken_whole:
+                raise UsageError(
+                    f"Some rows of {batch.file} name a section and others do not. "
+                    "For --only-section, give every row its section, or none of them."
+                )
+            if not batch.rows or batch.skipped or not has_sections:
+                was_taken_whole |= bool(batch.rows and not batch.skipped)
+                yield batch
+                continue
+            if sections is None:
+                sections = pl.repeat(DEFAULT_SECTION, batch.rows, eager=True)
+            self.others |= set(sections.unique()) - {self._section}
+            yield rows_where(batch, sections == self._section)
+            yield self._skipped(rows_where(batch, sections != self._section))
+
+    def _skipped(self, batch: Batch) -> Batch:
+        if "group" in batch.columns:
+            claims = {name: batch.values(name) for name in _CLAIMS}
+            self.grouped.append(Batch(batch.file, dict(claims), is_counted=False, is_carried=True))
+        places = {name: batch.columns[name] for name in batch.columns if name in _PLACES}
+        issue = Issue(FILTERED_OUT, "--only-section rules it out")
+        return Batch(batch.file, places, skipped=issue)
+
+
+def _sections(batch: Batch) -> pl.Series | None:
+    if "section" not in batch.columns:
+        return None
+    texts = text_series(batch.values("section"))
+    if batch.documents and not texts.count():
+        return None
+    wholes = batch.wholes
+    named = (text for text in texts.drop_nulls().unique() if text.strip() not in NO_VALUE)
+    names = {text: wholes.get(text) or clean_section(text)[0] for text in named}
+    return texts.replace_strict(names, default=None, return_dtype=pl.String).fill_null(
+        DEFAULT_SECTION
+    )

@@ -1,0 +1,127 @@
+"""Requests to an S3 bucket. Every failure is an `OSError`."""
+
+import base64
+import errno
+import hashlib
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import IO, Any, NamedTuple
+
+from sitemapsmith.model.errors import missing_extra
+
+try:
+    import botocore.session
+    from botocore.config import Config
+    from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError
+except ImportError:
+    raise missing_extra("s3", "s3://") from None
+
+CONNECTIONS = 16
+_CONDITION_FAILED = ("PreconditionFailed", "ConditionalRequestConflict")
+_PIECE_BYTES = 1 << 20
+_SETTINGS = Config(
+    max_pool_connections=CONNECTIONS,
+    # Other services reject the checksums that Amazon's client adds unasked. All take Content-MD5.
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+)
+
+
+class Listing(NamedTuple):
+    keys: list[str]
+    folders: list[str]  # each ends in a slash
+
+
+class S3:
+    """One bucket. It is picklable, and makes its own `client` unless it is given one."""
+
+    def __init__(self, bucket: str, client: Any = None) -> None:
+        self.bucket = bucket
+        if client:
+            self._client = client
+
+    def __getstate__(self) -> dict[str, str]:
+        return {"bucket": self.bucket}
+
+    @cached_property
+    def _client(self) -> Any:
+        try:
+            return botocore.session.get_session().create_client("s3", config=_SETTINGS)
+        except ValueError:  # its message repeats the address, which may hold a password
+            raise OSError(errno.EINVAL, "AWS_ENDPOINT_URL is not a web address") from None
+
+    def call(self, method: str, **arguments: Any) -> dict[str, Any]:
+        """A missing object is a `FileNotFoundError`, and a failed condition a `FileExistsError`."""
+        with self._plain_errors():
+            return dict(getattr(self._client, method)(Bucket=self.bucket, **arguments))
+
+    def get(self, key: str, file: IO[bytes], **arguments: Any) -> dict[str, Any]:
+        """Writes the object into `file`, and returns its headers."""
+        answer = self.call("get_object", Key=key, **arguments)
+        with self._plain_errors():
+            file.writelines(answer.pop("Body").iter_chunks(_PIECE_BYTES))
+        return answer
+
+    def read(self, key: str, length: int = -1) -> bytes:
+        file, part = io.BytesIO(), {} if length < 0 else {"Range": f"bytes=0-{length - 1}"}
+        try:
+            self.get(key, file, **part)
+        except OSError as error:
+            if error.errno != errno.ERANGE:  # which any range of an empty object is
+                raise
+        return file.getvalue()
+
+    def put(self, key: str, data: bytes, **headers: Any) -> str:
+        """Returns the object's new ETag."""
+        digest = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
+        answer = self.call("put_object", Key=key, Body=data, ContentMD5=digest, **headers)
+        return str(answer["ETag"])
+
+    def put_over(self, tag: str | None, key: str, data: bytes) -> str:
+        """Only over this ETag, or with None over no object. Some services ignore that."""
+        condition = {"IfMatch": tag} if tag else {"IfNoneMatch": "*"}
+        try:
+            return self.put(key, data, **condition)
+        except OSError as error:
+            if error.errno != errno.ENOTSUP:
+                raise
+        return self.put(key, data)
+
+    def delete(self, key: str) -> None:
+        try:
+            self.call("delete_object", Key=key)
+        except FileNotFoundError:  # Google's answer, where Amazon's is a success
+            return
+
+    def list(self, prefix: str, is_deep: bool = False) -> Listing:
+        """By the first version of this request, as Naver Cloud lacks the second."""
+        found = Listing([], [])
+        asked = {"Bucket": self.bucket, "Prefix": prefix} | ({} if is_deep else {"Delimiter": "/"})
+        with self._plain_errors():
+            for page in self._client.get_paginator("list_objects").paginate(**asked):
+                found.keys.extend(item["Key"] for item in page.get("Contents", ()))
+                found.folders.extend(item["Prefix"] for item in page.get("CommonPrefixes", ()))
+        return found
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except ClientError as error:
+            code, message = (error.response["Error"].get(key, "") for key in ("Code", "Message"))
+            status = error.response["ResponseMetadata"].get("HTTPStatusCode")
+            if code == "NoSuchBucket":
+                raise OSError(errno.ENXIO, f"there is no bucket {self.bucket}") from None
+            if code in _CONDITION_FAILED:
+                raise FileExistsError(errno.EEXIST, "another job has changed it") from None
+            if status == 404:
+                raise FileNotFoundError(errno.ENOENT, "No such file or directory") from None
+            number = {403: errno.EACCES, 416: errno.ERANGE, 501: errno.ENOTSUP}.get(status)
+            raise OSError(number or errno.EIO, f"{message} ({code})") from None
+        except NoCredentialsError:
+            cause = "there are no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            raise PermissionError(errno.EACCES, cause) from None
+        except BotoCoreError as error:
+            raise OSError(errno.EIO, " ".join(str(error).split())) from None

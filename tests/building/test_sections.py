@@ -1,0 +1,192 @@
+"""--only-section replaces one section, and leaves what a build of everything would."""
+
+import re
+import shutil
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import BASE, LINKED, entries, locs_of, page, run, site_folder, snapshot, urlset, write
+
+from sitemapsmith import News, Page, RefusedError, Site, UsageError, build, check
+
+BILINGUAL = Site(BASE, locales={"ko": "/", "en": "/en/"}, x_default="en")
+
+
+def paths(folder, count):
+    return [f"/{folder}/{number}" for number in range(count)]
+
+
+def everything(sections, site=BASE, **options):
+    shutil.rmtree("whole", ignore_errors=True)
+    pages = [
+        replace(
+            item if isinstance(item, Page) else Page(item),
+            section=None if name == "pages" else name,
+        )
+        for name, items in sections.items()
+        for item in items
+    ]
+    build(pages, site, out="whole", **options)
+    return snapshot("whole")
+
+
+def in_turn(sections, site=BASE, **options):
+    for name, items in sections.items():
+        result = build(items, site, out="site", only_section=name, **options)
+    return result
+
+
+LAYOUTS = [
+    {},
+    {"max_urls": 7, "stylesheet": True, "robots": True},
+    {"split_by_language": True, "gzip": False, "name": "sitemap-index.xml"},
+    {"files_url": "https://cdn.example.net/", "name": "sitemap.xml.gz"},
+]
+
+
+@pytest.mark.parametrize("options", LAYOUTS)
+@pytest.mark.parametrize("site", [BASE, BILINGUAL])
+def test_teams_publish_at_different_times(site, options):
+    article = Page("/news/1", news=News("Daily", "ko", datetime.now(UTC), "A title"))
+    sections = {
+        "pages": ["/", "/en/"],
+        "docs": [*paths("docs", 25), *paths("en/docs", 9), article],
+        "docs-it": paths("it", 3),
+        "상품": paths("shop", 30),
+    }
+    result = in_turn(sections, site, **options)
+    assert snapshot("site") == everything(sections, site, **options)
+    assert (result.urls_before, result.urls, result.rows) == (40, 70, 30)
+    assert sum(file.bytes for file in result.files) == sum(f.bytes for f in check("site").files)
+
+    sections["docs"] = paths("docs", 18)
+    untouched = {path: path.stat().st_mtime_ns for path in Path("site").glob("sitemap-sangpum*")}
+    in_turn({"docs": sections["docs"]}, site, allow_shrink=True, **options)
+    assert snapshot("site") == everything(sections, site, **options)
+    assert untouched == {path: path.stat().st_mtime_ns for path in untouched} != {}
+
+
+_PATHS = st.sampled_from([f"{start}/{n}" for start in ("", "/en", "/ja") for n in "abcd한"])
+_STEPS = st.lists(
+    st.tuples(st.sampled_from(["blog", "docs", "pages"]), st.sets(_PATHS, min_size=1)),
+    max_size=5,
+    min_size=2,
+)
+
+
+@given(_STEPS, st.booleans(), st.sampled_from([None, 4]))
+def test_translations_in_other_sections_gain_and_lose_their_links(steps, is_split, max_urls):
+    site = Site(BASE, locales={"ko": "/", "en": "/en/", "ja": "/ja/"}, x_default="en")
+    options, sections = {"split_by_language": is_split, "max_urls": max_urls}, {}
+    shutil.rmtree("site", ignore_errors=True)
+    for name, wanted in steps:
+        taken = {path for other in sections.keys() - {name} for path in sections[other]}
+        if own := sorted(wanted - taken):
+            sections[name] = own
+            in_turn({name: own}, site, **options)
+            assert snapshot("site") == everything(sections, site, **options)
+
+
+@pytest.mark.parametrize("order", [("blog", "docs"), ("docs", "blog"), ("docs", "pages")])
+def test_a_page_of_two_sections_is_listed_once(order):
+    sections = {name: ["/", f"/{name}"] for name in order}
+    assert "lists 1 page of this one too" in in_turn(sections).hints[0]
+    assert snapshot("site") == everything(sections)
+
+
+def test_one_export_serves_every_team_and_its_groups_pair_their_pages():
+    rows = "loc,lang,group,section\n/가,ko,1,KO\n/a,en,1,en\n/b,en,2,en\n/,,,\n"
+    write("all.csv", rows)
+    for name in ("ko", "en", "pages"):
+        done = run("build", "all.csv", "--base-url", BASE, "--out", "site", "--only-section", name)
+        assert (done.returncode, "--only-section rules it out" in done.stderr) == (0, True)
+    build("all.csv", BASE, out="whole")
+    assert snapshot("site") == snapshot("whole")
+    assert entries("site")["/a"].links.keys() == {"en", "ko"}
+    with pytest.raises(UsageError, match="No row is of the section dosc, but of: en, ko, pages"):
+        build("all.csv", BASE, out="site", only_section="dosc")
+
+
+def test_a_page_that_only_an_alternate_names_is_the_sections():
+    sections = {"blog": ["/b"], "docs": [Page("/d", alternates={"ko": "/d", "en": "/en/d"})]}
+    in_turn(sections)
+    assert snapshot("site") == everything(sections)
+    assert entries("site")["/en/d"].file == "sitemap-docs.xml.gz"
+
+
+def test_a_teams_own_options_leave_the_others_pages_alone():
+    in_turn({"en": ["/en/a", "/en/b?sort=1"]}, BILINGUAL)
+    narrow = Site(BASE, locales={"ko": "/", "en": "/en/"}, include=["/a"])
+    in_turn({"ko": ["/a"]}, narrow)
+    assert sorted(entries("site")) == ["/a", "/en/a", "/en/b?sort=1"]
+    before = snapshot("site")
+    for site, cause in [
+        (
+            Site(BASE, locales={"ko": "/", "en": "/en/"}, drop_params=["sort"]),
+            "would change its URL",
+        ),
+        ("https://staging.example.com", "give the same --base-url"),
+    ]:
+        with pytest.raises(UsageError, match=cause):
+            in_turn({"ko": ["/a"]}, site)
+    assert snapshot("site") == before
+
+
+def test_the_guard_watches_the_section_however_large_the_rest():
+    in_turn({"shop": paths("shop", 500), "docs": paths("docs", 30)})
+    before = snapshot("site")
+    with pytest.raises(RefusedError, match="The section docs has 30 URLs") as error:
+        in_turn({"docs": paths("docs", 5)})
+    assert error.value.result.urls_before == 530
+    with pytest.raises(UsageError, match="No URL to list"):
+        in_turn({"docs": []})
+    assert snapshot("site") == before
+
+
+def test_another_tools_sitemap_is_not_replaced_by_one_section():
+    write("site/sitemap.xml", urlset("/docs/0", "/about"))
+    with pytest.raises(RefusedError, match="would drop 1 URL"):
+        in_turn({"docs": paths("docs", 30)})
+
+
+def test_links_and_the_stylesheet_outlast_another_teams_build():
+    write(f"site{LINKED}", urlset("/blog/a"))
+    in_turn({"shop": ["/a"]}, link_sitemaps=[LINKED], stylesheet=True)
+    in_turn({"docs": ["/b"]})
+    assert locs_of("site/sitemap.xml")[-1] == BASE + LINKED
+    assert "sitemap.css" in snapshot("site")
+
+
+def test_a_team_with_pages_on_one_of_two_hosts():
+    site = Site(BASE, locales={"en": "/", "ko": "https://example.kr/"})
+    sections = {"shop": ["/a", "https://example.kr/a"], "docs": ["https://example.kr/d"]}
+    in_turn(sections, site, robots=True)
+    assert snapshot("site") == everything(sections, site, robots=True)
+    sections["docs"] = ["/d"]
+    in_turn({"docs": ["/d"]}, site, robots=True)
+    assert snapshot("site") == everything(sections, site, robots=True)
+
+
+def test_files_whose_stamps_do_not_name_their_section():
+    options = {"split_by_language": True, "gzip": False}
+    sections = {"docs": ["/d", "/en/d"], "docs-api": ["/api"]}
+    in_turn(sections, BILINGUAL, **options)
+    for path in Path("site").iterdir():  # as release 0.1.0 wrote them
+        path.write_text(re.sub(r" of=\S+", "", path.read_text()))
+    in_turn({"docs": ["/e"]}, BILINGUAL, **options)
+    assert sorted(entries("site")) == ["/api", "/e"]
+
+
+def test_a_folder_and_a_crawl_as_sections(serve):
+    site = serve({"/": page("", "", "/shop"), "/shop": page("", "Shop")})
+    build(site_folder({"docs/a.html": page()}), site.url, out="site", only_section="docs")
+    build(site.url, out="site", only_section="shop")
+    assert {url.removeprefix(site.url): e.file for url, e in entries("site").items()} == {
+        "/docs/a.html": "sitemap-docs.xml.gz",
+        **dict.fromkeys(["/", "/shop"], "sitemap-shop.xml.gz"),
+    }
+    assert "/docs/a.html" not in site.paths
