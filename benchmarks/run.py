@@ -113,6 +113,20 @@ def rebuilding(*names):
     return job.command(3, keeps_output=True), first
 
 
+def with_changes(size):
+    """Every page's date changes, which is the most work for it."""
+    (changes := WORK / "changes.json").unlink(missing_ok=True)
+    return Job(
+        "build", data("timestamps.csv", size), live=data("flat.sitemap", size), changes=str(changes)
+    )
+
+
+def one_section(size):
+    """A hundred pages join a large sitemap, which stays as it is."""
+    (source := WORK / "docs.txt").write_text("".join(f"/docs/{number}\n" for number in range(100)))
+    return Job("build", str(source), live=data("one_section.sitemap", size), only_section="docs")
+
+
 def reading(command, name, other):
     index = f"{data(name, MILLION)}/sitemap.xml"
     return Job(command, index).command(3), peer(other, index)
@@ -246,6 +260,8 @@ PATHS = [
     ("build by --locale", ROWS, of("build", "clusters.txt", locale=LOCALES)),
     ("build SQLite", ROWS, lambda size: Job("build", f"sqlite:///{data('flat.db', size)}", query="select * from pages")),
     ("build PostgreSQL", ROWS, postgresql),
+    ("build --changes", ROWS, with_changes),
+    ("build --only-section beside a large one", ROWS, one_section),
     ("build from a sitemap", ROWS, repairing("clusters.sitemap")),
     ("build from files of 100 URLs", ROWS, repairing("daily")),
     *((f"read {form}", ROWS, of("read", "clusters.sitemap", format=form)) for form in ("text", "jsonl", "csv")),

@@ -23,12 +23,14 @@ class Cost(NamedTuple):
         return f"{self.seconds:.2f} s, {self.megabytes:,} MB"
 
 
-def measure(command, runs=1, statuses=(0,), keeps_output=False, **details):
-    """The median time of the runs, and their highest peak of memory."""
+def measure(command, runs=1, statuses=(0,), keeps_output=False, live=None, **details):
+    """The median time of the runs, and their highest peak of memory. Each finds a copy of `live` as its output."""
     costs = []
     for _ in range(runs):
         if not keeps_output:
             shutil.rmtree(OUT, ignore_errors=True)
+        if live:
+            shutil.copytree(live, OUT)
         with (WORK / "errors.txt").open("wb") as errors:
             start = time.perf_counter()
             process = subprocess.Popen(
@@ -64,7 +66,8 @@ def data(name, size):
 class Job:
     """The same work as a command and as a call of the library."""
 
-    def __init__(self, name, *arguments, **options):
+    def __init__(self, name, *arguments, live=None, **options):
+        self.live = live
         self.name, self.arguments, self.options = name, arguments, {"base_url": BASE} | options
         if name in ("build", "objects", "spark"):
             self.options["out"] = str(OUT)
@@ -75,9 +78,13 @@ class Job:
             flag = "--" + name.replace("_", "-")
             values = map("=".join, value.items()) if isinstance(value, dict) else [value]
             words += [flag] if value is True else [word for each in values for word in (flag, each)]
-        return measure(words, runs, (0, 1) if self.name == "check" else (0,), keeps_output)
+        return measure(
+            words, runs, (0, 1) if self.name == "check" else (0,), keeps_output, self.live
+        )
 
     def library(self, runs=1):
         return measure(
-            script("library.py", json.dumps([self.name, self.arguments, self.options])), runs
+            script("library.py", json.dumps([self.name, self.arguments, self.options])),
+            runs,
+            live=self.live,
         )

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -115,3 +116,10 @@ def test_a_program_that_leaves_a_reading_unfinished_ends(serve):
 def test_standard_input_that_is_closed(command):
     done = run(command, "-", "--base-url", BASE, preexec_fn=lambda: os.close(0))
     assert (done.returncode, "Standard input is closed" in done.stderr) == (2, True)
+
+
+def test_builds_help_has_every_option_under_a_task():
+    sections = run("build", "--help").stdout.split("\n\n")
+    tasks = [section for section in sections if re.match(r"\w.*:\n", section)]
+    assert tasks[0].startswith("Everyday:\n  --base-url URL")
+    assert re.findall(r"(?m)^  (-.*?)  ", tasks[-1]) == ["-h, --help"]

@@ -400,7 +400,7 @@ def tags(
         standing=standing,
         progress=logged(progress),
     )
-    return run_tags(Path(folder), site, sources, options, write)
+    return run_tags(folder, site, sources, options, write)
 
 
 @checked

@@ -181,3 +181,19 @@ def test_a_key_is_as_public_as_the_sitemap(bucket):
     assert bucket.snapshot()[f"{key}.txt"] == key.encode()
     grants = bucket.s3.call_s3("get_object_acl", Bucket=bucket.name, Key=f"www/{key}.txt")["Grants"]
     assert "AllUsers" in json.dumps(grants)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "build p.txt --report",
+        "check a.xml --output",
+        "check a.xml --baseline",
+        "match p.txt --output",
+        "tags",
+    ],
+)
+def test_what_a_bucket_cannot_be_is_not_said_to_be_missing(arguments):
+    write("p.txt", "/a"), write("a.xml", urlset("/a"))
+    done = run(*arguments.split(), "s3://bucket/a.csv", "--base-url", BASE)
+    assert (done.returncode, "has to be on this machine" in done.stderr) == (2, True)

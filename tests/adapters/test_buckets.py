@@ -178,3 +178,18 @@ def test_builds_take_turns_on_a_service_without_conditional_writes(bucket, monke
         list(pool.map(lambda n: build([f"/{n}"], BASE, out=bucket.out, only_section=n), "abc"))
     build([Page(f"/{name}", section=name) for name in "abc"], BASE, out="folder")
     assert bucket.snapshot() == snapshot("folder")
+
+
+def test_a_dead_builds_lock_expires_where_an_etag_has_no_quotes(bucket, monkeypatch):
+    real_call = S3.call
+
+    def like_ceph(s3, method, **arguments):
+        if '"' in arguments.get("IfMatch", ""):
+            raise FileExistsError
+        return real_call(s3, method, **arguments)
+
+    monkeypatch.setattr(S3, "call", like_ceph)
+    monkeypatch.setattr("sitemapsmith.publish.lease.SECONDS", 0.5)
+    bucket.restore({".sitemapsmith.lock": b"a dead build's"})
+    build(["/a"], BASE, out=bucket.out)
+    assert list(bucket.snapshot()) == ["sitemap.xml"]

@@ -40,14 +40,24 @@ from shop.urls import urlpatterns as own
 
 urlpatterns = [path("", include("sitemapsmith.contrib.django.urls")), *own]
 """
-# Like most storages, it has no paths, cannot rename, and overwrites nothing.
+# It has no paths, cannot rename, and overwrites nothing. Like those for Google and Azure, it
+# inflates what it reads, and like the second it lists whole paths.
 PLAIN = """
+import gzip
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, Storage
 
+disk = FileSystemStorage("media")
+
 class Plain(Storage):
-    _open, _save, delete, exists, listdir = (
-        getattr(FileSystemStorage("media"), name) for name in ("_open", "_save", "delete", "exists", "listdir")
-    )
+    _save, delete, exists = disk._save, disk.delete, disk.exists
+
+    def _open(self, name, mode):
+        with disk.open(name) as file:
+            return ContentFile(gzip.decompress(file.read()) if name.endswith(".gz") else file.read())
+
+    def listdir(self, path):
+        return [], [path + name for name in disk.listdir(path)[1]]
 """
 
 
@@ -70,6 +80,7 @@ def test_the_view_serves_what_the_command_has_stored(storage):
         manage("shell", "-c", FILL.format(start, end)).check_returncode()
         done = manage("build_sitemap", "--settings", "settings")
         assert done.returncode == 0, done.stderr
+        return done.stderr
 
     port = free_port()
     url, is_read_only = f"http://127.0.0.1:{port}", "S3" in storage["BACKEND"]
@@ -99,6 +110,7 @@ def test_the_view_serves_what_the_command_has_stored(storage):
         assert client.get("/sitemap.css").headers["Content-Type"].startswith("text/css")
         assert client.head("/sitemap_index.xml").headers["Content-Length"] == str(len(top.content))
 
+        assert "written" not in publish(0, 0)
         unchanged = {"If-None-Match": top.headers["ETag"]}
         assert client.get("/sitemap_index.xml", headers=unchanged).status_code == 304
         if "plain" not in storage["BACKEND"]:

@@ -57,6 +57,7 @@ def test_examples(path, serve, request):
     live.routes["/sitemap.xml"] = index(f"{live.url}/products.xml")
     live.routes["/products.xml"] = urlset(f"{live.url}/", f"{live.url}/en/")
     staging = serve(routes | {"/sitemap.xml": urlset("/", "/en/")})
+    live.routes["/blog/wp-sitemap.xml"] = index(f"{live.url}/blog/posts.xml")
     site_folder(SITE), write("old.xml", urlset("/old", "<url><loc>/relative</loc></url>"))
     write("examples/shop.csv", (PROJECT / "examples/shop.csv").read_bytes())
     # Any request that an example made to the outside would end at this proxy.
@@ -73,9 +74,14 @@ def test_examples(path, serve, request):
         details = dict(pair.split("=") for pair in about.split())
         commands = [[sys.executable, "-c", code]] if kind == "python" and not details else []
         if details:
+            code = (
+                code.replace(BASE, live.url) if path.name == "ci.md" else code
+            )  # it asks the site
             write(details["file"], code, details.get("encoding", "utf-8"))
         for line in code.replace("\\\n", "").splitlines() if kind == "sh" else ():
-            uncontacted = "" if "--verify" in line else "(?<!--base-url )"
+            uncontacted = (
+                "" if re.search("--verify|--changes|--link-sitemap", line) else "(?<!--base-url )"
+            )
             line = re.sub(uncontacted + re.escape(BASE), live.url, line)
             line = line.replace("https://staging.example.com", staging.url)
             line = line.replace(" notify ", f" notify --endpoint {engine.url} ")

@@ -172,3 +172,17 @@ def test_the_guard_tells_a_renamed_section_from_a_lost_one(spark, tmp_path):
     assert build_with("posts", 30).urls_before == 90
     with pytest.raises(RefusedError, match="section posts has 30 URLs"):
         build_with("posts", 3)
+
+
+def test_the_layouts_and_a_buckets_headers(spark, bucket):
+    layout = {"name": "sitemap-index.xml", "files_url": "https://cdn.example.net/", "max_urls": 9}
+    urls = [f"/{number}" for number in range(30)]
+    frame = spark.createDataFrame([(url,) for url in urls], "loc string")
+    on_spark.build(frame, BASE, out=bucket.out, cache_control="max-age=60", **layout)
+    build(urls, BASE, out="folder", **layout)
+    assert bucket.snapshot() == snapshot("folder")
+    for name in bucket.snapshot():
+        about = bucket.s3.call_s3("head_object", Bucket=bucket.name, Key=f"www/{name}")
+        assert about["CacheControl"] == "max-age=60"
+    with pytest.raises(UsageError, match=r"use sitemapsmith\.contrib\.spark"):
+        build(frame, BASE)

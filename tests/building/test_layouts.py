@@ -5,9 +5,22 @@ from pathlib import Path
 
 import pytest
 from servers import Reply
-from support import BASE, found, index, locs_of, page, run, site_folder, snapshot, urlset, write
+from support import (
+    BASE,
+    LINKED,
+    found,
+    index,
+    locs_of,
+    page,
+    run,
+    site_folder,
+    snapshot,
+    urlset,
+    write,
+)
 
 from sitemapsmith import Page, RefusedError, Site, UsageError, build, check, diff, read
+from sitemapsmith.model.limits import PROFILES
 
 PAGES = [f"/{number}" for number in range(30)]
 NAMES = ["sitemap_index.xml", "sitemap-index.xml", "sitemap.xml.gz", "google.xml"]
@@ -191,3 +204,14 @@ def test_each_host_has_its_folder_of_files():
     build(["/a", "https://example.kr/a"], site, out="site", files_url=CDN, name="map.xml")
     assert locs_of("site/example.kr/map.xml") == [f"{CDN}example.kr/sitemap-pages.xml.gz"]
     assert len(list(read("site"))) == 2
+
+
+def test_further_indexes_are_named_after_the_first_which_has_the_links(monkeypatch):
+    monkeypatch.setitem(PROFILES, "naver", PROFILES["naver"]._replace(urls=4))
+    write(f"site{LINKED}", urlset("/blog/a"))
+    options = {"profile": "naver", "max_urls": 1, "name": "map.xml.gz", "link_sitemaps": [LINKED]}
+    result = build(PAGES[:5], BASE, out="site", **options)
+    assert result.submit == [f"{BASE}/map.xml.gz", f"{BASE}/map_2.xml.gz"]
+    assert locs_of("site/map.xml.gz")[3:] == [BASE + LINKED]
+    assert len(list(read("site"))) == 6
+    assert "map_2.xml.gz" in build(PAGES[:3], BASE, out="site", **options).removed

@@ -129,6 +129,8 @@ def test_mistakes_in_naming_the_file():
         build(["/a"], BASE, out="site", changes="site/changes.json")
     with pytest.raises(UsageError, match="does not exist"):
         notify(changes="changes.json", key=KEY, dry_run=True)
+    with pytest.raises(UsageError, match="is empty"):  # as a diff that failed leaves it
+        notify(changes=write("changes.json", ""), key=KEY, dry_run=True)
     with pytest.raises(UsageError, match="or else --changes"):
         notify("a.xml", "b.xml", changes="changes.json", key=KEY, dry_run=True)
 

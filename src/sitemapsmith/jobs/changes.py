@@ -19,7 +19,7 @@ from sitemapsmith.model.options import HttpOptions, StrPath
 from sitemapsmith.model.results import ChangeCount
 from sitemapsmith.publish.changes import NO_CHANGES, ChangesFile, piled, without
 from sitemapsmith.publish.guard import Sources
-from sitemapsmith.publish.live import entry_lines
+from sitemapsmith.publish.live import entry_lines, folder_of
 from sitemapsmith.publish.store import Store, staged_name
 from sitemapsmith.text.secrets import holds_secret
 from sitemapsmith.xml.document import read_document
@@ -45,7 +45,8 @@ class ChangeRecorder:
         for old, new in map_in_threads(differing, sorted(replaced | staged)):
             olds.append(side_of(_events_in(old)))
             news.append(side_of(_events_in(new)))
-        for root in (root for root in live.roots if root.folder in live.other_folders):
+        new_folders = {folder_of(file.name) for file in urlsets}.intersection(live.other_folders)
+        for root in (root for root in live.roots if root.folder in new_folders):
             olds.append(side_of(self._first_time(root, publishing, sources)))
         found = compared(joined_sides(olds), joined_sides(news))
         unchanged = sum(file.urls for file in urlsets) - len(found.added) - len(found.changed)

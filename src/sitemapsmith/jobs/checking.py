@@ -30,7 +30,7 @@ from sitemapsmith.rules.scope import is_excluded, with_pages
 from sitemapsmith.rules.sitemap import FileCheck
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import plural, shown_name
-from sitemapsmith.web.bucket_paths import AnyPath
+from sitemapsmith.web.bucket_paths import AnyPath, local_path
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import FileSource, is_web
 from sitemapsmith.xml.walk import Walk, first_urls, open_file_source
@@ -40,7 +40,8 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
     ignored = {rule_named(name).name for name in options.ignore}
     log, name = IssueLog(View.FINDINGS, ignored=ignored), shown_name(os.fspath(target))
     remarks, audit = check_hints(options, is_live=is_web(os.fspath(target))), None
-    baseline = None if options.baseline is None else Baseline(options.baseline)
+    known = None if options.baseline is None else local_path(options.baseline, "--baseline")
+    baseline = Baseline(known) if known else None
     with open_file_source(os.fspath(target), known_site(site), options.http) as file_source:
         walk = Walk(file_source, options.children)
         found, events = _site_and_events(site, file_source, walk, options, remarks)

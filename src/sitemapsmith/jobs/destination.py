@@ -37,7 +37,7 @@ from sitemapsmith.publish.stores import out_folder, store_at
 from sitemapsmith.reports.notes import note_writer
 from sitemapsmith.sources.rows import EMPTY_SOURCE
 from sitemapsmith.text.display import plural
-from sitemapsmith.web.bucket_paths import is_bucket, is_inside
+from sitemapsmith.web.bucket_paths import is_bucket, is_inside, local_path
 
 
 class Destination:
@@ -179,7 +179,7 @@ def _report_file(report: StrPath | None) -> Iterator[OnNotes | None]:
         yield None
         return
     try:
-        file = Path(report).open("wb")  # noqa: SIM115
+        file = local_path(report, "--report").open("wb")
     except OSError as error:
         raise UsageError(f"Cannot write --report {report}: {error.strerror}.") from None
     with file, note_writer(file, Path(report).suffix.lower()) as write:

@@ -21,7 +21,9 @@ def send_changes(
     file = ChangesFile(location)
     with nullcontext() if dry_run else file.locked():
         if (changes := file.read()) is None:
-            raise UsageError(f"--changes {file.name} does not exist. build --changes writes it.")
+            raise UsageError(
+                f"--changes {file.name} does not exist, or is empty. build --changes writes it."
+            )
         results = service.tell(changes.urls, site, dry_run)
         left = {url for sent in results if not sent.accepted for url in sent.urls}
         if (

@@ -7,6 +7,7 @@ from typing import Generic, TypeVar, cast
 
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import StrPath
+from sitemapsmith.web.bucket_paths import local_path
 
 Form = TypeVar("Form", bound=str)
 
@@ -18,7 +19,7 @@ class Output(Generic[Form]):
     """Whatever is wrong with it is refused before the work starts."""
 
     def __init__(self, path: StrPath | None, form: Form | None, forms: tuple[Form, ...]) -> None:
-        self.path = None if path is None else Path(path)
+        self.path = None if path is None else local_path(path, "--output")
         ending = self.path.suffix.lower() if self.path else ""
         self.form = form or cast(Form, _FORMS.get(ending, "") if self.path else "text")
         if self.path is None:

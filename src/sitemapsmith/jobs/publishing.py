@@ -87,6 +87,11 @@ class Publishing:
 
     def _hints(self, served: Sequence[Root]) -> Iterator[str]:
         live = self.live
+        if self._options.only_section and not live.own_entry_points:
+            yield (
+                f"{live.store.location} had no sitemap, so the index names this section alone. "
+                "Every team has to build into the same folder or bucket."
+            )
         for name in live.own_entry_points:
             if name not in self._kept:
                 yield f"{name} goes. If robots.txt or a search engine names it, remove it there."

@@ -12,13 +12,13 @@ from sitemapsmith.reports.sheet import SHEET_FORMATS
 from sitemapsmith.sources.files import file_batches
 from sitemapsmith.sources.sheets import sheet_rows
 from sitemapsmith.text.encoding import percent_encode
-from sitemapsmith.web.bucket_paths import is_inside
+from sitemapsmith.web.bucket_paths import is_inside, local_path
 
 
 class SheetFile:
     def __init__(self, output: StrPath, locations: Sequence[str]) -> None:
         """Whatever is wrong with the place is refused now, and not after a long crawl."""
-        self._path = path = Path(output)
+        self._path = path = local_path(output, "--output")
         if path.suffix.lower() not in SHEET_FORMATS:
             raise UsageError(f"--output {path} has to end in {' or '.join(SHEET_FORMATS)}.")
         if not path.parent.is_dir() or path.is_dir():

@@ -19,7 +19,7 @@ from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.facts import LinkList, PageFacts, Wanted
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.options import BuildOptions, PageOptions
+from sitemapsmith.model.options import BuildOptions, PageOptions, StrPath
 from sitemapsmith.model.results import Tags
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.folder import SiteFolder
@@ -30,11 +30,13 @@ from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.link import links_by_url
 from sitemapsmith.policy.returns import NOT_VERIFIED
 from sitemapsmith.publish.folder import replace_file
+from sitemapsmith.web.bucket_paths import local_path
 
 
 def run_tags(
-    folder: Path, given: SiteLike, pairs: object, options: BuildOptions, write: bool
+    location: StrPath, given: SiteLike, pairs: object, options: BuildOptions, write: bool
 ) -> Tags:
+    folder = local_path(location, "The folder of tags")
     if not folder.is_dir():
         raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
     site, progress = require_site(given), options.progress

@@ -42,11 +42,11 @@ class ChangesFile:
             data = self._store.read(self._file)
         except OSError as error:
             raise IncompleteError(f"Cannot read --changes {self.name}: {error.strerror}.") from None
-        if data is None:
+        if not data or data.isspace():
             return None
         try:
             # Windows PowerShell saves a command's output as UTF-16, which json can tell.
-            return _parsed(json.loads(data)) if data.strip() else NO_CHANGES
+            return _parsed(json.loads(data))
         except (ValueError, TypeError, RecursionError):
             raise UsageError(
                 f"--changes {self.name} is not the JSON of build --changes or of diff, with "

@@ -19,7 +19,14 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.limits import PROFILES, USUAL_NAMES
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE, Part
-from sitemapsmith.model.stamp import STAMP_BYTES, Stamp, read_stamp, real_name, section_in
+from sitemapsmith.model.stamp import (
+    STAMP_BYTES,
+    Stamp,
+    names_pattern,
+    read_stamp,
+    real_name,
+    section_in,
+)
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.publish.robots import inflated_robots
 from sitemapsmith.publish.store import STAGED, Store
@@ -66,7 +73,8 @@ class LiveSitemap:
         self.store, self.roots, self.name, self.linked = store, roots, name, linked
         self.left_alone: Collection[str] = ()  # urlsets that are no concern of this build's
         names = [found for found in store.names() if not _last(found).startswith(STAGED)]
-        files = self._looked_at([n for n in names if "sitemap" in _last(n) or _last(n) == name])
+        likely = re.compile(f"{names_pattern(name)}|.*sitemap.*")
+        files = self._looked_at([found for found in names if likely.fullmatch(_last(found))])
         if not any(file and file.stamp.is_entry_point for file in files.values()):
             files |= self._looked_at([found for found in names if found not in files])
         self.ours = {name: file for name, file in files.items() if file}

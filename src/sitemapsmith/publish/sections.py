@@ -5,7 +5,7 @@ everything would then merge or link their entries.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -51,10 +51,12 @@ class Sections:
         self.files: defaultdict[str, list[str]] = defaultdict(list)  # by section
         for name, file in live.urlsets.items():
             self.files[_section_of(file, own, is_split)].append(name)
-        names = list(live.urlsets) if self.files.keys() - {own} else []
-        self._scans = dict(
-            zip(names, map_in_threads(partial(self._scan, site), names), strict=True)
-        )
+        # The section's old pages matter only to the links that others have to them.
+        others = [name for section in self.files.keys() - {own} for name in self.files[section]]
+        is_linked = any(live.ours[name].has_links for name in others)
+        names = others + self.files.get(own, []) * is_linked
+        scan = partial(self._scan, site, set(others))
+        self._scans = dict(zip(names, map_in_threads(scan, names), strict=True))
         self.ties = {
             section: joined(self._scans[name][0] for name in names if name in self._scans)
             for section, names in self.files.items()
@@ -62,7 +64,7 @@ class Sections:
 
     def tied_to(self, new: Ties) -> list[str]:
         """The other sections that have to be built again along with these new pages."""
-        reached = [new.all, self.ties[self._own].all] if self._own in self.ties else [new.all]
+        reached = [new.all, self.ties[self._own].pages] if self._own in self.ties else [new.all]
         apart = sorted(self.files.keys() - {self._own})
         # Pages in the entry point itself have to move out, as that becomes an index.
         entry_points = set(self._live.own_entry_points)
@@ -83,14 +85,15 @@ class Sections:
         (url, lastmod), urls = self._live.children[name], self._live.ours[name].stamp.urls
         return SitemapFile(name, url, urls, self._scans[name][1], lastmod, changed=False)
 
-    def _scan(self, site: Site, name: str) -> tuple[Ties, int]:
-        """A file's ties, and its size."""
-        data = self._live.store.read(name) or b""
-        hrefs = pl.col("line").str.extract_all('" href="[^"]*').explode().drop_nulls().unique()
-        ties = (
-            ties_of(_keys(lines, LOC_IN_LINE), _keys(lines, hrefs.str.slice(8)), site)
-            for lines in entry_lines(name, data)
-        )
+    def _scan(self, site: Site, others: Container[str], name: str) -> tuple[Ties, int]:
+        """A file's ties, and its size. Of the section's own, only the pages are wanted."""
+        data, ties = self._live.store.read(name) or b"", []
+        has_links = name in others and self._live.ours[name].has_links
+        for lines in entry_lines(name, data):
+            locs = lines.select(LOC_IN_LINE).to_series()
+            hrefs = _hrefs(lines["line"]) if has_links else locs.clear()
+            further = hrefs.filter(~hrefs.is_in(locs.implode()))
+            ties.append(ties_of(_keys(locs), _keys(further), site))
         return joined(ties), unpacked_size(name, data)
 
     def _refuse_other_addresses(self) -> None:
@@ -125,6 +128,13 @@ def language_suffix(file: OwnFile, prefix: str) -> str:
     return rest.removeprefix("news").removeprefix("-") if file.has_news else rest
 
 
-def _keys(lines: pl.DataFrame, escaped: pl.Expr) -> pl.Series:
-    urls = lines.select(escaped.str.replace_many({"&amp;": "&", "&apos;": "'"})).to_series()
-    return comparison_keys(urls)
+def _hrefs(lines: pl.Series) -> pl.Series:
+    """A cluster's members have the very same links, so each set is taken apart once."""
+    start = lines.str.find("<xhtml:link", literal=True)
+    sets = lines.to_frame().select(pl.first().str.slice(start)).to_series().drop_nulls().unique()
+    pieces = sets.str.split('" href="').list.slice(1).explode().drop_nulls()
+    return pieces.str.splitn('"', 2).struct[0]
+
+
+def _keys(escaped: pl.Series) -> pl.Series:
+    return comparison_keys(escaped.str.replace_many({"&amp;": "&", "&apos;": "'"}))

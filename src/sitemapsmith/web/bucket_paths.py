@@ -161,5 +161,12 @@ def any_path(location: StrPath) -> AnyPath:
 def is_inside(location: object, folder: object) -> bool:
     """Whether it is that folder, or lies in it. Either may be in a bucket."""
     if is_bucket(location) or is_bucket(folder):
-        return f"{str(location).rstrip('/')}/".startswith(f"{str(folder).rstrip('/')}/")
+        inner, outer = (f"{str(path)[len(_SCHEME) :].rstrip('/')}/" for path in (location, folder))
+        return is_bucket(location) == is_bucket(folder) and inner.startswith(outer)
     return Path(str(location)).resolve().is_relative_to(Path(str(folder)).resolve())
+
+
+def local_path(location: StrPath, what: str) -> Path:
+    if is_bucket(location):
+        raise UsageError(f"{what} has to be on this machine, and {location} is in a bucket.")
+    return Path(location)

@@ -5,7 +5,7 @@ import errno
 import hashlib
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import IO, Any, NamedTuple
 
@@ -20,6 +20,7 @@ except ImportError:
 
 CONNECTIONS = 16
 _CONDITION_FAILED = ("PreconditionFailed", "ConditionalRequestConflict")
+_ERROR_NUMBERS = {403: errno.EACCES, 416: errno.ERANGE, "NotImplemented": errno.ENOTSUP}
 _PIECE_BYTES = 1 << 20
 _SETTINGS = Config(
     max_pool_connections=CONNECTIONS,
@@ -84,6 +85,11 @@ class S3:
         condition = {"IfMatch": tag} if tag else {"IfNoneMatch": "*"}
         try:
             return self.put(key, data, **condition)
+        except FileExistsError:
+            if tag:  # Ceph takes an ETag only without its quotes
+                with suppress(OSError):
+                    return self.put(key, data, IfMatch=tag.strip('"'))
+            raise
         except OSError as error:
             if error.errno != errno.ENOTSUP:
                 raise
@@ -118,8 +124,8 @@ class S3:
                 raise FileExistsError(errno.EEXIST, "another job has changed it") from None
             if status == 404:
                 raise FileNotFoundError(errno.ENOENT, "No such file or directory") from None
-            number = {403: errno.EACCES, 416: errno.ERANGE, 501: errno.ENOTSUP}.get(status)
-            raise OSError(number or errno.EIO, f"{message} ({code})") from None
+            number = _ERROR_NUMBERS.get(code) or _ERROR_NUMBERS.get(status, errno.EIO)
+            raise OSError(number, f"{message} ({code})" if message else code) from None
         except NoCredentialsError:
             cause = "there are no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
             raise PermissionError(errno.EACCES, cause) from None

@@ -16,9 +16,13 @@ def packed(name: str, pieces: Iterable[bytes]) -> bytes:
     return data[:9] + b"\xff" + data[10:]  # byte 9 would name the operating system
 
 
+def is_packed(data: bytes) -> bool:
+    return data.startswith(b"\x1f\x8b")
+
+
 def unpacked(data: bytes, most: int) -> bytes:
     """Up to `most` bytes, also of a file's mere start. A damaged file gives none."""
-    if not data.startswith(b"\x1f\x8b"):
+    if not is_packed(data):
         return data[:most]
     with suppress(zlib_ng.error):  # type: ignore[arg-type]
         return zlib_ng.decompressobj(wbits=_GZIP_FORMAT).decompress(data, most)

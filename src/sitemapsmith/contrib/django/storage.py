@@ -20,6 +20,7 @@ from sitemapsmith.publish.store import (
     may_be_ours,
     staged_name,
 )
+from sitemapsmith.xml.packing import is_packed, packed, unpacked
 
 # The view serves this folder at the site's root, so it must be one that no upload can reach.
 DEFAULT_FOLDER = "sitemaps"
@@ -80,17 +81,15 @@ class StorageStore:
         return sorted(filter(may_be_ours, names))
 
     def read(self, name: str, length: int = -1) -> bytes | None:
-        # The file may come back, and its copy go, between the first two looks.
-        for path in (self._path(name), self._path(name, _STAND_IN), self._path(name)):
-            with _as_os_errors(), suppress(FileNotFoundError):
-                if self._storage.exists(path):
-                    with self._storage.open(path, "rb") as file:
-                        return bytes(file.read() if length < 0 else file.read(length))
-        return None
+        data = self._stored(name)
+        # Google's and Azure's storages hand a .gz file back inflated.
+        if data and not is_packed(data):
+            data = packed(name, [data])
+        return data if data is None or length < 0 else data[:length]
 
     def version(self, name: str) -> Version | None:
         """By content, as a storage's times may be too coarse to tell two versions apart."""
-        if (data := self.read(name)) is None:
+        if (data := self._stored(name)) is None:
             return None
         modified = None
         with suppress(OSError), _as_os_errors():
@@ -98,7 +97,8 @@ class StorageStore:
         return Version(modified, hashlib.sha256(data).hexdigest()[:32])
 
     def holds(self, name: str, data: bytes) -> bool:
-        return self.read(name, len(data) + 1) == data
+        stored = self._stored(name)
+        return stored is not None and (stored == data or stored == unpacked(data, len(stored) + 1))
 
     def stage(self, name: str, data: bytes) -> None:
         self._delete(self._path(staged_name(name)))
@@ -129,9 +129,21 @@ class StorageStore:
         self._delete(self._path(name, _STAND_IN))
         self._delete(self._path(name))
 
+    def _stored(self, name: str) -> bytes | None:
+        # The file may come back, and its copy go, between the first two looks.
+        for path in (self._path(name), self._path(name, _STAND_IN), self._path(name)):
+            with _as_os_errors(), suppress(FileNotFoundError):
+                if self._storage.exists(path):
+                    with self._storage.open(path, "rb") as file:
+                        return bytes(file.read())
+        return None
+
     def _finish_replacing(self) -> None:
         """A build that was killed may have left a file to its stand-in."""
-        for stand_in in (name for name in self._stored_names() if _STAND_IN in name):
+        names = self._stored_names()
+        if not any(name.endswith(LOCK_NAME) and "/" not in name for name in names):
+            raise OSError("its listdir() does not show a file that was just saved")
+        for stand_in in (name for name in names if _STAND_IN in name):
             if may_be_ours(name := stand_in.replace(_STAND_IN, "")):
                 with _as_os_errors():
                     is_missing = not self._storage.exists(self._path(name))
@@ -144,7 +156,10 @@ class StorageStore:
             folders, names = self._storage.listdir(self._prefix)
             for host in filter(may_be_host, folders):
                 names += (f"{host}/{name}" for name in self._storage.listdir(self._path(host))[1])
-            return names
+            # Azure's gives whole paths, at any depth.
+            whole = f"{getattr(self._storage, 'location', '')}/{self._prefix}".lstrip("/")
+            paths = (name.removeprefix(whole).rpartition("/") for name in names)
+            return [top + slash + last for top, slash, last in paths if not top or may_be_host(top)]
         return []
 
     def _path(self, name: str, start: str = "") -> str:
