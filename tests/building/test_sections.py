@@ -190,3 +190,26 @@ def test_a_folder_and_a_crawl_as_sections(serve):
         **dict.fromkeys(["/", "/shop"], "sitemap-shop.xml.gz"),
     }
     assert "/docs/a.html" not in site.paths
+
+
+def test_pairs_that_an_export_changes_do_not_linger_in_the_other_section():
+    rows = "loc,lang,group,section\n/가,ko,{},ko\n/나,ko,{},ko\n/a,en,1,en\n/b,en,2,en\n"
+    build(write("all.csv", rows.format(1, 2)), BASE, out="site")
+    for groups in ((2, 1), (2, "")):
+        write("all.csv", rows.format(*groups))
+        build("all.csv", BASE, out="site", only_section="ko", strict=True)
+        build("all.csv", BASE, out="whole")
+        assert snapshot("site") == snapshot("whole")
+
+
+def test_a_section_has_the_last_word_on_its_own_pages_translations():
+    def paired(korean, english):
+        return Page(korean, alternates={"ko": korean, "en": english})
+
+    sections = {"en": ["/a", "/b"], "ko": [paired("/1", "/a"), "/2"]}
+    in_turn(sections)
+    for korean in ([paired("/1", "/b"), "/2"], ["/1", paired("/2", "/b")]):
+        in_turn({"ko": korean}, strict=True)
+        assert snapshot("site") == everything(sections | {"ko": korean})
+    in_turn({"en": ["/a", "/b", "/c"]}, strict=True)
+    assert entries("site")["/b"].links == {"en": "/b", "ko": "/2"}

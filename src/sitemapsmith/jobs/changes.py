@@ -91,10 +91,11 @@ def _differing_lines(
 
     old = lines(name if name in replaced else None)
     new = lines(staged_name(name) if name in staged else None)
-    old_marks, new_marks = old.hash(), new.hash()
-    return old.filter(~old_marks.is_in(new_marks.implode())), new.filter(
-        ~new_marks.is_in(old_marks.implode())
-    )
+    return _not_among(old, new), _not_among(new, old)
+
+
+def _not_among(lines: pl.Series, others: pl.Series) -> pl.Series:
+    return lines.filter(~lines.hash().is_in(others.hash().implode()))
 
 
 def _events_in(lines: pl.Series) -> Iterable[Event]:

@@ -209,9 +209,8 @@ def entry_lines(name: str, data: bytes) -> Iterator[pl.DataFrame]:
         file = gzip_ng.open(file)  # type: ignore[no-untyped-call]
     with suppress(OSError, EOFError, zlib_ng.error, pl.exceptions.PolarsError):  # type: ignore[arg-type]
         while piece := file.read(_PIECE_BYTES):
-            yield pl.read_lines(piece + file.readline()).filter(
-                pl.col("line").str.starts_with(_START)
-            )
+            lines = pl.read_lines(piece + file.readline())
+            yield lines.filter(pl.col("line").str.starts_with(_START))
 
 
 def pages_frame(pages: Iterable[Page], folder: str) -> pl.DataFrame:

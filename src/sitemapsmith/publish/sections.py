@@ -23,24 +23,29 @@ from sitemapsmith.publish.live import LOC_IN_LINE, LiveSitemap, OwnFile, entry_l
 from sitemapsmith.xml.packing import unpacked_size
 
 _PATH_SEED = 1
+_NONE = pl.Series(dtype=pl.UInt64)
 
 
 class Ties(NamedTuple):
-    """Hashes. `pages` are of the comparison keys, and `all` has those and the others."""
+    """Hashes of comparison keys, and of the parts that translations' addresses share."""
 
     pages: pl.Series
-    all: pl.Series
+    linked: pl.Series
+    paths: pl.Series
+
+    @property
+    def all(self) -> pl.Series:
+        return pl.concat(self)
 
 
 def ties_of(keys: pl.Series, linked_keys: pl.Series, site: Site) -> Ties:
-    named = pl.concat([keys, linked_keys]).rename("key")
-    located = by_locale(named.to_frame(), site.locales)
+    located = by_locale(pl.concat([keys, linked_keys]).to_frame("key"), site.locales)
     paths = (shared_parts(rows["key"], site.locales[n]).hash(_PATH_SEED) for n, rows in located)
-    return Ties(keys.hash(), pl.concat([named.hash(), *paths]))
+    return Ties(keys.hash(), linked_keys.hash(), pl.concat([_NONE, *paths]))
 
 
 def joined(ties: Iterable[Ties]) -> Ties:
-    parts = [Ties(*[pl.Series(dtype=pl.UInt64)] * 2), *ties]
+    parts = [Ties(_NONE, _NONE, _NONE), *ties]
     return Ties(*(pl.concat(column) for column in zip(*parts, strict=True)))
 
 

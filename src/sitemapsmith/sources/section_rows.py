@@ -1,6 +1,7 @@
 """--only-section: the rows that are the section's own."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import polars as pl
 
@@ -56,6 +57,13 @@ class SectionRows:
         places = {name: batch.columns[name] for name in batch.columns if name in _PLACES}
         issue = Issue(FILTERED_OUT, "--only-section rules it out")
         return Batch(batch.file, places, skipped=issue)
+
+
+def in_section(batch: Batch, section: str) -> Batch:
+    """The default section has no name, so that it yields a page to any other."""
+    name = None if section == DEFAULT_SECTION else section
+    names = pl.repeat(name, batch.rows, dtype=pl.String, eager=True)
+    return replace(batch, columns={**batch.columns, "section": names})
 
 
 def _sections(batch: Batch) -> pl.Series | None:

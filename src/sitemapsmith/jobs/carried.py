@@ -1,0 +1,83 @@
+"""Another section's live pages, as rows that give the same entries again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.bulk.columns import clean_urls, comparison_keys
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.site import Site
+from sitemapsmith.model.batch import Batch, Coverage
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.page import Links
+from sitemapsmith.model.stamp import DEFAULT_SECTION
+from sitemapsmith.publish.live import LiveSitemap
+from sitemapsmith.publish.sections import language_suffix
+from sitemapsmith.sources.section_rows import in_section
+from sitemapsmith.xml.stored import Stored
+
+
+class Outdated(NamedTuple):
+    """The live links to the section that is being built, where its source has the later word.
+
+    Each is a series of hashes, as in `Ties`.
+    """
+
+    targets: pl.Series  # its pages that have gone, or that declare their own translations
+    pages: pl.Series  # the pages of others whose translations it gives,
+    their_targets: pl.Series  # and all that it had, so that those lose every link to it
+
+
+def carried_batches(
+    live: LiveSitemap, name: str, section: str, site: Site, outdated: Outdated
+) -> Iterator[Batch]:
+    from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches
+    from sitemapsmith.xml.walk import Walk
+
+    file, prefix = live.ours[name], "" if section == DEFAULT_SECTION else f"{section}-"
+    language = None if file.section in (None, section) else language_suffix(file, prefix)
+    events = refusing_unread(Walk(Stored(live.store.read, name)))
+    for batch in sitemap_batches(events, name, Coverage.WHOLE):
+        if batch.rows:
+            _refuse_respelling(text_series(batch.locs), section, site)
+            columns = dict(batch.columns)
+            columns |= {"lang": [language] * batch.rows} if language else {}
+            if "alternates" in columns:
+                columns["alternates"] = _current_links(batch, outdated)
+            rows = Batch(name, columns, documents=batch.documents, has_every_page=True)
+            yield in_section(replace(rows, is_carried=True, is_counted=False), section)
+
+
+def _refuse_respelling(locs: pl.Series, section: str, site: Site) -> None:
+    cleaned = clean_urls(locs, site.cleaner)
+    is_lost = cleaned["flags"] & (urls.UNUSABLE | urls.ELSEWHERE) > 0
+    if len(altered := locs.filter(is_lost | (cleaned["url"] != locs))):
+        raise UsageError(
+            f"The section {section} shares pages or links with this one, and this build's "
+            f"options would change its URL {altered[0]}. Give both sections the same --base-url, "
+            "--trailing-slash, --keep-param and --drop-param."
+        )
+
+
+def _current_links(batch: Batch, outdated: Outdated) -> list[Links | None]:
+    def among(texts: pl.Series, marks: pl.Series) -> set[str]:
+        return set(texts.filter(comparison_keys(texts).hash().is_in(marks.implode())))
+
+    named = {href for links in batch.link_sets for _, href in links or ()}
+    hrefs = pl.Series(list(named), dtype=pl.String)
+    targets, their_targets = among(hrefs, outdated.targets), among(hrefs, outdated.their_targets)
+    pages = among(text_series(batch.locs), outdated.pages)
+    return [
+        _without(links, their_targets if loc in pages else targets)
+        for loc, links in zip(batch.locs, batch.link_sets, strict=True)
+    ]
+
+
+def _without(links: Links | None, hrefs: set[str]) -> Links | None:
+    if not links or not any(href in hrefs for _, href in links):
+        return links
+    left = tuple(link for link in links if link[1] not in hrefs)
+    return left if len({href for _, href in left}) > 1 else None
