@@ -116,6 +116,8 @@ def test_a_page_that_only_an_alternate_names_is_the_sections():
     in_turn(sections)
     assert snapshot("site") == everything(sections)
     assert entries("site")["/en/d"].file == "sitemap-docs.xml.gz"
+    assert in_turn({"en": ["/en/d"]}).hints == []  # until a section has a row for it
+    assert snapshot("site") == everything(sections | {"en": ["/en/d"]})
 
 
 def test_a_teams_own_options_leave_the_others_pages_alone():
@@ -213,3 +215,12 @@ def test_a_section_has_the_last_word_on_its_own_pages_translations():
         assert snapshot("site") == everything(sections | {"ko": korean})
     in_turn({"en": ["/a", "/b", "/c"]}, strict=True)
     assert entries("site")["/b"].links == {"en": "/b", "ko": "/2"}
+
+
+def test_sections_that_are_named_for_languages():
+    sections = {"ko": ["/a"], "docs-en": ["/en/d"], "en": ["/en/a"]}
+    in_turn(sections, BILINGUAL, split_by_language=True)
+    assert (before := snapshot("site")) == everything(sections, BILINGUAL, split_by_language=True)
+    with pytest.raises(UsageError, match=r"sitemap-docs-en\.xml\.gz is another section's"):
+        in_turn({"docs": ["/en/other"]}, BILINGUAL, split_by_language=True)
+    assert snapshot("site") == before

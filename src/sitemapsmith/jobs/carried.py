@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.bulk.cells import rows_where, text_series
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.site import Site
@@ -21,12 +21,13 @@ from sitemapsmith.xml.stored import Stored
 
 
 class Outdated(NamedTuple):
-    """The live links to the section that is being built, where its source has the later word.
+    """Where the source of the section that is being built has the later word.
 
     Each is a series of hashes, as in `Ties`.
     """
 
-    targets: pl.Series  # its pages that have gone, or that declare their own translations
+    listed: pl.Series  # the pages that it has rows for
+    targets: pl.Series  # those that have gone, or that declare their own translations
     pages: pl.Series  # the pages of others whose translations it gives,
     their_targets: pl.Series  # and all that it had, so that those lose every link to it
 
@@ -43,6 +44,7 @@ def carried_batches(
     for batch in sitemap_batches(events, name, Coverage.WHOLE):
         if batch.rows:
             _refuse_respelling(text_series(batch.locs), section, site)
+            batch = _without_stand_ins(batch, outdated.listed)
             columns = dict(batch.columns)
             columns |= {"lang": [language] * batch.rows} if language else {}
             if "alternates" in columns:
@@ -62,10 +64,21 @@ def _refuse_respelling(locs: pl.Series, section: str, site: Site) -> None:
         )
 
 
-def _current_links(batch: Batch, outdated: Outdated) -> list[Links | None]:
-    def among(texts: pl.Series, marks: pl.Series) -> set[str]:
-        return set(texts.filter(comparison_keys(texts).hash().is_in(marks.implode())))
+def _without_stand_ins(batch: Batch, listed: pl.Series) -> Batch:
+    """A page may be in a section only because a translation there names it. A row outranks that."""
+    locs = text_series(batch.locs)
+    shared = among(locs, listed)
+    sets = {loc: links for loc, links in zip(locs, batch.link_sets, strict=True) if loc in shared}
+    hrefs = {loc: {href for _, href in links or ()} for loc, links in sets.items()}
+    own = among(pl.Series(list(set().union(*hrefs.values())), dtype=pl.String), listed)
+    return rows_where(batch, ~locs.is_in([loc for loc in hrefs if hrefs[loc] - own]))
 
+
+def among(texts: pl.Series, marks: pl.Series) -> set[str]:
+    return set(texts.filter(comparison_keys(texts).hash().is_in(marks.implode())))
+
+
+def _current_links(batch: Batch, outdated: Outdated) -> list[Links | None]:
     named = {href for links in batch.link_sets for _, href in links or ()}
     hrefs = pl.Series(list(named), dtype=pl.String)
     targets, their_targets = among(hrefs, outdated.targets), among(hrefs, outdated.their_targets)

@@ -9,7 +9,7 @@ from sitemapsmith.bulk.cells import rows_where, text_series
 from sitemapsmith.bulk.columns import clean_urls, key_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import clean_section
-from sitemapsmith.jobs.carried import Outdated, carried_batches
+from sitemapsmith.jobs.carried import Outdated, among, carried_batches
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import LayoutOptions
@@ -75,11 +75,14 @@ class OneSection:
         gone = before.filter(~before.is_in(new.all.implode()))
         grouped = joined(_ties_of(batch, site) for batch in self.rows.grouped).pages
         targets = pl.concat([gone, *self._declaring])
-        outdated = Outdated(targets, pl.concat([new.linked, grouped]), before)
+        outdated = Outdated(new.pages, targets, pl.concat([new.linked, grouped]), before)
         for section in tied:
-            yield Batch("", hints=list(self._shared(section, sections.ties[section], new)))
+            shared = 0
             for name in sections.files[section]:
-                yield from carried_batches(live, name, section, site, outdated)
+                for batch in carried_batches(live, name, section, site, outdated):
+                    shared += len(among(text_series(batch.locs), new.pages))
+                    yield batch
+            yield Batch("", hints=[self._about_sharing(section, shared)] * bool(shared))
 
     def _claims_of_others(self, live: pl.Series, site: Site) -> Iterator[Batch]:
         """A published file does not have the groups that pair its pages with the new ones."""
@@ -89,13 +92,12 @@ class OneSection:
             if batch.rows:
                 yield rows_where(batch, _ties_of(batch, site).pages.is_in(live.implode()))
 
-    def _shared(self, section: str, theirs: Ties, new: Ties) -> Iterator[str]:
-        if count := int(theirs.pages.is_in(new.pages.implode()).sum()):
-            yield (
-                f"The section {section} lists {plural(count, 'page')} of this one too, and each is "
-                f"listed once. If they are moving here, build {self.name} again once {section} has "
-                "dropped them."
-            )
+    def _about_sharing(self, section: str, count: int) -> str:
+        return (
+            f"The section {section} lists {plural(count, 'page')} of this one too, and each is "
+            f"listed once. If they are moving here, build {self.name} again once {section} has "
+            "dropped them."
+        )
 
 
 def _groups(batch: Batch) -> pl.Series:

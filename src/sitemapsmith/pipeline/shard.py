@@ -170,13 +170,12 @@ class Shard:
         # A section that was read from one of our file names has its suffix already.
         has_suffix = ("-" + section).str.ends_with("-" + suffix)
         name = pl.when(has_suffix).then(section).otherwise(section + "-" + suffix)
-        start = pl.when(has_suffix).then(("-" + section).str.strip_suffix("-" + suffix))
-        whole = start.str.slice(1).fill_null(section).replace("", None).fill_null(DEFAULT_SECTION)
         stamped = section.replace_strict(self.wholes, default=None, return_dtype=pl.String)
         may_have_suffix = suffix.is_not_null() | self.split_by_language
+        whole = pl.when(may_have_suffix).then(section.fill_null(DEFAULT_SECTION))
         return entries.with_columns(
             root=root,
-            part_of=pl.coalesce(stamped, pl.when(may_have_suffix).then(whole)),
+            part_of=pl.coalesce(stamped, whole),
             section=pl.coalesce(name, section, suffix, pl.lit(DEFAULT_SECTION)),
             named=section.is_not_null() | language.is_not_null(),
         )
