@@ -8,7 +8,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Self
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.batch import Batch, Document
+from sitemapsmith.model.batch import Batch, Coverage, Document
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Finding, Issue
 from sitemapsmith.model.options import ReadOptions, StrPath
@@ -50,10 +50,11 @@ class Reading:
     def to_frame(self) -> "DataFrame":
         """All the pages as a Polars frame, in place of iterating over them."""
         from sitemapsmith.reports.frames import pages_frame
+        from sitemapsmith.sources.sitemap import sitemap_batches
 
         if getgeneratorstate(self.entries) != GEN_CREATED:
             raise UsageError("This reading has begun. For a frame, call read() again.")
-        return pages_frame(self.entries)
+        return pages_frame(sitemap_batches(self.entries, "", Coverage.WHOLE))
 
     def __iter__(self) -> Iterator[Page]:
         return self._pages

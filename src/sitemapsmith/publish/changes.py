@@ -60,6 +60,8 @@ class ChangesFile:
 
 def piled(earlier: Difference, later: Difference) -> Difference:
     """The later word on a URL stands, but a page is still new until that has been sent."""
+    if not earlier:
+        return later
     added = (set(earlier.added) - set(later.removed)) | set(later.added)
     removed = (set(earlier.removed) | set(later.removed)) - added - later.changed.keys()
     changed = {
@@ -70,6 +72,8 @@ def piled(earlier: Difference, later: Difference) -> Difference:
 
 
 def without(changes: Difference, urls: Collection[str]) -> Difference:
+    if not urls:
+        return changes
     return Difference(
         [url for url in changes.added if url not in urls],
         [url for url in changes.removed if url not in urls],

@@ -32,11 +32,10 @@ def pages_frame(batches: Iterable[Batch]) -> pl.DataFrame:
 
 
 def _frame(batch: Batch) -> pl.DataFrame:
-    same = {"section": batch.documents[0].section, "file": batch.file}
     columns = (
         _column(name, batch.values(name))
         if name in batch.columns
-        else pl.repeat(same.get(name), batch.rows, dtype=_SCHEMA[name], eager=True)
+        else pl.repeat(None, batch.rows, dtype=_SCHEMA[name], eager=True)
         for name in _SCHEMA
     )
     return pl.DataFrame(dict(zip(_SCHEMA, columns, strict=True)))
