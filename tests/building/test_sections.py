@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import BASE, LINKED, entries, locs_of, page, run, site_folder, snapshot, urlset, write
 
-from sitemapsmith import News, Page, RefusedError, Site, UsageError, build, check
+from sitemapsmith import News, Page, RefusedError, Site, UsageError, build, check, read
 
 BILINGUAL = Site(BASE, locales={"ko": "/", "en": "/en/"}, x_default="en")
 
@@ -224,3 +224,13 @@ def test_sections_that_are_named_for_languages():
     with pytest.raises(UsageError, match=r"sitemap-docs-en\.xml\.gz is another section's"):
         in_turn({"docs": ["/en/other"]}, BILINGUAL, split_by_language=True)
     assert snapshot("site") == before
+
+
+def test_articles_stay_their_teams_through_a_build_from_what_was_read():
+    article = News("Daily", "ko", datetime.now(UTC), "A title")
+    sections = {name: [Page(f"/{name}", news=article)] for name in ("news", "docs")}
+    in_turn(sections)
+    build(list(read("site")), BASE, out="site")
+    sections["docs"] = ["/other"]
+    in_turn({"docs": ["/other"]})
+    assert snapshot("site") == everything(sections)

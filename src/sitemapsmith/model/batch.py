@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
-from sitemapsmith.model.stamp import Stamp
+from sitemapsmith.model.stamp import DEFAULT_SECTION, Stamp
 from sitemapsmith.text.secrets import hide_secrets
 
 if TYPE_CHECKING:
@@ -41,7 +41,12 @@ class Document:
 
     @property
     def section(self) -> str | None:
-        return self.stamp.section if self.stamp and not self.is_index else None
+        """As its name has it, less the word for news, which a build adds again by itself."""
+        if not self.stamp or self.is_index:
+            return None
+        section, whole = self.stamp.section, self.stamp.part_of
+        is_news_of_whole = section == ("news" if whole == DEFAULT_SECTION else f"{whole}-news")
+        return whole if whole and is_news_of_whole else section
 
     def shown(self) -> "Document":
         """A copy that holds no secret."""
