@@ -58,6 +58,7 @@ TABLES = {
 def test_a_table_gives_what_its_rows_do(built, kind):
     done = built(TABLES[kind]())
     assert snapshot(done.out) == snapshot(built(ROWS).out)
+    assert not diff(done.out, TABLES[kind]())
     assert done.links["/a"].keys() == {"en", "ko"}
     assert not any(group.example.action.is_fault for group in done.result.notes)
 

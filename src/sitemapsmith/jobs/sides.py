@@ -26,6 +26,7 @@ from sitemapsmith.model.options import BuildOptions, DiffOptions, ReadOptions
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.link import Linked, links_by_url
+from sitemapsmith.sources.data_frames import repeatable
 from sitemapsmith.sources.files import ROW_SUFFIXES, is_sitemap_file
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.sitemap import sitemap_batches
@@ -104,7 +105,8 @@ class OtherSource:
 
     def __init__(self, source: object, options: BuildOptions) -> None:
         self._locations, records = split_source(source)
-        self._records, self._options = None if records is None else list(records), options
+        self._records = None if records is None else list(repeatable(records))
+        self._options = options
 
     def own_origin(self) -> str | None:
         """None for a folder, and for a list of paths."""

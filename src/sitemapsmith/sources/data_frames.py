@@ -39,6 +39,15 @@ def table_batches(table: Any, file: str, choice: Choice) -> Iterator[Batch]:
     return column_batches(frame.columns, _slices(frame.get_columns()), file, choice)
 
 
+def repeatable(items: Iterable[Any]) -> Iterator[object]:
+    """The same pages, with no query's result or stream, which can be read only once."""
+    for item in items:
+        if _is(item, "sqlalchemy.Result"):
+            yield from item
+        else:
+            yield _from_arrow(item) if _is(item, "pyarrow.RecordBatchReader") else item
+
+
 def result_batches(result: Any, file: str, choice: Choice) -> Iterator[Batch]:
     chunks = (list(zip(*rows, strict=True)) for rows in result.partitions(BATCH_ROWS // 2))
     return column_batches(list(result.keys()), chunks, file, choice)
