@@ -149,3 +149,15 @@ def test_a_scheduler_gets_the_same_fields_whatever_happens():
     assert (refused["urls_before"], refused["rows"], refused["notes"][0]["count"]) == (30, 1, 1)
     status, wrong = outcome("missing.csv", "--out", "s3://kim:hunter2@bucket")
     assert (status, wrong.keys(), "hunter2" in str(wrong)) == (2, refused.keys(), False)
+
+
+def test_the_pages_of_a_sitemap_that_stays_are_not_removed():
+    files = {"sitemap.xml": urlset("/a", "/gone"), "forum.xml": urlset("/forum/1")}
+    site_folder(files | {"robots.txt": f"Sitemap: {BASE}/forum.xml"}, "site")
+    night("/a")
+    assert waiting()["removed"] == ["/gone"]
+
+
+def test_an_earlier_sitemap_that_is_cut_off_is_pointed_out():
+    write("site/sitemap.xml", urlset("/a", "/gone")[:-30])
+    assert "sitemap.xml cannot be read whole" in night("/a").hints[0]

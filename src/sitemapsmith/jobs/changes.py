@@ -14,12 +14,12 @@ from sitemapsmith.jobs.publishing import Publishing
 from sitemapsmith.jobs.sides import joined_sides, side_of
 from sitemapsmith.model.batch import Document, Event, Events
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
+from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS, USUAL_NAMES
 from sitemapsmith.model.options import HttpOptions, StrPath
 from sitemapsmith.model.results import ChangeCount
 from sitemapsmith.publish.changes import NO_CHANGES, ChangesFile, piled, without
 from sitemapsmith.publish.guard import Sources
-from sitemapsmith.publish.live import entry_lines, folder_of
+from sitemapsmith.publish.live import LiveSitemap, entry_lines, folder_of
 from sitemapsmith.publish.store import Store, staged_name
 from sitemapsmith.text.secrets import holds_secret
 from sitemapsmith.xml.document import read_document
@@ -58,26 +58,28 @@ class ChangeRecorder:
         publishing.changes = ChangeCount(*counts)
 
     def _first_time(self, root: Root, publishing: Publishing, sources: Sources) -> Events:
-        """What was live, where the output has no sitemap of ours.
+        """What was live, where the output has no sitemap of ours."""
+        for event in self._earlier_sitemap(root, publishing.live, sources):
+            if isinstance(event, Issue) and event.rule.is_unread:
+                publishing.hint(
+                    f"--changes: {event.file} cannot be read whole ({event.message}). The pages "
+                    "that were not read count as added, and none of them as removed."
+                )
+            yield event
 
-        A new checkout has none, or only the one that its generator has just written.
-        """
-        live = publishing.live
-        if (names := live.entry_points(root.folder)) and not sources.has_the_output:
-            for name in names:
-                yield from Walk(Stored(live.store.read, name, root.folder), others=live.linked)
+    def _earlier_sitemap(self, root: Root, live: LiveSitemap, sources: Sources) -> Events:
+        """A new checkout has none, or only the one that its generator has just written."""
+        # Any other that robots.txt names stays live, so its pages are not removed.
+        main_names = {root.folder + name for name in (live.name, *USUAL_NAMES)}
+        name = next(filter(main_names.__contains__, live.entry_points(root.folder)), None)
+        if name and not sources.has_the_output:
+            yield from Walk(Stored(live.store.read, name, root.folder), others=live.linked)
             return
         from sitemapsmith.xml.remote import open_web
 
         with open_web(root.url + live.name, None, HttpOptions(timeout=self._timeout)) as web:
-            is_absent = web.start()[0].status in (404, 410)
-            for event in () if is_absent else Walk(web, others=live.linked):
-                if isinstance(event, Issue) and event.rule.is_unread:
-                    publishing.hint(
-                        f"--changes: {event.file} cannot be read ({event.message}), so its pages "
-                        "count as added, and none as removed."
-                    )
-                yield event
+            if web.start()[0].status not in (404, 410):
+                yield from Walk(web, others=live.linked)
 
 
 def _differing_lines(
