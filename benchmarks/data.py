@@ -7,6 +7,7 @@ import random
 import re
 import sqlite3
 import sys
+from itertools import islice
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -16,7 +17,14 @@ BASE = "https://www.example.com"
 WORDS = (
     "여름 원피스 남성 셔츠 운동화 가방 면 린넨 청바지 코트 니트 모자 양말 지갑 시계 의자".split()
 )
-SLUGS = [quote(f"{first}-{second}") for first in WORDS for second in WORDS]
+_SYLLABLES = (
+    "가거고구그기나너노누니다더도두디라러레로루리마머메모무미바버베보부비사서세소수스시"
+    "아어에오우이자저조주지차초치카커코크키타터토트티파퍼포프피하해호화후강공남동린면방상선신용원정청"
+)
+_lexicon = random.Random(0)
+_TERMS = [
+    quote("".join(_lexicon.choices(_SYLLABLES, k=_lexicon.randint(1, 3)))) for _ in range(600)
+]
 LANGUAGES = (
     "ko en ja zh de fr es it pt ru ar th vi id tr nl pl sv da fi "
     "no cs el he hi hu ro sk uk bg hr lt lv et sl ms fa bn ta ur"
@@ -25,9 +33,11 @@ pick = random.Random(1)
 
 
 def products(count):
-    for number in range(count):
+    """Each has two words for its slug, a date, and an ID of eight digits that follows no order."""
+    for index in range(count):
+        number = 10_000_000 + index * 55_623_061 % 89_999_999
         day = f"{pick.randint(2021, 2025)}-{pick.randint(1, 12):02}-{pick.randint(1, 28):02}"
-        yield number, f"/products/{pick.choice(SLUGS)}-{number}", day
+        yield number, f"/products/{pick.choice(_TERMS)}-{pick.choice(_TERMS)}-{number}", day
 
 
 def flat(size):
@@ -103,6 +113,38 @@ def timestamps(size):
             BASE + path,
             f"{day} {pick.randrange(24):02}:{pick.randrange(60):02}:{pick.randrange(60):02}",
         )
+
+
+def unix_times(size):
+    yield "loc", "lastmod"
+    yield from (
+        (BASE + path, pick.randrange(1_600_000_000, 1_760_000_000)) for _, path, _ in products(size)
+    )
+
+
+def long_urls(size):
+    """Of about 1,900 characters, so a tenth as many rows."""
+    yield "loc", "lastmod"
+    for _, path, day in products(max(size // 10, 1)):
+        yield f"{BASE}{path}/{'-'.join(pick.choices(_TERMS, k=90))[:1800].rpartition('-')[0]}", day
+
+
+def one_page(size):
+    yield "loc", "lastmod"
+    yield from ((f"{BASE}/products/only", day) for _, _, day in products(size))
+
+
+def one_group(size):
+    """As when the group's column holds the site's name."""
+    yield "loc", "lastmod", "lang", "group"
+    yield from ((*row[:3], "shop") for row in islice(clusters(size), 1, None))
+
+
+def galleries(size):
+    """Pages of 900 images, 6,000 of them in place of a million."""
+    for number, path, day in products(max(size * 6 // 1000, 1)):
+        pictures = [f"https://cdn.example.com/{number}/{view}.jpg" for view in range(900)]
+        yield {"loc": BASE + path, "lastmod": day, "images": pictures}
 
 
 def duplicates(size):
