@@ -1,0 +1,34 @@
+"""How much memory a job may take. Each part that holds data takes a share of it."""
+
+from contextlib import suppress
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+MOST_BYTES = 512 << 20
+
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+# The folder and the file of a limit, by the controller's name in cgroup v2 and in v1.
+_LIMIT_FILES = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
+
+
+@cache
+def budget() -> int:
+    """`MOST_BYTES`, or the container's limit where that is lower."""
+    limits = [MOST_BYTES]
+    for file in _limit_files():
+        with suppress(OSError, ValueError):  # a group with no limit has no file, or says "max"
+            limits.append(int(file.read_text()))
+    return min(limits)
+
+
+def _limit_files() -> list[Path]:
+    """Those of this process's group and of every group above it, as any of them can bind."""
+    files: list[Path] = []
+    with suppress(OSError):  # only Linux has them
+        for line in _OWN_GROUPS.read_text().splitlines():
+            _, controller, own = line.split(":", 2)
+            if controller in _LIMIT_FILES:
+                folder, name = _LIMIT_FILES[controller]
+                group = PurePosixPath(own.lstrip("/"))
+                files += (_GROUPS / folder / each / name for each in (group, *group.parents))
+    return files
