@@ -1,16 +1,20 @@
 """A check's findings in columns."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 import polars as pl
 
+from sitemapsmith.bulk.hashes import hash_set, hashed
 from sitemapsmith.bulk.issues import with_places
+from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Rule, Severity
 
+PAGE_HASH = hashed(pl.col("page")).alias("page_hash")
 _ROWS_A_SLICE = 20_000
 
 
@@ -20,20 +24,20 @@ class FindingGroup:
 
     rule: Rule
     severity: Severity
-    rows: pl.DataFrame  # ISSUES without `result`; `is_unread`, `cause` and `cause_url`
+    rows: Pile  # ISSUES without `result`; `is_unread`, `cause`, `cause_url`, and later `page_hash`
     files: pl.Series  # by number
 
     def __len__(self) -> int:
-        return self.rows.height
+        return len(self.rows)
 
     @cached_property
-    def page_hashes(self) -> pl.Series:
-        """One for each page that has a finding."""
-        return self.rows["page"].drop_nulls().hash().unique()
+    def pages(self) -> int:
+        """How many have a finding."""
+        return len(hash_set([self.rows["page_hash"]]))
 
     def where(self, test: pl.Expr) -> Self:
-        rows = self.rows.filter(test)
-        return self if rows.height == len(self) else replace(self, rows=rows)
+        rows = self.rows.where(test)
+        return self if rows is self.rows else replace(self, rows=rows)
 
     def with_columns(self, **columns: pl.Expr | pl.Series) -> Self:
         return replace(self, rows=self.rows.with_columns(**columns))
@@ -41,12 +45,13 @@ class FindingGroup:
     def slices(self, count: int | None = None) -> Iterator[pl.DataFrame]:
         """The first rows, or all, a few thousand at a time. They have a `Finding`'s fields too."""
         rows = self.rows
-        if count and count < len(self):  # sorting by text takes long
-            rows = rows.filter(pl.col("place") <= pl.col("place").bottom_k(count).max())
-        order = rows.select(pl.arg_sort_by("place", "url", "page", maintain_order=True))
+        if count and count < len(self):
+            last = rows.values(pl.col("place").bottom_k(count)).bottom_k(count).max()
+            rows = rows.where(pl.col("place") <= last)
         message = pl.format("'{}' is {}", pl.col("value").str.head(60), "message")
-        for numbers in order.slice(0, count).iter_slices(_ROWS_A_SLICE):
-            yield with_places(rows[numbers.to_series()], self.files).with_columns(
+        frames = sorted_frames(rows, "place", "url", "page", count=count)
+        for piece in (piece for frame in frames for piece in frame.iter_slices(_ROWS_A_SLICE)):
+            yield with_places(piece, self.files).with_columns(
                 rule=pl.lit(self.rule.name),
                 severity=pl.lit(self.severity.value),
                 message=pl.coalesce(message, "message"),
@@ -55,3 +60,9 @@ class FindingGroup:
     def first(self, count: int | None = None) -> Iterator[Finding]:
         rows = (row for part in self.slices(count) for row in part[Finding.__slots__].iter_rows())
         return (Finding(self.rule.name, self.severity, *row[2:]) for row in rows)
+
+
+def count_pages(groups: Sequence[FindingGroup]) -> int:
+    if len(groups) == 1:
+        return groups[0].pages
+    return len(hash_set(group.rows["page_hash"] for group in groups))

@@ -1,6 +1,6 @@
 """All the issues of one job, and their two views: notes for a build, and findings for a check."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
@@ -8,12 +8,15 @@ import polars as pl
 from sitemapsmith.bulk.columns import masked
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
+from sitemapsmith.bulk.pile import PileWriter, part_bytes
 from sitemapsmith.model.issues import Issue, Note, NoteGroup
 from sitemapsmith.model.rules import DEFINED, Action, Severity
 from sitemapsmith.text.display import encodable, place
 from sitemapsmith.text.secrets import MASKS, MASKS_WITH_SESSIONS
 
 OnNotes = Callable[[pl.DataFrame], object]
+
+_PARTS_HELD = 3  # of the findings of all rules together
 
 
 class IssueLog:
@@ -28,7 +31,8 @@ class IssueLog:
         self._numbers: dict[str, int] = {}
         self._names = pl.Series(dtype=pl.String)
         self._counts: Counter[tuple[str, str]] = Counter()  # by rule and grade, as are the rows
-        self._rows: dict[tuple[str, str], list[pl.DataFrame]] = {}
+        self._first_notes: dict[tuple[str, str], pl.DataFrame] = {}
+        self._findings = defaultdict[tuple[str, str], PileWriter](PileWriter)
 
     def number(self, file: str) -> int:
         return self._numbers.setdefault(file, len(self._numbers))
@@ -47,19 +51,22 @@ class IssueLog:
         # Ignoring a rule does not make the unread read, so such a finding always shows.
         if grade is None or (rule.name in self._ignored and not rule.is_unread):
             return
-        self._counts[rule.name, grade] += total
-        kept = self._rows.setdefault((rule.name, grade), [])
+        kind = rule.name, grade
+        self._counts[kind] += total
         if self.view == View.FINDINGS:
-            kept.append(_masked(rows.drop("result"), MASKS).with_columns(is_unread=rule.is_unread))
+            rows = _masked(rows.drop("result"), MASKS).with_columns(is_unread=rule.is_unread)
+            self._keep(kind, rows)
             return
-        kept[:] = [min([*kept, found.sampled().rows], key=lambda first: first["place"][0])]
+        first = found.sampled().rows
+        earlier = self._first_notes.get(kind, first)
+        self._first_notes[kind] = min(earlier, first, key=lambda note: note["place"][0])
         if self._report:
             self._report(self._notes(rule.name, grade, rows))
 
     def note_groups(self) -> list[NoteGroup]:
         groups = []
         for rule, action in self._kinds():
-            example = self._notes(rule, action, self._rows[rule, action][0]).row(0)[2:]
+            example = self._notes(rule, action, self._first_notes[rule, action]).row(0)[2:]
             note = Note(rule, Action(action), *example)
             groups.append(NoteGroup(self._counts[rule, action], note))
         return groups
@@ -67,9 +74,15 @@ class IssueLog:
     def finding_groups(self) -> list[FindingGroup]:
         files, groups, none = self._files(), [], pl.lit(None, pl.String)
         for rule, grade in self._kinds():
-            rows = pl.concat(self._rows[rule, grade]).with_columns(cause=none, cause_url=none)
+            rows = self._findings[rule, grade].pile().with_columns(cause=none, cause_url=none)
             groups.append(FindingGroup(DEFINED[rule], Severity(grade), rows, files))
         return groups
+
+    def _keep(self, kind: tuple[str, str], findings: pl.DataFrame) -> None:
+        self._findings[kind].add(findings)
+        writers = self._findings.values()
+        if sum(writer.held_bytes for writer in writers) > _PARTS_HELD * part_bytes():
+            max(writers, key=lambda writer: writer.held_bytes).flush()
 
     def _kinds(self) -> list[tuple[str, str]]:
         """The most serious first, then the most frequent."""

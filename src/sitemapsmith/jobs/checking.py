@@ -6,9 +6,10 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.findings import PAGE_HASH, FindingGroup
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
+from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.clean.origins import common_folders, commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
@@ -17,7 +18,6 @@ from sitemapsmith.jobs.own_lines import with_own_lines
 from sitemapsmith.jobs.strays import stray_events
 from sitemapsmith.model.batch import Coverage, Document, Events
 from sitemapsmith.model.options import CheckOptions, StrPath
-from sitemapsmith.model.plain import Json
 from sitemapsmith.pipeline.clean import EXCLUDED
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome
@@ -73,8 +73,8 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
     pages = inventory.table() if inventory else None
     if found.base_url == UNKNOWN_SITE:
         paths = {n: pl.col(n).str.replace(f"^{UNKNOWN_SITE}", "/") for n in ("page", "target")}
-        groups = [group.with_columns(**paths) for group in groups]
-        pages = None if pages is None else pages.with_columns(paths["page"])
+        groups = [group.with_columns(**paths).with_columns(page_hash=PAGE_HASH) for group in groups]
+        pages = None if pages is None else pages.with_columns(page=paths["page"])
     groups = with_causes(marked(groups, baseline))
     new = [group.where(~pl.col("is_known")) for group in groups]
     fixed, unchecked = _leftovers(baseline, found, options, log.is_complete)
@@ -110,10 +110,10 @@ def _in_scope(
 
 def _leftovers(
     baseline: Baseline | None, site: Site, options: CheckOptions, is_complete: bool
-) -> tuple[int | None, list[Json]]:
+) -> tuple[int | None, Pile | None]:
     """How many of its findings are fixed, if that can be told, and those that went unchecked."""
     if baseline is None:
-        return None, []
+        return None, None
     lacks_pages = baseline.has_pages and not options.checks_pages
     if lacks_pages or not is_complete or options.children or options.crawl.sample:
         return None, baseline.leftovers(was_looked_for=pl.lit(False))[1]

@@ -47,7 +47,8 @@ class Output(Generic[Form]):
         assert self.path
         try:
             if self.path.exists() and not self.path.is_file():  # such as /dev/stdout
-                self.path.write_bytes(b"".join(pieces))
+                with self.path.open("wb") as file:
+                    file.writelines(pieces)
             else:
                 replace_file(self.path, pieces)
         except OSError as error:

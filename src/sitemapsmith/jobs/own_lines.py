@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.hashes import are_among, hash_set, hashed
 from sitemapsmith.bulk.issues import LINES_A_FILE
+from sitemapsmith.bulk.lookup import Lookup
+from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.batch import Document
 from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError
 from sitemapsmith.xml.link_lines import link_lines
+
+_IS_OF_A_LINK = pl.col("target").is_not_null()
+_MOVES = pl.Schema({"key": pl.UInt64, "own": pl.UInt64})
 
 
 def with_own_lines(
@@ -24,25 +31,33 @@ def with_own_lines(
     names = {name for name in tall if "://" in name or Path(refs[name].name).is_file()}
     if not (groups and names):
         return list(groups)
-    text = pl.when(pl.col("target").is_not_null()).then(pl.coalesce("value", "url"))
-    asked = [group.rows.select("place", text=text) for group in groups]
-    wanted = pl.concat(asked).drop_nulls().unique()
+    key = _key(pl.col("place"), pl.when(_IS_OF_A_LINK).then(pl.coalesce("value", "url")))
+    file_numbers = (pl.col("place").filter(_IS_OF_A_LINK) // LINES_A_FILE).unique()
+    numbers = [set(group.rows.values(file_numbers)) for group in groups]
+    wanted = hash_set(g.rows.values(key) for g, own in zip(groups, numbers, strict=True) if own)
 
     def moves() -> Iterator[pl.DataFrame]:
-        for (number,), own in wanted.group_by(pl.col("place").floordiv(LINES_A_FILE).alias("file")):
+        yield _MOVES.to_frame()
+        for number in set[int]().union(*numbers):
             if (name := groups[0].files[number]) not in names:
                 continue
             start = pl.lit(number * LINES_A_FILE, pl.UInt64)
             with suppress(UnavailableError), file_source.open(refs[name], ()) as file:
                 for rows in link_lines(file):
-                    rows = rows.select(
-                        "text", place=start + pl.col("line"), own=start + pl.col("own_line")
-                    )
-                    yield rows.join(own, ["place", "text"], "semi", maintain_order="left")
+                    place, own = start + pl.col("line"), start + pl.col("own_line")
+                    rows = rows.select(key=_key(place, pl.col("text")), own=own)
+                    yield rows.filter(are_among(rows["key"], wanted))
 
-    if not (frames := list(moves())):
-        return list(groups)
-    found = pl.concat(frames).unique(["place", "text"], keep="first")
-    joined = (rows.join(found, ["place", "text"], "left", maintain_order="left") for rows in asked)
-    places = (rows["own"].fill_null(rows["place"]) for rows in joined)
-    return [group.with_columns(place=place) for group, place in zip(groups, places, strict=True)]
+    def moved(group: FindingGroup) -> FindingGroup:
+        rows = group.rows.with_columns(own=pl.lit(None, pl.UInt64))
+        parts = rows.frames("place", "target", "value", "url")
+        rows = rows.filled(found.frames(part.select(key).to_series() for part in parts))
+        return replace(group, rows=rows.with_columns(place=pl.coalesce("own", "place")))
+
+    found = Lookup(Pile.of(moves()))
+    return [moved(group) if own else group for group, own in zip(groups, numbers, strict=True)]
+
+
+def _key(place: pl.Expr, text: pl.Expr) -> pl.Expr:
+    """A hash of a link's text and its entry's place."""
+    return hashed(text) ^ place

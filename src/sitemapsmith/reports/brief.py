@@ -14,7 +14,7 @@ from sitemapsmith.clean.origins import host_of
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.cells import legible_texts, legible_urls, mapped
 from sitemapsmith.reports.words import Words
-from sitemapsmith.rules.causes import Problem, count_pages
+from sitemapsmith.rules.causes import Problem
 from sitemapsmith.rules.findings import Report
 from sitemapsmith.rules.patterns import pattern_of
 from sitemapsmith.text.display import legible, legible_url
@@ -107,7 +107,7 @@ class Brief:
 
     def extent(self, problem: Problem) -> str:
         """How many pages have the problem, and how many more it affects."""
-        words, own = self.words, count_pages([problem.own])
+        words, own = self.words, problem.own.pages
         if not own:
             return words("It is found in {count:file}.", count=_count_files(iter([problem.own])))
         said = words("It is found on {count:page}.", count=own)
@@ -152,5 +152,5 @@ class Brief:
 
 def _count_files(groups: Iterator[FindingGroup]) -> int:
     """Those that have a fault which is no page's."""
-    places = (group.rows.filter(pl.col("page").is_null())["place"] for group in groups)
-    return len({file for place in places for file in (place // LINES_A_FILE).unique()})
+    files = (pl.col("place").filter(pl.col("page_hash").is_null()) // LINES_A_FILE).unique()
+    return len({file for group in groups for file in group.rows.values(files)})

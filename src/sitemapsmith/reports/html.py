@@ -38,7 +38,8 @@ def as_html(brief: Brief) -> Iterator[str]:
         loader.get_source(jinja, name)[0] for name in ("report.css", "data.js", "view.js")
     )
     script = data_script + view_script
-    pages = outcomes.page_outcomes(report)
+    every_page = outcomes.page_outcomes(report)
+    pages = outcomes.tally(every_page)
     lists = [group for problem in report.problems for group in problem.groups]
     grid = outcomes.return_grid(report, pages)
     full = [
@@ -51,7 +52,7 @@ def as_html(brief: Brief) -> Iterator[str]:
         severities=list(Severity),
         lists=lists,
         examples=partial(examples, brief),
-        held=packed(brief, lists, pages),
+        held=packed(brief, lists, every_page),
         limits={"findings": MAX_FINDINGS, "pages": MAX_PAGES, "languages": outcomes.MAX_LANGUAGES},
         whole=outcomes.whole_bar(pages),
         sections=outcomes.bars(pages, "section", _SECTIONS),

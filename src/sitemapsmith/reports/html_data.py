@@ -7,8 +7,8 @@ numbers of the addresses in it. Columns are written as differences, which compre
 
 import base64
 import re
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import orjson
@@ -16,6 +16,8 @@ import polars as pl
 from zlib_ng import zlib_ng
 
 from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.reports.brief import Brief
 from sitemapsmith.reports.cells import mapped
 from sitemapsmith.reports.outcomes import Outcome
@@ -54,57 +56,79 @@ class _Packer:
     def __init__(self) -> None:
         self.urls, self.texts = _Table(), _Table()
 
-    def columns(self, rows: pl.DataFrame, urls: Sequence[str], message: str) -> dict[str, object]:
+    def columns(self, rows: Pile, urls: Sequence[str], message: str) -> dict[str, object]:
         """The columns of addresses and the one of messages, and any further ones as they are."""
-        numbers: list[list[int]] = [[] for _ in urls]
-        texts, named = [], list[int]()
+        found = {name: array("I") for name in (*urls, message, "named")}
+        *numbers, texts, named = found.values()
         # Row by row, so that like addresses lie side by side.
-        for *addresses, text in rows.select(*urls, message).iter_rows():
-            for column, address in zip(numbers, addresses, strict=True):
-                column.append(self.urls[address])
-            if text and ("://" in text or _SLOT in text):
-                parts = _URL.split(text.replace(_SLOT, ""))
-                named += map(self.urls.__getitem__, parts[1::2])
-                text = _SLOT.join(parts[::2])
-            texts.append(self.texts[text])
-        found = dict(zip(urls, numbers, strict=True)) | {message: texts, "named": named}
-        for other in rows.drop(*urls, message):
-            if other.dtype == pl.String:
-                found[other.name] = list(map(self.texts.__getitem__, other.to_list()))
-            else:
-                found[other.name] = other.cast(pl.Int64).fill_null(0).to_list()
-        return {name: _differences(values) for name, values in found.items()}
+        for frame in rows.frames(*urls, message):
+            for *addresses, text in frame.iter_rows():
+                for column, address in zip(numbers, addresses, strict=True):
+                    column.append(self.urls[address])
+                if text and ("://" in text or _SLOT in text):
+                    parts = _URL.split(text.replace(_SLOT, ""))
+                    named.extend(map(self.urls.__getitem__, parts[1::2]))
+                    text = _SLOT.join(parts[::2])
+                texts.append(self.texts[text])
+        columns = {name: pl.Series(values, dtype=pl.UInt32) for name, values in found.items()}
+        for name in (name for name in rows.names if name not in found):
+            columns[name] = pl.concat(self._numbers(frame[name]) for frame in rows.frames(name))
+        return {name: _differences(column) for name, column in columns.items()}
+
+    def _numbers(self, column: pl.Series) -> pl.Series:
+        if column.dtype == pl.String:
+            return pl.Series(list(map(self.texts.__getitem__, column.to_list())), dtype=pl.Int64)
+        return column.cast(pl.Int64).fill_null(0)
+
+    def tables(self) -> dict[str, object]:
+        """The packer is spent afterwards."""
+        spellings, waiting = list[int | str](), list(reversed(self.urls))
+        self.urls.clear()
+
+        def shown_urls() -> Iterator[str]:
+            while waiting:  # each makes room for its pieces
+                exact = waiting.pop() or ""
+                spellings.append(_spelling(shown := legible_url(exact), exact))
+                yield shown
+
+        texts = [legible(text or "") for text in self.texts]
+        return {"urls": _in_pieces(shown_urls()), "texts": texts, "spellings": spellings}
 
 
-def packed(brief: Brief, lists: Sequence[FindingGroup], pages: pl.DataFrame) -> Packed:
+def packed(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> Packed:
+    packer, data = _Packer(), dict[str, object](findings=None)
+    findings = Pile.of(_findings(brief, lists)) if lists else None
+    if findings:
+        data["findings"] = packer.columns(findings, ("url", "page"), "message")
+    pages = Pile.of(rows.with_columns(brief.messages(rows["verdict"])) for rows in _pages(pages))
+    data["pages"] = packer.columns(pages, ("page", "canonical"), "verdict")
+    compressed = zlib_ng.compress(orjson.dumps(data | packer.tables()), 7)
+    return Packed(base64.b64encode(compressed).decode(), len(findings or ()), len(pages))
+
+
+def _findings(brief: Brief, lists: Sequence[FindingGroup]) -> Iterator[pl.DataFrame]:
     most = _fair_share(map(len, lists), MAX_FINDINGS)
     fields = "url", "page", "message", "file", "line", "languages", "cause"
-    frames = [
-        rows.select(*fields, is_link=pl.col("target").is_not_null(), list=number)
-        for number, group in enumerate(lists)
-        for rows in group.slices(most)
-    ]
-    packer, findings = _Packer(), None
-    if frames:
-        rows = pl.concat(frames)
-        rows = rows.with_columns(brief.messages(rows["message"]), mapped(rows["file"], brief.file))
-        findings = packer.columns(rows, ("url", "page"), "message")
-    if pages.height > MAX_PAGES:
-        order = pl.col("outcome").cast(pl.Enum(list(map(str, Outcome))))
-        pages = pages.sort(order, maintain_order=True).head(MAX_PAGES).sort("page")
-    pages = pages.select(
-        "page", "canonical", "verdict", "is_listed", "status", "language", "languages"
-    )
-    pages = pages.with_columns(brief.messages(pages["verdict"]))
-    data = {"findings": findings, "pages": packer.columns(pages, ("page", "canonical"), "verdict")}
-    exact = [url or "" for url in packer.urls]
-    shown = list(map(legible_url, exact))
-    texts = [legible(text or "") for text in packer.texts]
-    tables: dict[str, object] = {"urls": _in_pieces(shown), "texts": texts}
-    tables["spellings"] = list(map(_spelling, shown, exact))
-    compressed = zlib_ng.compress(orjson.dumps(data | tables), 7)
-    held = sum(frame.height for frame in frames)
-    return Packed(base64.b64encode(compressed).decode(), held, pages.height)
+    for number, group in enumerate(lists):
+        for rows in group.slices(most):
+            rows = rows.select(*fields, is_link=pl.col("target").is_not_null(), list=number)
+            yield rows.with_columns(
+                brief.messages(rows["message"]), mapped(rows["file"], brief.file)
+            )
+
+
+def _pages(pages: Pile) -> Iterator[pl.DataFrame]:
+    """In order. If they are too many, those with the worst outcomes."""
+    names = "page", "canonical", "verdict", "is_listed", "status", "language", "languages"
+    if len(pages) > MAX_PAGES:
+        worst, room = list[Pile](), MAX_PAGES
+        for outcome in Outcome:
+            if room and (own := pages.where(pl.col("outcome") == outcome).select(*names)):
+                worst.append(Pile.of(sorted_frames(own, "page", count=room)))
+                room -= len(worst[-1])
+        pages = Pile.end_to_end(worst)
+    pages = pages.select(*names)
+    return sorted_frames(pages, "page") if pages else pages.frames()
 
 
 def _fair_share(sizes: Iterable[int], total: int) -> int | None:
@@ -117,19 +141,26 @@ def _fair_share(sizes: Iterable[int], total: int) -> int | None:
     return None
 
 
-def _in_pieces(urls: Iterable[str]) -> dict[str, list[str] | list[int]]:
-    numbers, codes = dict[str, int](), list[int]()
+def _in_pieces(urls: Iterable[str]) -> dict[str, object]:
+    numbers, codes = dict[str, int](), array("I")
     for url in urls:
         for piece in _PIECE.findall(url):
             codes.append(code := numbers.get(piece, _NEXT_PIECE))
             if code == _NEXT_PIECE:
                 numbers[piece] = _FIRST_PIECE + len(numbers)
         codes.append(_END)
-    return {"pieces": list(numbers), "codes": codes}
+    return {"pieces": list(numbers), "codes": _as_json(pl.Series(codes, dtype=pl.UInt32))}
 
 
-def _differences(numbers: Iterable[int]) -> list[int]:
-    return [after - before for before, after in pairwise([0, *numbers])]
+def _differences(numbers: pl.Series) -> orjson.Fragment:
+    signed = numbers.cast(pl.Int64)
+    return _as_json(signed - signed.shift(fill_value=0))
+
+
+def _as_json(numbers: pl.Series) -> orjson.Fragment:
+    """A list of as many Python numbers would take ten times the memory."""
+    listed = numbers.to_frame().write_csv(include_header=False, line_terminator=",")
+    return orjson.Fragment(f"[{listed[:-1]}]".encode())
 
 
 def _spelling(shown: str, exact: str) -> int | str:

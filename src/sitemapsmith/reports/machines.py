@@ -1,11 +1,14 @@
 """A check's report for programs: JSON, JUnit XML and GitHub's annotations."""
 
 from collections.abc import Iterator, Sequence
+from io import BytesIO
 from itertools import chain, zip_longest
 
 import orjson
+import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.brief import Brief
@@ -18,24 +21,37 @@ _LONGEST_LINE = 1000  # GitHub cuts an annotation at 4,096 characters, and the f
 _GITHUB_LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.ADVICE: "notice"}
 
 
-def as_json(brief: Brief) -> Iterator[str]:
+def as_json(brief: Brief) -> Iterator[str | bytes]:
     report = brief.report
     yield '{"findings": '
     yield from _json_list(report.groups)
     if report.known_groups is not None:
         yield ', "known": '
         yield from _json_list(report.known_groups)
-        yield f', "unchecked": {orjson.dumps(report.unchecked).decode()}'
+        yield ', "unchecked": ['
+        yield from _json_items(report.unchecked) if report.unchecked else ()
+        yield "]"
     yield f', "summary": {orjson.dumps(report.summary()).decode()}}}\n'
 
 
-def _json_list(groups: Sequence[FindingGroup]) -> Iterator[str]:
+def _json_list(groups: Sequence[FindingGroup]) -> Iterator[str | bytes]:
     yield "["
     separator = "\n"
     for rows in chain.from_iterable(group.slices() for group in groups):
-        yield separator + rows[Finding.__slots__].write_ndjson()[:-1].replace("\n", ",\n")
+        yield separator
+        yield _json_objects(rows[Finding.__slots__], b",\n")
         separator = ",\n"
     yield "\n]"
+
+
+def _json_items(rows: Pile) -> Iterator[bytes]:
+    for number, frame in enumerate(rows.frames()):
+        yield b"," * bool(number) + _json_objects(frame, b",")
+
+
+def _json_objects(rows: pl.DataFrame, separator: bytes) -> bytes:
+    rows.write_ndjson(lines := BytesIO())
+    return lines.getvalue().replace(b"\n", separator, rows.height - 1)[:-1]
 
 
 def as_junit(brief: Brief) -> Iterator[str]:

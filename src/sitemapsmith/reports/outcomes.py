@@ -1,12 +1,16 @@
 """How each page fared, and the sums that a report draws."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
 import polars as pl
 
+from sitemapsmith.bulk.findings import PAGE_HASH, FindingGroup
+from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
+from sitemapsmith.bulk.pile import Pile, detached
+from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT, link_order
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.policy.returns import BAD_TARGET, NO_RETURN, NOT_STATED, NOT_VERIFIED
@@ -14,6 +18,7 @@ from sitemapsmith.rules.findings import Report
 from sitemapsmith.rules.inventory import CAN_BE_INDEXED
 
 MAX_LANGUAGES = 80
+_DRAWN = ("outcome", "section", "language", "languages")
 UNCHECKED_RULES = (NOT_VERIFIED.name, BAD_TARGET.name)  # no return link is looked for after these
 
 
@@ -54,43 +59,73 @@ class Cell(NamedTuple):
     has_links: bool
 
 
-def page_outcomes(report: Report) -> pl.DataFrame:
+def page_outcomes(report: Report) -> Pile:
     """The inventory, with each page's `outcome`, and its number of findings at each severity."""
     assert report.inventory is not None
-    pages = report.inventory
+    pages = _with_pages_of(report.groups, report.inventory)
+    hashes = pages.values(PAGE_HASH)
+    # Looking for them in order is several times as fast.
+    order = hashes.arg_sort()
+    hashes = hashes.gather(order)
+
+    def counts(groups: Iterable[FindingGroup]) -> pl.Series:
+        total = pl.zeros(len(hashes), pl.UInt32, eager=True)
+        for found in (group.rows["page_hash"].drop_nulls().sort() for group in groups):
+            total += found.search_sorted(hashes, "right") - found.search_sorted(hashes, "left")
+        return total.clone().scatter(order, total)
+
     for severity in Severity:
-        own = [group.rows["page"] for group in report.groups if group.severity == severity]
-        found = pl.concat([pages["page"].clear(), *own]).drop_nulls()
-        counts = found.value_counts(name=severity.value)
-        pages = pages.join(counts, "page", "full", coalesce=True)
-    pages = pages.with_columns(
-        pl.col(list(map(str, Severity))).fill_null(0), pl.col("is_listed").fill_null(False)
-    )
-    known = (g.rows["page"] for g in report.known_groups or () if g.severity != Severity.ADVICE)
-    has_known = pl.col("page").is_in(pl.concat([pages["page"].clear(), *known]).implode())
+        own = counts(group for group in report.groups if group.severity == severity)
+        pages = pages.with_columns(**{severity.value: own})
+    known = counts(g for g in report.known_groups or () if g.severity != Severity.ADVICE)
     outcome = pl.coalesce(
         pl.when(test).then(pl.lit(outcome.value))
         for outcome, test in {
             Outcome.ERRORS: pl.col(Severity.ERROR) > 0,
             Outcome.WARNINGS: pl.col(Severity.WARNING) > 0,
-            Outcome.KNOWN: has_known,
+            Outcome.KNOWN: pl.col("known") > 0,
             Outcome.NOT_FOR_SEARCH: ~pl.col("is_listed") & (pl.col("verdict") != CAN_BE_INDEXED),
             Outcome.FINE: pl.lit(True),
         }.items()
     )
-    return pages.with_columns(outcome=outcome).sort("page")
+    return pages.with_columns(known=known).with_columns(outcome=outcome)
+
+
+def _with_pages_of(groups: Sequence[FindingGroup], inventory: Pile) -> Pile:
+    """Adds the pages that only findings name."""
+    schema, met = next(inventory.frames()).schema, hash_set([inventory.values(PAGE_HASH)])
+    piles = [inventory]
+    for group in groups:
+        own = hash_set([hashes := group.rows["page_hash"]])
+        if len(unmet := own.filter(~are_among(own, met))):
+            rows = group.rows.where(are_among(hashes, unmet) & are_first(hashes)).frames("page")
+            piles.append(Pile.of(conformed(r.with_columns(is_listed=False), schema) for r in rows))
+            met = hash_set([met, unmet])
+    return Pile.end_to_end(piles)
+
+
+def tally(pages: Pile) -> pl.DataFrame:
+    """The `count` of the pages that are alike in all that is drawn. The functions below take it."""
+    is_indexable = pl.col("verdict").fill_null(CAN_BE_INDEXED) == CAN_BE_INDEXED
+
+    def counted(rows: pl.DataFrame) -> pl.DataFrame:
+        return detached(rows.group_by(*_DRAWN, is_indexable=is_indexable).len("count"))
+
+    return pl.concat(pages.map(counted, *_DRAWN, "verdict"))
+
+
+def _counts(pages: pl.DataFrame, *columns: str) -> pl.DataFrame:
+    return pages.group_by(columns).agg(pl.sum("count"))
 
 
 def whole_bar(pages: pl.DataFrame, name: str | None = None) -> Bar:
-    counts = dict(pages["outcome"].value_counts().rows())
+    counts = dict(_counts(pages, "outcome").rows())
     return Bar(name, {outcome: counts[outcome] for outcome in Outcome if outcome in counts})
 
 
 def bars(pages: pl.DataFrame, column: str, most: int) -> list[Bar]:
     """The largest values of the column. A last bar with no name has all the other pages."""
-    sizes = (
-        pages[column].drop_nulls().value_counts().sort("count", column, descending=[True, False])
-    )
+    sizes = _counts(pages, column).drop_nulls().sort("count", column, descending=[True, False])
     names = sizes[column].head(most)
     found = [whole_bar(pages.filter(pl.col(column) == name), name) for name in names]
     rest = pages.filter(~pl.col(column).is_in(names.implode()).fill_null(False))
@@ -99,7 +134,7 @@ def bars(pages: pl.DataFrame, column: str, most: int) -> list[Bar]:
 
 def coverage(pages: pl.DataFrame) -> list[Coverage]:
     """Only pages that can be indexed count, since no other can be anyone's translation."""
-    fit = pages.filter(_is_indexable(), pl.col("language").is_not_null())
+    fit = pages.filter("is_indexable", pl.col("language").is_not_null())
     totals, untranslated, links = Counter[str](), Counter[str](), _links(fit)
     for language, codes, count in _link_sets(fit):
         totals[language] += count
@@ -113,7 +148,7 @@ def coverage(pages: pl.DataFrame) -> list[Coverage]:
 def return_grid(report: Report, pages: pl.DataFrame) -> dict[str, dict[str, Cell]]:
     """By the language that a link is from, and then by the one that it is to."""
     missing, unchecked = _pairs(report, NO_RETURN.name), _pairs(report, *UNCHECKED_RULES)
-    links, from_fit = _links(pages), _links(pages.filter(_is_indexable()))
+    links, from_fit = _links(pages), _links(pages.filter("is_indexable"))
     known = _pairs(report, *UNCHECKED_RULES, known=True)
     pairs = {*links, *missing, *unchecked}
     sources, targets = (sorted({pair[end] for pair in pairs}, key=link_order) for end in (0, 1))
@@ -126,12 +161,8 @@ def return_grid(report: Report, pages: pl.DataFrame) -> dict[str, dict[str, Cell
     return {source: {code: cell((source, code)) for code in targets} for source in sources}
 
 
-def _is_indexable() -> pl.Expr:
-    return pl.col("verdict").fill_null(CAN_BE_INDEXED) == CAN_BE_INDEXED
-
-
 def _link_sets(pages: pl.DataFrame) -> Iterator[tuple[str, set[str], int]]:
-    for language, codes, count in pages.group_by("language", "languages").len().iter_rows():
+    for language, codes, count in _counts(pages, "language", "languages").iter_rows():
         yield language or NOT_STATED, set((codes or "").split()), count
 
 
@@ -147,7 +178,12 @@ def _pairs(report: Report, *rules: str, known: bool = False) -> Counter[tuple[st
     pairs = Counter[tuple[str, str]]()
     for group in (report.known_groups or ()) if known else report.groups:
         if group.rule.name in rules:
-            for codes, count in group.rows["languages"].drop_nulls().value_counts().iter_rows():
+            for codes, count in _language_counts(group):
                 source, target = codes.split(" ")
                 pairs[source, target] += count
     return pairs
+
+
+def _language_counts(group: FindingGroup) -> Iterator[tuple[str, int]]:
+    for rows in group.rows.frames("languages"):
+        yield from rows["languages"].drop_nulls().value_counts().iter_rows()

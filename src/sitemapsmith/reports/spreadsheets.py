@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import polars as pl
 
+from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.brief import Brief
 from sitemapsmith.reports.cells import legible_texts, legible_urls, mapped
 from sitemapsmith.reports.outcomes import page_outcomes
 from sitemapsmith.reports.tables import Column, Sheet, csv_text, workbook
-from sitemapsmith.rules.causes import count_pages
 
 CSV_COLUMNS = "severity rule title url readable_url message page file line cause fix".split()
 _URL_WIDTH = 70
@@ -21,9 +22,7 @@ def as_csv(brief: Brief) -> Iterator[str]:
 
 def as_xlsx(brief: Brief) -> Iterator[bytes]:
     pages = page_outcomes(brief.report)
-    yield workbook(
-        [_summary(brief, pages.height), _finding_sheet(brief), _page_sheet(brief, pages)]
-    )
+    yield workbook([_summary(brief, len(pages)), _finding_sheet(brief), _page_sheet(brief, pages)])
 
 
 def _findings(brief: Brief) -> Iterator[pl.DataFrame]:
@@ -55,7 +54,7 @@ def _summary(brief: Brief, total: int) -> Sheet:
             words(problem.severity),
             words(problem.rule.title),
             problem.rule.name,
-            count_pages([problem.own]),
+            problem.own.pages,
             problem.pages,
             len(problem.own),
             ", ".join(f"{group.rule.name} ({len(group):,})" for group in problem.effects),
@@ -87,7 +86,7 @@ def _finding_sheet(brief: Brief) -> Sheet:
     return Sheet(words("Findings"), columns, frames)
 
 
-def _page_sheet(brief: Brief, pages: pl.DataFrame) -> Sheet:
+def _page_sheet(brief: Brief, pages: Pile) -> Sheet:
     words = brief.words
     columns = {
         "address": Column(words("Address"), _URL_WIDTH),
@@ -103,7 +102,13 @@ def _page_sheet(brief: Brief, pages: pl.DataFrame) -> Sheet:
         Severity.WARNING.value: Column(words("Warnings")),
         Severity.ADVICE.value: Column(words("Advice"), 10),
     }
-    rows = pages.with_columns(
+    frames = (_for_people(brief, rows) for rows in sorted_frames(pages, "page"))
+    return Sheet(words("Pages"), columns, frames)
+
+
+def _for_people(brief: Brief, pages: pl.DataFrame) -> pl.DataFrame:
+    words = brief.words
+    return pages.with_columns(
         address=legible_urls(pages["page"]),
         outcome=mapped(pages["outcome"], words),
         listed=pl.when("is_listed").then(pl.lit(words("yes"))).otherwise(pl.lit(words("no"))),
@@ -111,4 +116,3 @@ def _page_sheet(brief: Brief, pages: pl.DataFrame) -> Sheet:
         canonical=legible_urls(pages["canonical"]),
         section=legible_urls(pages["section"]),
     )
-    return Sheet(words("Pages"), columns, [rows])

@@ -1,20 +1,24 @@
 """The findings of an earlier check, which a later one does not report again."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import comparison_keys, masked
 from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.hashes import are_among, hash_set, hashed
+from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import StrPath
-from sitemapsmith.model.plain import Json
 from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.json_stream import JsonStream
 from sitemapsmith.text.secrets import MASKS_WITH_SESSIONS
 
 _FIELDS = ("url", "message", "page")
+_LISTS = ("findings", "known", "unchecked")
 _REMEDY = "Write one with: sitemapsmith check TARGET --format json --output {}"
 
 
@@ -24,11 +28,10 @@ class Baseline:
     def __init__(self, path: StrPath) -> None:
         name = shown_name(str(path))
         try:
-            report = json.loads(Path(path).read_bytes())
-            findings = report["findings"] + report.get("known", []) + report.get("unchecked", [])
-            columns = {name: [finding.get(name) for finding in findings] for name in _FIELDS}
-            columns["rule"] = [finding["rule"] for finding in findings]
-            self.rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+            with Path(path).open("rb") as file:
+                report = _report_in(JsonStream(file))
+            lists = [report["findings"], *(report[name] for name in _LISTS[1:] if name in report)]
+            self._rows = Pile.end_to_end(lists)
             self.has_pages = report.get("summary", {}).get("pages") is not None
         except OSError as error:
             cause = f"Cannot read --baseline {name}: {error.strerror}."
@@ -37,51 +40,95 @@ class Baseline:
         except (KeyError, TypeError, AttributeError):
             cause = f"--baseline {name} is JSON, but not a check's list of findings."
         else:
-            self.rows = self.rows.with_columns(key=_keys(self.rows["url"]))
-            self._matched = pl.repeat(False, self.rows.height, eager=True)
+            self._matched = pl.repeat(False, len(self._rows), eager=True)
             return
         raise UsageError(f"{cause} {_REMEDY.format(name)}")
 
-    def knows(self, group: FindingGroup) -> pl.Series:
-        """For each of the findings. One that tells of something unread is never known."""
-        earlier = self.rows.with_row_index().filter(rule=group.rule.name)
-        # Release 0.1.0 gave some findings their URL as it is once cleaned.
-        clean = pl.coalesce(pl.when(pl.col("value").is_null()).then("target"), "page")
-        keys, others = map(_keys, group.rows.select("url", clean=clean))
-        known_keys = earlier["key"].implode()
-        is_known = (keys.is_in(known_keys) | others.is_in(known_keys)).fill_null(False)
-        matched = earlier.filter(
-            pl.col("key").is_in(pl.concat([keys, others.alias("url")]).implode())
-        )["index"]
-        spare = earlier.filter(pl.col("key").is_null(), ~self._matched.gather(earlier["index"]))
-        if spare.height:
-            rows = pl.concat(group.with_columns(is_known=is_known, row=pl.row_index()).slices())
-            # Release 0.1.0 gave a faulty tag no URL, so its message has to do.
-            is_alike = pl.col("message").is_in(spare["message"].implode())
-            rows = rows.filter(~pl.col("is_known"), is_alike | pl.col("url").is_null())
-            taken = rows.sort(is_alike, descending=True, maintain_order=True).head(spare.height)
-            is_known = is_known.scatter(taken["row"], True)
-            matched = matched.append(spare["index"].head(taken.height))
+    def marked(self, group: FindingGroup) -> FindingGroup:
+        """With the column `is_known`. A finding that tells of something unread is never known."""
+        is_of_rule = self._rows.values(pl.col("rule") == group.rule.name).fill_null(False)
+        earlier, numbers = self._rows.where(is_of_rule), is_of_rule.arg_true()
+        if not earlier:
+            return group.with_columns(is_known=pl.lit(False))
+        earlier_keys = earlier["key"]
+        known_keys = hash_set([earlier_keys])
+        found = pl.concat(group.rows.map(_both_keys, "url", "value", "target", "page"))
+        is_known = are_among(found["url"], known_keys) | are_among(found["clean"], known_keys)
+        matched = numbers.filter(are_among(earlier_keys, hash_set(found)))
+        is_spare = earlier_keys.is_null() & ~self._matched.gather(numbers)
+        if is_spare.any():
+            taken = _stand_ins(group.with_columns(is_known=is_known), earlier.where(is_spare))
+            is_known = is_known.scatter(taken, True)
+            matched = matched.append(numbers.filter(is_spare).head(len(taken)))
         self._matched = self._matched.scatter(matched, True)
-        return is_known & ~group.rows["is_unread"]
+        return group.with_columns(is_known=is_known & ~group.rows["is_unread"])
 
-    def leftovers(self, was_looked_for: pl.Expr) -> tuple[int, list[Json]]:
-        """Once `knows` has seen every group: how many are fixed, and those that may not be."""
-        gone = self.rows.filter(~self._matched)
-        pages = comparison_keys(gone["page"].fill_null(gone["url"]))
-        places = gone.with_columns(page=pages, target=comparison_keys(gone["url"]))
-        is_fixed = places.with_columns(is_fixed=was_looked_for)["is_fixed"]
-        return int(is_fixed.sum()), list(gone.filter(~is_fixed).select("rule", *_FIELDS).to_dicts())
+    def leftovers(self, was_looked_for: pl.Expr) -> tuple[int, Pile]:
+        """Once every group is `marked`: how many are fixed, and those that may not be."""
+
+        def are_fixed(gone: pl.DataFrame) -> pl.Series:
+            pages = comparison_keys(gone["page"].fill_null(gone["url"]))
+            places = gone.with_columns(page=pages, target=comparison_keys(gone["url"]))
+            return places.with_columns(is_fixed=was_looked_for)["is_fixed"]
+
+        gone = self._rows.where(~self._matched)
+        is_fixed = pl.concat(gone.map(are_fixed, "rule", "url", "page"))
+        return int(is_fixed.sum()), gone.where(~is_fixed).select("rule", *_FIELDS)
 
 
 def marked(groups: Sequence[FindingGroup], baseline: Baseline | None) -> list[FindingGroup]:
     """With the column `is_known`."""
     return [
-        group.with_columns(is_known=baseline.knows(group) if baseline else pl.lit(False))
+        baseline.marked(group) if baseline else group.with_columns(is_known=pl.lit(False))
         for group in groups
     ]
 
 
+def _report_in(stream: JsonStream) -> dict[str, Any]:
+    """A check's JSON, with a pile for each list of findings."""
+    report = {
+        name: Pile.of(map_in_threads(_with_keys, map(_frame, stream.items())))
+        if name in _LISTS
+        else stream.value()
+        for name in stream.names()
+    }
+    stream.end()
+    return report
+
+
+def _frame(findings: list[Any]) -> pl.DataFrame:
+    columns = {name: [finding.get(name) for finding in findings] for name in _FIELDS}
+    columns["rule"] = [finding["rule"] for finding in findings]
+    return pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+
+
+def _with_keys(findings: pl.DataFrame) -> pl.DataFrame:
+    return findings.with_columns(key=_keys(findings["url"]))
+
+
+def _both_keys(findings: pl.DataFrame) -> pl.DataFrame:
+    # Release 0.1.0 gave some findings their URL as it is once cleaned.
+    clean = pl.coalesce(pl.when(pl.col("value").is_null()).then("target"), "page")
+    return pl.DataFrame(list(map(_keys, findings.select("url", clean=clean))))
+
+
+def _stand_ins(group: FindingGroup, spare: Pile) -> pl.Series:
+    """The numbers of the new findings that are taken to be the `spare` ones, which have no URL."""
+    messages = hash_set([spare.values(hashed(pl.col("message")))])
+
+    def candidates(rows: pl.DataFrame) -> pl.DataFrame:
+        # Release 0.1.0 gave a faulty tag no URL, so its message has to do.
+        rows = rows.with_columns(is_alike=are_among(rows["message"].hash(), messages))
+        return rows.filter(pl.col("is_alike") | pl.col("url").is_null())["row", "is_alike"]
+
+    numbered = group.with_columns(row=pl.int_range(len(group), dtype=pl.UInt32, eager=True))
+    if not (frames := list(map(candidates, numbered.where(~pl.col("is_known")).slices()))):
+        return pl.Series(dtype=pl.UInt32)
+    rows = pl.concat(frames).sort("is_alike", descending=True, maintain_order=True)
+    return rows["row"].head(len(spare))
+
+
 def _keys(urls: pl.Series) -> pl.Series:
-    """A site may hand out another session ID each time that it is asked."""
-    return comparison_keys(masked(urls, MASKS_WITH_SESSIONS))
+    """Hashes. A site may hand out another session ID each time that it is asked."""
+    keys = comparison_keys(masked(urls, MASKS_WITH_SESSIONS))
+    return pl.select(hashed(pl.lit(keys)).alias(urls.name)).to_series()

@@ -1,18 +1,22 @@
 """Which findings follow from which, and the order in which to mend them."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import polars as pl
 
-from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.findings import FindingGroup, count_pages
+from sitemapsmith.bulk.hashes import hashed
+from sitemapsmith.bulk.lookup import Lookup
+from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.rules import Rule, Severity
 
 _PAGE, _TARGET = "page", "target"
 _ANYWHERE, _IN_ENTRY = pl.lit(True), pl.col(_TARGET).is_null()
 _IN_LINKS = ~_IN_ENTRY
+_OF_A_CAUSE = ("page_hash", "url", "cause", "cause_url", "under", "is_known")
 
 _NO_PAGES_ADDRESS = "placeholder doubled-slash double-encoded repeated-address non-page-listed"
 _SECOND_SPELLINGS = (
@@ -76,11 +80,6 @@ class Problem:
         return count_pages(self.groups)
 
 
-def count_pages(groups: Sequence[FindingGroup]) -> int:
-    hashes = [group.page_hashes for group in groups]
-    return pl.concat(hashes).n_unique() if len(hashes) > 1 else sum(map(len, hashes))
-
-
 def with_causes(groups: Sequence[FindingGroup]) -> list[FindingGroup]:
     """Fills in `cause` and `cause_url`. Adds `under`, the number of the cause's group, unless that
     finding `is_known`, and so is not shown.
@@ -88,14 +87,13 @@ def with_causes(groups: Sequence[FindingGroup]) -> list[FindingGroup]:
     groups = [group.with_columns(under=pl.lit(None, pl.UInt32)) for group in groups]
     for row in _CONSEQUENCES:
         effects = [n for n, group in enumerate(groups) if group.rule.name in row.rules.split()]
-        if effects and (frames := list(_causes(groups, row))):
-            causes = pl.concat(frames).unique("at", keep="first", maintain_order=True)
+        if effects and any(group.rule.name in row.causes.split() for group in groups):
+            causes = Lookup(Pile.of(_causes(groups, row)))
+            key = pl.when(pl.col("cause").is_null()).then(hashed(pl.col(row.at)))
             for number in effects:
                 rows = groups[number].rows
-                at = rows.select(at=pl.when(pl.col("cause").is_null()).then(row.at))
-                found = at.join(causes, "at", "left", maintain_order="left").drop("at")
-                filled = {column.name: rows[column.name].fill_null(column) for column in found}
-                groups[number] = groups[number].with_columns(**filled)
+                keys = (part.select(key).to_series() for part in rows.frames("cause", row.at))
+                groups[number] = replace(groups[number], rows=rows.filled(causes.frames(keys)))
     return groups
 
 
@@ -105,19 +103,20 @@ def _causes(groups: Sequence[FindingGroup], row: _Consequence) -> Iterator[pl.Da
         for number, group in enumerate(groups):
             if group.rule.name == name:
                 own_number = pl.when(is_first & is_new).then(pl.lit(number, pl.UInt32))
-                yield group.rows.filter(row.among).select(
-                    at=_PAGE,
-                    cause=pl.coalesce("cause", pl.lit(name)),
-                    cause_url=pl.coalesce("cause_url", "url"),
-                    under=pl.coalesce("under", own_number),
-                )
+                for part in group.rows.where(row.among).frames(*_OF_A_CAUSE):
+                    yield part.select(
+                        key="page_hash",
+                        cause=pl.coalesce("cause", pl.lit(name)),
+                        cause_url=pl.coalesce("cause_url", "url"),
+                        under=pl.coalesce("under", own_number),
+                    )
 
 
 def problems_of(groups: Sequence[FindingGroup]) -> list[Problem]:
     """For the groups that `with_causes` gave, in the same order. The most pressing comes first."""
     effects: list[list[FindingGroup]] = [[] for _ in groups]
     for group in groups:
-        for number in group.rows["under"].drop_nulls().unique():
+        for number in group.rows.values(pl.col("under").drop_nulls().unique()).unique():
             effects[number].append(group.where(pl.col("under") == number))
     owns = (group.where(pl.col("under").is_null()) for group in groups)
     problems = [Problem(own, follow) for own, follow in zip(owns, effects, strict=True) if own]

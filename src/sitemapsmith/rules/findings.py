@@ -4,16 +4,17 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-
-import polars as pl
+from itertools import chain
 
 from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.hashes import hash_set
+from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.batch import Document
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.limits import Limits
 from sitemapsmith.model.plain import Json, plain
 from sitemapsmith.model.rules import Severity
-from sitemapsmith.rules.causes import Problem, count_pages
+from sitemapsmith.rules.causes import Problem
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,12 +31,12 @@ class Report:
     problems: list[Problem] = field(repr=False)  # the same findings, each under its cause
     known_groups: list[FindingGroup] | None = field(repr=False)
     # The baseline's findings that were not looked for. A later baseline has to keep them.
-    unchecked: list[Json] = field(repr=False)
+    unchecked: Pile | None = field(repr=False)
     files: list[Document] = field(repr=False)
     folder: str | None = field(repr=False)  # that the files lie in, if they are on disk
     limits: Limits = field(repr=False)
     index_limits: Limits = field(repr=False)
-    inventory: pl.DataFrame | None = field(repr=False)  # only where the format shows the pages
+    inventory: Pile | None = field(repr=False)  # only where the format shows the pages
     ignored: Collection[str] = field(repr=False)
     strict: bool
     complete: bool
@@ -61,10 +62,11 @@ class Report:
     @cached_property
     def affected_pages(self) -> dict[Severity, int]:
         """Each page counts once, under its most serious finding."""
-        counts, groups = dict[Severity, int](), list[FindingGroup]()
+        counts, pages = dict[Severity, int](), hash_set([])
         for severity in Severity:
-            groups += (group for group in self.groups if group.severity == severity)
-            counts[severity] = count_pages(groups) - sum(counts.values())
+            own = (group.rows["page_hash"] for group in self.groups if group.severity == severity)
+            pages = hash_set(chain([pages], own))
+            counts[severity] = len(pages) - sum(counts.values())
         return counts
 
     def fails(self, severity: Severity) -> bool:
@@ -105,5 +107,5 @@ class Report:
         found = {"findings": plain(self.findings)}
         if self.known_groups is not None:
             found["known"] = plain([f for group in self.known_groups for f in group.first()])
-            found["unchecked"] = self.unchecked
+            found["unchecked"] = list(self.unchecked.whole().to_dicts()) if self.unchecked else []
         return found | {"summary": self.summary()}

@@ -7,6 +7,10 @@ import polars as pl
 
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys, masked
+from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
+from sitemapsmith.bulk.memory import budget
+from sitemapsmith.bulk.pile import Pile, PileWriter
+from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder, link_order
 from sitemapsmith.clean.site import Site
@@ -23,7 +27,7 @@ CAN_BE_INDEXED = "can be indexed"
 _LINKS = {"page": pl.String, "language": pl.String, "languages": pl.String}
 _SEEN = _LINKS | dict.fromkeys(("lang", "verdict", "canonical"), pl.String)
 _SEEN_SCHEMA = {**_SEEN, "status": pl.UInt16, "is_page": pl.Boolean}
-_REMEMBERED_SETS = 50_000
+_BYTES_A_LINK = 400  # of a set that is remembered
 
 
 class _Links(NamedTuple):
@@ -34,9 +38,11 @@ class _Links(NamedTuple):
 class Inventory:
     def __init__(self, site: Site) -> None:
         self._site = site
-        self._listed = [pl.DataFrame(schema=_LINKS)]
+        self._listed = PileWriter()
+        self._listed.add(pl.DataFrame(schema=_LINKS))
         self._seen: list[tuple[object, ...]] = []
         self._sets: dict[LinkList, _Links] = {}
+        self._links_held, self._most_links = 0, budget() // 24 // _BYTES_A_LINK
 
     def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """The batches, of which it notes the sitemap's."""
@@ -55,33 +61,51 @@ class Inventory:
         seen = verdict, facts.canonical, facts.status if is_served else None, is_page
         self._seen.append((key, links.own.get(key), links.codes, lang, *seen))
 
-    def table(self) -> pl.DataFrame:
+    def table(self) -> Pile:
         """By `page`: `is_listed`, `status`, `verdict`, `canonical`, `section`, its `language`, and
         the `languages` that its links name. A page that was not looked at has no verdict.
         """
-        listed = pl.concat(self._listed).unique("page", keep="first").with_columns(is_listed=True)
-        seen = pl.DataFrame(self._seen, _SEEN_SCHEMA, orient="row")
-        seen = seen.sort(pl.col("verdict") != CAN_BE_INDEXED).unique("page", keep="first")
-        pages = listed.join(seen, "page", "full", suffix="_seen", coalesce=True)
-        pages = pages.with_columns(
-            pl.col("is_listed").fill_null(False), target=pl.lit(None, pl.String)
-        )
-        pages = pages.filter(pl.col("is_listed") | pl.col("is_page"), ~is_excluded(self._site))
-        codes = pl.concat_str("languages", "languages_seen", separator=" ", ignore_nulls=True)
-        pages = pages.with_columns(languages=codes)
-        merged = {text: _in_order(text.split()) for text in pages["languages"].unique()}
-        pages = self._with_places(pages.with_columns(pl.col("languages").replace(merged)))
-        # A site may say en-US in its html tags, and en in its links.
+        self._sets.clear()
+        pages = Pile.of(map(self._in_scope, self._listed_and_seen()))
+        texts = pages.values(pl.col("languages").unique()).unique()
+        merged = {text: _in_order(text.split()) for text in texts}
         declared = set(" ".join(merged.values()).split())
-        stated = pages["lang"].unique().drop_nulls()
+        # A site may say en-US in its html tags, and en in its links.
+        stated = pages.values(pl.col("lang").drop_nulls().unique()).unique()
         plainer = {
             code: code[:2] for code in stated if code not in declared and code[:2] in declared
         }
-        lang = pl.col("lang").replace(plainer)
+        folders, lang = self._language_folders(pages, declared), pl.col("lang").replace(plainer)
         language = pl.coalesce("language", "language_seen", "locale", lang, "folder")
+
+        def described(rows: pl.DataFrame) -> pl.DataFrame:
+            shown = (masked(rows[name], MASKS) for name in ("page", "verdict", "canonical"))
+            rows = self._with_places(rows, folders)
+            return rows.select(
+                *shown, "section", pl.col("languages").replace(merged), language=language
+            )
+
         facts = "is_listed", "status", "verdict", "canonical", "section"
-        pages = pages.select("page", *facts, "languages", language=language).sort("page")
-        return pages.with_columns(masked(pages[n], MASKS) for n in ("page", "verdict", "canonical"))
+        pages = pages.updated(described, *pages.names)
+        return pages.select("page", *facts, "languages", "language")
+
+    def _listed_and_seen(self) -> Iterator[pl.DataFrame]:
+        """Each page once, with what the sitemap says of it and what was seen."""
+        listed = self._listed.pile()
+        hashes = listed.values(pl.col("page").hash())
+        seen = pl.DataFrame(self._seen, _SEEN_SCHEMA, orient="row")
+        seen = seen.sort(pl.col("verdict") != CAN_BE_INDEXED).unique("page", keep="first")
+        for rows in listed.where(are_first(hashes)).frames():
+            yield rows.with_columns(is_listed=True).join(seen, "page", "left", suffix="_seen")
+        others = seen.filter(~are_among(seen["page"].hash(), hash_set([hashes])))
+        unlisted = conformed(others[["page"]], pl.Schema(_LINKS))
+        yield unlisted.with_columns(is_listed=False).join(others, "page", "left", suffix="_seen")
+
+    def _in_scope(self, pages: pl.DataFrame) -> pl.DataFrame:
+        pages = pages.with_columns(target=pl.lit(None, pl.String))
+        pages = pages.filter(pl.col("is_listed") | pl.col("is_page"), ~is_excluded(self._site))
+        codes = pl.concat_str("languages", "languages_seen", separator=" ", ignore_nulls=True)
+        return pages.with_columns(languages=codes)
 
     def _add_entries(self, batch: Batch) -> None:
         pages = clean_urls(text_series(batch.locs), self._site.cleaner)
@@ -97,9 +121,7 @@ class Inventory:
             ]
         sets = [self._of(links or ()) for links in batch.link_sets]
         own = [links.own.get(key) for links, key in zip(sets, keys, strict=True)]
-        self._listed.append(
-            pl.DataFrame([keys, own, [s.codes for s in sets]], _LINKS, orient="col")
-        )
+        self._listed.add(pl.DataFrame([keys, own, [s.codes for s in sets]], _LINKS, orient="col"))
 
     def _of(self, links: LinkList) -> _Links:
         if (found := self._sets.get(links := tuple(links))) is None:
@@ -109,25 +131,30 @@ class Inventory:
                 for code, href in reversed(coded)
                 if code != X_DEFAULT
             }
-            if len(self._sets) >= _REMEMBERED_SETS:
-                self._sets.clear()
+            self._links_held += len(links) + 1
+            if self._links_held > self._most_links:
+                self._sets, self._links_held = {}, 0
             found = self._sets[links] = _Links(_in_order(code for code, _ in coded), own)
         return found
 
-    def _with_places(self, pages: pl.DataFrame) -> pl.DataFrame:
-        """Adds the `section`, and the language by the `locale` and by the first `folder`."""
-        site = self._site
-        path = pl.col("page").str.strip_prefix(site.base_url).str.replace("^https?://[^/]*/", "")
-        first = path.str.extract("^([^/?]+)/")
-        names = pages.select(first.unique().drop_nulls()).to_series()
-        codes = {name: code for name in names if (code := language_of_folder(name))}
+    def _folders(self) -> tuple[pl.Expr, pl.Expr]:
+        """The first and the second of a page's path."""
+        path = pl.col("page").str.strip_prefix(self._site.base_url)
+        path = path.str.replace("^https?://[^/]*/", "")
+        return path.str.extract("^([^/?]+)/"), path.str.extract("^[^/]+/([^/?]+)/")
+
+    def _language_folders(self, pages: Pile, declared: set[str]) -> dict[str, str]:
+        first, codes = self._folders()[0], dict[str, str]()
+        for names in pages.map(lambda rows: rows.select(first.unique().drop_nulls()), "page"):
+            codes |= {n: code for n in names.to_series() if (code := language_of_folder(n))}
         # A lone /it/ or /id/ is more likely a section than a language.
-        declared = " ".join(pages["languages"].unique()).split()
-        codes = codes if len(codes) > 1 else {n: c for n, c in codes.items() if c in declared}
+        return codes if len(codes) > 1 else {n: c for n, c in codes.items() if c in declared}
+
+    def _with_places(self, pages: pl.DataFrame, codes: dict[str, str]) -> pl.DataFrame:
+        """Adds the `section`, and the language by the `locale` and by the first `folder`."""
+        site, (first, second) = self._site, self._folders()
         folder = first.replace_strict(codes, default=None, return_dtype=pl.String)
-        section = (
-            pl.when(folder.is_null()).then(first).otherwise(path.str.extract("^[^/]+/([^/?]+)/"))
-        )
+        section = pl.when(folder.is_null()).then(first).otherwise(second)
         locales = map(site.locale_of, pages["page"]) if site.locales else [None] * pages.height
         locale = pl.Series([found and found.codes[0] for found in locales], dtype=pl.String)
         return pages.with_columns(section=section, folder=folder, locale=locale)

@@ -3,7 +3,10 @@
 from collections import Counter
 from typing import NamedTuple
 
+import polars as pl
+
 from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.hashes import hash_set
 from sitemapsmith.clean.globs import globs_pattern
 from sitemapsmith.clean.origins import origin_of
 
@@ -20,8 +23,10 @@ class Pattern(NamedTuple):
 
 def pattern_of(group: FindingGroup, base_url: str) -> Pattern | None:
     """All of a site lies under its base URL, so that says nothing."""
-    urls, total = group.rows["page"].drop_nulls(), len(group.page_hashes)
-    sample = urls.filter(urls.hash() % (total // _SAMPLED_URLS + 1) == 0).unique()
+    total = group.pages
+    is_sampled = pl.col("page_hash") % (total // _SAMPLED_URLS + 1) == 0
+    # A copy, as the few URLs would keep all the others in memory.
+    sample = group.rows.values(pl.col("page").filter(is_sampled).unique() + "").unique()
     rows = [_parts(url.removeprefix(base_url)) for url in sample if url.startswith(base_url)]
     if len(rows) < _FEWEST_URLS:
         return None
@@ -33,8 +38,8 @@ def pattern_of(group: FindingGroup, base_url: str) -> Pattern | None:
     if not shared:
         return None
     glob = base_url.removeprefix(origin_of(base_url)) + _glob(shared, rows)
-    others = urls.filter(~urls.str.contains(str(globs_pattern([glob]))))
-    matches = total - others.n_unique()
+    is_other = ~pl.col("page").str.contains(str(globs_pattern([glob])))
+    matches = total - len(hash_set([group.rows.values(pl.col("page_hash").filter(is_other))]))
     return Pattern(glob, matches, total) if matches >= _MOST * total else None
 
 
