@@ -5,9 +5,9 @@ from collections.abc import Callable, Collection, Iterable
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import masked
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
+from sitemapsmith.bulk.masking import Masker
 from sitemapsmith.bulk.pile import PileWriter, part_bytes
 from sitemapsmith.model.issues import Issue, Note, NoteGroup
 from sitemapsmith.model.rules import DEFINED, Action, Severity
@@ -26,6 +26,7 @@ class IssueLog:
         self, view: View, report: OnNotes | None = None, ignored: Collection[str] = ()
     ) -> None:
         self.view, self._report, self._ignored = view, report, ignored
+        self._masked = Masker(MASKS if view == View.FINDINGS else MASKS_WITH_SESSIONS)
         self.is_complete = True
         self.hints: dict[str, None] = {}
         self._numbers: dict[str, int] = {}
@@ -54,7 +55,7 @@ class IssueLog:
         kind = rule.name, grade
         self._counts[kind] += total
         if self.view == View.FINDINGS:
-            rows = _masked(rows.drop("result"), MASKS).with_columns(is_unread=rule.is_unread)
+            rows = self._masked(rows.drop("result")).with_columns(is_unread=rule.is_unread)
             self._keep(kind, rows)
             return
         first = found.sampled().rows
@@ -96,9 +97,5 @@ class IssueLog:
 
     def _notes(self, rule: str, action: str, rows: pl.DataFrame) -> pl.DataFrame:
         rows = rows.with_columns(input=pl.coalesce("value", "url")).drop("value", "url")
-        rows = with_places(_masked(rows, MASKS_WITH_SESSIONS), self._files())
+        rows = with_places(self._masked(rows), self._files())
         return rows.with_columns(rule=pl.lit(rule), action=pl.lit(str(action)))[Note.__slots__]
-
-
-def _masked(rows: pl.DataFrame, masks: dict[str, str]) -> pl.DataFrame:
-    return rows.with_columns(masked(texts, masks) for texts in rows.select(pl.col(pl.String)))
