@@ -87,7 +87,7 @@ class FolderStore:
         path = self._target(name)
         _staged(path).replace(path)
 
-    def put(self, name: str, data: bytes) -> None:
+    def put(self, name: str, data: bytes | Iterable[bytes]) -> None:
         write_beside(self._root / name, data, 0o644).replace(self._root / name)
 
     def copy(self, name: str, other: str) -> None:
