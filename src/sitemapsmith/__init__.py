@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from sitemapsmith.api import build, check, diff, make_key, match, notify, read, tags
+    from sitemapsmith.bulk.difference import Difference
     from sitemapsmith.clean.site import Site
     from sitemapsmith.jobs.reading import Reading
     from sitemapsmith.model.errors import (
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from sitemapsmith.model.results import (
         BuildResult,
         ChangeCount,
-        Difference,
         Hop,
         LanguageCount,
         Matches,
@@ -45,7 +45,7 @@ __all__ = [
 
 # Each name loads on first use, lightest module first, so a web server pays only for what it calls.
 _MODULES = ["model.page", "model.issues", "model.errors", "model.results", "clean.site"]
-_MODULES += ["policy.head", "api", "jobs.reading", "rules.findings"]
+_MODULES += ["policy.head", "api", "jobs.reading", "bulk.difference", "rules.findings"]
 
 if not TYPE_CHECKING:
 

@@ -35,10 +35,11 @@ from sitemapsmith.model.options import (
     TableOptions,
 )
 from sitemapsmith.model.page import Frame, Page, Source
-from sitemapsmith.model.results import BuildResult, Difference, Matches, Submission, Tags
+from sitemapsmith.model.results import BuildResult, Matches, Submission, Tags
 from sitemapsmith.publish.store import Store
 
 if TYPE_CHECKING:
+    from sitemapsmith.bulk.difference import Difference
     from sitemapsmith.jobs.reading import Reading
     from sitemapsmith.rules.findings import Report
     from sitemapsmith.web.bucket_paths import BucketPath
@@ -334,7 +335,7 @@ def diff(
     ignore_robots: bool = False,
     standing: Collection[str] = (),
     progress: Progress | None = None,
-) -> Difference:
+) -> "Difference":
     """Compare two sitemaps, or other sources. Raises `IncompleteError` if one is not read whole.
 
     Args:
@@ -503,7 +504,7 @@ def notify(
     if changes is not None or old is None or new is None:
         raise UsageError("Give the old and the new sitemap, or else --changes FILE.")
     found = diff(old, new, site, headers=headers, auth=auth, timeout=timeout, progress=progress)
-    return service.tell(found.urls, known_site(site), dry_run)
+    return service.tell(found.each_url(), known_site(site), dry_run)
 
 
 def make_key(folder: StrPath) -> "Path | BucketPath":

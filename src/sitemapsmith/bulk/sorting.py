@@ -22,6 +22,10 @@ def sorted_frames(pile: Pile, *by: str, count: int | None = None) -> Iterator[pl
         yield rows
 
 
+def sorted_pile(pile: Pile, *by: str) -> Pile:
+    return Pile.of(sorted_frames(pile, *by)) if pile else pile
+
+
 def _sorted(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
     first = rows[by[0]]
     if by[1:] and first.n_unique() == rows.height:  # sorting by text takes long

@@ -1,23 +1,25 @@
 """--changes: what a build's staged files change in the live sitemap, as `diff` would find it."""
 
 import io
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
 import polars as pl
 
+from sitemapsmith.bulk.hashes import are_among, hash_set
+from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.addresses import Root
 from sitemapsmith.jobs.comparing import compared
 from sitemapsmith.jobs.publishing import Publishing
-from sitemapsmith.jobs.sides import joined_sides, side_of
-from sitemapsmith.model.batch import Document, Event, Events
+from sitemapsmith.jobs.sides import SideWriter
+from sitemapsmith.model.batch import Document, Events
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS, USUAL_NAMES
 from sitemapsmith.model.options import HttpOptions, StrPath
 from sitemapsmith.model.results import ChangeCount
-from sitemapsmith.publish.changes import NO_CHANGES, ChangesFile, piled, without
+from sitemapsmith.publish.changes import ChangesFile, piled
 from sitemapsmith.publish.guard import Sources
 from sitemapsmith.publish.live import LiveSitemap, entry_lines, folder_of
 from sitemapsmith.publish.store import Store, staged_name
@@ -41,21 +43,20 @@ class ChangeRecorder:
         staged = {file.name for file in urlsets if file.changed}
         replaced = live.urlsets.keys() - {file.name for file in urlsets if not file.changed}
         differing = partial(_differing_lines, live.store, replaced, staged)
-        olds, news = [side_of([])], [side_of([])]
+        olds, news = SideWriter(), SideWriter()
         for old, new in map_in_threads(differing, sorted(replaced | staged)):
-            olds.append(side_of(_events_in(old)))
-            news.append(side_of(_events_in(new)))
+            olds.add_events(_events_in(old))
+            news.add_events(_events_in(new))
         new_folders = {folder_of(file.name) for file in urlsets}.intersection(live.other_folders)
         for root in (root for root in live.roots if root.folder in new_folders):
-            olds.append(side_of(self._first_time(root, publishing, sources)))
-        found = compared(joined_sides(olds), joined_sides(news))
-        unchanged = sum(file.urls for file in urlsets) - len(found.added) - len(found.changed)
-        secrets = set(filter(holds_secret, found.removed))  # another tool may have listed them
-        found = replace(without(found, secrets), unchanged=unchanged)
+            olds.add_events(self._first_time(root, publishing, sources))
+        found = compared(olds.side(), news.side())
+        found = found.without(holds_secret, ["removed"])  # another tool may have listed them
+        added, removed, changed = found.counts.values()
+        found = replace(found, unchanged=sum(file.urls for file in urlsets) - added - changed)
         with self._file.locked():
-            self._file.write(unsent := piled(self._file.read() or NO_CHANGES, found))
-        counts = map(len, (found.added, found.removed, found.changed, unsent.urls))
-        publishing.changes = ChangeCount(*counts)
+            self._file.write(unsent := piled(self._file.read(), found))
+        publishing.changes = ChangeCount(added, removed, changed, sum(unsent.counts.values()))
 
     def _first_time(self, root: Root, publishing: Publishing, sources: Sources) -> Events:
         """What was live, where the output has no sitemap of ours."""
@@ -84,23 +85,32 @@ class ChangeRecorder:
 
 def _differing_lines(
     store: Store, replaced: Collection[str], staged: Collection[str], name: str
-) -> tuple[pl.Series, pl.Series]:
+) -> tuple[Pile, Pile]:
     """Of the live file and of the staged one. Few entries change, so only those are parsed."""
 
-    def lines(location: str | None) -> pl.Series:
+    def pieces(location: str | None) -> Iterator[pl.DataFrame]:
         data = store.read(location) if location else None
-        return pl.concat(entry_lines(name, data or b""))["line"]
+        for lines in entry_lines(name, data or b""):
+            yield lines.with_columns(hash=pl.col("line").hash())
 
-    old = lines(name if name in replaced else None)
-    new = lines(staged_name(name) if name in staged else None)
-    return _not_among(old, new), _not_among(new, old)
+    old = list(pieces(name if name in replaced else None))
+    old_hashes, new_hashes, new = _hashes(old), list[pl.DataFrame](), PileWriter()
+    for lines in pieces(staged_name(name) if name in staged else None):
+        new.add(_not_among(lines, old_hashes))
+        new_hashes.append(lines[["hash"]])
+    return Pile.of(map(partial(_not_among, hashes=_hashes(new_hashes)), old)), new.pile()
 
 
-def _not_among(lines: pl.Series, others: pl.Series) -> pl.Series:
-    return lines.filter(~lines.hash().is_in(others.hash().implode()))
+def _hashes(pieces: list[pl.DataFrame]) -> pl.Series:
+    return hash_set([pl.concat(lines["hash"] for lines in pieces)])
 
 
-def _events_in(lines: pl.Series) -> Iterable[Event]:
-    entries = "\n".join(lines.to_list())
-    text = f'<urlset xmlns="{SITEMAP_NS}"{_PREFIXES}>\n{entries}\n</urlset>'
-    return read_document(io.BytesIO(text.encode()), Document(""))
+def _not_among(lines: pl.DataFrame, hashes: pl.Series) -> pl.DataFrame:
+    return lines[["line"]].filter(~are_among(lines["hash"], hashes))
+
+
+def _events_in(lines: Pile) -> Events:
+    for frame in lines.frames():
+        entries = "\n".join(frame["line"].to_list())
+        text = f'<urlset xmlns="{SITEMAP_NS}"{_PREFIXES}>\n{entries}\n</urlset>'
+        yield from read_document(io.BytesIO(text.encode()), Document(""))

@@ -5,6 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
+from sitemapsmith.bulk.difference import Difference, fields_text
+from sitemapsmith.bulk.hashes import positions
+from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.sorting import sorted_pile
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.idle import diff_hints
 from sitemapsmith.jobs.output import Output
@@ -12,7 +16,6 @@ from sitemapsmith.jobs.sides import OtherSource, Side, sitemap_location, sitemap
 from sitemapsmith.model.batch import Document
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import DiffFormat, DiffOptions
-from sitemapsmith.model.results import Difference
 from sitemapsmith.web.bucket_paths import any_path, is_inside
 from sitemapsmith.xml.file_sources import is_web
 
@@ -61,19 +64,36 @@ def _sides(
 def compared(old: Side, new: Side) -> Difference:
     """A field that a table lacks has not changed."""
     before, after = old.pages, new.pages
-    both, fields = after.join(before, "key", suffix="_old"), set(old.fields) & set(new.fields)
-    changed: dict[str, list[str]] = {}
-    if fields:
-        differs = {n: pl.col(n).ne_missing(pl.col(f"{n}_old")) for n in new.fields if n in fields}
-        names = pl.concat_list(pl.when(test).then(pl.lit(name)) for name, test in differs.items())
-        rows = both.filter(pl.any_horizontal(differs.values())).sort("loc")
-        changed = dict(rows.select("loc", names.list.drop_nulls().alias("fields")).rows())
-    return Difference(
-        added=after.join(before, "key", "anti")["loc"].sort().to_list(),
-        removed=before.join(after, "key", "anti")["loc"].sort().to_list(),
-        changed=changed,
-        unchanged=both.height - len(changed),
-    )
+    old_rows, names = _rows_in(before, after["key"]), [n for n in new.fields if n in old.fields]
+    is_added = old_rows.is_null()
+    is_removed = pl.repeat(True, len(before), eager=True).scatter(old_rows.drop_nulls(), False)
+    bits = pl.zeros(len(after), pl.UInt16, eager=True)  # one for each field that differs
+    for bit, name in enumerate(names):
+        differs = before[name].gather(old_rows).ne_missing(after[name]) & ~is_added
+        bits += differs.cast(pl.UInt16) * (1 << bit)
+    texts = {
+        number: fields_text(name for bit, name in enumerate(names) if number >> bit & 1)
+        for number in bits.unique()
+    }
+    fields = pl.col("bits").replace_strict(texts, return_dtype=pl.String)
+    none = pl.lit(None, pl.String)
+    rows = {
+        "added": _listed(after.where(is_added), none),
+        "removed": _listed(before.where(is_removed), none),
+        "changed": _listed(after.with_columns(bits=bits).where(bits > 0), fields),
+    }
+    return Difference(rows, unchanged=len(after) - len(rows["added"]) - len(rows["changed"]))
+
+
+def _rows_in(pages: Pile, keys: pl.Series) -> pl.Series:
+    """The number of the row that has each key, or null."""
+    own = pages["key"]
+    order = own.arg_sort()
+    return order.gather(positions(keys, own.gather(order)))
+
+
+def _listed(pages: Pile, fields: pl.Expr) -> Pile:
+    return sorted_pile(pages.with_columns(fields=fields).select("url", "fields"), "url")
 
 
 def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:

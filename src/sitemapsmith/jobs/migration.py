@@ -51,7 +51,7 @@ class Migration:
 
     def __init__(self, old: Side, new: Side, given: Site | None, options: BuildOptions) -> None:
         base_url = given.base_url if given else None
-        if old.pages.is_empty():
+        if not old.pages:
             raise UsageError("The old sitemap lists no URL, so --verify has nothing to follow.")
         new_origin = new.origin or old.origin or origin_of(require_site(given).base_url)
         old_origin, new_address = old.origin or new_origin, new.address
@@ -79,7 +79,7 @@ class Migration:
     def moves(self, removed: Sequence[str]) -> list[Move]:
         addresses = [_address(url, self._servers[-1].site.base_url) for url in removed]
         chains = self._fetched(filter(None, addresses))
-        listed = set(comparison_keys(self.new.pages["loc"]))
+        listed = set(comparison_keys(self.new.pages["url"]))
         listed |= {f"{key}/" for key in listed if key.count("/") == 2}  # a host with no path
         pages = SeenPages("", self._servers[0].site, self._options.pages, comparison_key)
 
@@ -151,14 +151,13 @@ def _is_one_site(url: str | None, other: str) -> bool:
 
 
 def _moved(side: Side, origin: str, real_origin: str) -> Side:
-    is_own = pl.col("loc").str.starts_with(f"{origin}/")
-    real = pl.when(is_own).then(real_origin + pl.col("loc").str.strip_prefix(origin))
-    pages = side.pages.with_columns(loc=real.otherwise("loc"))
+    is_own = pl.col("url").str.starts_with(f"{origin}/")
+    real = pl.when(is_own).then(real_origin + pl.col("url").str.strip_prefix(origin))
+    pages = side.pages.with_columns(url=real.otherwise("url"))
+    pages = pages.with_columns(key=comparison_keys(pages["url"]).hash())
     # Its links and images are on staging too, so they cannot be compared.
     fields = [name for name in side.fields if name in ("lastmod", "changefreq", "priority")]
-    return replace(
-        side, pages=pages.with_columns(key=comparison_keys(pages["loc"]).hash()), fields=fields
-    )
+    return replace(side, pages=pages, fields=fields)
 
 
 def _address(url: str, base_url: str) -> str | None:

@@ -8,7 +8,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import StrPath
 from sitemapsmith.model.results import Submission
-from sitemapsmith.publish.changes import ChangesFile, without
+from sitemapsmith.publish.changes import ChangesFile
 from sitemapsmith.publish.stores import store_at
 from sitemapsmith.web.bucket_paths import AnyPath, any_path
 from sitemapsmith.web.indexnow import IndexNow, address_to_send
@@ -24,14 +24,12 @@ def send_changes(
             raise UsageError(
                 f"--changes {file.name} does not exist, or is empty. build --changes writes it."
             )
-        results = service.tell(changes.urls, site, dry_run)
-        left = {url for sent in results if not sent.accepted for url in sent.urls}
-        if (
-            done := set()
-            if dry_run
-            else {u for u in changes.urls if address_to_send(u) not in left}
-        ):
-            file.write(without(changes, done))
+        results = service.tell(changes.each_url(), site, dry_run)
+        if not dry_run:
+            left = {url for sent in results if not sent.accepted for url in sent.urls}
+            unsent = changes.without(lambda url: address_to_send(url) not in left)
+            if unsent.counts != changes.counts:
+                file.write(unsent)
     return results
 
 

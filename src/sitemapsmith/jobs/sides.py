@@ -1,18 +1,21 @@
 """One side of a `diff`: a sitemap as it is written, or another source as a build would list it."""
 
 import re
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from urllib.parse import urlsplit
 
 import polars as pl
 
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.bulk.columns import comparison_keys, moments
+from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
+from sitemapsmith.bulk.pile import Pile, PileWriter
+from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.fields import FIELDS, Field, Type
 from sitemapsmith.clean.origins import commonest_origin, origin_of
@@ -48,7 +51,7 @@ _SAMPLED_URLS = 50_000
 
 @dataclass
 class Side:
-    pages: pl.DataFrame  # each one's `loc`, and a hash of its `key` and of each field's meaning
+    pages: Pile  # each one's `url`, and a hash of its `key` and of each field's meaning
     fields: list[str]  # those that it can speak of
     address: str | None = None  # of a sitemap on the web
     files: list[Document] = field(default_factory=list)
@@ -59,8 +62,31 @@ class Side:
     @property
     def origin(self) -> str | None:
         """The one that most of its URLs have."""
-        locs = self.pages["loc"].gather_every(self.pages.height // _SAMPLED_URLS + 1)
-        return commonest_origin(locs, may_be_private=True)
+        step = len(self.pages) // _SAMPLED_URLS + 1
+        is_sampled = pl.int_range(len(self.pages), dtype=pl.UInt32, eager=True) % step == 0
+        sample = self.pages.where(is_sampled).select("url").whole()
+        return commonest_origin(sample["url"], may_be_private=True)
+
+
+class SideWriter:
+    """Gathers the pages of a side. Several threads may add at once."""
+
+    def __init__(self) -> None:
+        self._lock, self._pages = threading.Lock(), PileWriter()
+
+    def add(self, batch: Batch) -> None:
+        pages = _comparable(batch)
+        with self._lock:
+            self._pages.add(pages)
+
+    def add_events(self, events: Iterable[Event]) -> None:
+        """Whatever a sitemap's events hold."""
+        for batch in sitemap_batches(events, "", Coverage.WHOLE):
+            self.add(batch)
+
+    def side(self) -> Side:
+        self.add(Batch("", {"loc": []}))
+        return Side(_one_for_each(self._pages.pile()), _NAMES)
 
 
 def sitemap_location(source: object) -> str | None:
@@ -84,20 +110,12 @@ def sitemap_location(source: object) -> str | None:
     return None if is_table else location
 
 
-def side_of(events: Iterable[Event]) -> Side:
-    """Of whatever a sitemap's events hold."""
-    return Side(_pages(sitemap_batches(events, "", Coverage.WHOLE)), _NAMES)
-
-
-def joined_sides(sides: Iterable[Side]) -> Side:
-    return Side(_one_for_each(pl.concat(side.pages for side in sides)), _NAMES)
-
-
 def sitemap_side(location: str, site: Site | None, options: DiffOptions) -> Side:
     http, progress = options.sources.http, options.sources.progress
     reading = Reading(location, site, ReadOptions(http, options.children, progress))
     address = location if is_web(location) else None
-    return replace(side_of(reading.entries), address=address, files=reading.files)
+    (pages := SideWriter()).add_events(reading.entries)
+    return replace(pages.side(), address=address, files=reading.files)
 
 
 class OtherSource:
@@ -121,19 +139,24 @@ class OtherSource:
         from sitemapsmith.pipeline.driver import Pipeline
 
         is_given = origin is None or (given and origin_of(given.base_url) == origin)
-        site, strays = require_site(given if is_given else origin), list[str]()
+        site, writer = require_site(given if is_given else origin), SideWriter()
 
         def keep_strays(notes: pl.DataFrame) -> None:
             is_stray = pl.col("rule").is_in(_STRAY_RULES) & (pl.col("action") == Action.LEFT_OUT)
-            strays.extend(notes.filter(is_stray)["input"])
+            if strays := notes.filter(is_stray)["input"].to_list():
+                writer.add(Batch("", {"loc": strays}))
+
+        def keep_pages(linked: Linked) -> Outcome[None]:
+            writer.add(_as_batch(linked))
+            return Outcome(None)
 
         log = IssueLog(View.NOTES, keep_strays)
         pipeline = Pipeline(site, log, self._options.progress, self._options.tables.date_order)
         with ExitStack() as stack:
             tables = pipeline.tables(self._batches(site, stack))
-            batches = pipeline.run(tables, lambda _: _as_batch)[1]
-        pages = _pages(chain(batches, [Batch("", {"loc": strays})]))
-        self._require_whole(log.note_groups(), pages.height)
+            pipeline.run(tables, lambda _: keep_pages)
+        pages = writer.side().pages
+        self._require_whole(log.note_groups(), len(pages))
         notes = [group for group in log.note_groups() if group.example.rule not in _STRAY_RULES]
         fields = [name for name in _NAMES if pages[name].count()]
         side = Side(pages, fields, notes=notes, hints=list(log.hints))
@@ -162,26 +185,28 @@ class OtherSource:
         return sources.batches()
 
 
-def _as_batch(linked: Linked) -> Outcome[Batch]:
+def _as_batch(linked: Linked) -> Batch:
     locs, links = linked.entries["url"].to_list(), links_by_url(linked).summary
     batch = Batch("", {"loc": locs, "alternates": list(map(links.get, locs))})
     batch.columns |= {name: linked.entries[name].to_list() for name in _PLAIN_FIELDS}
-    return Outcome(batch)
+    return batch
 
 
-def _pages(batches: Iterable[Batch]) -> pl.DataFrame:
-    return _one_for_each(pl.concat(map(_comparable, batches)))
-
-
-def _one_for_each(pages: pl.DataFrame) -> pl.DataFrame:
-    if pages["key"].n_unique() < pages.height:
-        # Which of a page's entries stands for it must not depend on their order.
-        pages = pages.sort("key", *_NAMES, "loc").unique("key", keep="last")
-    return pages
+def _one_for_each(pages: Pile) -> Pile:
+    keys = pages["key"]
+    if (is_first := are_first(keys)).all():
+        return pages
+    is_repeated = are_among(keys, hash_set([keys.filter(~is_first)]))
+    numbered = pages.with_columns(row=pl.int_range(len(pages), dtype=pl.UInt32, eager=True))
+    # Which of a page's entries stands for it must not depend on their order.
+    frames = sorted_frames(numbered.where(is_repeated), "key", *_NAMES, "url")
+    entries = pl.concat(rows["key", "row"] for rows in frames)
+    last = entries.filter(pl.col("key").ne_missing(pl.col("key").shift(-1)))
+    return pages.where((~is_repeated).scatter(last["row"], True))
 
 
 def _comparable(batch: Batch) -> pl.DataFrame:
-    locs = pl.Series("loc", batch.locs if batch.rows else [], pl.String)
+    locs = pl.Series("url", batch.locs if batch.rows else [], pl.String)
     pages = locs.to_frame().with_columns(key=comparison_keys(locs).hash())
     return pages.with_columns(_meaning(batch, field).alias(field.name) for field in _COMPARED)
 

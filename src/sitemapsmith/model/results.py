@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from sitemapsmith.model.issues import NoteGroup
-from sitemapsmith.model.plain import Json, Plain, plain
+from sitemapsmith.model.plain import Plain
 
 
 @dataclass(frozen=True)
@@ -88,40 +88,6 @@ class Move(Plain):
     target: str | None  # where its redirects end
     hops: list[Hop]  # each request, from the URL itself on
     reason: str | None = None
-
-
-@dataclass(frozen=True)
-class Difference(Plain):
-    """URLs, sorted. `changed` gives the names of the fields that differ.
-
-    With `verify`, `moves` has each removed URL's outcome. `notes` and `hints` tell how the sides
-    were read.
-    """
-
-    added: list[str]
-    removed: list[str]
-    changed: dict[str, list[str]]
-    unchanged: int
-    moves: list[Move] | None = None
-    notes: Sequence[NoteGroup] = ()
-    hints: Sequence[str] = ()
-
-    def __bool__(self) -> bool:
-        return bool(self.added or self.removed or self.changed)
-
-    @property
-    def urls(self) -> list[str]:
-        """All that differ."""
-        return [*self.added, *self.changed, *self.removed]
-
-    @property
-    def ok(self) -> bool:
-        return all(move.outcome.is_right for move in self.moves or ())
-
-    def to_dict(self) -> dict[str, Json]:
-        """What `diff --format json` prints."""
-        names = ["added", "removed", "changed", "unchanged", *["moves"] * (self.moves is not None)]
-        return {name: plain(getattr(self, name)) for name in names}
 
 
 @dataclass(frozen=True)

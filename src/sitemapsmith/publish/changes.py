@@ -1,21 +1,27 @@
 """The file of --changes: what has changed and is yet to be sent, in the form of a diff's JSON."""
 
-import json
-from collections.abc import Collection, Iterator
+import io
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import IO, Any
 
-import orjson
+import polars as pl
 
+from sitemapsmith.bulk.difference import CHANGES, KINDS, Difference, fields_text, names_in
+from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
+from sitemapsmith.bulk.lookup import Lookup
+from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.sorting import sorted_pile
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import StrPath
-from sitemapsmith.model.results import Difference
+from sitemapsmith.publish.folder import FolderStore
 from sitemapsmith.publish.stores import store_at
 from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.json_stream import JsonStream
 from sitemapsmith.web.bucket_paths import any_path
 
-NO_CHANGES = Difference([], [], {}, 0)
-_KEYS = ("added", "removed", "changed", "unchanged")
+_KEY = pl.col("url").hash()
 
 
 class ChangesFile:
@@ -25,7 +31,7 @@ class ChangesFile:
         if path.is_dir() or (isinstance(path, Path) and not path.parent.is_dir()):
             raise UsageError(f"--changes {self.name} has to be a file in a folder that exists.")
         path = path.resolve() if isinstance(path, Path) else path
-        self._store, self._file = store_at(path.parent), path.name
+        self._store, self._path = store_at(path.parent), path
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -39,57 +45,97 @@ class ChangesFile:
 
     def read(self) -> Difference | None:
         try:
-            data = self._store.read(self._file)
+            with self._opened() as file:
+                stream = JsonStream(file)
+                return None if stream.is_blank() else _parsed(stream)
+        except FileNotFoundError:
+            return None
         except OSError as error:
             raise IncompleteError(f"Cannot read --changes {self.name}: {error.strerror}.") from None
-        if not data or data.isspace():
-            return None
-        try:
-            # Windows PowerShell saves a command's output as UTF-16, which json can tell.
-            return _parsed(json.loads(data))
-        except (ValueError, TypeError, RecursionError):
+        except (ValueError, TypeError, KeyError, RecursionError):
             raise UsageError(
                 f"--changes {self.name} is not the JSON of build --changes or of diff, with "
                 "added, removed and changed. Name another file, or delete this one."
             ) from None
 
     def write(self, changes: Difference) -> None:
-        stored = {name: getattr(changes, name) for name in _KEYS}
-        self._store.put(self._file, orjson.dumps(stored, option=orjson.OPT_INDENT_2) + b"\n")
+        pieces = changes.json_pieces(is_indented=True)
+        if isinstance(self._store, FolderStore):
+            self._store.put(self._path.name, pieces)
+        else:
+            (whole := io.BytesIO()).writelines(pieces)  # a join would hold the text twice
+            self._store.put(self._path.name, whole.getvalue())
+
+    def _opened(self) -> IO[bytes]:
+        if isinstance(self._path, Path):
+            return self._path.open("rb")
+        return io.BytesIO(self._store.read(self._path.name) or b"")
 
 
-def piled(earlier: Difference, later: Difference) -> Difference:
+def piled(earlier: Difference | None, later: Difference) -> Difference:
     """The later word on a URL stands, but a page is still new until that has been sent."""
     if not earlier:
         return later
-    added = (set(earlier.added) - set(later.removed)) | set(later.added)
-    removed = (set(earlier.removed) | set(later.removed)) - added - later.changed.keys()
-    changed = {
-        url: list(dict.fromkeys([*earlier.changed.get(url, ()), *later.changed.get(url, ())]))
-        for url in sorted((earlier.changed.keys() | later.changed.keys()) - added - removed)
-    }
-    return Difference(sorted(added), sorted(removed), changed, later.unchanged)
+    old, new = earlier.rows, later.rows
+    added = _union(_less(old["added"], new["removed"]), new["added"])
+    removed = _less(_union(old["removed"], new["removed"]), added, new["changed"])
+    changed = _less(_union(old["changed"], new["changed"]), added, removed)
+    rows = added, removed, _with_fields_of(new["changed"], changed)
+    in_order = (sorted_pile(pile.select(*CHANGES), "url") for pile in rows)
+    return Difference(dict(zip(KINDS, in_order, strict=True)), later.unchanged)
 
 
-def without(changes: Difference, urls: Collection[str]) -> Difference:
-    if not urls:
-        return changes
-    return Difference(
-        [url for url in changes.added if url not in urls],
-        [url for url in changes.removed if url not in urls],
-        {url: fields for url, fields in changes.changed.items() if url not in urls},
-        changes.unchanged,
-    )
+def _union(*piles: Pile) -> Pile:
+    rows = Pile.end_to_end(piles)
+    return rows.where(are_first(rows.values(_KEY)))
 
 
-def _parsed(stored: object) -> Difference:
-    match stored:
-        case {"added": list(added), "removed": list(removed), "changed": dict(changed), **rest}:
-            lists = [added, removed, *changed.values()]
-            if all(type(texts) is list and set(map(type, texts)) <= {str} for texts in lists):
-                orjson.dumps([added, removed, changed])  # which refuses a lone surrogate
-                unchanged = rest.get("unchanged")
-                return Difference(
-                    added, removed, changed, unchanged if type(unchanged) is int else 0
-                )
-    raise ValueError
+def _less(rows: Pile, *others: Pile) -> Pile:
+    return rows.where(~are_among(rows.values(_KEY), hash_set(pile.values(_KEY) for pile in others)))
+
+
+def _with_fields_of(later: Pile, changed: Pile) -> Pile:
+    """Each URL's fields, and then any more that it has in `later`."""
+
+    def merged(rows: pl.DataFrame) -> pl.DataFrame:
+        pairs = rows.with_columns(pl.col("more").fill_null("[]"))
+        kinds = pairs.unique()
+        both = [fields_text(dict.fromkeys(names_in(a) + names_in(b))) for a, b in kinds.iter_rows()]
+        kinds = kinds.with_columns(both=pl.Series(both, dtype=pl.String))
+        return pairs.join(kinds, pairs.columns, "left", maintain_order="left").select(fields="both")
+
+    found = Lookup(later.with_columns(key=_KEY, more=pl.col("fields")).select("key", "more"))
+    keys = (rows.select(_KEY).to_series() for rows in changed.frames("url"))
+    changed = changed.with_columns(more=pl.lit(None, pl.String)).filled(found.frames(keys))
+    return changed.updated(merged, "fields", "more")
+
+
+def _parsed(stream: JsonStream) -> Difference:
+    stored: dict[str, Any] = {}
+    for name in stream.names():
+        if name == "changed":
+            stored[name] = _union(Pile.of(map(_changed_rows, stream.members())))
+        elif name in KINDS:
+            stored[name] = Pile.of(_rows(urls, [None] * len(urls)) for urls in stream.items())
+        else:
+            stored[name] = stream.value()
+    stream.end()
+    count = stored.get("unchanged")
+    return Difference({kind: stored[kind] for kind in KINDS}, count if type(count) is int else 0)
+
+
+def _changed_rows(changed: dict[str, Any]) -> pl.DataFrame:
+    if not set(map(type, changed.values())) <= {list}:
+        raise TypeError
+    lists = list(map(tuple, changed.values()))
+    texts = {names: fields_text(_texts(list(names))) for names in set(lists)}
+    return _rows(list(changed), list(map(texts.__getitem__, lists)))
+
+
+def _rows(urls: list[Any], fields: list[Any]) -> pl.DataFrame:
+    return pl.DataFrame([_texts(urls), fields], CHANGES, orient="col")
+
+
+def _texts(values: list[Any]) -> list[str]:
+    "".join(values).encode()  # which refuses any other type, and a lone surrogate
+    return values

@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 _MAX_CHARACTERS = 60_000  # GitHub refuses a comment of over 65,536
-_EXAMPLES = (10, 3, 1, 0)
+MOST_EXAMPLES = 10
+_EXAMPLES = (MOST_EXAMPLES, 3, 1, 0)
 
 
 def fitting(paragraphs_with: Callable[[int], Iterator[str]]) -> str:

@@ -2,16 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 
-import orjson
 import polars as pl
 
-from sitemapsmith.model.results import Difference, Move, MoveOutcome
-from sitemapsmith.reports.cells import legible_urls, mapped
-from sitemapsmith.reports.comments import code, fitting, prose
+from sitemapsmith.bulk.difference import Difference, names_in
+from sitemapsmith.bulk.spool import conformed
+from sitemapsmith.model.results import Move, MoveOutcome
+from sitemapsmith.reports.cells import legible_urls, mapped, printable_texts
+from sitemapsmith.reports.comments import MOST_EXAMPLES, code, fitting, prose
 from sitemapsmith.reports.tables import Column, Sheet, csv_text, workbook
 from sitemapsmith.reports.words import Words
-from sitemapsmith.text.display import legible, legible_url, printable
+from sitemapsmith.text.display import legible, legible_url
 
 MEANINGS = {
     MoveOutcome.BROKEN: "It ends in an error. Redirect it to its successor, or answer 410.",
@@ -28,11 +30,11 @@ MEANINGS = {
 }
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 _FIELDS = ("change", "url", "fields", "outcome", "target", "hops", "reason")
+_SCHEMA = pl.Schema(dict.fromkeys(_FIELDS, pl.String))
 
 
 def difference_totals(found: Difference, words: Words) -> list[str]:
-    counts = {name: len(getattr(found, name)) for name in _SIGNS}
-    counts["unchanged"] = found.unchanged
+    counts = found.counts | {"unchanged": found.unchanged}
     lines = [
         words(
             "{added} added, {removed} removed, {changed} changed, {unchanged} unchanged.", **counts
@@ -45,26 +47,33 @@ def difference_totals(found: Difference, words: Words) -> list[str]:
 
 def as_text(found: Difference, words: Words, is_for_people: bool = False) -> Iterator[str]:
     """Programs read these lines too, so only a terminal and a migration get them in Hangul."""
-    shown = legible_url if is_for_people or found.moves is not None else printable
-    yield from (f"+ {shown(url)}\n" for url in found.added)
+    shown = legible_urls if is_for_people or found.moves is not None else printable_texts
+
+    def lines(kind: str) -> Iterator[str]:
+        line = pl.format(_SIGNS[kind] + " {}", "url")
+        line = pl.format("{} ({})", line, "fields") if kind == "changed" else line
+        for rows in _slices(found, kind):
+            yield rows.with_columns(shown(rows["url"])).select(line.str.join("\n")).item() + "\n"
+
+    yield from lines("added")
     if found.moves is None:
-        yield from (f"- {shown(url)}\n" for url in found.removed)
+        yield from lines("removed")
     yield from (f"- {_described(move, words)}\n" for move in _worst_first(found.moves or ()))
-    yield from (f"~ {shown(url)} ({', '.join(names)})\n" for url, names in found.changed.items())
+    yield from lines("changed")
 
 
 def as_json(found: Difference, _: Words) -> Iterator[bytes]:
-    yield orjson.dumps(found.to_dict()) + b"\n"
+    return found.json_pieces()
 
 
 def as_csv(found: Difference, words: Words) -> Iterator[str]:
     names = ["change", "url", "readable_url", "fields"]
     names += ["outcome", "target", "hops", "reason"] * (found.moves is not None)
-    return csv_text(names, [_rows(found, words)])
+    return csv_text(names, _frames(found, words))
 
 
 def as_xlsx(found: Difference, words: Words) -> Iterator[bytes]:
-    rows, totals = _rows(found, words), difference_totals(found, words)
+    totals = difference_totals(found, words)
     columns = {"change": Column(words("Change")), "readable_url": Column(words("Address"), 55)}
     if found.moves is not None:
         columns["outcome"] = Column(words("Outcome"), 16)
@@ -73,9 +82,12 @@ def as_xlsx(found: Difference, words: Words) -> Iterator[bytes]:
         columns["hops"] = Column(words("Answers on the way"), 55)
     columns["fields"] = Column(words("Fields that changed"), 22)
     columns["url"] = Column(words("Exact address"), 55)
-    rows = rows.with_columns(mapped(rows["change"], words), legible_urls(rows["target"]))
+    frames = (
+        rows.with_columns(mapped(rows["change"], words), legible_urls(rows["target"]))
+        for rows in _frames(found, words)
+    )
     counts = [(str(outcome), n, words(MEANINGS[outcome])) for outcome, n in _outcome_counts(found)]
-    counts = counts or [(words(name), len(getattr(found, name)), "") for name in _SIGNS]
+    counts = counts or [(words(kind), count, "") for kind, count in found.counts.items()]
     about = {
         "outcome": Column(words("Outcome"), 18),
         "count": Column(words("Pages")),
@@ -83,27 +95,28 @@ def as_xlsx(found: Difference, words: Words) -> Iterator[bytes]:
     }
     frame = pl.DataFrame(counts, list(about), orient="row")
     summary = Sheet(words("Summary"), about, [frame], [words("Sitemap comparison"), totals[0]])
-    yield workbook([summary, Sheet(words("Pages"), columns, [rows])])
+    yield workbook([summary, Sheet(words("Pages"), columns, frames)])
 
 
 def as_markdown(found: Difference, words: Words) -> Iterator[str]:
-    kinds: dict[str, Sequence[str | Move]] = {}
-    for outcome, count in _outcome_counts(found):
-        title = f"`{outcome}` ({count:,}): {prose(words(MEANINGS[outcome]))}"
-        kinds[title] = [move for move in found.moves or () if move.outcome == outcome]
-    for name in _SIGNS:
-        if (urls := list(getattr(found, name))) and not (name == "removed" and found.moves):
-            kinds[f"**{words(name)}** ({len(urls):,})"] = urls
+    kinds: dict[str, tuple[Sequence[str | Move], int]] = {}  # the first ones, and the total
+    for outcome, total in _outcome_counts(found):
+        title = f"`{outcome}` ({total:,}): {prose(words(MEANINGS[outcome]))}"
+        kinds[title] = [move for move in found.moves or () if move.outcome == outcome], total
+    for kind, total in found.counts.items():
+        if total and not (kind == "removed" and found.moves):
+            urls = list(islice(found.urls_of(kind), MOST_EXAMPLES))
+            kinds[f"**{words(kind)}** ({total:,})"] = urls, total
 
     def paragraphs(count: int) -> Iterator[str]:
         yield f"### {words('Sitemap comparison')}"
         yield difference_totals(found, words)[0]
-        for title, items in kinds.items():
+        for title, (items, total) in kinds.items():
             lines = (
                 legible_url(i) if isinstance(i, str) else _described(i, words)
                 for i in items[:count]
             )
-            more = [words("and {count} more", count=len(items) - count)] * (len(items) > count)
+            more = [words("and {count} more", count=total - count)] * (total > count)
             yield title
             yield "\n".join(f"- {line}" for line in [*map(code, lines), *more])
 
@@ -137,7 +150,13 @@ def _described(move: Move, words: Words) -> str:
     return f"{legible_url(move.url)}  {move.outcome}  {_hops(move)}".rstrip() + why
 
 
-def _rows(found: Difference, words: Words) -> pl.DataFrame:
+def _slices(found: Difference, kind: str) -> Iterator[pl.DataFrame]:
+    for rows in found.slices(kind):
+        listed = {text: ", ".join(names_in(text)) for text in rows["fields"].drop_nulls().unique()}
+        yield rows.with_columns(pl.col("fields").replace(listed), change=pl.lit(kind))
+
+
+def _frames(found: Difference, words: Words) -> Iterator[pl.DataFrame]:
     moves = [
         (
             "removed",
@@ -150,13 +169,6 @@ def _rows(found: Difference, words: Words) -> pl.DataFrame:
         )
         for move in _worst_first(found.moves or ())
     ]
-    plain = {"removed": [] if moves else found.removed, "added": found.added}
-    frames = [pl.DataFrame(moves, dict.fromkeys(_FIELDS, pl.String), orient="row")]
-    for change, urls in plain.items():
-        frames.append(
-            pl.Series("url", urls, pl.String).to_frame().with_columns(change=pl.lit(change))
-        )
-    changed = [("changed", url, ", ".join(names)) for url, names in found.changed.items()]
-    frames.append(pl.DataFrame(changed, dict.fromkeys(_FIELDS[:3], pl.String), orient="row"))
-    rows = pl.concat(frames, how="diagonal")
-    return rows.with_columns(readable_url=legible_urls(rows["url"]))
+    removed = [pl.DataFrame(moves, _SCHEMA, orient="row")] if moves else _slices(found, "removed")
+    for rows in chain(removed, _slices(found, "added"), _slices(found, "changed")):
+        yield conformed(rows, _SCHEMA).with_columns(readable_url=legible_urls(rows["url"]))

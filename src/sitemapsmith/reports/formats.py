@@ -5,10 +5,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from sitemapsmith.model.options import DiffFormat, Language, ReportFormat
-from sitemapsmith.model.results import Difference
 from sitemapsmith.reports.words import Words
 
 if TYPE_CHECKING:
+    from sitemapsmith.bulk.difference import Difference
     from sitemapsmith.rules.findings import Report
 
 _MODULES = {"json": "machines", "junit": "machines", "github": "machines"}
@@ -24,7 +24,7 @@ def check_output(report: "Report", form: ReportFormat, language: Language) -> It
     return map(_encoded, write(Brief(report, Words(language), form in _SENT_ON)))
 
 
-def diff_output(found: Difference, form: DiffFormat, language: Language) -> Iterator[bytes]:
+def diff_output(found: "Difference", form: DiffFormat, language: Language) -> Iterator[bytes]:
     write = getattr(import_module("sitemapsmith.reports.differences"), f"as_{form}")
     return map(_encoded, write(found, Words(language)))
 
