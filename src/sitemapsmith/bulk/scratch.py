@@ -38,7 +38,7 @@ class ScratchFile:
 
     def store(self, column: pl.Series) -> StoredColumn:
         """A function that gives the column back. One with a single value takes no space."""
-        if column.null_count() == len(column) or _is_constant(column):
+        if _is_constant(column):
             first = pl.Series(column.name, column.head(1).to_list(), column.dtype)
             return partial(first.new_from_index, 0, len(column))
         stream = io.BytesIO()
@@ -59,4 +59,6 @@ class ScratchFile:
 
 
 def _is_constant(column: pl.Series) -> bool:
-    return column[0] == column[-1] and column.eq_missing(column.head(1)).all()
+    if column.is_empty() or column[0] != column[-1]:
+        return False
+    return column.eq_missing(column.head(1)).all()
