@@ -213,6 +213,10 @@ class PileWriter:
         self._stored: list[_StoredPart] = []
         self._schema = pl.Schema()
 
+    @property
+    def is_blank(self) -> bool:
+        return not self._schema
+
     def add(self, rows: pl.DataFrame) -> None:
         self._schema, self.held_bytes = rows.schema, self.held_bytes + size_of(rows)
         is_full = self.held_bytes > part_bytes()

@@ -42,11 +42,14 @@ class ChangeRecorder:
         urlsets = [file for file in publishing.files if not file.is_index]
         staged = {file.name for file in urlsets if file.changed}
         replaced = live.urlsets.keys() - {file.name for file in urlsets if not file.changed}
-        differing = partial(_differing_lines, live.store, replaced, staged)
         olds, news = SideWriter(), SideWriter()
-        for old, new in map_in_threads(differing, sorted(replaced | staged)):
+
+        def compare_file(name: str) -> None:
+            old, new = _differing_lines(live.store, replaced, staged, name)
             olds.add_events(_events_in(old))
             news.add_events(_events_in(new))
+
+        list(map_in_threads(compare_file, sorted(replaced | staged)))
         new_folders = {folder_of(file.name) for file in urlsets}.intersection(live.other_folders)
         for root in (root for root in live.roots if root.folder in new_folders):
             olds.add_events(self._first_time(root, publishing, sources))

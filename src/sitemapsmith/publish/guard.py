@@ -4,18 +4,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
+from typing import TypeVar
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import count_parts, page_marks
+from sitemapsmith.bulk.hashes import are_among
 from sitemapsmith.bulk.locales import by_locale
+from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import RefusedError
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.parts import FAMILY, LANGUAGE, SECTION, WHOLE, Part
-from sitemapsmith.publish.live import LiveSitemap, pages_frame
+from sitemapsmith.publish.live import LiveSitemap, pages_pile
 from sitemapsmith.text.display import plural
+
+Result = TypeVar("Result")
 
 GUARDED_URLS = 20
 _NAMED = 5  # how many losses a message names
@@ -87,7 +92,7 @@ class Guard:
     def _lost_pages(self, planned: Counter[Part], marks_of: MarksOf) -> Iterator[str]:
         sources = self._sources
         # Another tool's sitemap has no sections, so none of its pages is known to be this one's.
-        may_lose_any = not (sources.only_section and self._other_frames)
+        may_lose_any = not (sources.only_section and self._other_piles)
         is_doubtful = sources.are_several or not may_lose_any
         if not self.urls_before or not (is_doubtful or self._seems_to_shrink(planned)):
             return
@@ -118,21 +123,28 @@ class Guard:
     def _seems_to_shrink(self, planned: Counter[Part]) -> bool:
         before = self._quick_counts
         if any(file.has_links for file in self._live.urlsets.values()) or self._site.locales:
-            before = sum((count_parts(frame, _KINDS) for frame in self._frames()), Counter())
+            before = sum(self._map_pages(_counted), Counter())
         return any(shrinks(count, planned[part]) for part, count in before.items())
 
     @cached_property
     def _quick_counts(self) -> Counter[Part]:
-        counts = (count_parts(self._located(frame), _KINDS) for frame in self._other_frames)
-        return sum(counts, self._live.stamped_counts())
+        return sum(self._map_other_pages(_counted), self._live.stamped_counts())
 
     @cached_property
-    def _other_frames(self) -> list[pl.DataFrame]:
-        served = [pages_frame(pages, folder) for folder, pages in self._sources.served.items()]
-        return served or list(self._live.foreign_frames())
+    def _other_piles(self) -> list[Pile]:
+        served = [pages_pile(pages, folder) for folder, pages in self._sources.served.items()]
+        return served or list(self._live.foreign_piles())
 
-    def _frames(self) -> Iterator[pl.DataFrame]:
-        return map(self._located, chain(self._live.own_frames(), self._other_frames))
+    def _map_pages(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        """Over all the live pages. Only sums leave a worker, so few pages are held at a time."""
+        yield from map_in_threads(
+            lambda load: work(self._located(load())), self._live.own_loaders()
+        )
+        yield from self._map_other_pages(work)
+
+    def _map_other_pages(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
+        for pile in self._other_piles:
+            yield from pile.map(lambda pages: work(self._located(pages)))
 
     def _located(self, pages: pl.DataFrame) -> pl.DataFrame:
         """A page with no links has the language that its path gives it."""
@@ -146,13 +158,16 @@ class Guard:
         self, marks: pl.Series, kinds: Iterable[str]
     ) -> tuple[Counter[Part], Counter[Part]]:
         """The live pages of each part, and how many of them are among the sorted `marks`."""
-        before: Counter[Part] = Counter()
-        kept: Counter[Part] = Counter()
-        for frame in self._frames():
+
+        def counts(frame: pl.DataFrame) -> tuple[Counter[Part], Counter[Part]]:
             pages = frame.with_columns(**page_marks(pl.col("url")))
-            nearest = marks.gather(marks.search_sorted(pages["mark"]).clip(0, len(marks) - 1))
-            before.update(count_parts(pages, kinds))
-            kept.update(count_parts(pages.filter(nearest == pages["mark"]), kinds))
+            staying = pages.filter(are_among(pages["mark"], marks))
+            return count_parts(pages, kinds), count_parts(staying, kinds)
+
+        before, kept = Counter[Part](), Counter[Part]()
+        for live, staying in self._map_pages(counts):
+            before.update(live)
+            kept.update(staying)
         return before, kept
 
     def _subject(self, part: Part) -> str:
@@ -163,6 +178,10 @@ class Guard:
         if part.name in self._sources.served:
             return "The sitemap that the site serves lists"
         return f"{self._live.store.location}/{self._live.entry_points(part.name)[0]} lists"
+
+
+def _counted(pages: pl.DataFrame) -> Counter[Part]:
+    return count_parts(pages, _KINDS)
 
 
 def shrinks(before: int, after: int) -> bool:

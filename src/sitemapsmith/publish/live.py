@@ -3,17 +3,19 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 from html import unescape
+from itertools import islice
 from typing import IO, NamedTuple
 
 import polars as pl
 from zlib_ng import gzip_ng, zlib_ng
 
-from sitemapsmith.bulk.workers import map_in_threads
+from sitemapsmith.bulk.hashes import are_first
+from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.clean.addresses import Root
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.limits import PROFILES, USUAL_NAMES
@@ -38,6 +40,7 @@ from sitemapsmith.xml.stored import Stored
 
 _HEAD_BYTES, _PIECE_BYTES, _CODE_BYTES = 2 * STAMP_BYTES, 4 << 20, 20
 _INDEX_ENTRY = re.compile(r"<loc>\s*([^<\s]+)\s*(?:</loc>\s*<lastmod>([^<]*))?")
+_FOREIGN, _PAGES_A_FRAME = pl.Schema({"url": pl.String, LANGUAGE: pl.String}), 20_000
 _START = "<url><loc>"
 # Our files have an entry a line, so they need no parser. This gives a `line`'s URL, still escaped.
 LOC_IN_LINE = pl.col("line").str.slice(
@@ -135,13 +138,13 @@ class LiveSitemap:
                 counts[Part(SECTION, section)] += file.stamp.urls
         return counts
 
-    def own_frames(self) -> Iterator[pl.DataFrame]:
-        """Each page's escaped `url`, and the whole, the section and the language that it is of."""
-        return map_in_threads(self._own_frame, self.urlsets)
+    def own_loaders(self) -> list[Callable[[], pl.DataFrame]]:
+        """Each gives a file's pages: the escaped `url`, its whole, its section and its language."""
+        return [partial(self._own_frame, name) for name in self.urlsets]
 
-    def foreign_frames(self) -> Iterator[pl.DataFrame]:
+    def foreign_piles(self) -> Iterator[Pile]:
         for folder in filter(self.entry_points, self.other_folders):
-            yield pages_frame(self._pages_in(folder), folder)
+            yield pages_pile(self._pages_in(folder), folder)
 
     def children_of_others(self) -> list[str]:
         """What an index that the build replaces names, and that is neither ours nor counted."""
@@ -213,14 +216,20 @@ def entry_lines(name: str, data: bytes) -> Iterator[pl.DataFrame]:
             yield lines.filter(pl.col("line").str.starts_with(_START))
 
 
-def pages_frame(pages: Iterable[Page], folder: str) -> pl.DataFrame:
-    """Like a frame of `LiveSitemap.own_frames`, for the pages of any sitemap."""
-    languages: dict[str, str | None] = {}
-    for page in pages:
-        own = (c for c, href in page.alternates.items() if href == page.loc and c != X_DEFAULT)
-        languages[escape_xml(percent_encode(page.loc))] = next(own, None)
-    columns = {"url": list(languages), LANGUAGE: list(languages.values())}
-    return _with_parts(pl.DataFrame(columns, dict.fromkeys(columns, pl.String)), folder, None)
+def pages_pile(pages: Iterable[Page], folder: str) -> Pile:
+    """With the columns of `LiveSitemap.own_loaders`, for the pages of any sitemap."""
+    rows, writer = map(_url_and_language, pages), PileWriter()
+    writer.add(_with_parts(_FOREIGN.to_frame(), folder, None))
+    while some := list(islice(rows, _PAGES_A_FRAME)):
+        writer.add(_with_parts(pl.DataFrame(some, _FOREIGN, orient="row"), folder, None))
+    pile = writer.pile()
+    are_last = are_first(pile.values(pl.col("url").hash()).reverse()).reverse()
+    return pile.where(are_last)
+
+
+def _url_and_language(page: Page) -> tuple[str, str | None]:
+    own = (c for c, href in page.alternates.items() if href == page.loc and c != X_DEFAULT)
+    return escape_xml(percent_encode(page.loc)), next(own, None)
 
 
 def _with_parts(pages: pl.DataFrame, folder: str, section: str | None) -> pl.DataFrame:

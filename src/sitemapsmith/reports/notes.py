@@ -6,6 +6,7 @@ from typing import IO
 
 import polars as pl
 
+from sitemapsmith.bulk.pile import PileWriter
 from sitemapsmith.model.rules import DEFINED
 from sitemapsmith.reports.cells import legible_texts, legible_urls, mapped
 from sitemapsmith.reports.tables import Column, Sheet, csv_rows, csv_text, workbook
@@ -31,10 +32,11 @@ def note_writer(file: IO[bytes], ending: str) -> Iterator[Callable[[pl.DataFrame
         file.write("".join(csv_text(list(_COLUMNS), ())).encode())
         yield lambda notes: file.write(csv_rows(_for_people(notes)).encode())
     elif ending == ".xlsx":
-        frames: list[pl.DataFrame] = []
+        held = PileWriter()
         try:
-            yield frames.append
+            yield held.add
         finally:
+            frames = () if held.is_blank else held.pile().frames()
             file.write(workbook([Sheet("Notes", _COLUMNS, map(_for_people, frames))]))
     else:
         yield lambda notes: notes.write_ndjson(file)
