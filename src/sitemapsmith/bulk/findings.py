@@ -46,8 +46,8 @@ class FindingGroup:
         """The first rows, or all, a few thousand at a time. They have a `Finding`'s fields too."""
         rows = self.rows
         if count and count < len(self):
-            last = rows.values(pl.col("place").bottom_k(count)).bottom_k(count).max()
-            rows = rows.where(pl.col("place") <= last)
+            places = rows["place"]
+            rows = rows.where(places <= places.bottom_k(count).max())
         message = pl.format("'{}' is {}", pl.col("value").str.head(60), "message")
         frames = sorted_frames(rows, "place", "url", "page", count=count)
         for piece in (piece for frame in frames for piece in frame.iter_slices(_ROWS_A_SLICE)):

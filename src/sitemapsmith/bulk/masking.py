@@ -8,6 +8,7 @@ import polars as pl
 from sitemapsmith.bulk.columns import masked
 
 _REMEMBERED_COLUMNS = 6
+_FEW_ROWS = 1000
 
 
 class Masker:
@@ -18,7 +19,14 @@ class Masker:
         self._recent = deque[tuple[pl.Series, pl.Series]](maxlen=_REMEMBERED_COLUMNS)
 
     def __call__(self, rows: pl.DataFrame) -> pl.DataFrame:
-        texts = (column for column in rows if column.dtype == pl.String and column.count())
+        texts = [column for column in rows if column.dtype == pl.String and column.count()]
+        # For a few rows, to start a search takes longer than to finish it.
+        if (
+            rows.height < _FEW_ROWS
+            and texts
+            and masked(whole := pl.concat(texts), self._masks) is whole
+        ):
+            return rows
         return rows.with_columns(self._masked(column).alias(column.name) for column in texts)
 
     def _masked(self, texts: pl.Series) -> pl.Series:

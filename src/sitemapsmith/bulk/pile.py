@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import repeat
 from typing import Self, TypeVar
 
 import polars as pl
@@ -28,8 +29,7 @@ def size_of(rows: pl.DataFrame) -> int:
 
 def detached(rows: pl.DataFrame) -> pl.DataFrame:
     """A copy. A few texts that were picked from a column would keep all of it in memory."""
-    texts = (column for column in rows if column.dtype == pl.String and column.count())
-    return rows.with_columns(pl.col(column.name) + "" for column in texts)
+    return pl.DataFrame([c + "" if c.dtype == pl.String and c.count() else c for c in rows])
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,14 @@ class _HeldPart:
         return size_of(self.rows)
 
     def load(self, names: Sequence[str]) -> pl.DataFrame:
-        return self.rows[names]
+        return pl.DataFrame([self.rows.get_column(name) for name in names])
 
-    def with_columns(self, columns: Iterable[pl.Series]) -> "_HeldPart":
-        return _HeldPart(self.rows.with_columns(columns))
+    def values(self, expression: pl.Expr) -> pl.Series:
+        return self.rows.select(expression).to_series()
+
+    def with_columns(self, columns: Iterable[pl.Series | pl.Expr]) -> "_HeldPart":
+        given = list(columns)
+        return _HeldPart(self.rows.with_columns(given)) if given else self
 
     def filter(self, is_kept: pl.Series) -> "_HeldPart":
         return _HeldPart(self.rows.filter(is_kept))
@@ -64,8 +68,14 @@ class _StoredPart:
     def load(self, names: Sequence[str]) -> pl.DataFrame:
         return pl.DataFrame([self.columns[name]() for name in names])
 
-    def with_columns(self, columns: Iterable[pl.Series]) -> Self:
-        stored = {column.name: self.file.store(column) for column in columns}
+    def values(self, expression: pl.Expr) -> pl.Series:
+        if names := set(expression.meta.root_names()):
+            return self.load(list(names)).select(expression).to_series()
+        return pl.DataFrame(height=self.height).with_columns(expression).to_series()
+
+    def with_columns(self, columns: Iterable[pl.Series | pl.Expr]) -> Self:
+        computed = (self.values(c) if isinstance(c, pl.Expr) else c for c in columns)
+        stored = {column.name: self.file.store(column) for column in computed}
         return replace(self, columns={**self.columns, **stored})
 
     def filter(self, is_kept: pl.Series) -> "_StoredPart":
@@ -109,7 +119,7 @@ class Pile:
 
     def __getitem__(self, name: str) -> pl.Series:
         """A whole column, in memory."""
-        return pl.concat(rows[name] for rows in self.frames(name))
+        return pl.concat(part.load([name]).to_series() for part in self._parts)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Pile.of, (list(self.frames()),)
@@ -132,36 +142,37 @@ class Pile:
         return (part.load(names or self.names) for part in self._parts)
 
     def whole(self) -> pl.DataFrame:
-        return pl.concat(map(detached, self.frames()) if self._parts[1:] else self.frames())
+        return pl.concat(map(detached, self.frames())) if self._parts[1:] else next(self.frames())
 
     def map(self, work: Callable[[pl.DataFrame], Result], *names: str) -> Iterator[Result]:
         """Over `frames`, in threads."""
         return self._each(lambda part: work(part.load(names or self.names)))
 
     def values(self, expression: pl.Expr) -> pl.Series:
-        """What the expression gives for each part, end to end and in memory."""
-        return pl.concat(self._each(lambda part: _evaluated(part, value=expression).to_series()))
+        """What an expression of its columns gives for each part, end to end and in memory."""
+        return pl.concat(self._each(lambda part: part.values(expression)))
 
     def select(self, *names: str) -> "Pile":
         return Pile(self._parts, names)
 
     def where(self, test: pl.Expr | pl.Series) -> "Pile":
         """`test` may be a flag for each row. If every row passes, the result is this very pile."""
-        flags = (test if isinstance(test, pl.Series) else self.values(test)).fill_null(False)
+        flags = test if isinstance(test, pl.Series) else self.values(test)
+        flags = flags.fill_null(False) if flags.has_nulls() else flags
         if flags.all():
             return self
         pairs = zip(self._parts, self._by_part(flags), strict=True)
         return Pile([part if own.all() else part.filter(own) for part, own in pairs], self.names)
 
     def with_columns(self, **columns: pl.Expr | pl.Series) -> "Pile":
-        def changed(numbered: tuple[int, _Part]) -> _Part:
-            number, part = numbered
-            computed = _evaluated(part, **expressions)
-            return part.with_columns([*computed, *(pieces[number] for pieces in given)])
-
-        expressions = {name: e for name, e in columns.items() if isinstance(e, pl.Expr)}
-        given = [self._by_part(s.alias(n)) for n, s in columns.items() if isinstance(s, pl.Series)]
-        return self._with_parts(map(changed, enumerate(self._parts)), columns)
+        given = (
+            self._by_part(new.alias(name))
+            if isinstance(new, pl.Series)
+            else repeat(new.alias(name))
+            for name, new in columns.items()
+        )
+        by_part = zip(self._parts, *given, strict=False)
+        return self._with_parts((part.with_columns(own) for part, *own in by_part), columns)
 
     def updated(self, work: Callable[[pl.DataFrame], pl.DataFrame], *names: str) -> "Pile":
         """With the columns that `work` makes of the named ones."""
@@ -197,13 +208,6 @@ class Pile:
             pieces.append(column.slice(start, height))
             start += height
         return pieces
-
-
-def _evaluated(part: _Part, **expressions: pl.Expr) -> pl.DataFrame:
-    names = list({name for each in expressions.values() for name in each.meta.root_names()})
-    if names:
-        return part.load(names).select(**expressions)
-    return pl.DataFrame(height=part.height).with_columns(**expressions)
 
 
 class PileWriter:

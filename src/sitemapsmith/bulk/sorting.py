@@ -1,12 +1,13 @@
 """The rows of a pile in order, a part at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 import polars as pl
 
 from sitemapsmith.bulk.pile import Pile, detached, part_bytes
 from sitemapsmith.bulk.spool import Spool
+from sitemapsmith.bulk.workers import map_in_threads
 
 _NUMBER = "row in pile"
 _SAMPLES_A_RANGE = 32
@@ -15,11 +16,16 @@ _SAMPLES_A_RANGE = 32
 def sorted_frames(pile: Pile, *by: str, count: int | None = None) -> Iterator[pl.DataFrame]:
     """All the rows, or the first `count`. Equal ones keep their order. No frame is empty."""
     left = len(pile) if count is None else min(count, len(pile))
-    ranges = _ranges(pile, by, left)
-    while left:
-        rows = _sorted(next(ranges), by).head(left)
-        left -= rows.height
-        yield rows
+    if pile.is_small:
+        frames: Iterable[pl.DataFrame] = [_sorted(pile.whole(), by)]
+    elif _are_parts_in_order(pile, by[0]):
+        frames = (_sorted(rows, by) for rows in pile.frames())
+    else:
+        frames = _shuffled(pile, by, left)
+    for rows in frames if left else ():
+        yield rows.head(left)
+        if (left := left - rows.height) <= 0:
+            return
 
 
 def sorted_pile(pile: Pile, *by: str) -> Pile:
@@ -28,21 +34,12 @@ def sorted_pile(pile: Pile, *by: str) -> Pile:
 
 def _sorted(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
     first = rows[by[0]]
-    if by[1:] and first.n_unique() == rows.height:  # sorting by text takes long
+    # Sorting by several columns takes long.
+    if by[1:] and first.n_unique() == rows.height:
         by = by[:1]
     if not by[1:] and not first.has_nulls() and first.is_sorted():
         return rows
     return rows[rows.select(pl.arg_sort_by(by, maintain_order=True)).to_series()]
-
-
-def _ranges(pile: Pile, by: Sequence[str], count: int) -> Iterator[pl.DataFrame]:
-    """Frames that have only to be sorted each by itself, and that hold the first `count` rows."""
-    if pile.is_small:
-        yield pile.whole()
-    elif _are_parts_in_order(pile, by[0]):
-        yield from pile.frames()
-    else:
-        yield from _shuffled(pile, by, count)
 
 
 def _are_parts_in_order(pile: Pile, name: str) -> bool:
@@ -51,6 +48,7 @@ def _are_parts_in_order(pile: Pile, name: str) -> bool:
 
 
 def _shuffled(pile: Pile, by: Sequence[str], count: int) -> Iterator[pl.DataFrame]:
+    """The rows go into ranges of keys, which are then sorted each by itself."""
     pile = pile.with_columns(**{_NUMBER: pl.int_range(len(pile), dtype=pl.UInt32, eager=True)})
     bounds = _bounds(pile, by[:1])
     if bounds.is_duplicated().any():  # one value fills more than a range
@@ -63,8 +61,9 @@ def _shuffled(pile: Pile, by: Sequence[str], count: int) -> Iterator[pl.DataFram
     for rows in pile.frames():
         spool.add(detached(rows).with_columns(bucket=buckets.slice(start, rows.height)))
         start += rows.height
-    for load in spool.parts([[bucket] for bucket in sorted(spool.sizes)]):
-        yield load().sort(_NUMBER).drop(_NUMBER, "bucket")
+    loaders = spool.parts([[bucket] for bucket in sorted(spool.sizes)])
+    for rows in map_in_threads(lambda load: _sorted(load(), [*by, _NUMBER]), loaders):
+        yield rows.drop(_NUMBER, "bucket")
 
 
 def _bounds(pile: Pile, by: Sequence[str]) -> pl.DataFrame:
@@ -76,6 +75,8 @@ def _bounds(pile: Pile, by: Sequence[str]) -> pl.DataFrame:
 
 def _buckets(keys: pl.DataFrame, bounds: pl.DataFrame) -> pl.Series:
     """For each key, how many of the bounds are no greater."""
+    if keys.width == 1 and not (keys.to_series().has_nulls() or bounds.to_series().has_nulls()):
+        return bounds.to_series().search_sorted(keys.to_series(), "right")
     both = pl.concat([bounds, keys])
     order = both.select(pl.arg_sort_by(both.columns, maintain_order=True)).to_series()
     return order.clone().scatter(order, (order < bounds.height).cum_sum())[bounds.height :]

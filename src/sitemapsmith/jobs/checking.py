@@ -104,7 +104,9 @@ def _in_scope(
 ) -> list[FindingGroup]:
     if left_out := sum(len(group) for group in groups if group.rule == EXCLUDED):
         remarks.append(f"Not checked: {plural(left_out, 'URL')}, by --include or --exclude.")
-    placed = (with_pages(group, site, files) for group in groups if group.rule != EXCLUDED)
+    placed = [with_pages(group, site, files) for group in groups if group.rule != EXCLUDED]
+    if not (site.include or site.exclude):
+        return placed
     return [group.where(pl.col("is_unread") | ~is_excluded(site)) for group in placed]
 
 

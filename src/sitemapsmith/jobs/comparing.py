@@ -69,8 +69,9 @@ def compared(old: Side, new: Side) -> Difference:
     is_removed = pl.repeat(True, len(before), eager=True).scatter(old_rows.drop_nulls(), False)
     bits = pl.zeros(len(after), pl.UInt16, eager=True)  # one for each field that differs
     for bit, name in enumerate(names):
-        differs = before[name].gather(old_rows).ne_missing(after[name]) & ~is_added
-        bits += differs.cast(pl.UInt16) * (1 << bit)
+        was, now = before[name], after[name]
+        if was.count() or now.count():
+            bits += (was.gather(old_rows).ne_missing(now) & ~is_added).cast(pl.UInt16) * (1 << bit)
     texts = {
         number: fields_text(name for bit, name in enumerate(names) if number >> bit & 1)
         for number in bits.unique()

@@ -9,6 +9,7 @@ import base64
 import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import orjson
@@ -97,8 +98,9 @@ class _Packer:
 
 def packed(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> Packed:
     packer, data = _Packer(), dict[str, object](findings=None)
-    findings = Pile.of(_findings(brief, lists)) if lists else None
+    findings = Pile.of(_findings(lists)) if lists else None
     if findings:
+        findings = findings.updated(partial(_worded, brief), "message", "file")
         data["findings"] = packer.columns(findings, ("url", "page"), "message")
     pages = Pile.of(rows.with_columns(brief.messages(rows["verdict"])) for rows in _pages(pages))
     data["pages"] = packer.columns(pages, ("page", "canonical"), "verdict")
@@ -106,15 +108,16 @@ def packed(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> Packed:
     return Packed(base64.b64encode(compressed).decode(), len(findings or ()), len(pages))
 
 
-def _findings(brief: Brief, lists: Sequence[FindingGroup]) -> Iterator[pl.DataFrame]:
+def _findings(lists: Sequence[FindingGroup]) -> Iterator[pl.DataFrame]:
     most = _fair_share(map(len, lists), MAX_FINDINGS)
     fields = "url", "page", "message", "file", "line", "languages", "cause"
     for number, group in enumerate(lists):
         for rows in group.slices(most):
-            rows = rows.select(*fields, is_link=pl.col("target").is_not_null(), list=number)
-            yield rows.with_columns(
-                brief.messages(rows["message"]), mapped(rows["file"], brief.file)
-            )
+            yield rows.select(*fields, is_link=pl.col("target").is_not_null(), list=number)
+
+
+def _worded(brief: Brief, rows: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([brief.messages(rows["message"]), mapped(rows["file"], brief.file)])
 
 
 def _pages(pages: Pile) -> Iterator[pl.DataFrame]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from sitemapsmith.bulk.findings import PAGE_HASH, FindingGroup
-from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
+from sitemapsmith.bulk.hashes import are_among, are_first, hash_set, in_runs
 from sitemapsmith.bulk.pile import Pile, detached
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT, link_order
@@ -70,7 +70,7 @@ def page_outcomes(report: Report) -> Pile:
 
     def counts(groups: Iterable[FindingGroup]) -> pl.Series:
         total = pl.zeros(len(hashes), pl.UInt32, eager=True)
-        for found in (group.rows["page_hash"].drop_nulls().sort() for group in groups):
+        for found in map(pl.Series.sort, in_runs(group.rows["page_hash"] for group in groups)):
             total += found.search_sorted(hashes, "right") - found.search_sorted(hashes, "left")
         return total.clone().scatter(order, total)
 
@@ -94,13 +94,13 @@ def page_outcomes(report: Report) -> Pile:
 def _with_pages_of(groups: Sequence[FindingGroup], inventory: Pile) -> Pile:
     """Adds the pages that only findings name."""
     schema, met = next(inventory.frames()).schema, hash_set([inventory.values(PAGE_HASH)])
-    piles = [inventory]
-    for group in groups:
-        own = hash_set([hashes := group.rows["page_hash"]])
-        if len(unmet := own.filter(~are_among(own, met))):
-            rows = group.rows.where(are_among(hashes, unmet) & are_first(hashes)).frames("page")
+    piles, unmet = [inventory], hash_set(group.rows["page_hash"] for group in groups)
+    unmet = unmet.filter(~are_among(unmet, met))
+    for group in groups if len(unmet) else ():
+        if (is_unmet := are_among(hashes := group.rows["page_hash"], unmet)).any():
+            rows = group.rows.where(is_unmet & are_first(hashes)).frames("page")
             piles.append(Pile.of(conformed(r.with_columns(is_listed=False), schema) for r in rows))
-            met = hash_set([met, unmet])
+            unmet = unmet.filter(~are_among(unmet, hash_set([hashes])))
     return Pile.end_to_end(piles)
 
 

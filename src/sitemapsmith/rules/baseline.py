@@ -46,7 +46,7 @@ class Baseline:
 
     def marked(self, group: FindingGroup) -> FindingGroup:
         """With the column `is_known`. A finding that tells of something unread is never known."""
-        is_of_rule = self._rows.values(pl.col("rule") == group.rule.name).fill_null(False)
+        is_of_rule = self._rows.values(pl.col("rule").eq_missing(group.rule.name))
         earlier, numbers = self._rows.where(is_of_rule), is_of_rule.arg_true()
         if not earlier:
             return group.with_columns(is_known=pl.lit(False))
@@ -109,7 +109,9 @@ def _with_keys(findings: pl.DataFrame) -> pl.DataFrame:
 def _both_keys(findings: pl.DataFrame) -> pl.DataFrame:
     # Release 0.1.0 gave some findings their URL as it is once cleaned.
     clean = pl.coalesce(pl.when(pl.col("value").is_null()).then("target"), "page")
-    return pl.DataFrame(list(map(_keys, findings.select("url", clean=clean))))
+    urls, others = findings.select("url", clean=clean)
+    keys = _keys(pl.concat([urls, others]))
+    return pl.DataFrame({"url": keys.slice(0, len(urls)), "clean": keys.slice(len(urls))})
 
 
 def _stand_ins(group: FindingGroup, spare: Pile) -> pl.Series:
@@ -131,4 +133,4 @@ def _stand_ins(group: FindingGroup, spare: Pile) -> pl.Series:
 def _keys(urls: pl.Series) -> pl.Series:
     """Hashes. A site may hand out another session ID each time that it is asked."""
     keys = comparison_keys(masked(urls, MASKS_WITH_SESSIONS))
-    return pl.select(hashed(pl.lit(keys)).alias(urls.name)).to_series()
+    return keys.to_frame().select(hashed(pl.first())).to_series()
