@@ -8,9 +8,7 @@ from support import BASE, SHARED, needs_shared, snapshot, urlset_files, xml_byte
 from usp.tree import sitemap_from_str
 
 from sitemapsmith import News, Page, UsageError, Video
-from sitemapsmith.bulk import spool
 from sitemapsmith.model.limits import PROFILES, Limits
-from sitemapsmith.pipeline import engine
 
 
 def numbered(count, **fields):
@@ -111,14 +109,7 @@ def test_spilling_to_disk_changes_no_byte(built, monkeypatch):
         Page(f"/{n % 2900}", lang=["ko", "en", "ja"][n % 3], group=n // 3) for n in range(3000)
     ]
     in_memory = snapshot(built(pages + RICH, max_urls=500).out)
-    for module, name in (
-        (spool, "MEMORY_BYTES"),
-        (spool, "FLUSH_BYTES"),
-        (engine, "FLUSH_BYTES"),
-        (spool, "PART_ROWS"),
-    ):
-        monkeypatch.setattr(module, name, 700)
-    monkeypatch.setattr("sitemapsmith.pipeline.shard._BUCKET_ROWS", 100)
+    monkeypatch.setattr("sitemapsmith.bulk.memory.budget", lambda: 20_000)
     assert snapshot(built(pages + RICH, max_urls=500).out) == in_memory
 
 

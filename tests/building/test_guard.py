@@ -93,7 +93,7 @@ def test_a_language_by_its_column(built, refused):
 def test_a_part_that_is_only_renamed_or_is_small_or_loses_half_may_go(
     built, monkeypatch, memory_bytes
 ):
-    monkeypatch.setattr("sitemapsmith.bulk.spool.MEMORY_BYTES", memory_bytes)
+    monkeypatch.setattr("sitemapsmith.bulk.memory.budget", lambda: memory_bytes)
     both = paths("/", 30) + paths("/en/", 30)
     built(shop_and_blog(38) + both, out="site", locales=LOCALES)
     for pages in (shop_and_blog(38, "posts"), shop_and_blog(19, "posts"), shop_and_blog(0)):

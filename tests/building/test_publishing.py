@@ -84,7 +84,7 @@ def test_a_full_disk_changes_nothing():
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_a_full_temporary_folder_changes_nothing(built, monkeypatch):
     before = snapshot(built(["/a"], out="site").out)
-    monkeypatch.setattr("sitemapsmith.bulk.spool.MEMORY_BYTES", 1)
+    monkeypatch.setattr("sitemapsmith.bulk.memory.budget", lambda: 1)
     monkeypatch.setattr("tempfile.TemporaryFile", partial(Path("/dev/full").open, "r+b"))
     with pytest.raises(IncompleteError, match=r"No space left.*TMPDIR"):
         built(["/b"], out="site")

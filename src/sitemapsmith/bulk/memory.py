@@ -1,11 +1,13 @@
 """How much memory a job may take. Each part that holds data takes a share of it."""
 
+import mmap
 from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
 MOST_BYTES = 512 << 20
 
+_OWN_PAGES = Path("/proc/self/statm")
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # The folder and the file of a limit, by the controller's name in cgroup v2 and in v1.
 _LIMIT_FILES = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
@@ -19,6 +21,23 @@ def budget() -> int:
         with suppress(OSError, ValueError):  # a group with no limit has no file, or says "max"
             limits.append(int(file.read_text()))
     return min(limits)
+
+
+def part_bytes() -> int:
+    """Of rows for one worker at a time. Its work takes several times as much."""
+    return max(budget() // 40, 1)
+
+
+def held_bytes() -> int:
+    """Of rows that may wait in memory for the next stage."""
+    return budget() * 3 // 4
+
+
+def is_tight() -> bool:
+    """Whether the process is near its budget. Only Linux tells."""
+    with suppress(OSError):
+        return int(_OWN_PAGES.read_text().split()[1]) * mmap.PAGESIZE > budget() * 0.75
+    return False
 
 
 def _limit_files() -> list[Path]:

@@ -6,16 +6,18 @@ import weakref
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain
 from typing import IO
 
 import polars as pl
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.model.errors import IncompleteError
 
-MEMORY_BYTES = 340 << 20
-FLUSH_BYTES = 64 << 20
-PART_ROWS = 80_000
-_FRAMES_A_WRITE = 8
+_PARTS_A_WRITE = 3  # fewer would leave too little of each bucket for one write
+_VIEW_BYTES = 16  # what Polars keeps for each text besides its letters, and does not count
+
+_Extent = tuple[IO[bytes], int, int]  # a file, and the start and the end of some rows in it
 
 
 def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
@@ -47,22 +49,41 @@ def write_buckets(frames: list[pl.DataFrame], file: IO[bytes]) -> Iterator[tuple
         yield part["bucket"][0], start, file.tell()
 
 
+def frame_bytes(frame: pl.DataFrame) -> int:
+    return sum(map(_column_bytes, frame))
+
+
+def _column_bytes(column: pl.Series) -> int:
+    if column.dtype == pl.List:
+        return _column_bytes(column.explode())
+    if column.dtype == pl.Struct:
+        return frame_bytes(column.struct.unnest())
+    return int(column.estimated_size()) + _VIEW_BYTES * len(column) * (column.dtype == pl.String)
+
+
 def bucket_sizes(frame: pl.DataFrame) -> Counter[int]:
-    return Counter(dict(frame["bucket"].value_counts().rows()))
+    """In bytes, as if all the frame's rows were of one size."""
+    row_bytes = frame_bytes(frame) // frame.height
+    counts = frame["bucket"].value_counts().rows()
+    return Counter({bucket: rows * row_bytes for bucket, rows in counts})
 
 
 def pack(sizes: Mapping[int, int], together: Iterable[Sequence[int]] = ()) -> list[list[int]]:
     """Buckets in groups of a handy size. Each list in `together` stays in one group."""
     groups: list[list[int]] = []
-    rows = 0
+    size = 0
     for buckets in together or ([bucket] for bucket in sorted(sizes)):
         more = sum(sizes[bucket] for bucket in buckets)
-        if not groups or rows + more > PART_ROWS:
+        if not groups or size + more > memory.part_bytes():
             groups.append([])
-            rows = 0
+            size = 0
         groups[-1] += buckets
-        rows += more
+        size += more
     return groups
+
+
+def _write_bytes() -> int:
+    return _PARTS_A_WRITE * memory.part_bytes()
 
 
 class Spool:
@@ -71,75 +92,86 @@ class Spool:
     Several threads may add at once, and then load at once.
     """
 
-    def __init__(self, memory_bytes: int | None = None) -> None:
+    def __init__(self, is_large: bool = False) -> None:
         self.sizes: Counter[int] = Counter()
-        self.has_spilled = False
-        self._memory_bytes = memory_bytes or MEMORY_BYTES
+        self.is_large = is_large  # then all its rows go to disk
         self._lock = threading.Lock()
         self._schema = pl.Schema()
-        self._frames: list[pl.DataFrame] = []
-        self._held_bytes = 0
+        self._frames: list[tuple[pl.DataFrame, int]] = []  # each with its bytes
+        self._new_bytes = 0  # since the last write
         self._files: dict[int, IO[bytes]] = {}  # by thread, so that no writer waits for another
-        self._extents: defaultdict[int, list[tuple[IO[bytes], int, int]]] = defaultdict(list)
+        self._extents: defaultdict[int, list[_Extent]] = defaultdict(list)
 
     def add(self, frame: pl.DataFrame) -> None:
         if frame.is_empty():
             return
-        sizes, compact = bucket_sizes(frame), without_empty_columns(frame)
-        # Polars counts only the text in a list or a struct, which is about a third of its memory.
-        size = int(sum(c.estimated_size() * (3 if c.dtype.is_nested() else 1) for c in compact))
+        sizes = bucket_sizes(compact := without_empty_columns(frame))
         with self._lock:
             self._schema = frame.schema
             self.sizes.update(sizes)
-            self._frames.append(compact)
-            self._held_bytes += size
-            if self._held_bytes <= self._memory_bytes:
+            self._frames.append((compact, sizes.total()))
+            self._new_bytes += sizes.total()
+            self.is_large |= self.sizes.total() > memory.held_bytes()
+            if self._new_bytes < _write_bytes() or not (self.is_large or memory.is_tight()):
                 return
-            frames, self._frames, self._held_bytes = self._frames, [], 0
-            self.has_spilled, self._memory_bytes = True, FLUSH_BYTES
-        self._write(frames)
+            self._new_bytes, latest = 0, self._take_latest()
+        self._write(latest)
+        # Rows that only just do not fit stay where they are. A large job needs the room.
+        while self.is_large and sum(size for _, size in self._frames) >= _write_bytes():
+            with self._lock:
+                latest = self._take_latest()
+            self._write(latest)
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Iterator[Callable[[], pl.DataFrame]]:
         """A function that loads each group of buckets. The spool is spent afterwards."""
-        frames, self._frames = self._frames, []
-        if self.has_spilled:
-            self._write(frames)
-            yield from (partial(self._read, group) for group in groups)
-            return
         numbers = {bucket: number for number, group in enumerate(groups) for bucket in group}
         number = pl.col("bucket").replace_strict(numbers, return_dtype=pl.UInt32)
         pieces: defaultdict[int, list[pl.DataFrame]] = defaultdict(list)
-        while frames and len(groups) > 1:
-            rows = frames.pop().with_columns(part=number)
+        while self._frames and self.is_large:
+            self._write(self._take_latest())
+        while self._frames and len(groups) == 1:
+            pieces[0].append(self._frames.pop()[0])
+        while self._frames:
+            rows = self._frames.pop()[0].with_columns(part=number)
             for key, piece in rows.partition_by("part", as_dict=True, include_key=False).items():
                 pieces[key[0]].append(piece)
-        for index in range(len(groups)):
-            yield partial(joined, pieces.pop(index, frames), self._schema)
+        for index, group in enumerate(groups):
+            extents = [extent for bucket in group for extent in self._extents[bucket]]
+            yield partial(self._load, extents, pieces.pop(index, []))
 
     def preview(self) -> Iterator[Callable[[], pl.DataFrame]]:
-        """Every row once, in no order, without spending the spool."""
-        yield from (frame.clone for frame in self._frames)
-        yield from (partial(self._read, [bucket]) for bucket in list(self._extents))
+        """Every row once, in no order and in parts of a handy size, without spending the spool."""
+        yield from (partial(self._load, [], [frame]) for frame, _ in self._frames)
+        extents = list(chain.from_iterable(self._extents.values()))
+        for group in pack({n: end - start for n, (_, start, end) in enumerate(extents)}):
+            yield partial(self._load, [extents[number] for number in group], [])
 
-    def _read(self, group: Sequence[int]) -> pl.DataFrame:
-        frames = []
-        for file, start, end in (extent for bucket in group for extent in self._extents[bucket]):
+    def _load(self, extents: list[_Extent], frames: list[pl.DataFrame]) -> pl.DataFrame:
+        for file, start, end in extents:
             with self._lock:
                 file.seek(start)
                 data = file.read(end - start)
             frames.append(pl.read_ipc_stream(data))
-        return joined(frames, self._schema)
+        rows = joined(frames, self._schema)
+        frames.clear()  # whoever holds the loader no longer holds the rows
+        return rows
+
+    def _take_latest(self) -> list[pl.DataFrame]:
+        """Enough for one write, but no more, since sorting them into buckets copies them."""
+        frames, taken = [], 0
+        while self._frames and taken < _write_bytes():
+            frame, size = self._frames.pop()
+            frames.append(frame)
+            taken += size
+        return frames
 
     def _write(self, frames: list[pl.DataFrame]) -> None:
         try:
             file = self._own_file()
-            while frames:
-                # A few at a time, since sorting them into buckets copies them.
-                some = [frames.pop() for _ in range(min(len(frames), _FRAMES_A_WRITE))]
-                extents = list(write_buckets(some, file))
-                with self._lock:
-                    for bucket, start, end in extents:
-                        self._extents[bucket].append((file, start, end))
+            extents = list(write_buckets(frames, file)) if frames else []
+            with self._lock:
+                for bucket, start, end in extents:
+                    self._extents[bucket].append((file, start, end))
         except OSError as error:
             raise IncompleteError(
                 f"Cannot write working data in {tempfile.gettempdir()}: {error.strerror or error}. "

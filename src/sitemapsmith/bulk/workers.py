@@ -18,9 +18,11 @@ _ITEMS_WORTH_PROCESSES = 12
 _IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
 
 
-def map_in_threads(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS
+) -> Iterator[Result]:
     """Like `map`, for work in Polars or zlib, which release the interpreter's lock."""
-    pool = ThreadPoolExecutor(WORKERS)
+    pool = ThreadPoolExecutor(workers)
     try:
         yield from _map_ahead(pool, work, items)
     finally:

@@ -236,7 +236,7 @@ def _messages(outcomes: Iterator[Outcome[Summary]]) -> Iterator[Message]:
             rows, sizes = outcome.rows, Counter[int]()
             if rows.height:
                 held.append(spool.without_empty_columns(rows))
-                sizes = spool.bucket_sizes(rows)
+                sizes = spool.bucket_sizes(held[-1])
             examples = [found.sampled() for found in outcome.issues]
             told = pickle.dumps((Outcome(outcome.summary, issues=examples), sizes, rows.schema))
             if len(told) > MAX_SUMMARY_BYTES:

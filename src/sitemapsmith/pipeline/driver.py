@@ -1,10 +1,11 @@
 """The stages in order. This is all that the driver does; no row passes through it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 import polars as pl
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.bulk.issues import LINES_A_FILE, View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.bulk.spool import pack
@@ -23,6 +24,7 @@ from sitemapsmith.pipeline.clean import BatchSummary, Clean
 from sitemapsmith.pipeline.engine import Buckets, Input, Outcome, Partitions, Stage, Summary
 from sitemapsmith.pipeline.link import Census, Link, Linked, Relabel
 from sitemapsmith.pipeline.merge import MergeAndJudge
+from sitemapsmith.pipeline.schemas import bucketed
 from sitemapsmith.pipeline.tables import Table, tabulate
 
 IDENTICAL_LASTMOD = Rule(
@@ -36,6 +38,7 @@ IDENTICAL_LASTMOD = Rule(
 )  # fmt: skip
 
 _MANY_DATES = 10
+_MOST_PARTS_A_BUCKET = 2
 
 
 class Pipeline:
@@ -70,7 +73,7 @@ class Pipeline:
     def run(
         self, tables: Partitions[Table], last_for: Callable[[int], Stage[Linked, Summary]]
     ) -> tuple[Buckets, list[Summary]]:
-        """Clean, merge, judge and link. The stage `last_for(row count)` takes the entries."""
+        """Clean, merge, judge and link. The stage `last_for(bytes of rows)` takes the entries."""
         site, view, latest, fanout = self.site, self.log.view, latest_plausible(), tables.fanout
         rows, batches = self.map(Clean(site, view, latest, self._date_order, fanout), tables)
         self.rows_read += sum(batch.rows for batch in batches)
@@ -78,11 +81,12 @@ class Pipeline:
         merge = MergeAndJudge(site, view, latest, orders, unread, fanout)
         link = Link(site, view, last_for(sum(rows.sizes.values())))
         if any(batch.has_claims for batch in batches):
-            rows, pairs = self._map_buckets(merge, rows, "Merging")
+            rows, pairs = self._map_buckets(merge, self._spread(rows, "id"), "Merging")
             if any(frame.height for frame in pairs):
                 rows, _ = self._map_buckets(Relabel.joining(pairs, fanout), rows, "Merging")
-            rows, summaries = self._map_buckets(link, rows, "Linking")
+            rows, summaries = self._map_buckets(link, self._spread(rows, "label", "id"), "Linking")
         else:
+            rows = self._spread(rows, "id")
             rows, summaries = self._map_buckets(partial(_in_turn, merge, link), rows, "Merging")
         for census, _ in summaries:
             self.census.add(census)
@@ -118,6 +122,13 @@ class Pipeline:
     ) -> tuple[Buckets, list[Summary]]:
         groups = pack(rows.sizes)
         return self.map(stage, rows.parts(groups), title, len(groups))
+
+    def _spread(self, rows: Buckets, *hashes: str) -> Buckets:
+        """Over more buckets, if a site is so large that one would not fit in a worker."""
+        parts = sum(rows.sizes.values()) // memory.part_bytes()
+        if parts <= _MOST_PARTS_A_BUCKET * max(len(rows.sizes), engine.FANOUT):
+            return rows
+        return self.map(partial(_rebucketed, hashes, parts), rows.preview())[0]
 
     def _date_orders(self, batches: list[BatchSummary]) -> dict[int, str]:
         """The order of day and month in each source that has a date such as 03/09/2025."""
@@ -156,6 +167,10 @@ class Pipeline:
         for glob in self.site.globs:
             if glob not in matched:
                 self.log.hints[f"{glob} matches no URL."] = None
+
+
+def _rebucketed(hashes: Sequence[str], fanout: int, rows: pl.DataFrame) -> Outcome[None]:
+    return Outcome(None, bucketed(rows, *hashes, fanout=fanout))
 
 
 def _in_turn(

@@ -6,12 +6,16 @@ from typing import Generic, Protocol, TypeVar
 
 import polars as pl
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.bulk.issues import IssueRows
-from sitemapsmith.bulk.spool import FLUSH_BYTES, Spool
-from sitemapsmith.bulk.workers import map_in_threads
+from sitemapsmith.bulk.spool import Spool
+from sitemapsmith.bulk.workers import WORKERS, map_in_threads
 
 Input = TypeVar("Input", covariant=True)
 Summary = TypeVar("Summary")
+
+FANOUT = 128
+_PARTS_AT_ONCE = 4  # of the usual size. Where they are larger, fewer workers run
 
 
 @dataclass
@@ -39,7 +43,8 @@ class Buckets(Protocol):
     """A stage's rows, wherever they are."""
 
     @property
-    def sizes(self) -> Mapping[int, int]: ...
+    def sizes(self) -> Mapping[int, int]:
+        """The bytes in each bucket."""
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
         """One partition for each group of buckets."""
@@ -52,19 +57,20 @@ class Buckets(Protocol):
 class LocalPartitions(Generic[Input]):
     loaders: Iterable[Callable[[], Input]]
     is_large: bool = False  # an earlier stage had to use the disk, so this one will too
-    fanout: int = 128
+    workers: int = WORKERS
+    fanout: int = FANOUT
 
     def map(self, stage: Stage[Input, Summary], receive: Receiver[Summary]) -> Buckets:
-        spool = Spool(FLUSH_BYTES if self.is_large else None)
+        spool = Spool(self.is_large)
 
         def work(load: Callable[[], Input]) -> Outcome[Summary]:
             outcome = stage(load())
             spool.add(outcome.rows)
             return replace(outcome, rows=pl.DataFrame())
 
-        for outcome in map_in_threads(work, self.loaders):
+        for outcome in map_in_threads(work, self.loaders, self.workers):
             receive(outcome)
-        return _Spooled(spool, spool.sizes, self.is_large or spool.has_spilled)
+        return _Spooled(spool, spool.sizes, spool.is_large)
 
 
 @dataclass
@@ -74,7 +80,9 @@ class _Spooled:
     is_large: bool
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
-        return LocalPartitions(self.spool.parts(groups), self.is_large)
+        largest = max((sum(map(self.sizes.__getitem__, group)) for group in groups), default=1)
+        workers = min(max(_PARTS_AT_ONCE * memory.part_bytes() // largest, 1), WORKERS)
+        return LocalPartitions(self.spool.parts(groups), self.is_large, workers)
 
     def preview(self) -> Partitions[pl.DataFrame]:
         return LocalPartitions(self.spool.preview())

@@ -22,8 +22,6 @@ from sitemapsmith.pipeline.shard import Shard, bucket_depth, plan_file_groups, t
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.xml import markup
 
-_PLAIN_ROW_BYTES = 200
-
 
 @dataclass
 class Beside:
@@ -55,8 +53,8 @@ class Plan:
         for _, languages in found:
             self.parts.update(languages)
 
-    def _shard(self, rows: int) -> Shard:
-        self._depth = bucket_depth(rows)
+    def _shard(self, size: int) -> Shard:
+        self._depth = bucket_depth(size)
         layout, wholes = self._layout, self._pipeline.wholes
         return Shard(self._site, layout.limits, layout.split_by_language, self._depth, wholes)
 
@@ -84,8 +82,7 @@ class Plan:
         file_groups = plan_file_groups(self._buckets, self._layout.limits, self._depth, indexed)
         by_bucket = {bucket: group for group in file_groups for bucket in group.buckets}
         render = Render(self.roots, self._layout, by_bucket, write)
-        weights = self._buckets.select("bucket", pl.col("bytes") // _PLAIN_ROW_BYTES)
-        groups = pack(dict(weights.rows()), [group.buckets for group in file_groups])
+        groups = pack(self._blocks.sizes, [group.buckets for group in file_groups])
         _, written = self._pipeline.map(render, self._blocks.parts(groups), "Writing", len(groups))
         return [file for part in written for file in part]
 

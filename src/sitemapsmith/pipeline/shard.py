@@ -16,6 +16,7 @@ from typing import NamedTuple
 import polars as pl
 from xxhash import xxh3_64_intdigest
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.bulk.columns import count_parts, latest
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT
@@ -31,7 +32,6 @@ from sitemapsmith.xml import markup
 
 POSITION_BITS = 64
 _MAX_DEPTH = 24
-_BUCKET_ROWS = 80_000
 _LANGUAGE = pl.col("language").str.to_lowercase()
 _SIZES = ("urls", "bytes", "news")
 
@@ -46,9 +46,9 @@ class FileGroup(NamedTuple):
     part_of: str | None = None  # as in a stamp
 
 
-def bucket_depth(rows: int) -> int:
+def bucket_depth(size: int) -> int:
     """How many leading bits of a position choose its bucket. It never changes the files."""
-    return min((rows // _BUCKET_ROWS).bit_length(), _MAX_DEPTH)
+    return min((size // memory.part_bytes()).bit_length(), _MAX_DEPTH)
 
 
 def fits(totals: Sequence[int], limits: Limits) -> bool:

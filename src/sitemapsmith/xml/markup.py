@@ -39,7 +39,7 @@ def entries(rows: pl.DataFrame) -> pl.Series:
 
 def _escaped_urls(urls: pl.Series) -> pl.Series:
     """A cleaned URL holds no other character that XML escapes."""
-    if not urls.str.contains_any(["&", "'"]).any():
+    if not urls.str.contains("[&']").any():
         return urls
     return urls.str.replace_many({character: XML_ENTITIES[character] for character in "&'"})
 
