@@ -10,9 +10,14 @@ from support import BASE, NAMESPACES, entry, found, run, urlset, write
 
 from sitemapsmith import IncompleteError, check, read
 from sitemapsmith.clean.fields import NESTED_NAMES, TAG_NAMES
-from sitemapsmith.model.batch import Document
+from sitemapsmith.clean.media import one_line
+from sitemapsmith.model.batch import Coverage, Document
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.xml import bytestream, document
+from sitemapsmith.model.limits import SITEMAP_NS
+from sitemapsmith.pipeline.tables import tabulate
+from sitemapsmith.sources.sitemap import sitemap_batches
+from sitemapsmith.xml import bytestream, document, runs
+from sitemapsmith.xml.tag_columns import TagColumn
 
 URLS = [f"{BASE}/소개?a=1&region=kr&copy=2", f"{BASE}/b"]
 CLEAN = urlset(*(url.replace("&", "&amp;") for url in URLS))
@@ -161,7 +166,9 @@ VIDEO = (
     '<video:uploader info="/u?a&amp;b">Shop</video:uploader></video:video>'
 )
 SEED = urlset(
-    entry("/a?x&amp;y", "<lastmod>2025-03-09</lastmod><priority>0.5</priority>", ko="/a", en="/b"),
+    entry(
+        "/소개?x&amp;y", "<lastmod>2025-03-09</lastmod><priority>0.5</priority>", ko="/a", en="/b"
+    ),
     entry("/b", "\n <image:image>\n<image:loc>/i.png</image:loc></image:image>", ko="/a"),
     entry("/v", VIDEO + "<video:video></video:video>", ko="/v"),
     "<url><loc><![CDATA[/c?x&y&amp;z]]></loc><lastmod><![CDATA[2025-03-09]]></lastmod></url>",
@@ -182,16 +189,100 @@ def test_the_seed_takes_the_quick_way(monkeypatch):
     assert (video.uploader_info, video.restriction) == ("/u?a&b", "deny US")
 
 
-@settings(max_examples=1500)
-@given(edits)
-def test_the_quick_reader_agrees_with_the_full_one_and_neither_crashes(changes):
+def edited(changes):
     data = SEED
     for position, length, junk in changes:
         data = data[: len(data) - position] + junk + data[len(data) - position + length :]
+    return data
+
+
+@settings(max_examples=1500)
+@given(edits)
+def test_the_quick_reader_agrees_with_the_full_one_and_neither_crashes(changes):
+    data = edited(changes)
     quick = events_of(data)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(document, "plain_entries", lambda *_: None)
+        patch.setattr(runs, "plain_entries", lambda *_: None)
         assert events_of(data) == quick
+
+
+def frames_of(data):
+    """What the stages get of each entry: its links, its images and its videos."""
+    events = document.read_document(io.BytesIO(data), Document("s.xml"))
+    (batch,) = sitemap_batches(events, "s.xml", Coverage.WHOLE)
+    if not batch.rows:
+        return None
+    table = tabulate(batch, lambda _: 0)
+    links = []
+    if "set" in table.rows:
+        linked = table.rows.join(table.links, "set", maintain_order="left_right")
+        links = linked.select("row", "code", "loc_right").rows()
+    videos = [
+        {
+            name: one_line(value) if isinstance(value, str) else value
+            for name, value in video.items()
+            if value
+        }
+        for video in ([] if table.videos is None else table.videos.to_dicts())
+    ]
+    return links, [] if table.images is None else table.images.rows(), videos
+
+
+@settings(max_examples=300)
+@given(edits)
+def test_reading_in_columns_agrees_with_reading_one_by_one(changes):
+    data = edited(changes)
+    one_by_one = events_of(data), frames_of(data)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runs, "FEWEST_FOR_COLUMNS", 0)
+        assert (events_of(data), frames_of(data)) == one_by_one
+
+
+def test_the_seed_is_read_in_columns_if_it_is_large(monkeypatch):
+    monkeypatch.setattr(runs, "FEWEST_FOR_COLUMNS", 0)
+    (batch,) = document.read_document(io.BytesIO(SEED), Document("s.xml"))
+    assert {type(batch.columns[name]) for name in ("alternates", "images", "videos")} == {TagColumn}
+
+
+@pytest.mark.parametrize("gap", ["", "\n", "\n\t\t"])
+@pytest.mark.parametrize("links_come_first", [False, True])
+def test_large_files_read_ahead_give_the_same_pages_in_order(monkeypatch, gap, links_come_first):
+    def page(number):
+        link = f'<xhtml:link rel="alternate" hreflang="en" href="{BASE}/en/{number // 2}?a&amp;b"/>'
+        tags = [f"<lastmod>2025-03-{number % 28 + 1:02}</lastmod>", link * (number % 3 > 0)]
+        odd = "<!-- odd -->" * (number == 700)
+        return gap.join(
+            [
+                "<url>",
+                f"<loc>{BASE}/머그/{number}</loc>",
+                *tags[:: -1 if links_come_first else 1],
+                odd,
+                "</url>",
+            ]
+        )
+
+    names = [f"{number}.xml" for number in range(6)]
+    for number, name in enumerate(names):
+        write(name, urlset(*map(page, range(number * 300, number * 300 + 300))))
+    children = "".join(
+        f"<sitemap><loc>{BASE}/{name}</loc></sitemap>"
+        for name in [*names[:4], "lost.xml", *names[4:]]
+    )
+    index = write("sitemap.xml", f'<sitemapindex xmlns="{SITEMAP_NS}">{children}</sitemapindex>')
+
+    def results():
+        pages = []
+        with pytest.raises(IncompleteError, match=r"lost\.xml"):
+            pages += (page.to_dict() for page in read(index))
+        return pages, check(index, BASE).to_dict()
+
+    monkeypatch.setattr(bytestream, "PIECE_BYTES", 2000)
+    monkeypatch.setattr(document, "_START_CHARACTERS", 2000)
+    one_by_one = results()
+    monkeypatch.setattr(runs, "FEWEST_FOR_COLUMNS", 100)
+    monkeypatch.setattr(runs, "MOST_FOR_COLUMNS", 15_000)
+    assert results() == one_by_one
+    assert len(one_by_one[0]) == 1800
 
 
 def test_an_oversized_sitemap_is_read_and_reported():

@@ -27,7 +27,9 @@ def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> p
 
     def untidy(texts: pl.Series, pattern: str = suspect) -> pl.Series:
         is_long = texts.str.len_bytes() > MAX_URL_LENGTH
-        return ~texts.str.contains(start) | is_long | texts.str.contains(pattern)
+        is_own = texts.str.starts_with(cleaner.roots[0])  # mostly so, and seen much sooner
+        starts_well = is_own if is_own.all() else texts.str.contains(start)
+        return ~starts_well | is_long | texts.str.contains(pattern)
 
     # One scan settles most rows.
     doubtful = untidy(texts, f"{suspect}|{KEY_DIFFERS}").arg_true()
@@ -104,13 +106,34 @@ def count_parts(pages: pl.DataFrame, kinds: Iterable[str]) -> Counter[Part]:
 def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     """Timestamps without their minutes, and the minutes. Few distinct values are left to parse."""
     if not times.str.contains(":", literal=True).any():
-        return times, None
+        return _numbers_to_the_hour(times)
     hours = times.str.replace(rf"{_MINUTES}(?:\.[0-9]+)?", ":00:00")
     minutes = times.str.extract(_MINUTES, 0)
     if minutes.count() < times.count():
         hours = hours.str.replace(_NO_SECONDS, "${1}:00${3}")
         minutes = minutes.fill_null(times.str.extract(_NO_SECONDS, 2) + ":00")
     return hours, minutes
+
+
+def _numbers_to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """Unix times in seconds or milliseconds, and times such as 20250309140500."""
+    is_unix = times.str.contains(r"^[1-9][0-9]{9}(?:[0-9]{3})?(?:\.[0-9]+)?$")
+    is_compact = times.str.contains("^[0-9]{10}[0-5][0-9][0-5][0-9]$")
+    if not (is_unix | is_compact).any():
+        return times, None
+    start = pl.when(is_unix | is_compact).then(pl.lit(times).str.head(10))
+    seconds = pl.when(is_unix).then(start.cast(pl.Int64))
+    hour = (seconds // 3600 * 3600).cast(pl.String).replace("999997200", None)  # of nine digits
+    past = pl.coalesce(
+        seconds % 3600 // 60 * 100 + seconds % 60,
+        pl.when(is_compact).then(pl.lit(times).str.tail(4)).cast(pl.Int64),
+    )
+    digits = past.cast(pl.String).str.zfill(4)
+    hours, minutes = pl.select(
+        hours=pl.coalesce(hour, pl.when(is_compact).then(start + "0000"), times),
+        minutes=":" + digits.str.head(2) + ":" + digits.str.tail(2),
+    )
+    return hours.alias(times.name), minutes
 
 
 def moments(dates: pl.Expr) -> pl.Expr:
@@ -123,7 +146,8 @@ def moments(dates: pl.Expr) -> pl.Expr:
 def latest(dates: pl.Series) -> pl.Expr:
     """The latest in this column of clean dates, whatever their zones and their order."""
     column = pl.col(dates.name)
-    if not (dates.str.len_bytes() > 10).any():
+    has_times = (dates.str.len_bytes() > 10).any()
+    if not has_times or dates.drop_nulls().str.slice(19).n_unique() == 1:  # one zone
         return column.max()
     # Between two spellings of one moment, the zone decides: +09:00 counts as 900.
     zone = column.str.slice(19).str.replace(":", "", literal=True).cast(pl.Int64, strict=False)

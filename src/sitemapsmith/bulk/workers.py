@@ -13,18 +13,21 @@ Result = TypeVar("Result")
 
 # Each worker holds a partition in memory, and past four the interpreter's lock is the limit.
 WORKERS = min(os.cpu_count() or 1, 4)
-_ITEMS_AHEAD = 4 * WORKERS  # so that one slow item, such as a spill to disk, idles no other worker
+_ITEMS_AHEAD = 2 * WORKERS + 2  # so that one slow item, such as a spill, idles no other worker
 _ITEMS_WORTH_PROCESSES = 12
 _IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
 
 
 def map_in_threads(
-    work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    workers: int = WORKERS,
+    ahead: int = _ITEMS_AHEAD,
 ) -> Iterator[Result]:
     """Like `map`, for work in Polars or zlib, which release the interpreter's lock."""
     pool = ThreadPoolExecutor(workers)
     try:
-        yield from _map_ahead(pool, work, items)
+        yield from _map_ahead(pool, work, items, ahead)
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -43,19 +46,19 @@ def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> I
 
     pool = ProcessPoolExecutor(WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts)
     try:
-        yield from _map_ahead(pool, work, chain(first, remaining))
+        yield from _map_ahead(pool, work, chain(first, remaining), _ITEMS_AHEAD)
     finally:
         pool.shutdown()
 
 
 def _map_ahead(
-    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item]
+    pool: Executor, work: Callable[[Item], Result], items: Iterable[Item], ahead: int
 ) -> Iterator[Result]:
     """Items are drawn in the caller's thread, and only so many ahead."""
     pending: deque[Future[Result]] = deque()
     for item in items:
         pending.append(pool.submit(work, item))
-        if len(pending) > _ITEMS_AHEAD:
+        if len(pending) > ahead:
             yield pending.popleft().result()
     while pending:
         yield pending.popleft().result()

@@ -2,21 +2,18 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import fields
 from datetime import timedelta
 from functools import partial
 
 from sitemapsmith.clean import dates, urls
 from sitemapsmith.clean.languages import news_language
-from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.page import News, Video
+from sitemapsmith.model.page import News
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.text.display import NOT_XML
-from sitemapsmith.text.encoding import comparison_key, percent_encode
-from sitemapsmith.text.secrets import hide_secrets
+from sitemapsmith.text.encoding import percent_encode
 
 BAD_VIDEO = Rule(
     "bad-video", Subject.VALUES, Severity.ERROR, Action.WARNING,
@@ -57,57 +54,16 @@ MAX_TAGS = 32
 MAX_DESCRIPTION = 2048
 _NEWS_DAYS = 2
 _NEWS_DATE = re.compile(f"{dates.W3C_FORMS}|{dates.NO_SECONDS}")
-_SINGLE_FIELDS = [field.name for field in fields(Video) if field.name != "tags"]
-_REQUIRED = ("thumbnail_loc", "title", "description")
-_LOCATIONS = ("content_loc", "player_loc")
-
-# The fields of a `Video` or of `News` that have a value, each as valid text.
-Medium = dict[str, str | list[str]]
+# A text that `one_line` may change has one of these.
+ODD_SPACING = r"[\x00-\x1f\x7f-\xa0\u1680\u2000-\u205f\u3000\ufffe\uffff]|^ | $|  "
 
 
-def clean_video(video: Video, page_url: str, site: Site) -> tuple[Medium | None, list[Issue]]:
-    """The video, or None and the one issue that says why."""
-    issues = []
-    faults: dict[str, str] = {}  # by field
-    values: Medium = {}
-    for name in _SINGLE_FIELDS:
-        if (given := getattr(video, name)) is None or not (given := _text(given)):
-            continue
-        value = _VIDEO_VALUES[name](given, site) if name in _VIDEO_VALUES else given
-        if value is None:
-            faults[name] = f"{name} '{hide_secrets(given)[:60]}' is not valid"
-        elif name in _LOCATIONS and _is_same_page(value, page_url):
-            faults[name] = f"{name} is the page itself"
-        elif name == "description" and len(value) > MAX_DESCRIPTION:
-            message = f"the video's description is over {MAX_DESCRIPTION:,} characters"
-            issues.append(Issue(VIDEO_TEXT_TOO_LONG, message))
-            values[name] = value[:MAX_DESCRIPTION].rstrip()
-        else:
-            values[name] = value
-            if value != given and name.endswith("_loc") and _is_relative(given, site):
-                message = f"the video's {name} is not an absolute URL"
-                issues.append(Issue(urls.RELATIVE_URL, message))
-    lacks = [faults.get(name, f"{name} is missing") for name in _REQUIRED if name not in values]
-    if not any(map(values.get, _LOCATIONS)):
-        causes = [faults[name] for name in _LOCATIONS if name in faults]
-        lacks += causes or ["content_loc or player_loc is missing"]
-    if lacks:
-        return None, [_video_issue(", and its ".join(lacks) + ", so it is void")]
-    issues += map(_video_issue, faults.values())
-    given_tags = [video.tags] if isinstance(video.tags, str) else video.tags or ()
-    if tags := list(filter(None, map(_text, given_tags))):
-        values["tags"] = tags[:MAX_TAGS]
-    if len(tags) > MAX_TAGS:
-        issues.append(_video_issue(f"tags number over {MAX_TAGS}"))
-    return values, issues
-
-
-def clean_news(news: News, site: Site) -> tuple[Medium | None, list[Issue]]:
+def clean_news(news: News, site: Site) -> tuple[dict[str, str] | None, list[Issue]]:
     """The article, or None: all four values are required."""
-    given_language, given_date = _text(news.language), _text(news.publication_date)
+    given_language, given_date = one_line(news.language), one_line(news.publication_date)
     language, published = news_language(given_language), _date(given_date, site) or ""
-    values: Medium = {"name": _text(news.name), "language": language}
-    values |= {"publication_date": published, "title": _text(news.title)}
+    values = {"name": one_line(news.name), "language": language}
+    values |= {"publication_date": published, "title": one_line(news.title)}
     if faulty := [name for name, value in values.items() if not value]:
         message = f"the article's {' and '.join(faulty)} is missing or not valid, so it is void"
         return None, [Issue(BAD_NEWS, message)]
@@ -122,34 +78,20 @@ def clean_news(news: News, site: Site) -> tuple[Medium | None, list[Issue]]:
     return values, issues
 
 
-def _is_relative(text: str, site: Site) -> bool:
-    return bool(site.cleaner.clean(text, page=False)[1] & urls.RELATIVE)
-
-
-def _is_same_page(url: str, other: str) -> bool:
-    return other.startswith(origin_of(url)) and comparison_key(url) == comparison_key(other)
-
-
-def _video_issue(problem: str) -> Issue:
-    return Issue(BAD_VIDEO, f"the video's {problem}")
-
-
-def _text(value: object) -> str:
+def one_line(value: object) -> str:
+    """With single spaces, and nothing that XML forbids."""
     text = "" if value is None else str(value)
     if not text.isprintable():
         text = NOT_XML.sub("", re.sub(r"[\x00-\x1f]", " ", text))
     return " ".join(text.split())
 
 
-def _url(text: str, site: Site) -> str | None:
-    url, flags = site.cleaner.clean(text, page=False)
-    return None if flags & urls.UNUSABLE else url
-
-
-def _player_url(text: str, site: Site) -> str | None:
+def player_url(text: str, site: Site) -> str | None:
     """A player's script reads the fragment, to know which video to play."""
-    url, fragment = _url(text, site), text.partition("#")[2]
-    if not (url and fragment):
+    (url, flags), fragment = site.cleaner.clean(text, page=False), text.partition("#")[2]
+    if flags & urls.UNUSABLE:
+        return None
+    if not fragment:
         return url
     url = f"{url}#{percent_encode(fragment)}"
     return url if site.cleaner.without_secrets(url) == url else None
@@ -176,9 +118,8 @@ def _allow_or_deny(item: str, text: str, _: Site) -> str | None:
     return text if re.fullmatch(f"(allow|deny)( ({item}))+", text) else None
 
 
-_VIDEO_VALUES: dict[str, Callable[[str, Site], str | None]] = {
-    **dict.fromkeys(("thumbnail_loc", "uploader_info", "content_loc"), _url),
-    "player_loc": _player_url,
+# Each gives the value to publish, or None if it is not valid.
+VIDEO_VALUES: dict[str, Callable[[str, Site], str | None]] = {
     **dict.fromkeys(("expiration_date", "publication_date"), _date),
     **dict.fromkeys(("family_friendly", "requires_subscription", "live"), _yes_or_no),
     "duration": partial(_number, 1, 28_800, 0),

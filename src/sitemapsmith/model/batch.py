@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from polars import Series
 
 BATCH_ROWS = 60_000
+ROW_BYTES = 250  # a row that is larger than this counts as several in a batch
 # A function gives a column that costs time to work out, and that not every job looks at.
 Column: TypeAlias = "Sequence[object] | Series | Callable[[], Sequence[object]]"
 
@@ -29,6 +30,7 @@ class Document:
     kind: str = ""  # urlset, sitemapindex, text, rss or feed
     entries: int = 0
     bytes: int = 0
+    last_line: int = 1  # of the text that has been read
     entry_lines: int = 0  # how many lines its entries take
     stamp: Stamp | None = None  # of a file that we wrote
     is_whole: bool = True
@@ -87,6 +89,8 @@ class Batch:
     hints: list[str] = field(default_factory=list)  # advice for the summary
     documents: Sequence[Document] = ()  # the files of a sitemap that the rows lie in
     coverage: Coverage | None = None  # given with the last batch of a sitemap
+    characters: int = 0  # of the XML that the rows were read from
+    is_plain: bool = False  # no URL has a control character of ASCII
     date_column: str = "lastmod"
     has_every_page: bool = False  # so an alternate that is no row does not exist
     alias_of: AliasOf | None = None

@@ -4,6 +4,9 @@ Each row gets a label, which only brings related claims together. Wherever two l
 page, `merge` joins them. So a label need not be right; one that a cluster shares saves work.
 """
 
+from functools import reduce
+from operator import xor
+
 import polars as pl
 
 from sitemapsmith.bulk.columns import key_of
@@ -99,16 +102,25 @@ def _declared(
         link_set=(pl.col("code").hash() ^ pl.col("id")).hash().sum(),
         least=pl.when(_IS_LANGUAGE).then("id").min(),
     )
-    selves = links.filter(_IS_LANGUAGE).select("set", "id", "code").unique(["set", "id"])
-    rows = rows.join(sets, "set", "left").join(selves, ["set", "id"], "left")
+    own = links.filter(_IS_LANGUAGE).select("code", member=_mixed("set", "id")).unique("member")
+    rows = rows.with_columns(member=_mixed("set", "id")).join(own, "member", "left")
+    rows = rows.join(sets, "set", "left")
     declares = pl.col("link_set").is_not_null()
     rows = rows.with_columns(label=pl.coalesce("label", "least", pl.when(declares).then("id")))
 
     declarers = rows.filter(declares).group_by("set", "link_set", "label").agg(pl.min("place"))
     # In a sound cluster, the members' own rows have said it all already.
-    links = links.join(declarers, "set").join(rows, ["link_set", "id", "code", "label"], "anti")
+    said = _mixed("link_set", "id", "code", "label")
+    links = links.join(declarers, "set").filter(
+        ~said.is_in(rows.select(said).to_series().implode())
+    )
     asks_nothing = (pl.col("code") == BAD_CODE) | has_every_page
     inner = pl.when(asks_nothing).then(Mention.NONE).otherwise(Mention.ALTERNATE)
     is_away = has_flag(urls.ELSEWHERE | urls.UNUSABLE)
     mention = pl.when(is_away).then(Mention.EXTERNAL).otherwise(inner)
     return rows, links.with_columns(is_own=False, mention=mention)
+
+
+def _mixed(*columns: str) -> pl.Expr:
+    """One number for several columns, on which rows are matched much sooner."""
+    return reduce(xor, (pl.col(name).hash(seed) for seed, name in enumerate(columns)))

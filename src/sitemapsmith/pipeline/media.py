@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import cast
 
 import orjson
 import polars as pl
@@ -10,13 +9,14 @@ import polars as pl
 from sitemapsmith.bulk.columns import clean_urls, key_of
 from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.clean import urls
-from sitemapsmith.clean.media import Medium, clean_news, clean_video
+from sitemapsmith.clean.media import clean_news
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.page import News, Video
+from sitemapsmith.model.page import News
 from sitemapsmith.pipeline.schemas import VALUES
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.pipeline.urls import report_flags
+from sitemapsmith.pipeline.videos import clean_videos, video_lists
 
 
 def with_media(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> pl.DataFrame:
@@ -29,32 +29,29 @@ def with_media(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> 
         lists = images.group_by("row").agg(images="url")
         rows = rows.join(lists, "row", "left", maintain_order="left")
 
-    faulty: defaultdict[Issue, list[int]] = defaultdict(list)  # a row once for each such medium
-
-    def kept(cleaned: tuple[Medium | None, list[Issue]], at: int) -> Medium | None:
-        for issue in cleaned[1]:
-            faulty[issue].append(at)
-        return cleaned[0]
-
-    def videos_of(videos: Sequence[Video], at: int, url: str) -> list[Medium] | None:
-        cleaned = filter(None, [kept(clean_video(video, url, site), at) for video in videos])
-        return list({orjson.dumps(video): video for video in cleaned}.values()) or None
-
-    for name, given in table.batch.columns.items():
-        media = cast(Sequence[Sequence[Video] | News | None], given)
-        texts = []
-        for at, (row, url) in enumerate(rows.select("row", "url").iter_rows()):
-            medium = media[row]
-            if isinstance(medium, News):
-                cleaned: object = kept(clean_news(medium, site), at)
-            else:
-                cleaned = medium and videos_of(medium, at, url)
-            # Polars makes structs from JSON many times sooner than from dicts.
-            texts.append(orjson.dumps(cleaned).decode() if cleaned else None)
+    if table.videos is not None:
+        videos = clean_videos(table.videos, rows, site, issues)
         if issues.view is View.NOTES:  # a check has no more use for them
-            column = pl.Series(name, texts, pl.String)
-            rows = rows.with_columns(column.str.json_decode(VALUES[name]))
+            rows = rows.join(video_lists(videos), "row", "left", maintain_order="left")
+    if "news" in table.batch.columns:
+        rows = _with_news(rows, table.batch.values("news"), site, issues)
+    return rows
+
+
+def _with_news(
+    rows: pl.DataFrame, articles: Sequence[object], site: Site, issues: Issues
+) -> pl.DataFrame:
+    faulty: defaultdict[Issue, list[int]] = defaultdict(list)
+    texts = []
+    for at, article in enumerate(map(articles.__getitem__, rows["row"].to_list())):
+        cleaned, found = clean_news(article, site) if isinstance(article, News) else (None, [])
+        for issue in found:
+            faulty[issue].append(at)
+        # Polars makes structs from JSON many times sooner than from dicts.
+        texts.append(orjson.dumps(cleaned).decode() if cleaned else None)
     places = rows.select("place", "loc", "url")
     for issue, numbers in faulty.items():
         issues.add(issue, places[numbers])
-    return rows
+    if issues.view is not View.NOTES:
+        return rows
+    return rows.with_columns(pl.Series("news", texts, pl.String).str.json_decode(VALUES["news"]))

@@ -54,11 +54,16 @@ _PATTERNS = {
     Issue(PLACEHOLDER, "has a placeholder where a value belongs"): "|".join(_PLACEHOLDERS),
     Issue(NON_PAGE_LISTED, "a file that pages use, not a page"): rf"^[^?]*/{ASSETS}$",
 }
-_ANY = "|".join([*_PATTERNS.values(), f"/(?:{_ERROR_NAMES}){_ENDING}"])
+# Each suspect has one of these, which are found far sooner than a whole pattern is.
+_IS_SUSPECT = (
+    (pl.col("url").str.count_matches("//") > 1)
+    | pl.col("url").str.contains("%(?:5B|3C|7B)|/:")
+    | pl.col("url").str.contains(f"/(?:{ASSETS}$|(?:{_ERROR_NAMES}){_ENDING})")
+)
 
 
 def report_suspects(rows: pl.DataFrame, site: Site, issues: Issues) -> None:
-    suspects = rows.filter(_fits(_ANY))
+    suspects = rows.filter(_IS_SUSPECT)
     if suspects.is_empty():
         return
     for issue, pattern in _PATTERNS.items():

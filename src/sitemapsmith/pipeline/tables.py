@@ -1,9 +1,9 @@
 """A batch as frames, still as it was written."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import cast
 
 import orjson
@@ -11,10 +11,13 @@ import polars as pl
 
 from sitemapsmith.bulk.cells import owners, text_series
 from sitemapsmith.bulk.issues import LINES_A_FILE
+from sitemapsmith.bulk.media import VIDEO
 from sitemapsmith.clean.fields import FLAT_NAMES
+from sitemapsmith.clean.media import one_line
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.facts import Observation
-from sitemapsmith.model.page import REPEAT_MARK
+from sitemapsmith.model.page import REPEAT_MARK, Video
+from sitemapsmith.xml.tag_columns import TagColumn
 
 _LINKS = pl.Schema({"set": pl.UInt32, "code": pl.String, "loc": pl.String})
 
@@ -24,6 +27,7 @@ class Table:
     rows: pl.DataFrame  # `row`, `place` and the flat fields; `set` and `seen` if the batch has them
     links: pl.DataFrame  # _LINKS: the links of each distinct `set`, once
     images: pl.DataFrame | None  # `row` and `loc`
+    videos: pl.DataFrame | None  # `row`, and the fields of a `Video` that any has, as text
     source: int  # the number of the batch's file
     batch: Batch  # less the columns that are frames now
 
@@ -44,16 +48,48 @@ def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
         texts = {one: _as_text(one) for one in set(seen)}
         rows = rows.with_columns(seen=pl.Series(list(map(texts.get, seen)), dtype=pl.String))
 
-    links, images = _LINKS.to_frame(), None
+    links = _LINKS.to_frame()
     if "alternates" in batch.columns:
         sets, links = _link_sets(batch)
         rows = rows.with_columns(set=sets)
-    if "images" in batch.columns:
-        lists = [locs or () for locs in cast(list[list[str] | None], batch.values("images"))]
-        locs = text_series(list(chain.from_iterable(lists))).fill_null("")
-        images = pl.DataFrame({"row": owners(map(len, lists)), "loc": locs})
-    media = {name: batch.columns[name] for name in batch.columns.keys() & {"videos", "news"}}
-    return Table(rows.with_row_index("row"), links, images, source, replace(batch, columns=media))
+    images = _images(batch.values("images")) if "images" in batch.columns else None
+    videos = _videos(batch.values("videos")) if "videos" in batch.columns else None
+    rest = replace(batch, columns={"news": batch.values("news")} if "news" in batch.columns else {})
+    return Table(rows.with_row_index("row"), links, images, videos, source, rest)
+
+
+def _images(column: Sequence[object]) -> pl.DataFrame:
+    if isinstance(column, TagColumn):
+        return column.images()
+    lists = [locs or () for locs in cast(list[list[str] | None], column)]
+    locs = text_series(list(chain.from_iterable(lists))).fill_null("")
+    return pl.DataFrame({"row": owners(map(len, lists)), "loc": locs})
+
+
+def _videos(column: Sequence[object]) -> pl.DataFrame:
+    if isinstance(column, TagColumn):
+        return column.videos()
+    lists = [videos or () for videos in cast(list[list[Video] | None], column)]
+    videos, frame = list(chain.from_iterable(lists)), owners(map(len, lists)).to_frame("row")
+    for name in VIDEO.to_schema():
+        values = list(map(attrgetter(name), videos))
+        if name == "tags" and any(values):
+            tags = [[given] if isinstance(given, str) else given or () for given in values]
+            each = {"at": owners(map(len, tags)), name: _texts(list(chain.from_iterable(tags)))}
+            by_video = pl.DataFrame(each).group_by("at").agg(name)
+            frame = frame.with_row_index("at").join(by_video, "at", "left", maintain_order="left")
+        elif name != "tags" and values.count(None) < len(values):
+            frame = frame.with_columns(_texts(values).alias(name))
+    return frame.drop("at", strict=False)
+
+
+def _texts(values: list[object]) -> pl.Series:
+    if set(map(type, values)) - {str, type(None)}:
+        values = [None if value is None else str(value) for value in values]
+    try:
+        return pl.Series(values, dtype=pl.String)
+    except UnicodeError:  # a lone surrogate
+        return pl.Series(list(map(one_line, values)))
 
 
 def _as_text(seen: Observation) -> str:
@@ -64,6 +100,8 @@ def _as_text(seen: Observation) -> str:
 def _link_sets(batch: Batch) -> tuple[pl.Series, pl.DataFrame]:
     """A cluster's members mostly share one object, so that its links are cleaned once."""
     link_sets = batch.link_sets
+    if isinstance(link_sets, TagColumn):
+        return link_sets.numbers, link_sets.links()
     identities = pl.Series(list(map(id, link_sets)), dtype=pl.UInt64)
     firsts = identities.arg_unique()
     sets = [link_sets[row] or () for row in firsts.to_list()]

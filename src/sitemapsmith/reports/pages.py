@@ -17,8 +17,11 @@ _COLUMNS = ("loc", *(field.name for field in _READ), "section", "file", "line")
 
 def _as_text(batches: Iterable[Batch]) -> Iterator[bytes]:
     for batch in batches:
-        is_safe = "".join(batch.locs).isprintable()
-        yield ("\n".join(batch.locs if is_safe else map(printable, batch.locs)) + "\n").encode()
+        locs = batch.locs.to_list() if hasattr(batch.locs, "to_list") else batch.locs
+        text = "\n".join(locs)
+        is_safe = (batch.is_plain and text.isascii()) or "".join(locs).isprintable()
+        yield (text if is_safe else "\n".join(map(printable, locs))).encode()
+        yield b"\n"
 
 
 def _as_json_lines(batches: Iterable[Batch]) -> Iterator[bytes]:

@@ -1,15 +1,17 @@
 """A sitemap as a source. `check` reads it so too, and building from it mends it."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, groupby
+from typing import cast
 
 import polars as pl
 
 from sitemapsmith.bulk.cells import owners
 from sitemapsmith.clean.fields import NESTED_NAMES
-from sitemapsmith.model.batch import BATCH_ROWS, Batch, Coverage, Document, Event, Events
+from sitemapsmith.model.batch import BATCH_ROWS, ROW_BYTES, Batch, Coverage, Document, Event, Events
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.xml.feeds import ITEM_TAGS
+from sitemapsmith.xml.tag_columns import TagColumn
 from sitemapsmith.xml.walk import incomplete, is_pages
 
 
@@ -33,7 +35,7 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
             files += 1
         elif is_pages(event):
             runs.append(event)
-            held += event.rows * (4 if event.columns.keys() & NESTED_NAMES else 1)
+            held += max(event.rows, event.characters // ROW_BYTES)
         # A batch spans files, because one for each of thousands of small ones would cost too much.
         if held + len(issues) >= BATCH_ROWS:
             yield _gathered(name, runs, issues)
@@ -46,12 +48,32 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
 def _gathered(name: str, runs: list[Batch], issues: list[Issue]) -> Batch:
     batch = Batch(name, issues=issues, documents=[run.documents[0] for run in runs])
     for column in set().union(*(run.columns for run in runs)) - {ITEM_TAGS}:
-        values = list(chain.from_iterable(run.values(column) for run in runs))
-        dtype = pl.UInt32 if column == "line" else pl.String
-        batch.columns[column] = values if column in NESTED_NAMES else pl.Series(values, dtype=dtype)
+        if column in NESTED_NAMES:
+            batch.columns[column] = _nested(column, runs)
+        else:
+            batch.columns[column] = _flat(column, runs)
     if runs:
         numbers = owners(run.rows for run in runs)
         files = [(document.name, document.section) for document in batch.documents]
         schema = {"file": pl.String, "section": pl.String}
         batch.columns |= pl.DataFrame(files, schema, orient="row")[numbers].to_dict()
     return batch
+
+
+def _flat(name: str, runs: list[Batch]) -> pl.Series:
+    dtype, parts = pl.UInt32 if name == "line" else pl.String, []
+    for is_column, alike in groupby(runs, lambda run: isinstance(run.columns.get(name), pl.Series)):
+        values = [run.values(name) for run in alike]
+        if is_column:
+            parts += cast(list[pl.Series], values)
+        else:
+            parts.append(pl.Series(list(chain.from_iterable(values)), dtype=dtype))
+    return pl.concat(parts, rechunk=True)
+
+
+def _nested(name: str, runs: list[Batch]) -> Sequence[object]:
+    parts = [run.columns.get(name, run.rows) for run in runs]
+    tagged = [part for part in parts if isinstance(part, TagColumn | int)]
+    if len(tagged) == len(parts):
+        return TagColumn.joined(name, tagged)
+    return list(chain.from_iterable(run.values(name) for run in runs))

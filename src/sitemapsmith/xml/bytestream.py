@@ -83,20 +83,20 @@ def decoded(pieces: Iterator[bytes], document: Document, report: OnIssue) -> Ite
     encoding = _encoding(first, document, report)
     decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
     lines = io.IncrementalNewlineDecoder(decoder, translate=True)
-    line, is_reported = 1, False
+    is_reported = False
     for piece in chain([first], pieces, [None]):
         try:
             text = lines.decode(piece or b"", final=piece is None)
         except UnicodeError:
-            raise StopReadingError(NOT_UTF8, f"not valid {encoding}", line) from None
+            raise StopReadingError(NOT_UTF8, f"not valid {encoding}", document.last_line) from None
         if not text.isascii() and (found := _UNDECODED.search(text)):
             if not is_reported:
-                at = line + text.count("\n", 0, found.start())
+                at = document.last_line + text.count("\n", 0, found.start())
                 report(Issue(NOT_UTF8, "holds bytes that are not text", document.name, at))
             is_reported = True
             text = _UNDECODED.sub(lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", text)
+        document.last_line += text.count("\n")
         yield text
-        line += 0 if is_reported else text.count("\n")
 
 
 def _encoding(start: bytes, document: Document, report: OnIssue) -> str:

@@ -14,8 +14,8 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.model.stamp import STAMP_BYTES, read_stamp
 from sitemapsmith.xml.bytestream import READ_LIMIT, OnIssue, StopReadingError, decoded, inflated
 from sitemapsmith.xml.elements import WRONG_NAMESPACE, EntryCollector, split_tag
-from sitemapsmith.xml.plain import plain_entries
 from sitemapsmith.xml.repair import HIDDEN, MALFORMED_XML, Fragments, parse
+from sitemapsmith.xml.runs import Runs
 
 HTML_INSTEAD = Rule(
     "html-instead", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
@@ -45,15 +45,15 @@ _ROOT = re.compile(
     re.DOTALL,
 )
 _MISCELLANY = re.compile(rf"(?:\s|{_COMMENT}|<\?.*?\?>|<!DOCTYPE[^\[>]*>)*+", re.DOTALL)
-_CHANNEL = re.compile(r"</?channel(?:\s[^<>]*)?>")
 _HTML = re.compile(r"<!doctype\s+html|<(?:html|head|body)[\s>]", re.IGNORECASE)
 
 
-def read_document(file: IO[bytes], document: Document) -> Events:
+def read_document(file: IO[bytes], document: Document, in_columns: bool = True) -> Events:
+    """`in_columns` says that it is worth loading the bulk engine, for a file that is large."""
     issues: list[Issue] = []
     try:
         texts = decoded(inflated(file, document, issues.append), document, issues.append)
-        for entries in _entries(texts, document, issues.append):
+        for entries in _entries(texts, document, issues.append, in_columns):
             yield from issues
             issues.clear()
             if entries:
@@ -64,7 +64,9 @@ def read_document(file: IO[bytes], document: Document) -> Events:
     yield from issues
 
 
-def _entries(texts: Iterator[str], document: Document, report: OnIssue) -> Iterator[Batch | None]:
+def _entries(
+    texts: Iterator[str], document: Document, report: OnIssue, in_columns: bool
+) -> Iterator[Batch | None]:
     start = ""
     try:
         while len(start) < _START_CHARACTERS:
@@ -84,7 +86,7 @@ def _entries(texts: Iterator[str], document: Document, report: OnIssue) -> Itera
     if root:
         document.kind = root["kind"]
         _check_prolog(prolog, document, report)
-        return _xml_entries(root, chain([start[root.end() :]], texts), document, report)
+        return _xml_entries(root, chain([start[root.end() :]], texts), document, report, in_columns)
     if re.match(r"(?i)(?:\s|#.*\n)*+(?:https?://|/|www\.)", start):
         document.kind = "text"
         return _text_entries(chain([start], texts), document)
@@ -120,7 +122,7 @@ def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Batch]:
 
 
 def _xml_entries(
-    root: re.Match[str], texts: Iterator[str], document: Document, report: OnIssue
+    root: re.Match[str], texts: Iterator[str], document: Document, report: OnIssue, in_columns: bool
 ) -> Iterator[Batch | None]:
     line = 1 + root.string.count("\n", 0, root.end())
     is_empty_tag = root[0].endswith("/>")
@@ -141,42 +143,35 @@ def _xml_entries(
 
     entry = _ENTRY_NAMES[document.kind]
     fragments = Fragments(opening, closing, (root["prefix"] or "") + entry, document.name, report)
-    collector = EntryCollector(document, entry, report)
     namespaces = {prefix or "": name for prefix, name in element.nsmap.items()}
     document.extensions = frozenset(p for p, n in EXTENSION_NS.items() if n in namespaces.values())
-    may_be_plain = fragments.entry_name == "url"
-
-    def read(run: str) -> Batch | None:
-        nonlocal line
-        lines = range(line, line := line + run.count("\n"))
-        document.entry_lines += len(lines)
-        if may_be_plain and (entries := plain_entries(run, lines, document, namespaces)):
-            return entries
-        if is_feed:  # its items lie in a channel, whose start and end may be in different runs
-            run = _CHANNEL.sub(lambda tag: "\n" * tag[0].count("\n"), run)
-        for parsed, first_line in fragments.roots(run, lines.start):
-            collector.add(parsed, first_line)
-        return collector.take()
+    collector = EntryCollector(document, entry, report)
+    runs = Runs(document, fragments, collector, namespaces, line, in_columns)
 
     entry_end, rest = f"</{fragments.entry_name}>", ""
-    for text in texts:
-        rest += text
-        has_entry_end = entry_end in rest[-len(text) - len(entry_end) :]
-        if has_entry_end and (end := _last_entry_end(rest, entry_end)):
-            yield read(rest[:end])
-            rest = rest[end:]
-        _refuse_long_run(rest, line)
+    try:
+        for text in texts:
+            rest += text
+            has_entry_end = rest.rfind(entry_end, -len(text) - len(entry_end)) >= 0
+            if has_entry_end and (end := _last_entry_end(rest, entry_end)):
+                run, rest = rest[:end], rest[end:]
+                yield from runs.add(run, last_line=document.last_line - rest.count("\n"))
+            _refuse_long_run(rest, runs.line)
+    except StopReadingError:
+        yield from runs.flush()  # what came before the damage is still read
+        raise
+    yield from runs.flush()
 
     ends = list(re.finditer(rf"</{re.escape(root['name'])}\s*>", rest))
     if not ends and not is_empty_tag:
-        last_line = line + rest.count("\n")
-        yield read(rest[: _last_entry_end(rest, entry_end)])
+        last_line = runs.line + rest.count("\n")
+        yield runs.read_last(rest[: _last_entry_end(rest, entry_end)])
         raise StopReadingError(MALFORMED_XML, f"the file is cut off before {closing}", last_line)
     inside, after = (rest[: ends[-1].start()], rest[ends[-1].end() :]) if ends else ("", rest)
-    yield read(inside)
+    yield runs.read_last(inside)
     if not _MISCELLANY.fullmatch(after):
         rule = MALFORMED_XML.unread if "loc>" in after else MALFORMED_XML
-        report(Issue(rule, f"text after {closing}", document.name, line))
+        report(Issue(rule, f"text after {closing}", document.name, runs.line))
 
 
 def _last_entry_end(text: str, entry_end: str) -> int:

@@ -6,51 +6,33 @@ It accepts only what it can prove well-formed, and means by it what `elements` w
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from itertools import accumulate, compress, permutations, repeat
+from itertools import accumulate, compress, repeat
 
 from sitemapsmith.clean.fields import TAG_NAMES
 from sitemapsmith.model.batch import Batch, Document
-from sitemapsmith.model.limits import EXTENSION_NS
 from sitemapsmith.model.page import Links, Video
 from sitemapsmith.text.display import XML_ENTITIES
-from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
+from sitemapsmith.xml.plain_forms import NESTED_STARTS, SPACE, extension_forms, plain_text
+from sitemapsmith.xml.videos import video_of
 
-_S = r"[ \t\n]*+"
+_S = SPACE
 _VALUES = "".join(f"(?:<{tag}>([^<]+)</{tag}>{_S})?+" for tag in TAG_NAMES)
 _TAGS = r"((?:<(?:xhtml:|/?image:|/?video:)[^>]*+>[^<]*+)++)?+"
 _ENTRY = re.compile(f"<url>{_S}<loc>([^<]+)</loc>{_S}{_TAGS}{_VALUES}{_TAGS}</url>({_S})")
 _COLUMNS = _ENTRY.groups + 1
 
-# No white space, and nothing that XML forbids.
-_URL = r'[^"<>\x00-\x20\x7f-\xa0\u1680\u2000-\u205f\u3000\ufffe\uffff]++'
-_ATTRIBUTES = ('rel="alternate"', 'hreflang="[A-Za-z0-9_-]++"', f'href="{_URL}"')
-_LINK = "|".join(r"[ \t\n]++".join(order) for order in permutations(_ATTRIBUTES))
-_IMAGE = rf"<image:image>{_S}<image:loc>{_URL}</image:loc>{_S}</image:image>"
-_TEXT = r"[^<>\x00-\x08\x0b-\x1f\ufffe\uffff]*+"
-_VIDEO_BODY = "".join(
-    rf'(?:<video:{name}(?: {VIDEO_ATTRIBUTES.get(name, "allow_embed")}="{_URL}")?+>'
-    rf"{_TEXT}</video:{name}>{_S}){'*' if name == 'tag' else '?'}+"
-    for name in VIDEO_TAGS
-)
-_VIDEO = rf"<video:video>{_S}{_VIDEO_BODY}</video:video>"
-_LINK_TAG = rf"<xhtml:link[ \t\n]++(?:{_LINK}){_S}/>"
-_EXTENSION_OF = {"xhtml": _LINK_TAG, "image": _IMAGE, "video": _VIDEO}
 _CODES = re.compile(r'hreflang="(?<=\shreflang=")([^"]*)')
 _HREFS = re.compile(r'href="(?<=\shref=")([^"]*)')
 _IMAGES = re.compile("<image:loc>([^<]*)")
 _VIDEO_EDGE = re.compile("</?video:video>")
 _VIDEO_CHILDREN = re.compile(r'<video:(\w++)(?: \w++="([^"]*+)")?+>([^<]*+)')
-_WHOLE_CDATA = re.compile(r"><!\[CDATA\[([^<>\]]*+)\]\]>(?=</)")
-_OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
 
 
 def plain_entries(
-    text: str, lines: range, document: Document, namespaces: Mapping[str, str]
+    run: str, lines: range, document: Document, namespaces: Mapping[str, str]
 ) -> Batch | None:
-    """The text starts on `lines.start` and ends on `lines.stop`."""
-    if "<![CDATA[" in text:
-        text = _without_cdata(text)
-    if "&" in text and _OTHER_REFERENCE.search(text):
+    """The run starts on `lines.start` and ends on `lines.stop`."""
+    if (text := plain_text(run)) is None:
         return None
     parts = _ENTRY.split(text)
     if len(parts) == 1 or parts[0].strip(" \t\n") or any(parts[_COLUMNS::_COLUMNS]):
@@ -66,7 +48,7 @@ def plain_entries(
     if "&" in all_locs:
         locs = _unescape(all_locs).split(" ")
 
-    batch = Batch(document.name, {"loc": locs}, documents=[document])
+    batch = Batch(document.name, {"loc": locs}, documents=[document], is_plain=True)
     batch.columns |= compress(zip(TAG_NAMES, columns, strict=True), distinct_values)
     batch.columns["line"] = partial(_lines, text, lines, [parts[0], *gaps])
     if any(before):
@@ -76,22 +58,13 @@ def plain_entries(
         tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
     if any(tags):
         distinct = "\0".join(set(tags) - {None, ""})
-        # Only what the file declares: the rest is not well-formed, and is slow to compile.
-        declared = (name for name in _EXTENSION_OF if namespaces.get(name) == EXTENSION_NS[name])
-        allowed = "".join(f"{_EXTENSION_OF[name]}{_S}|" for name in declared)
+        allowed = "".join(f"{form}|" for form in extension_forms(namespaces))
         if "\0" in text or not re.fullmatch(rf"(?:{allowed}\x00)*+", distinct):
             return None
-        for name, (start, read) in _NESTED.items():
+        for name, start in NESTED_STARTS.items():
             if start in distinct:
-                batch.columns[name] = partial(_read_each_once, read, tags)
+                batch.columns[name] = partial(_read_each_once, NESTED_READERS[name], tags)
     return batch
-
-
-def _without_cdata(text: str) -> str:
-    """Unwraps each section that is an element's whole value. Any other stays, and is refused."""
-    parts = _WHOLE_CDATA.split(text)
-    parts[1::2] = [">" + value.replace("&", "&amp;") for value in parts[1::2]]
-    return "".join(parts)
 
 
 def _is_bare(text: str) -> bool:
@@ -142,8 +115,9 @@ def _videos(text: str) -> tuple[Video, ...]:
     return tuple(videos)
 
 
-_NESTED: dict[str, tuple[str, Callable[[str], object]]] = {
-    "alternates": ("<xhtml:", _links),
-    "images": ("<image:", _images),
-    "videos": ("<video:", _videos),
+# Each takes the extension tags of one entry.
+NESTED_READERS: dict[str, Callable[[str], object]] = {
+    "alternates": _links,
+    "images": _images,
+    "videos": _videos,
 }

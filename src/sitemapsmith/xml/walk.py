@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from fnmatch import fnmatch
 from itertools import chain
-from typing import NamedTuple, TypeGuard
+from typing import IO, NamedTuple, TypeGuard
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
@@ -17,6 +17,7 @@ from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.text.display import place, plural, shown_name
+from sitemapsmith.xml.ahead import OpenFile, ReadAhead
 from sitemapsmith.xml.bytestream import READ_LIMIT
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.document import read_document
@@ -100,7 +101,7 @@ class Walk:
         self.entry_points = file_source.entry_points()
         self._seen: dict[str, str | None] = {}  # each file's name, and its address
         self.refs: dict[str, FileRef] = {}  # by the name that is shown
-        self._has_read = False
+        self._has_read, self._ahead = False, ReadAhead()
         whole = Coverage.WHOLE if file_source.is_whole_site else Coverage.LONE_FILE
         self.coverage = Coverage.PARTIAL if children else whole
 
@@ -108,41 +109,41 @@ class Walk:
         for ref in self.entry_points:
             if ref.name not in self._seen:
                 self._seen[ref.name] = None
-                yield from self._read(ref, (), (), None)
+                yield from self._read(self._open(ref, (), 0), (), None)
         if self.coverage == Coverage.PARTIAL and self._has_read and not any(self._seen.values()):
             name = shown_name(self.entry_points[0].name)
             raise UsageError(f"No child of {name} matches --children.")
 
-    def _read(
-        self,
-        ref: FileRef,
-        upcoming: Sequence[FileRef],
-        ancestors: tuple[str, ...],
-        named_at: tuple[str, int] | None,
-    ) -> Events:
-        document = Document(shown_name(ref.name), ref.address, len(ancestors))
+    def _open(self, ref: FileRef, upcoming: Sequence[FileRef], depth: int) -> OpenFile:
+        document = Document(shown_name(ref.name), ref.address, depth)
         try:
             file = self._file_source.open(ref, upcoming)
         except UnavailableError as error:
+            return OpenFile(ref, document, iter(()), str(error))
+        return OpenFile(ref, document, _events_of(file, document, self._ahead.in_columns))
+
+    def _read(
+        self, file: OpenFile, ancestors: tuple[str, ...], named_at: tuple[str, int] | None
+    ) -> Events:
+        ref, document, events, failure = file
+        if failure is not None:
             if named_at:
-                message = f"cannot read {document.name}: {error}"
+                message = f"cannot read {document.name}: {failure}"
                 yield Issue(MISSING_CHILD.unread, message, *named_at, ref.address)
             else:
-                yield Issue(UNREACHABLE.unread, str(error), document.name)
+                yield Issue(UNREACHABLE.unread, failure, document.name)
             return
         self.refs[document.name] = ref
         children: list[tuple[str, int]] = []
-        with nullcontext() if file is getattr(sys.stdin, "buffer", None) else file:
-            for event in read_document(file, document):
-                if isinstance(event, Batch) and document.is_index:
-                    children += zip(event.locs, event.lines, strict=True)
-                    if len(children) + len(self._seen) > MAX_FILES:
-                        message = f"over {MAX_FILES:,} files"
-                        yield Issue(READ_LIMIT.unread, message, document.name)
-                        return
-                elif isinstance(event, Issue) and event.rule.is_unread:
-                    document.is_whole = False
-                yield event
+        for event in events:
+            if isinstance(event, Batch) and document.is_index:
+                children += zip(event.locs, event.lines, strict=True)
+                if len(children) + len(self._seen) > MAX_FILES:
+                    yield Issue(READ_LIMIT.unread, f"over {MAX_FILES:,} files", document.name)
+                    return
+            elif isinstance(event, Issue) and event.rule.is_unread:
+                document.is_whole = False
+            yield event
         self._has_read |= document.is_whole
         yield document
         if named_at and document.is_index:
@@ -181,9 +182,13 @@ class Walk:
             elif any(fnmatch(text, glob) for glob in self._globs for text in (name, loc)):
                 self._seen[ref.name] = ref.address
                 wanted.append((ref, line))
-        for number, (ref, line) in enumerate(wanted, 1):
-            upcoming = [later for later, _ in wanted[number : number + _FETCHED_AHEAD]]
-            yield from self._read(ref, upcoming, ancestors, (document.name, line))
+        refs = [ref for ref, _ in wanted]
+        files = (
+            self._open(ref, refs[number : number + _FETCHED_AHEAD], len(ancestors))
+            for number, ref in enumerate(refs, 1)
+        )
+        for file, (_, line) in zip(self._ahead.of(files, len(refs)), wanted, strict=True):
+            yield from self._read(file, ancestors, (document.name, line))
 
     def _is_at_hand(self, ref: FileRef, loc: str, beside: str) -> bool:
         """In a folder, a link's file has to lie at the link's very path from the index."""
@@ -196,6 +201,11 @@ class Walk:
         with suppress(UnavailableError), self._file_source.open(ref, ()):
             return True
         return False
+
+
+def _events_of(file: IO[bytes], document: Document, in_columns: bool) -> Events:
+    with nullcontext() if file is getattr(sys.stdin, "buffer", None) else file:
+        yield from read_document(file, document, in_columns)
 
 
 def is_pages(event: Event) -> TypeGuard[Batch]:

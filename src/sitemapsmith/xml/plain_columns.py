@@ -1,0 +1,99 @@
+"""As `plain`, for megabytes of entries at a time. It makes no Python object for an entry, and other
+threads can run meanwhile.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import polars as pl
+
+from sitemapsmith.bulk.slices import between, copied, split, up_to
+from sitemapsmith.clean.fields import TAG_NAMES
+from sitemapsmith.model.batch import Batch, Document
+from sitemapsmith.xml.plain_forms import NESTED_STARTS, SPACE, URL, extension_forms, plain_text
+from sitemapsmith.xml.tag_columns import TagColumn, unescaped
+
+_END = "</url>"
+_LEAD = f"{SPACE}<url>{SPACE}"
+_VALUES = SPACE + "".join(f"(?:<{tag}>{URL}</{tag}>{SPACE})?" for tag in TAG_NAMES)
+_NOT_IN_URL = URL.replace("[^", "[").removesuffix("++")
+
+
+def plain_columns(
+    runs: Sequence[str], lines: range, document: Document, namespaces: Mapping[str, str]
+) -> Batch | None:
+    """The runs follow each other, and each ends with an entry."""
+    texts = [text for text in map(plain_text, runs) if text is not None and text.endswith(_END)]
+    if len(texts) < len(runs):
+        return None
+    pieces = split(pl.Series(texts), _END).explode()
+    entries = pieces.filter(pieces != "")
+    if len(entries) + len(texts) != len(pieces):
+        return None
+    forms = extension_forms(namespaces)
+    lead, locs, values, tags = _parts(entries, bool(forms), document.is_in_order)
+    leads, kinds = lead.unique(), values.unique()
+    if locs.has_nulls() or locs.str.contains(_NOT_IN_URL).any():
+        return None
+    if not (_all_fit(leads, _LEAD) and _all_fit(kinds, _VALUES)):
+        return None
+
+    batch = Batch(
+        document.name, {"line": _lines(entries, lead, lines)}, documents=[document], is_plain=True
+    )
+    names = [name for name in TAG_NAMES if kinds.str.contains(f"<{name}>").any()]
+    found = between(values, {name: (f"<{name}>", len(name) + 2, "<") for name in names})
+    has_references = any("&" in text for text in texts)
+    for column in (locs, *found):
+        batch.columns[column.name] = copied(unescaped(column) if has_references else column)
+    if tags.count():
+        # The members of a cluster mostly follow each other, and have the same links.
+        numbers = tags.rle_id()
+        firsts = tags.filter(numbers.ne_missing(numbers.shift()))
+        distinct = copied(firsts.fill_null(""))
+        if not _all_fit(distinct, f"(?:{'|'.join(forms)})*"):
+            return None
+        for name, start in NESTED_STARTS.items():
+            if distinct.str.contains(start, literal=True).any():
+                batch.columns[name] = TagColumn(name, distinct, numbers)
+    return batch
+
+
+def _all_fit(texts: pl.Series, form: str) -> bool:
+    """The bulk engine never backtracks, and would read a possessive + as a repeat."""
+    return texts.str.contains(f"^{re.sub(r'(?<=[*+?])[+]', '', form)}$").all()
+
+
+def _parts(entries: pl.Series, may_have_tags: bool, is_in_order: bool) -> pl.DataFrame:
+    """What comes before <loc>, the URL, the plain values after it, and the extension tags.
+
+    Between them they hold all of an entry, or else the URL is null.
+    """
+    entry, start, end, at = pl.col("entry").str, pl.col("start"), pl.col("end"), pl.col("at")
+    rows = entries.to_frame("entry").with_columns(
+        start=entry.find("<loc>", literal=True).cast(pl.Int64),
+        end=entry.find("</loc>", literal=True).cast(pl.Int64),
+        at=entry.find("<(?:xhtml|image|video):") if may_have_tags else pl.lit(None, pl.UInt32),
+    )
+    first, after = start + len("<loc>"), end + len("</loc>")
+    is_in_turn = (end > first) & (at >= after).fill_null(True)
+    rows = rows.select(
+        lead=entry.slice(0, start),
+        loc=pl.when(is_in_turn).then(entry.slice(first, (end - first).clip(0))),
+        values=entry.slice(after, (at - after).clip(0)),
+        tags=entry.slice(at),
+    )
+    if is_in_order:
+        return rows
+    # The careful way has reported that values follow the tags, which it does once for a file.
+    tags, value = pl.col("tags"), f"<(?:{'|'.join(TAG_NAMES)})>"
+    later = tags.str.slice(tags.str.find(value)).fill_null("")
+    return rows.with_columns(pl.col("values") + later, up_to(tags, value))
+
+
+def _lines(entries: pl.Series, leads: pl.Series, lines: range) -> pl.Series:
+    """Of each <loc>."""
+    before = leads.str.count_matches("\n", literal=True)
+    # Most often no line ends anywhere else, which saves looking.
+    breaks = before if before.sum() == len(lines) else entries.str.count_matches("\n")
+    return breaks.cum_sum() - breaks + before + lines.start
