@@ -12,7 +12,7 @@ from typing import IO
 import polars as pl
 
 from sitemapsmith.bulk import memory
-from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.bulk.scratch import writing_working_data
 
 _PARTS_A_WRITE = 3  # fewer would leave too little of each bucket for one write
 _VIEW_BYTES = 16  # what Polars keeps for each text besides its letters, and does not count
@@ -166,17 +166,12 @@ class Spool:
         return frames
 
     def _write(self, frames: list[pl.DataFrame]) -> None:
-        try:
+        with writing_working_data():
             file = self._own_file()
             extents = list(write_buckets(frames, file)) if frames else []
             with self._lock:
                 for bucket, start, end in extents:
                     self._extents[bucket].append((file, start, end))
-        except OSError as error:
-            raise IncompleteError(
-                f"Cannot write working data in {tempfile.gettempdir()}: {error.strerror or error}. "
-                "Free some space there, or set TMPDIR to another folder."
-            ) from error
 
     def _own_file(self) -> IO[bytes]:
         thread = threading.get_ident()
