@@ -29,7 +29,9 @@ def both_ways(monkeypatch):
         in_memory = job()
         assert not files
         with monkeypatch.context() as patch:
-            patch.setattr("sitemapsmith.bulk.pile.budget", lambda: TINY_BUDGET)
+            patch.setattr("sitemapsmith.bulk.memory.budget", lambda: TINY_BUDGET)
+            for name in ("part_bytes", "held_bytes"):  # the stages run as before
+                patch.setattr(f"sitemapsmith.bulk.memory.{name}", lambda: 1 << 24)
             patch.setattr("sitemapsmith.text.json_stream._PIECE_BYTES", 700)
             assert job() == in_memory
         assert files
@@ -157,7 +159,7 @@ def test_a_full_disk_is_named(monkeypatch):
 
     write("s.xml", urlset(*faulty_entries(range(30))))
     check("s.xml", BASE, output="known.json")
-    monkeypatch.setattr("sitemapsmith.bulk.pile.budget", lambda: TINY_BUDGET)
+    monkeypatch.setattr("sitemapsmith.bulk.memory.budget", lambda: TINY_BUDGET)
     monkeypatch.setattr(tempfile, "TemporaryFile", full)
     for options in ({}, {"baseline": "known.json"}):
         with pytest.raises(IncompleteError, match=r"No space left on device.*set TMPDIR"):

@@ -8,7 +8,7 @@ import polars as pl
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
 from sitemapsmith.bulk.masking import Masker
-from sitemapsmith.bulk.pile import PileWriter, part_bytes
+from sitemapsmith.bulk.pile import PileWriter, stored_part_bytes
 from sitemapsmith.model.issues import Issue, Note, NoteGroup
 from sitemapsmith.model.rules import DEFINED, Action, Severity
 from sitemapsmith.text.display import encodable, place
@@ -82,7 +82,7 @@ class IssueLog:
     def _keep(self, kind: tuple[str, str], findings: pl.DataFrame) -> None:
         self._findings[kind].add(findings)
         writers = self._findings.values()
-        if sum(writer.held_bytes for writer in writers) > _PARTS_HELD * part_bytes():
+        if sum(writer.held_bytes for writer in writers) > _PARTS_HELD * stored_part_bytes():
             max(writers, key=lambda writer: writer.held_bytes).flush()
 
     def _kinds(self) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import polars as pl
 
 from sitemapsmith.bulk.hashes import positions
-from sitemapsmith.bulk.pile import Pile, part_bytes
+from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.spool import Spool
 
 
@@ -27,7 +27,7 @@ class Lookup:
 
     def _gathered(self, numbers: list[pl.Series]) -> Iterator[pl.DataFrame]:
         """The answers are read once, and each is sent to the frames that ask for it."""
-        spool, start = Spool(part_bytes()), 0
+        spool, start = Spool(is_large=True), 0
         asked = pl.concat(
             own.to_frame("answer").with_row_index("row").drop_nulls().with_columns(bucket=bucket)
             for bucket, own in enumerate(numbers)

@@ -8,28 +8,27 @@ from typing import Self, TypeVar
 
 import polars as pl
 
-from sitemapsmith.bulk.memory import budget
+from sitemapsmith.bulk import memory
 from sitemapsmith.bulk.scratch import ScratchFile, StoredColumn
+from sitemapsmith.bulk.slices import copied
+from sitemapsmith.bulk.spool import frame_bytes
 from sitemapsmith.bulk.workers import map_in_threads
 
 Result = TypeVar("Result")
 
-_VIEW_BYTES = 16  # what Polars holds for each text, besides its letters
 
-
-def part_bytes() -> int:
-    """Each worker holds a part, and a few copies of it."""
-    return budget() // 64
+def stored_part_bytes() -> int:
+    """Less than a stage's part, as a pile is written while the stages run."""
+    return max(memory.budget() // 64, 1)
 
 
 def size_of(rows: pl.DataFrame) -> int:
-    texts = sum(column.count() for column in rows if column.dtype == pl.String)
-    return int(rows.estimated_size()) + _VIEW_BYTES * texts
+    return frame_bytes(pl.DataFrame([column for column in rows if column.count()]))
 
 
 def detached(rows: pl.DataFrame) -> pl.DataFrame:
     """A copy. A few texts that were picked from a column would keep all of it in memory."""
-    return pl.DataFrame([c + "" if c.dtype == pl.String and c.count() else c for c in rows])
+    return pl.DataFrame([copied(c) if c.dtype == pl.String and c.count() else c for c in rows])
 
 
 @dataclass(frozen=True)
@@ -135,7 +134,7 @@ class Pile:
 
     @property
     def is_small(self) -> bool:
-        return len(self._parts) == 1 or self.size <= part_bytes()
+        return len(self._parts) == 1 or self.size <= stored_part_bytes()
 
     def frames(self, *names: str) -> Iterator[pl.DataFrame]:
         """Each part, with these columns or with all."""
@@ -223,7 +222,7 @@ class PileWriter:
 
     def add(self, rows: pl.DataFrame) -> None:
         self._schema, self.held_bytes = rows.schema, self.held_bytes + size_of(rows)
-        is_full = self.held_bytes > part_bytes()
+        is_full = self.held_bytes > stored_part_bytes()
         self._held.append(rows if is_full else detached(rows))
         if is_full:
             self.flush()
@@ -232,7 +231,7 @@ class PileWriter:
         """Moves what it holds to the disk."""
         if self.held_bytes and (rows := pl.concat(self._held)).height:
             file = self._stored[0].file if self._stored else ScratchFile()
-            count = max(round(self.held_bytes / part_bytes()), 1)
+            count = max(round(self.held_bytes / stored_part_bytes()), 1)
             for piece in rows.iter_slices(-(-rows.height // count)):
                 columns = {column.name: file.store(column) for column in piece}
                 self._stored.append(_StoredPart(file, piece.height, size_of(piece), columns))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import polars as pl
 
-from sitemapsmith.bulk.pile import Pile, detached, part_bytes
+from sitemapsmith.bulk.pile import Pile, detached, stored_part_bytes
 from sitemapsmith.bulk.spool import Spool
 from sitemapsmith.bulk.workers import map_in_threads
 
@@ -57,7 +57,7 @@ def _shuffled(pile: Pile, by: Sequence[str], count: int) -> Iterator[pl.DataFram
     if count < len(pile):
         is_wanted = buckets <= buckets.bottom_k(count).max()
         pile, buckets = pile.where(is_wanted), buckets.filter(is_wanted)
-    spool, start = Spool(part_bytes()), 0
+    spool, start = Spool(is_large=True), 0
     for rows in pile.frames():
         spool.add(detached(rows).with_columns(bucket=buckets.slice(start, rows.height)))
         start += rows.height
@@ -68,7 +68,7 @@ def _shuffled(pile: Pile, by: Sequence[str], count: int) -> Iterator[pl.DataFram
 
 def _bounds(pile: Pile, by: Sequence[str]) -> pl.DataFrame:
     """Keys that cut the rows into ranges about as large as a part."""
-    step = max(len(pile) * part_bytes() // pile.size // _SAMPLES_A_RANGE, 1)
+    step = max(len(pile) * stored_part_bytes() // pile.size // _SAMPLES_A_RANGE, 1)
     samples = pl.concat(pile.map(lambda keys: detached(keys.gather_every(step)), *by))
     return samples.sort(by).gather_every(_SAMPLES_A_RANGE)
 

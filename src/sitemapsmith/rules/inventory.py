@@ -1,38 +1,33 @@
 """Every page that a check met, for the reports that show pages as well as findings."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 import polars as pl
 
-from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.bulk.cells import owners, text_series
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys, masked
 from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
-from sitemapsmith.bulk.memory import budget
 from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder, link_order
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.facts import LinkList, PageFacts
+from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.page import Links
 from sitemapsmith.policy.verdict import NOT_A_PAGE
 from sitemapsmith.rules.scope import is_excluded
-from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.text.secrets import MASKS
+from sitemapsmith.xml.tag_columns import TagColumn
 
 CAN_BE_INDEXED = "can be indexed"
 
 _LINKS = {"page": pl.String, "language": pl.String, "languages": pl.String}
-_SEEN = _LINKS | dict.fromkeys(("lang", "verdict", "canonical"), pl.String)
+_SEEN = dict.fromkeys(("page", "lang", "verdict", "canonical"), pl.String)
 _SEEN_SCHEMA = {**_SEEN, "status": pl.UInt16, "is_page": pl.Boolean}
-_BYTES_A_LINK = 400  # of a set that is remembered
-
-
-class _Links(NamedTuple):
-    codes: str  # in order, with spaces between
-    own: dict[str, str]  # what the set calls each page
+_PAGES_A_FRAME = 2000
 
 
 class Inventory:
@@ -40,9 +35,8 @@ class Inventory:
         self._site = site
         self._listed = PileWriter()
         self._listed.add(pl.DataFrame(schema=_LINKS))
-        self._seen: list[tuple[object, ...]] = []
-        self._sets: dict[LinkList, _Links] = {}
-        self._links_held, self._most_links = 0, budget() // 24 // _BYTES_A_LINK
+        self._seen: list[pl.DataFrame] = []
+        self._just_seen: list[tuple[tuple[object, ...], Links]] = []
 
     def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """The batches, of which it notes the sitemap's."""
@@ -54,18 +48,25 @@ class Inventory:
     def add_seen(
         self, url: str, facts: PageFacts, objection: Issue | None, is_served: bool
     ) -> None:
-        key, links = comparison_key(self._site.own_url(url) or url), self._of(facts.alternates)
+        key = comparison_key(self._site.own_url(url) or url)
         lang = clean_language(facts.lang).code if facts.lang else None
         verdict = objection.message if objection else CAN_BE_INDEXED
         is_page = not facts.broken and not (objection and objection.rule == NOT_A_PAGE)
         seen = verdict, facts.canonical, facts.status if is_served else None, is_page
-        self._seen.append((key, links.own.get(key), links.codes, lang, *seen))
+        self._just_seen.append(((key, lang, *seen), tuple(facts.alternates)))
+        if len(self._just_seen) >= _PAGES_A_FRAME:
+            self._frame_seen()
+
+    def _frame_seen(self) -> None:
+        rows = pl.DataFrame([row for row, _ in self._just_seen], _SEEN_SCHEMA, orient="row")
+        self._seen.append(_with_languages(rows, [links for _, links in self._just_seen]))
+        self._just_seen = []
 
     def table(self) -> Pile:
         """By `page`: `is_listed`, `status`, `verdict`, `canonical`, `section`, its `language`, and
         the `languages` that its links name. A page that was not looked at has no verdict.
         """
-        self._sets.clear()
+        self._frame_seen()
         pages = Pile.of(map(self._in_scope, self._listed_and_seen()))
         texts = pages.values(pl.col("languages").unique()).unique()
         merged = {text: _in_order(text.split()) for text in texts}
@@ -93,8 +94,11 @@ class Inventory:
         """Each page once, with what the sitemap says of it and what was seen."""
         listed = self._listed.pile()
         hashes = listed.values(pl.col("page").hash())
-        seen = pl.DataFrame(self._seen, _SEEN_SCHEMA, orient="row")
-        seen = seen.sort(pl.col("verdict") != CAN_BE_INDEXED).unique("page", keep="first")
+        seen = (
+            pl.concat(self._seen)
+            .sort(pl.col("verdict") != CAN_BE_INDEXED)
+            .unique("page", keep="first")
+        )
         for rows in listed.where(are_first(hashes)).frames():
             yield rows.with_columns(is_listed=True).join(seen, "page", "left", suffix="_seen")
         others = seen.filter(~are_among(seen["page"].hash(), hash_set([hashes])))
@@ -109,33 +113,16 @@ class Inventory:
 
     def _add_entries(self, batch: Batch) -> None:
         pages = clean_urls(text_series(batch.locs), self._site.cleaner)
-        keys = comparison_keys(pages["url"]).to_list()
+        keys = comparison_keys(pages["url"]).alias("page")
         if alias_of := batch.alias_of:
             are_usable = (pages["flags"] & urls.UNUSABLE == 0).to_list()
             aliases = (
                 ok and alias_of(url, False)
                 for url, ok in zip(pages["url"], are_usable, strict=True)
             )
-            keys = [
-                comparison_key(a.url) if a else key for a, key in zip(aliases, keys, strict=True)
-            ]
-        sets = [self._of(links or ()) for links in batch.link_sets]
-        own = [links.own.get(key) for links, key in zip(sets, keys, strict=True)]
-        self._listed.add(pl.DataFrame([keys, own, [s.codes for s in sets]], _LINKS, orient="col"))
-
-    def _of(self, links: LinkList) -> _Links:
-        if (found := self._sets.get(links := tuple(links))) is None:
-            coded = [(code, href) for text, href in links if (code := clean_language(text).code)]
-            own = {
-                comparison_key(percent_encode(href)): code
-                for code, href in reversed(coded)
-                if code != X_DEFAULT
-            }
-            self._links_held += len(links) + 1
-            if self._links_held > self._most_links:
-                self._sets, self._links_held = {}, 0
-            found = self._sets[links] = _Links(_in_order(code for code, _ in coded), own)
-        return found
+            renamed = [comparison_key(alias.url) if alias else None for alias in aliases]
+            keys = pl.Series("page", renamed, pl.String).fill_null(keys)
+        self._listed.add(_with_languages(keys.to_frame(), batch.link_sets))
 
     def _folders(self) -> tuple[pl.Expr, pl.Expr]:
         """The first and the second of a page's path."""
@@ -158,6 +145,33 @@ class Inventory:
         locales = map(site.locale_of, pages["page"]) if site.locales else [None] * pages.height
         locale = pl.Series([found and found.codes[0] for found in locales], dtype=pl.String)
         return pages.with_columns(section=section, folder=folder, locale=locale)
+
+
+def _with_languages(pages: pl.DataFrame, link_sets: Sequence[Links | None]) -> pl.DataFrame:
+    """Adds the `language` that each page's links give it, and all the `languages` they name."""
+    numbers, links = _numbered(link_sets)
+    codes = {text: clean_language(text).code or None for text in links["code"].unique()}
+    code = pl.col("code").replace_strict(codes, default=None, return_dtype=pl.String)
+    links = links.select("set", code, page=comparison_keys(links["loc"])).drop_nulls("code")
+    own = links.filter(pl.col("code") != X_DEFAULT).unique(["set", "page"], keep="first")
+    named = links.group_by("set").agg(languages=pl.col("code").sort().str.join(" "))
+    return (
+        pages.with_columns(set=numbers)
+        .join(own.rename({"code": "language"}), ["set", "page"], "left", maintain_order="left")
+        .join(named, "set", "left", maintain_order="left")
+        .select(*pages.columns, "language", pl.col("languages").fill_null(""))
+    )
+
+
+def _numbered(link_sets: Sequence[Links | None]) -> tuple[pl.Series, pl.DataFrame]:
+    """The number of each page's `set`, and the `code` and `loc` of the links in each."""
+    if isinstance(link_sets, TagColumn):
+        return link_sets.numbers, link_sets.links()
+    sets: dict[Links, int] = {}
+    numbers = [sets.setdefault(tuple(links or ()), len(sets)) for links in link_sets]
+    codes, locs = (text_series([link[side] for own in sets for link in own]) for side in (0, 1))
+    links = pl.DataFrame({"set": owners(map(len, sets)), "code": codes, "loc": locs})
+    return pl.Series(numbers, dtype=pl.UInt32), links
 
 
 def _in_order(codes: Iterable[str]) -> str:

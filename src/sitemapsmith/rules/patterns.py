@@ -1,6 +1,7 @@
 """What the addresses of a problem's pages have in common, as a glob for --exclude."""
 
 from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
@@ -24,9 +25,12 @@ class Pattern(NamedTuple):
 def pattern_of(group: FindingGroup, base_url: str) -> Pattern | None:
     """All of a site lies under its base URL, so that says nothing."""
     total = group.pages
-    is_sampled = pl.col("page_hash") % (total // _SAMPLED_URLS + 1) == 0
-    # A copy, as the few URLs would keep all the others in memory.
-    sample = group.rows.values(pl.col("page").filter(is_sampled).unique() + "").unique()
+
+    def sampled(rows: pl.DataFrame) -> list[str]:
+        is_sampled = rows["page_hash"] % (total // _SAMPLED_URLS + 1) == 0
+        return rows["page"].filter(is_sampled).unique().to_list()
+
+    sample = set(chain.from_iterable(group.rows.map(sampled, "page", "page_hash")))
     rows = [_parts(url.removeprefix(base_url)) for url in sample if url.startswith(base_url)]
     if len(rows) < _FEWEST_URLS:
         return None
