@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from support import BASE, canonical, entry, page, site_folder, urlset, write
 
-from sitemapsmith import IncompleteError, Site, build, check, diff, notify
+from sitemapsmith import IncompleteError, RefusedError, Site, build, check, diff, notify
 from sitemapsmith.bulk.scratch import ScratchFile
 
 TINY_BUDGET = 64 * 1500
@@ -141,6 +141,25 @@ def test_changes_pile_up_and_are_sent(both_ways):
     assert text == json.dumps(changes, indent=2) + "\n"
     assert [len(changes[kind]) for kind in ("added", "removed", "changed")] == [30, 20, 70]
     assert len(sent.urls) == 120
+
+
+def test_the_guard_counts_each_page_of_another_tools_sitemap_once(both_ways):
+    write("site/sitemap.xml", urlset(*(f"/item/{n % 150}" for n in range(200))))
+
+    def refusal():
+        with pytest.raises(RefusedError) as refused:
+            build([f"/item/{n}" for n in range(30)], BASE, out="site")
+        return str(refused.value)
+
+    assert "lists 150 URLs, and this build would leave 30." in both_ways(refusal)
+
+
+def test_a_builds_notes_as_a_workbook(both_ways):
+    def notes():
+        build([f"/item/{n}?utm_source=mail" for n in range(50)], BASE, report="notes.xlsx")
+        return written(Path("notes.xlsx"))
+
+    assert both_ways(notes).count(b"tracking-parameter") == 50
 
 
 def test_results_can_be_sent_to_another_process(both_ways):

@@ -20,7 +20,10 @@ _PARTS_HELD = 3  # of the findings of all rules together
 
 
 class IssueLog:
-    """It keeps every finding. It keeps the first note of each kind, and gives all to `report`."""
+    """It keeps every finding, on disk once they are many.
+
+    It keeps the first note of each kind, and gives all to `report`.
+    """
 
     def __init__(
         self, view: View, report: OnNotes | None = None, ignored: Collection[str] = ()

@@ -94,11 +94,8 @@ class Inventory:
         """Each page once, with what the sitemap says of it and what was seen."""
         listed = self._listed.pile()
         hashes = listed.values(pl.col("page").hash())
-        seen = (
-            pl.concat(self._seen)
-            .sort(pl.col("verdict") != CAN_BE_INDEXED)
-            .unique("page", keep="first")
-        )
+        seen = pl.concat(self._seen).sort(pl.col("verdict") != CAN_BE_INDEXED)
+        seen = seen.unique("page", keep="first")
         for rows in listed.where(are_first(hashes)).frames():
             yield rows.with_columns(is_listed=True).join(seen, "page", "left", suffix="_seen")
         others = seen.filter(~are_among(seen["page"].hash(), hash_set([hashes])))
