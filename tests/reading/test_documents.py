@@ -21,7 +21,6 @@ from sitemapsmith.xml.tag_columns import TagColumn
 
 URLS = [f"{BASE}/소개?a=1&region=kr&copy=2", f"{BASE}/b"]
 CLEAN = urlset(*(url.replace("&", "&amp;") for url in URLS))
-SITEMAP_NS = 'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9"'
 PREFIXED = (
     CLEAN.replace("<url", "<s:url")
     .replace("</url", "</s:url")

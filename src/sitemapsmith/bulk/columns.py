@@ -105,8 +105,10 @@ def count_parts(pages: pl.DataFrame, kinds: Iterable[str]) -> Counter[Part]:
 
 def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     """Timestamps without their minutes, and the minutes. Few distinct values are left to parse."""
-    if not times.str.contains(":", literal=True).any():
-        return _numbers_to_the_hour(times)
+    distinct = times.unique()
+    if not distinct.str.contains(":", literal=True).any():
+        is_numeric = distinct.str.contains("^[0-9]{10}").any()
+        return _numbers_to_the_hour(times) if is_numeric else (times, None)
     hours = times.str.replace(rf"{_MINUTES}(?:\.[0-9]+)?", ":00:00")
     minutes = times.str.extract(_MINUTES, 0)
     if minutes.count() < times.count():
@@ -117,23 +119,19 @@ def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 
 def _numbers_to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
     """Unix times in seconds or milliseconds, and times such as 20250309140500."""
-    is_unix = times.str.contains(r"^[1-9][0-9]{9}(?:[0-9]{3})?(?:\.[0-9]+)?$")
+    is_unix = times.str.contains(r"^(?:1[1-9]|[2-9][0-9])[0-9]{8}(?:[0-9]{3})?(?:\.[0-9]+)?$")
     is_compact = times.str.contains("^[0-9]{10}[0-5][0-9][0-5][0-9]$")
-    if not (is_unix | is_compact).any():
-        return times, None
-    start = pl.when(is_unix | is_compact).then(pl.lit(times).str.head(10))
-    seconds = pl.when(is_unix).then(start.cast(pl.Int64))
-    hour = (seconds // 3600 * 3600).cast(pl.String).replace("999997200", None)  # of nine digits
-    past = pl.coalesce(
-        seconds % 3600 // 60 * 100 + seconds % 60,
-        pl.when(is_compact).then(pl.lit(times).str.tail(4)).cast(pl.Int64),
+    text = pl.lit(times).str
+    seconds = pl.when(is_unix).then(text.head(10)).cast(pl.Int64)
+    compact = pl.when(is_compact).then(times).str
+    minutes = pl.from_epoch(seconds).dt.to_string(":%M:%S")
+    hours, minutes_past = pl.select(
+        hours=pl.coalesce(
+            (seconds // 3600 * 3600).cast(pl.String), compact.head(10) + "0000", times
+        ),
+        minutes=minutes.fill_null(pl.format(":{}:{}", compact.slice(10, 2), compact.tail(2))),
     )
-    digits = past.cast(pl.String).str.zfill(4)
-    hours, minutes = pl.select(
-        hours=pl.coalesce(hour, pl.when(is_compact).then(start + "0000"), times),
-        minutes=":" + digits.str.head(2) + ":" + digits.str.tail(2),
-    )
-    return hours.alias(times.name), minutes
+    return hours.alias(times.name), minutes_past
 
 
 def moments(dates: pl.Expr) -> pl.Expr:

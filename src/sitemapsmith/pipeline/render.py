@@ -40,8 +40,9 @@ class Render:
         files = []
         for part in blocks.partition_by("bucket"):
             group = self.file_groups[part["bucket"][0]]
-            # People read a lone sitemap, so it goes by URL. By position is far quicker.
-            order = "position" if group.section else pl.col("body").str.replace("</loc>", " ")
+            # Alike URLs compress best side by side. People read a lone sitemap, so there a
+            # page also comes before the pages below it, which takes longer.
+            order = pl.col("body") if group.section else pl.col("body").str.replace("</loc>", " ")
             for prefix, rows in split(part, self.layout.limits, group.prefix):
                 files.append(self._urlset(group, self._name(group, prefix), rows.sort(order)))
         return Outcome(files)
@@ -61,13 +62,14 @@ class Render:
         root, urls = self.roots[group.root], int(blocks["urls"].sum())
         stamp = Stamp(root.folder + name, urls, not group.section, part_of=group.part_of)
         start, end = markup.opening("urlset", stamp, _prefixes(blocks), self.layout), b"</urlset>\n"
+        data = packed(name, _pieces(start, blocks, end), has_links=blocks["links"].count() > 0)
         return SitemapFile(
             name=stamp.name,
             url=(root.files_url if group.section else root.url) + name,
             urls=urls,
             bytes=len(start) + int(blocks["bytes"].sum()) + len(end),
             lastmod=blocks.select(latest(blocks["lastmod"])).item(),
-            changed=self.write(stamp.name, packed(name, _pieces(start, blocks, end))),
+            changed=self.write(stamp.name, data),
         )
 
 

@@ -17,8 +17,8 @@ _COLUMNS = ("loc", *(field.name for field in _READ), "section", "file", "line")
 
 def _as_text(batches: Iterable[Batch]) -> Iterator[bytes]:
     for batch in batches:
-        locs = batch.locs.to_list() if hasattr(batch.locs, "to_list") else batch.locs
-        text = "\n".join(locs)
+        locs = batch.locs
+        text = locs.str.join("\n").item() if hasattr(locs, "str") else "\n".join(locs)
         is_safe = (batch.is_plain and text.isascii()) or "".join(locs).isprintable()
         yield (text if is_safe else "\n".join(map(printable, locs))).encode()
         yield b"\n"

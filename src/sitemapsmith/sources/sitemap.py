@@ -7,6 +7,7 @@ from typing import cast
 import polars as pl
 
 from sitemapsmith.bulk.cells import owners
+from sitemapsmith.bulk.slices import copied
 from sitemapsmith.clean.fields import NESTED_NAMES
 from sitemapsmith.model.batch import BATCH_ROWS, ROW_BYTES, Batch, Coverage, Document, Event, Events
 from sitemapsmith.model.issues import Issue
@@ -62,13 +63,14 @@ def _gathered(name: str, runs: list[Batch], issues: list[Issue]) -> Batch:
 
 def _flat(name: str, runs: list[Batch]) -> pl.Series:
     dtype, parts = pl.UInt32 if name == "line" else pl.String, []
-    for is_column, alike in groupby(runs, lambda run: isinstance(run.columns.get(name), pl.Series)):
-        values = [run.values(name) for run in alike]
-        if is_column:
-            parts += cast(list[pl.Series], values)
+    columns = (run.values(name) for run in runs)
+    for is_series, alike in groupby(columns, lambda column: isinstance(column, pl.Series)):
+        if is_series:
+            series = pl.concat(cast(Iterator[pl.Series], alike), rechunk=True)
+            parts.append(series if name == "line" else copied(series))
         else:
-            parts.append(pl.Series(list(chain.from_iterable(values)), dtype=dtype))
-    return pl.concat(parts, rechunk=True)
+            parts.append(pl.Series(list(chain.from_iterable(alike)), dtype=dtype))
+    return pl.concat(parts)
 
 
 def _nested(name: str, runs: list[Batch]) -> Sequence[object]:

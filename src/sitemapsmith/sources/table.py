@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 
 import polars as pl
@@ -44,24 +43,32 @@ class CsvTable:
 
     def _read_quickly(self, first_line: int, text: str) -> pl.DataFrame | None:
         """The block's cells, if each line is one well-formed row of the usual width, or blank."""
-        if not text or not self._is_regular(text, lines := text.count("\n")):
+        has_quotes = '"' in text
+        if not text or (has_quotes and not self._is_regular(text)):
             return None
         schema = {str(index): pl.String for index in range(self._width)}
-        with suppress(pl.exceptions.PolarsError):
+        try:
             data = text.encode()
             cells = pl.read_csv(data, has_header=False, separator=self._separator, schema=schema)
-            if cells.height == lines:
-                return cells.with_row_index("line", first_line)
+        except pl.exceptions.PolarsError:
+            return None
+        if cells.height != text.count("\n"):
+            return None
+        if has_quotes or self._has_full_rows(text, cells) or self._is_regular(text):
+            return cells.with_row_index("line", first_line)
         return None
 
-    def _is_regular(self, text: str, lines: int) -> bool:
+    def _has_full_rows(self, text: str, cells: pl.DataFrame) -> bool:
+        """Polars refuses a long row, so if the total is right then no row is short."""
+        return self._shape.usual_width == self._width and (
+            not cells.to_series(-1).has_nulls()
+            or text.count(self._separator) == cells.height * (self._width - 1)
+        )
+
+    def _is_regular(self, text: str) -> bool:
         usual, mark = self._shape.usual_width, re.escape(self._separator).replace("\\\t", "\t")
         cell = f'(?:"(?:[^"]|"")*"|[^"{mark}]*)'
         counts = f"{usual - 1}" if usual else f"0,{self._width - 1}"
-        # Polars refuses a long row, so if the total is right then no row is short.
-        is_plain = usual == self._width and '"' not in text
-        if is_plain and text.count(self._separator) == lines * (self._width - 1):
-            return True
         return lines_of(text).str.contains(f"^(?:{cell}(?:{mark}{cell}){{{counts}}})?$").all()
 
     def _quick_batches(self, cells: pl.DataFrame, first_line: int) -> Iterator[Batch]:

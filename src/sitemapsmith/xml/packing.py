@@ -6,12 +6,15 @@ from contextlib import suppress
 from zlib_ng import zlib_ng
 
 _GZIP_LEVEL, _GZIP_FORMAT = 2, 31
+_GZIP_LEVEL_FOR_LINKS = 3  # they repeat so much that it takes a fifth off the size
 
 
-def packed(name: str, pieces: Iterable[bytes]) -> bytes:
+def packed(name: str, pieces: Iterable[bytes], has_links: bool = False) -> bytes:
     if not name.endswith(".gz"):
         return b"".join(pieces)
-    packer = zlib_ng.compressobj(_GZIP_LEVEL, wbits=_GZIP_FORMAT)
+    packer = zlib_ng.compressobj(
+        _GZIP_LEVEL_FOR_LINKS if has_links else _GZIP_LEVEL, wbits=_GZIP_FORMAT
+    )
     data = b"".join([*map(packer.compress, pieces), packer.flush()])
     return data[:9] + b"\xff" + data[10:]  # byte 9 would name the operating system
 

@@ -4,6 +4,7 @@ threads can run meanwhile.
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import polars as pl
 
@@ -38,14 +39,12 @@ def plain_columns(
     if not (_all_fit(leads, _LEAD) and _all_fit(kinds, _VALUES)):
         return None
 
-    batch = Batch(
-        document.name, {"line": _lines(entries, lead, lines)}, documents=[document], is_plain=True
-    )
-    names = [name for name in TAG_NAMES if kinds.str.contains(f"<{name}>").any()]
-    found = between(values, {name: (f"<{name}>", len(name) + 2, "<") for name in names})
-    has_references = any("&" in text for text in texts)
-    for column in (locs, *found):
-        batch.columns[column.name] = copied(unescaped(column) if has_references else column)
+    batch = Batch(document.name, documents=[document], is_plain=True)
+    batch.columns["loc"] = unescaped(locs) if any("&" in text for text in texts) else locs
+    batch.columns["line"] = partial(_lines, entries, lead, lines)
+    for name in TAG_NAMES:
+        if kinds.str.contains(f"<{name}>").any():
+            batch.columns[name] = partial(_value, values, name)
     if tags.count():
         # The members of a cluster mostly follow each other, and have the same links.
         numbers = tags.rle_id()
@@ -89,6 +88,10 @@ def _parts(entries: pl.Series, may_have_tags: bool, is_in_order: bool) -> pl.Dat
     tags, value = pl.col("tags"), f"<(?:{'|'.join(TAG_NAMES)})>"
     later = tags.str.slice(tags.str.find(value)).fill_null("")
     return rows.with_columns(pl.col("values") + later, up_to(tags, value))
+
+
+def _value(values: pl.Series, name: str) -> pl.Series:
+    return unescaped(between(values, {name: (f"<{name}>", len(name) + 2, "<")}).to_series())
 
 
 def _lines(entries: pl.Series, leads: pl.Series, lines: range) -> pl.Series:

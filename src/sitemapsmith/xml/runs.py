@@ -11,7 +11,7 @@ from sitemapsmith.xml.repair import Fragments
 
 # Columns have a cost for each call, which fewer characters do not repay.
 FEWEST_FOR_COLUMNS = 1 << 19
-MOST_FOR_COLUMNS = 6 << 20
+MOST_FOR_COLUMNS = 9 << 20
 
 _CHANNEL = re.compile(r"</?channel(?:\s[^<>]*)?>")
 
