@@ -104,15 +104,6 @@ def test_a_new_page_changes_its_own_file_only(built):
         before = after
 
 
-def test_spilling_to_disk_changes_no_byte(built, monkeypatch):
-    pages = [
-        Page(f"/{n % 2900}", lang=["ko", "en", "ja"][n % 3], group=n // 3) for n in range(3000)
-    ]
-    in_memory = snapshot(built(pages + RICH, max_urls=500).out)
-    monkeypatch.setattr("sitemapsmith.bulk.memory.budget", lambda: 20_000)
-    assert snapshot(built(pages + RICH, max_urls=500).out) == in_memory
-
-
 def test_no_rows_wait_for_the_garbage_collector(built):
     """The command collects seldom, so a frame in a reference cycle would stay for the whole build."""
     pages = [Page(f"/{n}", lang=["ko", "en"][n % 2], group=n // 2) for n in range(100)]

@@ -22,14 +22,32 @@ _Extent = tuple[IO[bytes], int, int]  # a file, and the start and the end of som
 
 def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
     nulls = frame.null_count().row(0, named=True)
-    return frame.drop(name for name, count in nulls.items() if count == frame.height)
+    frame = frame.drop(name for name, count in nulls.items() if count == frame.height)
+    lists = (frame[name] for name, dtype in frame.schema.items() if _is_list_of_structs(dtype))
+    return (
+        frame.with_columns(slimmer)
+        if (slimmer := list(map(_without_empty_fields, lists)))
+        else frame
+    )
+
+
+def _is_list_of_structs(dtype: pl.DataType) -> bool:
+    return isinstance(dtype, pl.List) and dtype.inner == pl.Struct
+
+
+def _without_empty_fields(lists: pl.Series) -> pl.Series:
+    """A video has eighteen, and uses about five."""
+    used = without_empty_columns(lists.explode().struct.unnest()).schema
+    return lists.cast(pl.List(pl.Struct(used)), strict=False)
 
 
 def conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
     """Just the schema's columns. One that the frame lacks is empty, and takes no memory."""
     present = frame.schema
     others = {
-        name: pl.col(name).cast(dtype) if name in present else pl.lit(None, dtype)
+        name: pl.col(name).cast(dtype, strict=not _is_list_of_structs(dtype))
+        if name in present
+        else pl.lit(None, dtype)
         for name, dtype in schema.items()
         if present.get(name) != dtype
     }
@@ -38,12 +56,12 @@ def conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 
 def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
     """One frame, with the columns that `without_empty_columns` took put back."""
-    return conformed(pl.concat(frames, how="diagonal", rechunk=True), schema)
+    return conformed(pl.concat(frames, how="diagonal_relaxed", rechunk=True), schema)
 
 
 def write_buckets(frames: list[pl.DataFrame], file: IO[bytes]) -> Iterator[tuple[int, int, int]]:
     """Each bucket's rows as an Arrow stream. Yields the bucket, and its start and end in `file`."""
-    for part in pl.concat(frames, how="diagonal", rechunk=True).partition_by("bucket"):
+    for part in pl.concat(frames, how="diagonal_relaxed", rechunk=True).partition_by("bucket"):
         start = file.tell()
         part.write_ipc_stream(file, compat_level=pl.CompatLevel.oldest())
         yield part["bucket"][0], start, file.tell()

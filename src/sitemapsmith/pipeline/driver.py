@@ -22,6 +22,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline import engine
 from sitemapsmith.pipeline.clean import BatchSummary, Clean
 from sitemapsmith.pipeline.engine import Buckets, Input, Outcome, Partitions, Stage, Summary
+from sitemapsmith.pipeline.giants import without_giants
 from sitemapsmith.pipeline.link import Census, Link, Linked, Relabel
 from sitemapsmith.pipeline.merge import MergeAndJudge
 from sitemapsmith.pipeline.schemas import bucketed
@@ -84,6 +85,7 @@ class Pipeline:
             rows, pairs = self._map_buckets(merge, self._spread(rows, "id"), "Merging")
             if any(frame.height for frame in pairs):
                 rows, _ = self._map_buckets(Relabel.joining(pairs, fanout), rows, "Merging")
+            rows = without_giants(rows, self.look, fanout)
             rows, summaries = self._map_buckets(link, self._spread(rows, "label", "id"), "Linking")
         else:
             rows = self._spread(rows, "id")
@@ -117,6 +119,12 @@ class Pipeline:
 
         return parts.map(stage, receive), summaries
 
+    def look(
+        self, stage: Stage[pl.DataFrame, Summary], rows: Buckets
+    ) -> tuple[Buckets, list[Summary]]:
+        """For a stage that can take the rows in any partitions. They are not spent."""
+        return self.map(stage, rows.preview())
+
     def _map_buckets(
         self, stage: Stage[pl.DataFrame, Summary], rows: Buckets, title: str
     ) -> tuple[Buckets, list[Summary]]:
@@ -128,7 +136,7 @@ class Pipeline:
         parts = sum(rows.sizes.values()) // memory.part_bytes()
         if parts <= _MOST_PARTS_A_BUCKET * max(len(rows.sizes), engine.FANOUT):
             return rows
-        return self.map(partial(_rebucketed, hashes, parts), rows.preview())[0]
+        return self.look(partial(_rebucketed, hashes, parts), rows)[0]
 
     def _date_orders(self, batches: list[BatchSummary]) -> dict[int, str]:
         """The order of day and month in each source that has a date such as 03/09/2025."""

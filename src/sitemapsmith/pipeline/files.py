@@ -60,7 +60,7 @@ class Plan:
 
     def marks(self, columns: Sequence[str]) -> pl.DataFrame:
         """These of the `page_marks` of every page that the plan lists."""
-        return pl.concat(self._pipeline.map(partial(_marks, columns), self._blocks.preview())[1])
+        return pl.concat(self._pipeline.look(partial(_marks, columns), self._blocks)[1])
 
     def write(self, write: Writer, beside: Mapping[str, Beside]) -> list[SitemapFile]:
         """Every file, each before any file that names it. `beside` is by output folder."""

@@ -23,6 +23,9 @@ from sitemapsmith.policy.verdict import Standing
 _Member = tuple[int, int | None, str | None]
 
 
+_IS_NO_COPY = pl.col("is_context").is_null()
+
+
 class Linked(NamedTuple):
     entries: pl.DataFrame  # ENTRIES, and LINKS; within a cluster, in the order to write them
     links: pl.DataFrame
@@ -83,17 +86,25 @@ class Link(Generic[Summary]):
         entries, links = conformed(rows, ENTRIES), LINKS.to_frame()
         if rows["label"].count():
             entries, rows = entries.filter(rows["label"].is_null()), rows.drop_nulls("label")
-            shapes = shapes_of(rows, self.site)
-            members = _copied(rows[["url", "standing", *VALUES]], shapes, _members)
+            shapes, has_context = shapes_of(rows, self.site), rows["is_context"].any()
+            members = _copied(rows[["url", "standing", "is_context", *VALUES]], shapes, _members)
+            members = members.filter(_IS_NO_COPY) if has_context else members
             members = _with_sections(members).rename({"code": "language"})
             entries = pl.concat([entries, conformed(members, ENTRIES)])
             links = _copied(rows.select("url"), shapes, _links)
+            links = (
+                links.join(members, "cluster", "semi", maintain_order="left")
+                if has_context
+                else links
+            )
             spoken = (*shapes.claims["language"].unique(), *links["code"].unique())
             census.languages = set(spoken) - {None, SEVERAL}
             _report(rows, shapes, issues)
             if self.site.locales:
                 census.pages = _counted(members["language"])
-                alone = _copied(rows.select("id"), shapes, _untranslated)
+                alone = _copied(rows.select("is_context"), shapes, _untranslated).filter(
+                    _IS_NO_COPY
+                )
                 census.untranslated = _counted(alone["code"])
         census.entries, census.dated = entries.height, entries["lastmod"].count()
         ends = entries.select(least=pl.min("lastmod"), greatest=pl.max("lastmod"))
@@ -198,6 +209,10 @@ def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
         objection = ": " + of("about", pl.col("objection"))
         text = pl.concat_str("before", of("other", url), "after", objection, ignore_nulls=True)
         copied = shapes.clusters.join(pl.DataFrame(of_models, schema, orient="row"), "model")
+        if rows["is_context"].any():
+            copied = copied.filter(
+                pl.any_horizontal(of(n, _IS_NO_COPY) for n in ("here", "about", "other"))
+            )
         copied = copied.with_columns(place=of("here", pl.col("place")), url=of("about", url))
         target = pl.when(pl.col("about") != pl.col("here")).then(of("about", clean))
         pages = {"page": of("here", clean), "target": target}

@@ -63,7 +63,9 @@ class MergeAndJudge:
             ties, rows = rows.filter(pl.col("url").is_null()), rows.drop_nulls("url")
             pairs.append(ties.select("label", home=_LABEL.min().over("id")))
         rows = self._with_dates_settled(rows, issues)
-        rows = rows.with_columns(is_entry=True, is_visitor=False, strongest="mention", home="label")
+        rows = rows.with_columns(
+            is_entry=True, is_visitor=False, is_lone=True, strongest="mention", home="label"
+        )
         if rows["id"].n_unique() < rows.height:
             is_shared = rows["id"].is_duplicated()
             shared = _with_homes(rows.filter(is_shared))
@@ -127,7 +129,8 @@ def _merged(rows: pl.DataFrame, issues: Issues) -> pl.DataFrame:
         .otherwise(_is_first("link_set", "code") | pl.col("is_visitor"))
     )
     claims = rows.filter(says_more & ~pl.col("is_entry")).drop(VALUES)
-    return pl.concat([entries, claims], how="diagonal")
+    rows = pl.concat([entries, claims], how="diagonal")
+    return rows.with_columns(is_lone=pl.col("id").is_unique())
 
 
 def _is_first(*columns: str) -> pl.Expr:

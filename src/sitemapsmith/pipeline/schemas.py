@@ -56,6 +56,8 @@ JUDGED = pl.Schema(
         "objection": pl.String,  # why an unfit page is so
         "is_entry": pl.Boolean,
         "is_visitor": pl.Boolean,
+        "is_lone": pl.Boolean,  # the page has no other row
+        "is_context": pl.Boolean,  # a copy, only there for others to be resolved with
         **_CLAIM,
         **VALUES,
     }

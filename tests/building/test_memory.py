@@ -1,0 +1,67 @@
+"""The memory budget, and work that is too large for it."""
+
+import pytest
+from strategies import RICH
+from support import snapshot
+
+from sitemapsmith import Page
+from sitemapsmith.bulk import memory, spool
+from sitemapsmith.pipeline import driver
+
+MIB = 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("own", "files", "expected"),
+    [
+        ("0::/", {"memory.max": 256 * MIB}, 256),
+        ("0::/", {"memory.max": "max"}, 512),
+        ("0::/", {"memory.max": 4096 * MIB}, 512),
+        ("0::/pod/job", {"pod/job/memory.max": "max", "pod/memory.max": 300 * MIB}, 300),
+        # Under cgroup v1, a container sees its host's name for the group, and the group as the top.
+        (
+            "5:cpu,cpuacct:/docker/1\n4:memory:/docker/1",
+            {"memory/memory.limit_in_bytes": 400 * MIB},
+            400,
+        ),
+        (None, {}, 512),
+    ],
+)
+def test_the_budget_is_the_containers_limit_where_that_is_lower(
+    tmp_path, monkeypatch, own, files, expected
+):
+    for name, limit in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{limit}\n")
+    if own:
+        (tmp_path / "own").write_text(f"{own}\n")
+    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    assert memory.budget.__wrapped__() == expected * MIB
+
+
+def calls_of(monkeypatch, module, name):
+    calls, function = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *given: calls.append(name) or function(*given))
+    return calls
+
+
+PAGES = [Page(f"/{n % 2900}", lang=["ko", "en", "ja"][n % 3], group=n // 3) for n in range(3000)]
+
+
+def test_rows_partly_in_memory_and_partly_on_disk_give_the_same_bytes(built, monkeypatch):
+    in_memory = snapshot(built(PAGES + RICH, max_urls=500).out)
+    writes = calls_of(monkeypatch, spool, "write_buckets")
+    monkeypatch.setattr("sitemapsmith.sources.records.BATCH_ROWS", 400)
+    monkeypatch.setattr(memory, "part_bytes", lambda: 20_000)
+    monkeypatch.setattr(memory, "is_tight", lambda: len(writes) < 3)
+    assert snapshot(built(PAGES + RICH, max_urls=500).out) == in_memory
+    assert len(writes) >= 3
+
+
+def test_a_site_that_is_spread_over_more_buckets_gives_the_same_bytes(built, monkeypatch):
+    in_memory = snapshot(built(PAGES + RICH, max_urls=500).out)
+    spreads = calls_of(monkeypatch, driver, "_rebucketed")
+    monkeypatch.setattr(memory, "budget", lambda: 60_000)
+    assert snapshot(built(PAGES + RICH, max_urls=500).out) == in_memory
+    assert spreads
