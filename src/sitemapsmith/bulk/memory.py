@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from sitemapsmith.bulk.workers import WORKERS
+
 MOST_BYTES = 512 << 20
 
 _OWN_PAGES = Path("/proc/self/statm")
@@ -34,9 +36,12 @@ def held_bytes() -> int:
 
 
 def is_tight() -> bool:
-    """Whether the process is near its budget. Only Linux tells."""
+    """Whether the process has left its workers less than an eighth of the budget each.
+
+    Only Linux tells.
+    """
     with suppress(OSError):
-        return int(_OWN_PAGES.read_text().split()[1]) * mmap.PAGESIZE > budget() * 0.75
+        return int(_OWN_PAGES.read_text().split()[1]) * mmap.PAGESIZE > budget() * (1 - WORKERS / 8)
     return False
 
 

@@ -7,6 +7,7 @@ import sys
 
 import click
 
+from sitemapsmith.bulk.workers import WORKERS
 from sitemapsmith.cli.commands import cli
 from sitemapsmith.cli.terminal import say
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError
@@ -24,6 +25,9 @@ def main() -> None:
     gc.set_threshold(200_000, 20, 20)
     # With one arena, Polars' threads reuse each other's freed memory: a tenth less at the peak.
     os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1")
+    # Each of those threads takes memory, and more of them than workers gain nothing.
+    if (os.cpu_count() or 1) > WORKERS:
+        os.environ.setdefault("POLARS_MAX_THREADS", str(WORKERS))
     sys.exit(_run())
 
 
