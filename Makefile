@@ -53,7 +53,7 @@ constraints:
 		--python-version 3.11 --no-annotate --no-emit-package sitemapsmith --upgrade \
 		--custom-compile-command "make constraints" --output-file constraints.txt
 
-# Needs Node.js 22, nginx, PostgreSQL and Java; a job whose parts are missing is skipped.
+# Needs Node.js, nginx, PostgreSQL, Java, Chromium, xmllint and wget2. A job whose parts are missing is skipped.
 bench: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet --requirement benchmarks/requirements.txt
 	-npm install --silent --no-save --prefix benchmarks/.work sitemap@10

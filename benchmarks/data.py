@@ -278,6 +278,17 @@ def write_faulty_sitemap(size, folder):
     write_sitemap(entries, folder)
 
 
+def write_homebound_sitemap(size, folder):
+    """A template has given every page the links of the home page."""
+    homes = {"ko": "/", "en": "/en/"}
+    links = "".join(
+        f'<xhtml:link rel="alternate" hreflang="{code}" href="{BASE}{path}"/>'
+        for code, path in homes.items()
+    )
+    paths = [*homes.values(), *(path for _, path, _ in products(size - 2))]
+    write_sitemap([f"<url><loc>{BASE}{path}</loc>{links}</url>\n" for path in paths], folder)
+
+
 def write_daily_sitemap(size, folder):
     """Many small files, as a newspaper with one for each day has."""
     entries = [
@@ -301,6 +312,7 @@ FOLDERS = {
     "unpaired": write_unpaired_site,
     "site": write_site,
     "faulty": write_faulty_sitemap,
+    "homebound": write_homebound_sitemap,
     "daily": write_daily_sitemap,
     "cdata": write_cdata_sitemap,
 }

@@ -24,6 +24,12 @@ if "column" in options:
 site = sitemapsmith.Site(options.pop("base_url"), locales=options.pop("locale", None))
 if name == "objects":
     sitemapsmith.build(objects(*arguments), site, **options)
+elif name == "frame":
+    import polars
+
+    sitemapsmith.build(polars.read_parquet(*arguments), site, **options)
+elif name == "to_frame":
+    sitemapsmith.read(*arguments, site).to_frame()
 elif name == "spark":
     from pyspark.sql import SparkSession
 

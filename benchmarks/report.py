@@ -6,7 +6,7 @@ import time
 from urllib.parse import quote
 
 from data import write_sitemap
-from playwright.sync_api import sync_playwright
+from setups import program
 from timing import BASE, WORK, Job
 
 FINDINGS = 100_000
@@ -52,23 +52,28 @@ FAULTS = {
     "A session ID of its own": own_session,
 }
 
-if __name__ == "__main__":
-    WORK.mkdir(exist_ok=True)
-    folder, report = WORK / "findings", WORK / "report.html"
-    print("| Every URL has | Checking and writing | Size | Opening | Slowest filter |")
-    print("| --- | --- | --- | --- | --- |")
+HEADER = ["Every URL has", "Checking and writing", "Size", "Opening", "Slowest filter"]
+
+
+def row(name, entry):
+    from playwright.sync_api import sync_playwright  # so late that no other job's peak counts it
+
+    folder, report, chromium = WORK / "findings", WORK / "report.html", program("chromium")
+    shutil.rmtree(folder, ignore_errors=True)
+    write_sitemap([f"<url>{entry()}</url>\n" for _ in range(FINDINGS)], folder, 25_000)
+    cost = Job("check", folder, output=report).command()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name, entry in FAULTS.items():
-            shutil.rmtree(folder, ignore_errors=True)
-            write_sitemap([f"<url>{entry()}</url>\n" for _ in range(FINDINGS)], folder, 25_000)
-            cost, tab = Job("check", folder, output=report).command(), browser.new_page()
-            start = time.perf_counter()
-            tab.goto(report.as_uri())
-            tab.wait_for_selector("body.ready")
-            opening = time.perf_counter() - start
-            slowest = max(tab.evaluate(FILTERING, text) for text in QUERIES)
-            size = report.stat().st_size / 1e6
-            print(
-                f"| {name} | {cost.seconds:.1f} s | {size:.1f} MB | {opening:.1f} s | {slowest:.0f} ms |"
-            )
+        tab = playwright.chromium.launch(executable_path=chromium).new_page()
+        start = time.perf_counter()
+        tab.goto(report.as_uri())
+        tab.wait_for_selector("body.ready")
+        opening = time.perf_counter() - start
+        slowest = max(tab.evaluate(FILTERING, text) for text in QUERIES)
+    size = report.stat().st_size / 1e6
+    return [
+        name,
+        f"{cost.seconds:.1f} s",
+        f"{size:.1f} MB",
+        f"{opening:.1f} s",
+        f"{slowest:.0f} ms",
+    ]

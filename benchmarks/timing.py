@@ -2,10 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,10 +20,13 @@ BASE = "https://www.example.com"
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: int
+    mebibytes: int = 0
+    written: int = 0  # the bytes of the files that it made
 
     def __str__(self):
-        return f"{self.seconds:.2f} s, {self.megabytes:,} MB"
+        memory = f", {self.mebibytes:,} MiB" if self.mebibytes else ""
+        files = f", {self.written / 1e6:.1f} MB of files" if self.written >= 1e6 else ""
+        return f"{self.seconds:.2f} s{memory}{files}"
 
 
 def measure(command, runs=1, statuses=(0,), keeps_output=False, live=None, **details):
@@ -31,21 +37,41 @@ def measure(command, runs=1, statuses=(0,), keeps_output=False, live=None, **det
             shutil.rmtree(OUT, ignore_errors=True)
         if live:
             shutil.copytree(live, OUT)
-        with (WORK / "errors.txt").open("wb") as errors:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                list(map(str, command)),
-                stdout=subprocess.DEVNULL,
-                stderr=errors,
-                **{"cwd": WORK} | details,
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in statuses:
-            sys.exit(f"{command} failed:\n{(WORK / 'errors.txt').read_text()[-2000:]}")
-        peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        costs.append(Cost(time.perf_counter() - start, round(peak / 1e6)))
-    return Cost(sorted(costs)[runs // 2].seconds, max(cost.megabytes for cost in costs))
+        costs.append(_run(list(map(str, command)), statuses, {"cwd": WORK} | details))
+    written = sum(path.stat().st_size for path in OUT.rglob("*") if path.is_file())
+    return Cost(sorted(costs)[runs // 2].seconds, max(cost.mebibytes for cost in costs), written)
+
+
+def _run(command, statuses, details):
+    peaks, has_ended = [], threading.Event()
+
+    def watch():
+        while not has_ended.wait(0.1):
+            peaks.append(_peak_of_family(process.pid))
+
+    with (WORK / "errors.txt").open("wb") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors, **details)
+        threading.Thread(target=watch, daemon=True).start()
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    has_ended.set()
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in statuses:
+        sys.exit(f"{command} failed:\n{(WORK / 'errors.txt').read_text()[-2000:]}")
+    largest = usage.ru_maxrss // (1024 if sys.platform == "darwin" else 1)
+    return Cost(seconds, max([largest, *peaks]) >> 10)
+
+
+def _peak_of_family(pid):
+    """In KiB, the peaks of a process and of all below it, since a container counts them all."""
+    with suppress(OSError, TypeError):  # it has just ended, or this is not Linux
+        own = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        return own + sum(
+            _peak_of_family(child) for one in lists for child in one.read_text().split()
+        )
+    return 0
 
 
 def script(name, *arguments):
@@ -66,14 +92,14 @@ def data(name, size):
 class Job:
     """The same work as a command and as a call of the library."""
 
-    def __init__(self, name, *arguments, live=None, **options):
-        self.live = live
+    def __init__(self, name, *arguments, live=None, start=("-m", "sitemapsmith"), **options):
+        self.live, self.start = live, start
         self.name, self.arguments, self.options = name, arguments, {"base_url": BASE} | options
-        if name in ("build", "objects", "spark"):
-            self.options["out"] = str(OUT)
+        if name in ("build", "objects", "frame", "spark"):
+            self.options.setdefault("out", str(OUT))
 
     def command(self, runs=1, keeps_output=False):
-        words = [sys.executable, "-m", "sitemapsmith", self.name, *self.arguments]
+        words = [sys.executable, *self.start, self.name, *self.arguments]
         for name, value in self.options.items():
             flag = "--" + name.replace("_", "-")
             values = map("=".join, value.items()) if isinstance(value, dict) else [value]

@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-index, schema = sys.argv[1:]
+program, index, schema = sys.argv[1:]
 children = sorted(Path(index).parent.glob("*.xml.gz"))
-command = ["xmllint", "--noout", "--stream", "--schema", schema]
+command = [program, "--noout", "--stream", "--schema", schema]
 processes = [subprocess.Popen([*command, *children[half::2]]) for half in (0, 1)]
 sys.exit(max(process.wait() for process in processes))
