@@ -1,14 +1,16 @@
 """Tables with named, typed columns: Parquet files, query results and Spark partitions."""
 
+import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain
 
 import polars as pl
 
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.fields import NESTED_NAMES
-from sitemapsmith.model.batch import BATCH_ROWS, Batch
+from sitemapsmith.model.batch import BATCH_ROWS, ROW_BYTES, Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
@@ -23,7 +25,7 @@ def column_batches(
 ) -> Iterator[Batch]:
     """Each chunk is some rows, a column for each name. Rows are numbered from 1."""
     header, first_row = None, 1
-    for columns in chunks:
+    for columns in chain.from_iterable(map(_in_handy_parts, chunks)):
         if header is None:
             header = named_header(names, columns, file, choice)
             yield header.opening(file)
@@ -36,6 +38,17 @@ def column_batches(
             is_filled = partial(_is_filled, columns, first_row)
             yield from header.batches(file, cells.with_row_index("line", first_row), is_filled)
         first_row += len(columns[0])
+
+
+def _in_handy_parts(columns: Sequence[Column]) -> Iterator[Sequence[Column]]:
+    """Rows may be large, with long URLs or hundreds of images each."""
+    rows = len(columns[0]) if columns else 0
+    size = sum(column.estimated_size() for column in columns if isinstance(column, pl.Series))
+    step = math.ceil(rows / max(size / (BATCH_ROWS * ROW_BYTES), 1))
+    if step == rows:
+        yield columns
+    else:
+        yield from ([column[at : at + step] for column in columns] for at in range(0, rows, step))
 
 
 def named_header(

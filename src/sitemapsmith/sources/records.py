@@ -7,7 +7,7 @@ from operator import attrgetter, methodcaller
 from typing import Any
 
 from sitemapsmith.clean.fields import FIELDS, field_named
-from sitemapsmith.model.batch import BATCH_ROWS, Batch, Column
+from sitemapsmith.model.batch import BATCH_ROWS, ROW_BYTES, Batch, Column
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Page
 from sitemapsmith.sources.choice import Choice
@@ -16,6 +16,8 @@ from sitemapsmith.sources.data_frames import is_table, table_batches
 from sitemapsmith.sources.header import SAMPLE_ROWS
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import BAD_ROW
+
+_RECORDS_A_SAMPLE = 100
 
 Columns = dict[str, Column]
 _Shape = tuple[Any, ...]  # a record's keys
@@ -30,9 +32,20 @@ def record_batches(records: Iterable[object], file: str, choice: Choice) -> Iter
     remaining, line = iter(records), 1
     for first in remaining:
         # Tables may come one after another, as the chunks of a large file do.
-        chunk = [first, *islice(remaining, 0 if is_table(first) else BATCH_ROWS // 2 - 1)]
+        chunk = [first] if is_table(first) else _chunk_from(first, remaining)
         yield from chunk_batches(chunk, range(line, line + len(chunk)), file, choice)
         line += len(chunk)
+
+
+def _chunk_from(first: object, remaining: Iterator[object]) -> list[object]:
+    """Fewer records where they are large, going by one in every so many."""
+    chunk, size = [first], 0
+    while max(len(chunk) * ROW_BYTES, size) < BATCH_ROWS * ROW_BYTES // 2:
+        if not (more := list(islice(remaining, _RECORDS_A_SAMPLE))):
+            break
+        chunk += more
+        size += len(repr(more[0])) * len(more)
+    return chunk
 
 
 def page_columns(pages: Sequence[Page]) -> Columns:

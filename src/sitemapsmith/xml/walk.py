@@ -69,7 +69,7 @@ DUPLICATE_CHILD = Rule(
 MAX_DEPTH = 5
 MAX_FILES = 200_000
 _FETCHED_AHEAD = 3
-_SAMPLED_URLS = 50_000
+_SAMPLED_URLS, _SAMPLED_CHARACTERS = 50_000, 32 << 20
 
 
 @contextmanager
@@ -237,11 +237,13 @@ def first_urls(events: Iterable[Event]) -> tuple[FirstUrls, Events]:
     seen: deque[Event] = deque()
     pages: list[str] = []
     children: list[str] = []
+    characters = 0
     for event in rest:
         seen.append(event)
         if isinstance(event, Batch):
             (pages if is_pages(event) else children).extend(event.locs)
-        if len(pages) + len(seen) > _SAMPLED_URLS:
+            characters += event.characters
+        if len(pages) + len(seen) > _SAMPLED_URLS or characters > _SAMPLED_CHARACTERS:
             break
     is_feed = any(is_pages(e) and e.documents[0].kind in ("rss", "feed") for e in seen)
     return FirstUrls(pages, children, is_feed), chain(
