@@ -6,7 +6,8 @@ import scrapy
 from scrapy.crawler import CrawlerProcess
 
 start, expected = sys.argv[1], int(sys.argv[2])
-found = set()
+origin = start[: start.index("/", len("http://"))]
+seen, found = {start}, set()
 
 
 class Spider(scrapy.Spider):
@@ -15,10 +16,12 @@ class Spider(scrapy.Spider):
 
     def parse(self, response):
         found.add(response.url)
-        # Only links that start with /: the absolute ones name a host that is not served here.
-        yield from response.follow_all(
-            response.xpath("//a[starts-with(@href, '/')]/@href").getall()
-        )
+        # lxml's own XPath gives plain strings, where Scrapy's wraps each in a selector.
+        for href in response.selector.root.xpath("//a/@href", smart_strings=False):
+            # Only links that start with /: the absolute ones name a host that is not served here.
+            if href.startswith("/") and (url := origin + href) not in seen:
+                seen.add(url)
+                yield scrapy.Request(url, dont_filter=True)
 
 
 process = CrawlerProcess(
