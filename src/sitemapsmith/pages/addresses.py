@@ -1,7 +1,7 @@
 """A page's encoding, and the addresses that a browser makes of its links."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from urllib.parse import quote, unquote
 
@@ -14,6 +14,7 @@ _ENDING = re.compile(r"(?:/index)?(?:\.x?html?)?/?$")
 _DAMAGED = ""  # for a link that holds the replacement character
 # A double-byte letter may end in one of these, which a browser sends as it is.
 _TRAIL_BYTES = "@[\\]^`{|}"
+_REMEMBERED_LINKS = 1 << 15
 
 
 def page_encoding(data: bytes, content_type: str | None = None) -> str:
@@ -41,22 +42,37 @@ class Joiner:
 
     def __call__(self, href: str) -> str | None:
         """A web address, or None."""
-        # Most links do not depend on the page that they are on, so one answer serves all pages.
-        base = self._root if href.startswith(_ROOTED) else self._base
-        url = _resolve(base, href, self._encoding, self._inward)
+        if url := self._known.get(href):
+            return url
+        url = _resolve(self._base, href, self._encoding, self._inward)
         if url == _DAMAGED:
             self.damaged.add(href)
             return None
+        if url and href.startswith(_ROOTED):
+            if len(self._known) >= _REMEMBERED_LINKS:
+                self._known.clear()
+            self._known[href] = url
         return url
+
+    def all(self, hrefs: Iterable[str]) -> list[str]:
+        """The web addresses among them."""
+        known = self._known.get
+        return [url for href in hrefs if (url := known(href) or self(href))]
 
     def rebase(self, href: str) -> None:
         self._set_base(_resolve(self._base, href, self._encoding, str) or self._base)
 
     def _set_base(self, base: str) -> None:
-        self._base, self._root = base, base[: base.index("/", 8) + 1]
+        self._base = base
+        self._known = _rooted_links(base[: base.index("/", 8)], self._encoding, self._inward)
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=8)
+def _rooted_links(origin: str, encoding: str, inward: Callable[[str], str]) -> dict[str, str]:
+    """Most links do not depend on the page that they are on, so one answer serves all pages."""
+    return {}
+
+
 def _resolve(base: str, href: str, encoding: str, inward: Callable[[str], str]) -> str | None:
     """The URL that a browser requests: its query in the page's encoding, its path in UTF-8."""
     href = href.partition("#")[0]

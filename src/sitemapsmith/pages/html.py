@@ -29,10 +29,11 @@ _SMALL_PAGE_BYTES = 150_000
 _CONTAINER = re.compile(
     rb"(?i)<(/?)(?:div|span|section|article|ul|ol|dl|table|blockquote|font|b|i|em|strong|center)[\s>]"
 )
-_DECLARING = "html, title, base, meta, link, script[type], time.updated, time.dt-updated"
+# Each selector of a list is tried on every element, and those inside :is() only on the few left.
+_DECLARING = "html, title, base, meta, link, script[type], time:is(.updated, .dt-updated)"
 _LINKS = (
-    "a[href], area[href], link[rel=next], link[rel=prev], link[rel=index], "
-    "link[rel=search]:not([type])"
+    "[href]:is(a, area, link[rel=next], link[rel=prev], link[rel=index], "
+    "link[rel=search]:not([type]))"
 )
 _HEADING = re.compile(rb"<h1[^<>]*+>([^<]{0,200}+)")
 _TAG_END = re.compile(TAG_END.encode())
@@ -192,7 +193,7 @@ def _read_body(
         hrefs = [node.attrs.get("href") for node in tree.css(_LINKS)]
         hrefs += [node.attrs.get("src") for node in tree.tags("frame")]
         written = list(filter(None, dict.fromkeys(hrefs)))
-        facts.links = list(filter(None, map(joiner, written)))
+        facts.links = joiner.all(written)
         facts.markup = xxh3_64_intdigest("\n".join(written).encode())
     # A page that names its canonical has said which page it is, so it is compared with none.
     is_compared = is_served and not facts.canonical
@@ -211,7 +212,7 @@ def _read_body(
         if wanted.images:
             # A lazily loaded image keeps its address aside, behind a placeholder.
             sources = (img.attrs.get("data-src") or img.attrs.get("src") for img in main.css("img"))
-            facts.images = list(filter(None, map(joiner, filter(None, sources))))
+            facts.images = joiner.all(filter(None, sources))
         facts.content = content_hash(facts.title, main) if wanted.content else None
         facts.wording = wording_hash(main) if wanted.wording else 0
         if is_compared or wanted.content:
