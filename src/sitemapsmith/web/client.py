@@ -28,8 +28,9 @@ from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.policy.robots import AGENT
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web import pace
-from sitemapsmith.web.addresses import ForbiddenAddressError, GuardedResolver, StandIn
+from sitemapsmith.web.addresses import GuardedResolver
 from sitemapsmith.web.body import ACCEPTED_CODINGS, Body, receive
+from sitemapsmith.web.stand_in import ForbiddenAddressError, Inward, StandIn
 from sitemapsmith.web.ticket import Ticket
 
 Result = TypeVar("Result")
@@ -85,6 +86,7 @@ class Client:
         target = address.origin + address.pathname + address.search
         self.stand_in = StandIn.between(target, site)
         self._ticket = Ticket(target)
+        self.inward = Inward(self.stand_in, self._ticket)
         self.target = self.inward(target)
         self.timeout, self._rate = options.timeout, options.rate
         self._credentials = _credential_headers(options.headers, auth)
@@ -128,11 +130,6 @@ class Client:
     def start_from(self, url: str) -> None:
         """The job started there, so if that is public, no request may go to a private address."""
         self.run(self._admit(url))
-
-    def inward(self, url: str) -> str:
-        """An address as callers see it: the real site's, and with no ticket."""
-        url = self._ticket.taken_off(url) if self._ticket else url
-        return self.stand_in.inward(url) if self.stand_in else url
 
     def outward(self, url: str) -> str:
         return self.stand_in.outward(url) if self.stand_in else url

@@ -3,7 +3,6 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import TypeVar
@@ -16,9 +15,10 @@ from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, PageOptions
 from sitemapsmith.pages import declarations, html
 from sitemapsmith.pages.addresses import Joiner
+from sitemapsmith.pages.crawl.parsers import Parsers
+from sitemapsmith.pages.crawl.parsing import Parser
 from sitemapsmith.policy.robots import AGENT, Robots
 from sitemapsmith.text.encoding import comparison_key
-from sitemapsmith.text.secrets import MASK
 from sitemapsmith.web.body import Body
 from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP, Client, Response
 from sitemapsmith.web.link_header import header_links
@@ -43,14 +43,15 @@ class Fetcher:
         self.client, self.site = client, site
         self._obeys_robots, self._engine = not options.ignore_robots, options.engine
         self.lists_documents = options.documents
-        self._parsers = ThreadPoolExecutor(1)
+        parser = Parser(client.inward, site.cleaner, options.engine)
+        self._parsers, self._inward = Parsers(parser), parser.inward
         self._robots: dict[str, asyncio.Task[Robots]] = {}
 
     def run(self, work: Callable[[], Awaitable[Result]], options: CrawlOptions) -> Result:
         """Wait for work that fetches pages. With --render, a browser is open for that long."""
 
         async def with_browser() -> Result:
-            async with AsyncExitStack() as stack:
+            async with self._parsers.with_process(), AsyncExitStack() as stack:
                 if options.render:
                     from sitemapsmith.pages.crawl.browser import rendering
 
@@ -99,10 +100,6 @@ class Fetcher:
             self._robots[origin] = asyncio.create_task(fetch())
         return await self._robots[origin]
 
-    def _inward(self, url: str) -> str:
-        """Every address in a page's facts passes here, so that none is stored with a secret."""
-        return self.site.cleaner.without_secrets(self.client.inward(url))
-
     async def _request(self, url: str, headers: dict[str, str] | None) -> Response:
         """A redirect that only adds a session ID leads to the same page, so it is followed."""
         address = url
@@ -135,14 +132,10 @@ class Fetcher:
             if (final := self.site.cleaner.clean(self._inward(landed))[0]) != url:
                 return PageFacts(url, redirect=final)
             kind = "text/html; charset=utf-8"
-        # The parser releases the interpreter's lock, so requests go on while it works.
-        facts = await asyncio.get_running_loop().run_in_executor(
-            self._parsers, html.read_page, data, address, wanted, self._engine, kind, self._inward
-        )
+        facts = await self._parsers.parse(data, address, kind, wanted)
         if facts.is_notice:
             return PageFacts(url, outage="a maintenance notice or a challenge, in its place")
         facts.url, facts.wanted = url, wanted.stored
-        facts.secret_links = [link for link in facts.links if MASK in link]
         if wanted.content:
             facts.validators = {
                 ask: response.headers[name]

@@ -1,0 +1,88 @@
+"""A process that parses pages while the crawl's own goes on with the requests.
+
+A pool's threads would cost the event loop as much time as they save, so this one has plain pipes.
+"""
+
+import asyncio
+import os
+import pickle
+import sys
+from collections import deque
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE
+
+from sitemapsmith.model.facts import PageFacts, Wanted
+from sitemapsmith.pages.crawl.parsing import GREETING, LENGTH, Parser
+from sitemapsmith.pages.transfer import facts_from
+
+_PROGRAM = "from sitemapsmith.pages.crawl.parsing import main; main()"
+_PIPE_BYTES = 1 << 20  # so that the process has its next pages while the event loop is busy
+
+
+class ParserProcess:
+    """It only saves time: a page that it fails on, for whatever reason, is left to the caller."""
+
+    def __init__(self, parser: Parser) -> None:
+        self._requests: asyncio.StreamWriter | None = None  # while it is ready
+        self._waiting: deque[asyncio.Future[PageFacts | None]] = deque()
+        self._task = asyncio.create_task(self._run(parser))
+
+    async def parse(
+        self, data: bytes, address: str, content_type: str, wanted: Wanted
+    ) -> PageFacts | None:
+        if self._requests is None or self._requests.is_closing():
+            return None
+        self._waiting.append(reply := asyncio.get_running_loop().create_future())
+        self._requests.write(pickle.dumps((data, address, content_type, *wanted)))
+        return await reply
+
+    async def close(self) -> None:
+        self._task.cancel()
+        await asyncio.wait([self._task])
+
+    async def _run(self, parser: Parser) -> None:
+        try:
+            process = await _start()
+        except (OSError, NotImplementedError):
+            return
+        assert process.stdin and process.stdout
+        try:
+            process.stdin.write(pickle.dumps(parser))
+            with suppress(EOFError, OSError):
+                if await process.stdout.readexactly(len(GREETING)) == GREETING:
+                    self._requests = process.stdin
+                    await self._receive(process.stdout)
+        finally:
+            self._requests = None
+            while self._waiting:
+                self._answer(None)
+            with suppress(ProcessLookupError):
+                process.kill()
+            await process.communicate()
+
+    async def _receive(self, replies: asyncio.StreamReader) -> None:
+        while True:
+            (length,) = LENGTH.unpack(await replies.readexactly(LENGTH.size))
+            self._answer(facts_from(pickle.loads(await replies.readexactly(length))))
+
+    def _answer(self, facts: PageFacts | None) -> None:
+        if not (reply := self._waiting.popleft()).cancelled():
+            reply.set_result(facts)
+
+
+def can_have_process(parser: Parser) -> bool:
+    """A frozen application would start itself again in place of Python."""
+    is_python = bool(sys.executable) and not getattr(sys, "frozen", False)
+    return is_python and parser.can_be_copied and (os.cpu_count() or 1) > 1
+
+
+async def _start() -> asyncio.subprocess.Process:
+    return await asyncio.create_subprocess_exec(
+        *(sys.executable, "-P", "-c", _PROGRAM),
+        stdin=PIPE,
+        stdout=PIPE,
+        stderr=DEVNULL,
+        env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+        pipesize=_PIPE_BYTES,
+        start_new_session=True,  # Ctrl-C is for the crawl to answer
+    )
