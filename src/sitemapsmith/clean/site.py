@@ -24,6 +24,8 @@ from sitemapsmith.model.keywords import checked
 from sitemapsmith.model.rules import Action
 from sitemapsmith.text.encoding import comparison_key, percent_encode
 
+_REMEMBERED_URLS = 1 << 16
+
 
 class Site:
     """The facts about a site that every job shares.
@@ -83,6 +85,7 @@ class Site:
         self.timezone = _zone(timezone) if timezone else None
         self._policy = (list(keep_params), list(drop_params), trailing_slash)
         self.cleaner = UrlCleaner(self.roots, *self._policy)
+        self._own_urls: dict[str, str] = {}  # a page is named again and again
 
     def __repr__(self) -> str:
         return f"Site({self.base_url!r})"
@@ -121,12 +124,20 @@ class Site:
     def _with_roots(self, roots: tuple[str, ...], moved_from: str | None = None) -> "Site":
         site = copy(self)
         site.roots, site.cleaner = roots, UrlCleaner(roots, *self._policy, moved_from)
+        site._own_urls = {}
         return site
 
     def own_url(self, text: str) -> str | None:
         """The clean URL, if it is one that a sitemap of this site could list."""
+        if known := self._own_urls.get(text):
+            return known
         url, flags = self.cleaner.clean(text)
-        return None if flags & (UNUSABLE | ELSEWHERE) else url
+        if flags & (UNUSABLE | ELSEWHERE):
+            return None
+        if len(self._own_urls) >= _REMEMBERED_URLS:
+            self._own_urls.clear()
+        self._own_urls[text] = url = text if url == text else url
+        return url
 
     def wants(self, url: str) -> bool:
         """Whether `include` and `exclude` let a cleaned URL through."""
