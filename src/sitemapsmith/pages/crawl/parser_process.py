@@ -32,7 +32,8 @@ class ParserProcess:
     ) -> PageFacts | None:
         if self._requests is None or self._requests.is_closing():
             return None
-        self._waiting.append(reply := asyncio.get_running_loop().create_future())
+        reply: asyncio.Future[PageFacts | None] = asyncio.Future()
+        self._waiting.append(reply)
         self._requests.write(pickle.dumps((data, address, content_type, *wanted)))
         return await reply
 

@@ -57,5 +57,5 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
 
 
 def main() -> None:
-    with open(sys.stdout.fileno(), "wb", closefd=False) as replies:  # noqa: PTH123
+    with open(sys.stdout.fileno(), "wb", closefd=False) as replies:
         serve(sys.stdin.buffer, replies)
