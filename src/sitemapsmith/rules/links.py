@@ -3,13 +3,25 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from functools import lru_cache
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import Identity, PageFacts
 
-_REMEMBERED_LINKS = 500_000
+_REMEMBERED_LINKS = 200_000
 _ELSEWHERE = 0  # the number of every address that is not the site's
+
+
+class _Remembered(dict[str, int]):
+    """Nearly every link has been met before, and a plain dict finds it sooner than a cache."""
+
+    def __init__(self, number_of: Callable[[str], int]) -> None:
+        self._number_of = number_of
+
+    def __missing__(self, link: str) -> int:
+        if len(self) >= _REMEMBERED_LINKS:
+            self.clear()
+        number = self[link] = self._number_of(link)
+        return number
 
 
 class LinkGraph:
@@ -19,7 +31,7 @@ class LinkGraph:
         """`page_at` takes off a clean URL whatever the server takes no notice of."""
         self._site, self._page_at = site, page_at
         self._numbers = {"": _ELSEWHERE}
-        self._number = lru_cache(_REMEMBERED_LINKS)(self._number_of)
+        self._number = _Remembered(self._number_of).__getitem__
         self._links: dict[int, array[int]] = {}
         self._onward: dict[int, int] = {}  # by a redirect or a canonical link
 
@@ -37,17 +49,21 @@ class LinkGraph:
         facts.links = ()
         return facts
 
-    def referrers(self, keys: Iterable[str], identity: Identity) -> dict[str, list[str]]:
+    def referrers(
+        self, keys: Iterable[str], identity: Identity, only_first: bool = False
+    ) -> dict[str, list[str]]:
         """For each of these identities, the other pages that link to it, the shortest first."""
         urls, wanted = list(self._numbers), set(keys)
-        identities = [url and identity(url) for url in urls] if wanted else []
-        numbers = {number for number, key in enumerate(identities) if key in wanted}
+        identities, names = self._identities(identity) if wanted else ([], {})
+        numbers = {number for key in wanted for number in names.get(key, ())}
         found: defaultdict[str, list[str]] = defaultdict(list)
         pages = self._links.keys() - {_ELSEWHERE} if numbers else ()
         for page in sorted(pages, key=lambda page: (len(urls[page]), urls[page])):
             linked = {identities[link] for link in numbers.intersection(self._links[page])}
             for key in linked - {identities[page]}:
                 found[key].append(urls[page])
+                if only_first:
+                    numbers.difference_update(names[key])
         return dict(found)
 
     def reached_from(
@@ -56,10 +72,7 @@ class LinkGraph:
         """The identities that links lead to. A page also leads to the URLs of its `versions`."""
         waiting = set(map(self._number, starts))
         further = {key: list(map(self._number, urls)) for key, urls in versions.items()}
-        identities = [url and identity(url) for url in self._numbers]
-        names = defaultdict(list)
-        for number, key in enumerate(identities):
-            names[key].append(number)
+        identities, names = self._identities(identity)
         reached, keys = {_ELSEWHERE, *waiting}, set[str]()
         while waiting:
             number = waiting.pop()
@@ -72,6 +85,14 @@ class LinkGraph:
             reached |= new
             waiting |= new
         return keys
+
+    def _identities(self, identity: Identity) -> tuple[list[str], dict[str, list[int]]]:
+        """Each number's identity, and each identity's numbers."""
+        identities = [url and identity(url) for url in self._numbers]
+        names = defaultdict(list)
+        for number, key in enumerate(identities):
+            names[key].append(number)
+        return identities, names
 
     def _number_of(self, link: str) -> int:
         url = self._site.own_url(link)

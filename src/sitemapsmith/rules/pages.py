@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple, cast
 
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
@@ -46,7 +45,6 @@ HTML_LANG = Rule(
 _GENERATED = re.compile(
     r"/(?:tags|categories|series|genindex|py-modindex|search|_modules|page/\d+)(?:/|/index\.html|\.html)?$"
 )
-_REMEMBERED_LINKS = 100_000
 
 
 class Entry(NamedTuple):
@@ -88,7 +86,7 @@ class PageCheck:
         entries: Sequence[Entry],
         fit: Iterable[tuple[PageFacts, str]],
     ) -> None:
-        self._identity, self._own_url = identity, lru_cache(_REMEMBERED_LINKS)(site.own_url)
+        self._identity, self._own_url = identity, site.own_url
         self._entries = {identity(entry.url): entry for entry in reversed(entries)}
         keyed = ((identity(url), facts, url) for facts, url in fit if site.wants(url))
         self.pages = {key: Fit(facts, url, self._entries.get(key)) for key, facts, url in keyed}

@@ -63,7 +63,7 @@ class Reach:
         versions = {key: [href for _, href in links_of(page)] for key, page in self._pages.items()}
         reached = self._graph.reached_from(self._homes(), versions, self._identity)
         lost = {key: page for key, page in self._pages.items() if page.entry and key not in reached}
-        referrers = self._graph.referrers(lost, self._identity)
+        referrers = self._graph.referrers(lost, self._identity, only_first=True)
         if len(referrers) > max(_MANY_PAGES, len(reached & self._pages.keys())):
             self.remarks.append(
                 "The home page's links lead to under half of the site, so its menus seem to be "
