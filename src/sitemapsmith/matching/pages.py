@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Callable, Sequence
+from typing import Protocol
 from urllib.parse import unquote
 
 from sitemapsmith.matching.clashes import naming_marks
@@ -11,7 +12,10 @@ from sitemapsmith.model.traits import Kind, Traits
 
 _SAME_TEXT = 0.8
 _LEAST_TEXT = 40  # bytes
-_NO_TRAITS = Traits([], [], [], "", [], []).packed()
+
+
+class Stored(Protocol):
+    def read(self) -> bytes: ...
 
 
 class SitePage:
@@ -29,7 +33,7 @@ class SitePage:
         "url",
     )
 
-    def __init__(self, url: str, declared: str | None = None, traits: str = _NO_TRAITS) -> None:
+    def __init__(self, url: str, declared: str | None = None, traits: Stored | None = None) -> None:
         """`declared` is its `lang`. A list can name a page that was not read."""
         self.url, self.declared, self._packed = url, declared, traits
         self.language: str | None = None
@@ -47,10 +51,12 @@ class SitePage:
 
     @property
     def was_read(self) -> bool:
-        return self._packed is not _NO_TRAITS
+        return self._packed is not None
 
     def traits(self) -> Traits:
-        return Traits.unpacked(self._packed)
+        if self._packed is None:
+            return Traits([], [], [], "", [], [])
+        return Traits.unpacked(self._packed.read().decode())
 
     def repeats(self, other: "SitePage") -> bool:
         """Whether nearly all its text, apart from code, is also the other's."""

@@ -4,9 +4,9 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from hashlib import file_digest
-from itertools import chain, islice
+from itertools import chain, starmap, tee
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from sitemapsmith.pages.generator import DATES, SPELLING, Entry, GeneratorSitema
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, soft_404_in_file, styles_and_scripts
 from sitemapsmith.pages.leftovers import SHELL_NAME, is_empty_shell, other_purpose
 from sitemapsmith.pages.spelling import SAMPLED_PAGES, Spelling
+from sitemapsmith.pages.transfer import compressed, decompressed, facts_from, values_of
 from sitemapsmith.text.encoding import SEGMENT_MARKS
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
 from sitemapsmith.web.copies import mirror
@@ -31,6 +32,8 @@ from sitemapsmith.xml.disk import robots_in
 
 _SUFFIXES = (".html", ".htm", ".xhtml")
 _FILES_A_TASK = 200
+_BYTES_A_TASK = 5 << 20  # a worker holds the links and images of all its task's pages
+_REMEMBERED_URLS = 1 << 16
 
 
 class _File(NamedTuple):
@@ -47,10 +50,13 @@ class SiteFolder:
         self.path, self._options = location, options
         self._local = path = location if isinstance(location, Path) else self._mirrored(location)
         self.files_read = 0
+        self.identity = lru_cache(_REMEMBERED_URLS)(self._identity)
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
         self.site = site if by_host else site.with_base_only()
         roots = self.site.roots
         self._folders = {root: path / folder_name(root) if by_host else path for root in roots}
+        walks = starmap(self._files, self._folders.items())
+        self._walk: Iterator[_File] = chain.from_iterable(walks)
         # Under a base path, the folder's robots.txt is not the host's, and no crawler reads it.
         self._robots = {
             root: robots_in(folder)
@@ -58,7 +64,7 @@ class SiteFolder:
             if root == f"{origin_of(root)}/" and not options.ignore_robots
         }
 
-    def identity(self, url: str) -> str:
+    def _identity(self, url: str) -> str:
         """The same for all the URLs that hosts serve from one file."""
         stem, ending = stem_and_ending(url)
         slash = "/" if ending.startswith("/") and stem in self._twins else ""
@@ -70,7 +76,7 @@ class SiteFolder:
 
     def pages(self, wanted: Wanted, progress: Progress, inherits: bool) -> Iterator[PageFacts]:
         """With `inherits`, the generator's sitemap fills in what a page does not say."""
-        for pages in self._read_in_tasks(iter(self._all_files), wanted):
+        for pages in self._read_in_tasks(self._each_file(), wanted):
             self.files_read += len(pages)
             progress("Reading", self.files_read, len(self._all_files), "pages")
             with _reading():
@@ -91,7 +97,7 @@ class SiteFolder:
         root = self._root_of(url)
         name = unquote(url.removeprefix(root).partition("?")[0], errors="surrogateescape")
         names = (f"{name}{end}" for end in ("", "/index.html", ".html"))
-        paths = [self._folders[root].joinpath(*name.split("/")) for name in names]
+        paths = (self._folders[root].joinpath(*name.split("/")) for name in names)
         if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
             return PageFacts(url, broken=NO_FILE)
         return PageFacts(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
@@ -176,10 +182,10 @@ class SiteFolder:
         return Spelling(self._read(sample[:SAMPLED_PAGES], Wanted(links=True)), stems, self.site)
 
     def _read_in_tasks(self, files: Iterator[_File], wanted: Wanted) -> Iterator[list[PageFacts]]:
-        tasks = iter(lambda: list(islice(files, _FILES_A_TASK)), [])
-        read = partial(_read_files, wanted, self._options.drop_html, self._options.engine)
+        read = partial(_read_task, wanted, self._options.drop_html, self._options.engine)
         with _reading():
-            yield from map_in_processes(read, tasks)
+            for result in map_in_processes(read, _tasks(files)):
+                yield list(map(facts_from, decompressed(result)))
 
     def _read(self, files: list[_File], wanted: Wanted) -> list[PageFacts]:
         return _read_files(wanted, self._options.drop_html, self._options.engine, files)
@@ -187,7 +193,12 @@ class SiteFolder:
     @cached_property
     def _all_files(self) -> list[_File]:
         with _reading():
-            return [file for root, top in self._folders.items() for file in self._files(root, top)]
+            return list(self._each_file())
+
+    def _each_file(self) -> Iterator[_File]:
+        """The folders are walked once, and reading starts before that is over."""
+        self._walk, files = tee(self._walk)
+        return files
 
     @cached_property
     def _twins(self) -> set[str]:
@@ -255,6 +266,23 @@ def _url_of(file: _File, drop_html: bool) -> str:
     name = re.sub(r"(^|/)index\.html?$", r"\1", file.name)
     name = name.removesuffix(".html") if drop_html else name
     return file.root + quote(os.fsencode(name), safe=SEGMENT_MARKS + "/")
+
+
+def _tasks(files: Iterable[_File]) -> Iterator[list[_File]]:
+    task, size = list[_File](), 0
+    for file in files:
+        task.append(file)
+        size += os.path.getsize(file.path)  # noqa: PTH202
+        if len(task) == _FILES_A_TASK or size >= _BYTES_A_TASK:
+            yield task
+            task, size = [], 0
+    if task:
+        yield task
+
+
+def _read_task(wanted: Wanted, drop_html: bool, engine: str, files: list[_File]) -> bytes:
+    """Compressed, since the results of many tasks may wait for their turn."""
+    return compressed(list(map(values_of, _read_files(wanted, drop_html, engine, files))))
 
 
 def _read_files(

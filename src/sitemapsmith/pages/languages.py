@@ -26,7 +26,8 @@ class LanguageFolders:
         folder, slash, rest = path.partition("/")
         if not (slash and language_of_folder(folder)):
             folder, rest = "", path
-            self._root_languages.update([lang] if lang else [])
+            if lang:
+                self._root_languages[lang] += 1
         if len(self._paths[folder]) < _SAMPLED_PAGES:
             self._paths[folder].add(rest)
             for code in own_codes:

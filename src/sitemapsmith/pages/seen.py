@@ -4,8 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
-from sys import intern
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 from sitemapsmith.clean import urls
@@ -20,14 +19,19 @@ from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.declarations import BAD_CANONICAL, declaration_issues
 from sitemapsmith.pages.languages import LanguageFolders
 from sitemapsmith.pages.lastmod import LastmodOf, no_date
+from sitemapsmith.pages.shelf import Shelf, Shelved
+from sitemapsmith.pages.transfer import compressed, decompressed
 from sitemapsmith.policy.returns import BAD_TARGET
 from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, Standing, judge
 from sitemapsmith.text.encoding import comparison_key
 
 _PAGES_A_BATCH = 5000
+_URLS_A_BATCH = 50_000  # of its pages, their links and their images
 _MAX_HOPS = 10
 _FIT = Observation()
 _COLUMNS = ("loc", "file", "seen", "lastmod", "alternates", "images")
+# Most pages give no cause for any objection, and so are one case.
+_verdict_on = lru_cache(256)(partial(judge, Mention.NONE))
 
 
 class _Known(NamedTuple):
@@ -53,13 +57,14 @@ class SeenPages:
         keeps_facts: bool = False,
     ) -> None:
         self.fit: list[tuple[PageFacts, str]] = []
-        self.traits: dict[str, tuple[str | None, str]] = {}  # by URL: a page's lang, and its traits
+        self.traits: dict[str, tuple[str | None, Shelved]] = {}  # by URL: its lang and traits
         self.count = 0
         self._name, self._site, self._identity = name, site, identity
         self._by_canonical, self._keeps_facts = not options.ignore_canonical, keeps_facts
         self._known: dict[str, _Known] = {}  # by identity
-        self._batches: list[Batch] = []
-        self._link_sets: dict[Links, Links] = {}  # alike values are held once, as are URLs
+        self._shelf = Shelf()
+        self._batches: list[tuple[Batch, Shelved]] = []  # each with its columns
+        self._link_sets: dict[Links, Links] = {}  # alike values of a batch are held once
         self._inherited: dict[str, Links] = {}  # by URL
         self.has_inherited_links = False
         self._copies: list[tuple[str, str, str]] = []  # file, URL and canonical
@@ -88,17 +93,14 @@ class SeenPages:
         )
 
     def objection_to(self, facts: PageFacts) -> Issue | None:
-        return judge(Mention.NONE, self.observe(facts)[1]).objection
+        return _verdict_on(self.observe(facts)[1]).objection
 
     def add(self, pages: Iterable[PageFacts], lastmod_of: LastmodOf = no_date) -> None:
         remaining = iter(pages)
-        while chunk := list(islice(remaining, _PAGES_A_BATCH)):
-            batch = Batch(self._name, has_every_page=True, date_column="modified time")
-            rows = [self._row(facts, lastmod_of, batch.issues) for facts in chunk]
-            columns = zip(_COLUMNS, zip(*rows, strict=True), strict=True)
-            batch.columns = {name: values for name, values in columns if any(values)}
-            self._batches.append(batch)
-            self.count += len(chunk)
+        while batch := self._next_batch(remaining, lastmod_of):
+            columns = self._shelf.put(compressed(batch.columns))
+            self._batches.append((replace(batch, columns={}), columns))
+            self.count += batch.rows
 
     def knows(self, url: str) -> bool:
         return self._identity(url) in self._known
@@ -141,7 +143,8 @@ class SeenPages:
     def batches(self) -> Iterator[Batch]:
         """Only now that all pages are known can it be said where each link and redirect leads."""
         while self._batches:
-            batch = self._batches.pop(0)
+            batch, columns = self._batches.pop(0)
+            batch.columns = decompressed(columns.read())
             batch.columns["seen"] = [
                 seen._replace(redirect=self._chain(url) or seen.redirect) if seen.redirect else seen
                 for url, seen in zip(batch.locs, batch.observations, strict=True)
@@ -149,6 +152,7 @@ class SeenPages:
             if self._inherited:
                 rows = zip(batch.locs, batch.link_sets, strict=True)
                 batch.columns["alternates"] = [self._sound_links(url) or own for url, own in rows]
+                self._link_sets.clear()
             yield replace(batch, alias_of=self.alias_of)
 
     def about_the_site(self, is_only_source: bool = True) -> Batch:
@@ -176,12 +180,27 @@ class SeenPages:
                 batch.issues.append(Issue(rule, message, file, None, url))
         return batch
 
+    def _next_batch(self, pages: Iterator[PageFacts], lastmod_of: LastmodOf) -> Batch | None:
+        batch = Batch(self._name, has_every_page=True, date_column="modified time")
+        rows, size = [], 0
+        for facts in pages:
+            rows.append(self._row(facts, lastmod_of, batch.issues))
+            size += 1 + len(facts.sitemap_links or facts.alternates) + len(facts.images)
+            if len(rows) == _PAGES_A_BATCH or size >= _URLS_A_BATCH:
+                break
+        self._link_sets.clear()
+        if not rows:
+            return None
+        columns = zip(_COLUMNS, zip(*rows, strict=True), strict=True)
+        batch.columns = {name: values for name, values in columns if any(values)}
+        return batch
+
     def _row(
         self, facts: PageFacts, lastmod_of: LastmodOf, issues: list[Issue]
     ) -> tuple[object, ...]:
         url, seen = self.observe(facts)
-        standing, objection = judge(Mention.NONE, seen)[:2]
-        url = intern(facts.url if objection else url)
+        standing, objection = _verdict_on(seen)[:2]
+        url = facts.url if objection else url
         # A check names the page itself as the place; a build names its source.
         file = facts.file or (url if self._keeps_facts else self._name)
         has_canonical = bool(facts.canonical and self._by_canonical and not objection)
@@ -197,13 +216,14 @@ class SeenPages:
             if original:
                 self._copies.append((file, url, original))
             return url, file, seen, None, None, None
-        self._counts.update(fit=1, canonical=has_canonical)
+        self._counts["fit"] += 1
+        self._counts["canonical"] += has_canonical
         self.fit += [(facts, url)] * self._keeps_facts
         if facts.traits:
-            self.traits[url] = facts.lang, facts.traits
+            self.traits[url] = facts.lang, self._shelf.put(facts.traits.encode())
         if self._site.wants(url):
             issues += (issue.at(file, None, url) for issue in declaration_issues(facts))
-        links = tuple((intern(code), intern(href)) for code, href in facts.alternates)
+        links = tuple(facts.alternates)
         links = self._link_sets.setdefault(links, links)
         if facts.sitemap_links:
             self._inherited[url] = tuple(facts.sitemap_links)
