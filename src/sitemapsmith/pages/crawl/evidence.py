@@ -40,6 +40,19 @@ class _Way(NamedTuple):
     shared: object = None  # what the pages have in common, where the cause does not say it
 
 
+class _Answer(NamedTuple):
+    """Of a page that stays, only its body matters here, and there may be very many."""
+
+    url: str
+    body: int
+    objection: Issue | None = None
+    objected_facts: PageFacts | None = None
+
+    @property
+    def facts(self) -> PageFacts:
+        return self.objected_facts or PageFacts(self.url, body=self.body)
+
+
 @dataclass
 class Evidence:
     """`doubts` and `targets` go by key."""
@@ -60,37 +73,39 @@ def weigh(
 ) -> Evidence:
     """With `believes_all`, only a page that gave no answer is in doubt."""
     failures: dict[str, str] = {}
-    answers: list[tuple[PageFacts, Issue | None]] = []
+    answers: list[_Answer] = []
     for facts in pages:
         key = comparison_key(facts.url)
         if facts.outage:
             failures[key] = facts.outage
         elif key in listed:
-            objection = objection_to(facts)
-            # Of a page that stays, only its body matters here, and there may be very many.
-            kept = facts if objection else PageFacts(facts.url, body=facts.body)
+            objection, body = objection_to(facts), facts.body
             if facts.same_as and not objection:
                 # A page's longer addresses rightly have one body. A wall gives it for / too.
                 is_walled = front_page and facts.likeness == front_page.likeness
-                kept.body = facts.likeness if is_walled else 0
-            answers.append((kept, objection))
+                body = facts.likeness if is_walled else 0
+            answers.append(_Answer(facts.url, body, objection, facts if objection else None))
 
     evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
     few = few_of(len(answers) + len(evidence.doubts))
-    ways = [list(_ways_of(*answer, failures, redirects, listed, few)) for answer in answers]
-    counts = Counter(way.shared or way.cause for own in ways for way in own)
+
+    def ways_of(answer: _Answer) -> Iterator[_Way]:
+        return _ways_of(answer.facts, answer.objection, failures, redirects, listed, few)
+
+    counts = Counter(way.shared or way.cause for answer in answers for way in ways_of(answer))
 
     def is_doubted(way: _Way) -> bool:
         is_common = counts[way.shared or way.cause] > way.believed
         return not way.believed or (is_common and not believes_all)
 
-    for (facts, objection), own in zip(answers, ways, strict=True):
-        if way := next(filter(is_doubted, own), None):
+    for answer in answers:
+        facts = answer.facts
+        if way := next(filter(is_doubted, ways_of(answer)), None):
             evidence.doubts[comparison_key(facts.url)] = way.cause
             evidence.suspects.append(facts.url)
             if facts.redirect and (end := redirects.end_of(facts.url)):
                 evidence.targets.add(end)
-        elif objection and not (facts.not_a_page or facts.is_off_limits):
+        elif answer.objection and not (facts.not_a_page or facts.is_off_limits):
             evidence.leaving.append(facts.url)
     return evidence
 

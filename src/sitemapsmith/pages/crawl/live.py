@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from sys import intern
 
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
@@ -13,9 +14,9 @@ from sitemapsmith.xml.walk import pages_in
 
 
 def own_pages(pages: Iterable[Page], site: Site) -> list[Page]:
-    """Those that this build could list, at their clean URLs."""
+    """Those that this build could list, at their clean URLs. They are changed, not copied."""
     cleaned = ((page, site.own_url(page.loc)) for page in pages)
-    return [replace(page, loc=url) for page, url in cleaned if url and site.wants(url)]
+    return [_compact(page, url) for page, url in cleaned if url and site.wants(url)]
 
 
 def served_pages(
@@ -29,6 +30,15 @@ def served_pages(
     failures: list[str] = []
     for root in site.roots:
         served = Served(client, root, client.run(fetcher.robots_of(origin_of(root))), name)
-        pages += [replace(page, loc=client.inward(page.loc)) for page in pages_in(served)]
+        inward = (replace(page, loc=client.inward(page.loc)) for page in pages_in(served))
+        pages += own_pages(inward, site)
         failures += served.failures
-    return own_pages(pages, site), failures
+    return pages, failures
+
+
+def _compact(page: Page, url: str) -> Page:
+    """A URL is held once, however many translations and sitemaps name it."""
+    page.loc = intern(url)
+    page.alternates = {intern(code): intern(href) for code, href in page.alternates.items()}
+    page.images, page.videos = page.images or (), page.videos or ()
+    return page

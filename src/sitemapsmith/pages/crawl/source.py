@@ -122,6 +122,7 @@ class CrawlSource:
         if refusal := refusal or self._outage():
             yield Batch(self._start, issues=self._unreachable)  # as no verdict will tell of them
             raise refusal
+        self._live, self._asked = {}, set()  # which makes room for the results
         yield self.seen.about_the_site()
         yield from self.seen.batches()
 
