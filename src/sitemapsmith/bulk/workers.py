@@ -39,7 +39,11 @@ def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> I
     # Unlike the standard pool, loky's does not run the caller's script again in each worker.
     from loky import ProcessPoolExecutor
 
-    pool = ProcessPoolExecutor(WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts)
+    # Or else glibc gives each page's tree back to the system, and asks again for the next.
+    env = {"MALLOC_TOP_PAD_": str(4 << 20)}
+    pool = ProcessPoolExecutor(
+        WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=env
+    )
     try:
         yield from _map_ahead(pool, work, chain(first, remaining))
     finally:
