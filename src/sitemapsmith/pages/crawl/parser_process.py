@@ -23,6 +23,7 @@ class ParserProcess:
     """It only saves time: a page that it fails on, for whatever reason, is left to the caller."""
 
     def __init__(self, parser: Parser) -> None:
+        self._process: asyncio.subprocess.Process | None = None
         self._requests: asyncio.StreamWriter | None = None  # while it is ready
         self._waiting: deque[asyncio.Future[PageFacts | None]] = deque()
         self._task = asyncio.create_task(self._run(parser))
@@ -40,16 +41,17 @@ class ParserProcess:
     async def close(self) -> None:
         self._task.cancel()
         await asyncio.wait([self._task])
+        if self._process:
+            with suppress(ProcessLookupError):
+                self._process.kill()
+            await self._process.communicate()
 
     async def _run(self, parser: Parser) -> None:
         try:
-            process = await _start()
-        except (OSError, NotImplementedError):
-            return
-        assert process.stdin and process.stdout
-        try:
-            process.stdin.write(pickle.dumps(parser))
-            with suppress(EOFError, OSError):
+            with suppress(EOFError, OSError, NotImplementedError):
+                process = self._process = await _start()
+                assert process.stdin and process.stdout
+                process.stdin.write(pickle.dumps(parser))
                 if await process.stdout.readexactly(len(GREETING)) == GREETING:
                     self._requests = process.stdin
                     await self._receive(process.stdout)
@@ -57,9 +59,6 @@ class ParserProcess:
             self._requests = None
             while self._waiting:
                 self._answer(None)
-            with suppress(ProcessLookupError):
-                process.kill()
-            await process.communicate()
 
     async def _receive(self, replies: asyncio.StreamReader) -> None:
         while True:
