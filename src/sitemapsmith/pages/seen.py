@@ -26,7 +26,7 @@ from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, Standing, j
 from sitemapsmith.text.encoding import comparison_key
 
 _PAGES_A_BATCH = 5000
-_URLS_A_BATCH = 50_000  # of its pages, their links and their images
+_URLS_A_BATCH = 100_000  # of its pages, their links and their images
 _MAX_HOPS = 10
 _FIT = Observation()
 _COLUMNS = ("loc", "file", "seen", "lastmod", "alternates", "images")
