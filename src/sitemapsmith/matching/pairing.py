@@ -174,14 +174,16 @@ class Pairing:
         numbers = {
             self._sides[side][pair[side]]: n for n, pair in enumerate(pairs) for side in (0, 1)
         }
-        marks: defaultdict[SitePage, set[str]] = defaultdict(set)
+        marks: defaultdict[SitePage, list[str]] = defaultdict(list)
         for page in (page for pages in self._sides for page in pages if numbers):
             for target in page.links:
                 if target in numbers:
-                    marks[page].add(intern(f"{Kind.LINK_TO}{numbers[target]}"))
+                    marks[page].append(intern(f"{Kind.LINK_TO}{numbers[target]}"))
                 if page in numbers:
-                    marks[target].add(intern(f"{Kind.LINK_FROM}{numbers[page]}"))
-        index = MarkIndex(*((sorted(marks[page]) for page in pages) for pages in self._sides))
+                    marks[target].append(intern(f"{Kind.LINK_FROM}{numbers[page]}"))
+        # A list is a fraction of a set's size, and each makes room as the index takes it in.
+        sides = ((sorted(set(marks.pop(page, ()))) for page in pages) for pages in self._sides)
+        index = MarkIndex(*sides)
         index.learn(_sample(pairs))
         return index
 
