@@ -107,12 +107,11 @@ def raw_korean(size):
 
 
 def timestamps(size):
+    """The pages of `flat`, so that a diff finds every date changed."""
     yield "loc", "lastmod"
+    clock = random.Random(2).randrange
     for _, path, day in products(size):
-        yield (
-            BASE + path,
-            f"{day} {pick.randrange(24):02}:{pick.randrange(60):02}:{pick.randrange(60):02}",
-        )
+        yield BASE + path, f"{day}T{clock(24):02}:{clock(60):02}:{clock(60):02}+09:00"
 
 
 def unix_times(size):

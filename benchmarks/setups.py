@@ -136,16 +136,17 @@ def scrapy_crawl():
 
 
 def wget2():
-    options = (
-        "--recursive --level=0 --spider --quiet --no-robots --max-threads=16 --follow-tags=a/href"
-    )
+    options = "-q -r -l 0 -nd --delete-after --max-threads 16 --ignore-tags=img/src,link/href"
     return measure([program("wget2"), *options.split(), served(5000) + START], 3, (0, 8))
 
 
 def lychee():
-    folder = with_sitemap(20_000)
-    options = "--offline", "--no-progress", "--root-dir", folder
-    return measure([program("lychee", Path(sys.executable).parent), *options, folder], 1, (0, 2))
+    """The generated site has no images or styles, and a check of ours does not ask for them."""
+    folder, found = with_sitemap(20_000), program("lychee", Path(sys.executable).parent)
+    options = "--offline --no-progress --max-concurrency 1024 --host-concurrency 128 --host-request-interval 0s"
+    return measure(
+        [found, *options.split(), "--exclude", r"\.(jpg|css)$", "--root-dir", folder, folder], 3
+    )
 
 
 @cache

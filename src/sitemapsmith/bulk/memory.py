@@ -36,13 +36,18 @@ def held_bytes() -> int:
 
 
 def is_tight() -> bool:
-    """Whether the process has left its workers less than an eighth of the budget each.
+    """Whether the process has left its workers less than an eighth of the budget each."""
+    return _used_bytes() > budget() * (1 - WORKERS / 8)
 
-    Only Linux tells.
-    """
-    with suppress(OSError):
-        return int(_OWN_PAGES.read_text().split()[1]) * mmap.PAGESIZE > budget() * (1 - WORKERS / 8)
-    return False
+
+def is_nearly_spent() -> bool:
+    return _used_bytes() > budget() * (1 - WORKERS / 16)
+
+
+def _used_bytes() -> int:
+    with suppress(OSError):  # only Linux tells
+        return int(_OWN_PAGES.read_text().split()[1]) * mmap.PAGESIZE
+    return 0
 
 
 def _limit_files() -> list[Path]:

@@ -15,6 +15,7 @@ from sitemapsmith.bulk import memory
 from sitemapsmith.bulk.scratch import writing_working_data
 
 _PARTS_A_WRITE = 3  # fewer would leave too little of each bucket for one write
+_MOST_ROWS_A_STREAM = 50_000  # so that even a giant bucket can be looked at in parts
 _VIEW_BYTES = 16  # what Polars keeps for each text besides its letters, and does not count
 
 _Extent = tuple[IO[bytes], int, int]  # a file, and the start and the end of some rows in it
@@ -60,11 +61,12 @@ def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
 
 
 def write_buckets(frames: list[pl.DataFrame], file: IO[bytes]) -> Iterator[tuple[int, int, int]]:
-    """Each bucket's rows as an Arrow stream. Yields the bucket, and its start and end in `file`."""
-    for part in pl.concat(frames, how="diagonal_relaxed", rechunk=True).partition_by("bucket"):
-        start = file.tell()
-        part.write_ipc_stream(file, compat_level=pl.CompatLevel.oldest())
-        yield part["bucket"][0], start, file.tell()
+    """Each bucket's rows as Arrow streams. Yields the bucket, and a start and an end in `file`."""
+    for rows in pl.concat(frames, how="diagonal_relaxed", rechunk=True).partition_by("bucket"):
+        for part in rows.iter_slices(_MOST_ROWS_A_STREAM):
+            start = file.tell()
+            part.write_ipc_stream(file, compat_level=pl.CompatLevel.oldest())
+            yield part["bucket"][0], start, file.tell()
 
 
 def frame_bytes(frame: pl.DataFrame) -> int:
@@ -132,6 +134,7 @@ class Spool:
             self.is_large |= self.sizes.total() > memory.held_bytes()
             if self._new_bytes < _write_bytes() or not (self.is_large or memory.is_tight()):
                 return
+            self.is_large |= memory.is_nearly_spent()
             self._new_bytes, latest = 0, self._take_latest()
         self._write(latest)
         # Rows that only just do not fit stay where they are. A large job needs the room.

@@ -13,7 +13,7 @@ Result = TypeVar("Result")
 
 # Each worker holds a partition in memory, and past four the interpreter's lock is the limit.
 WORKERS = min(os.cpu_count() or 1, 4)
-_ITEMS_AHEAD = 2 * WORKERS + 2  # so that one slow item, such as a spill, idles no other worker
+_TASKS_AHEAD = 4 * WORKERS  # for processes, whose tasks are small
 _ITEMS_WORTH_PROCESSES = 12
 _IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
 
@@ -22,12 +22,12 @@ def map_in_threads(
     work: Callable[[Item], Result],
     items: Iterable[Item],
     workers: int = WORKERS,
-    ahead: int = _ITEMS_AHEAD,
+    ahead: int = _TASKS_AHEAD,
 ) -> Iterator[Result]:
     """Like `map`, for work in Polars or zlib, which release the interpreter's lock."""
     pool = ThreadPoolExecutor(workers)
     try:
-        yield from _map_ahead(pool, work, items, ahead)
+        yield from _map_ahead(pool, work, items, workers)  # each item that waits takes memory
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -50,7 +50,7 @@ def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> I
         WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=env
     )
     try:
-        yield from _map_ahead(pool, work, chain(first, remaining), _ITEMS_AHEAD)
+        yield from _map_ahead(pool, work, chain(first, remaining), _TASKS_AHEAD)
     finally:
         pool.shutdown()
 

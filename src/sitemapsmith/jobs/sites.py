@@ -117,9 +117,17 @@ class SiteSources:
                 self._learned.served[root.folder] = [p for p in pages if p.loc.startswith(root.url)]
             return pages
 
+        unread: list[str] = []
+
+        def served_urls() -> list[str]:
+            pages, failures = served()
+            unread.extend(failures)
+            served.cache_clear()  # which makes room for the results
+            return [page.loc for page in pages]
+
         def batches(site: Site) -> Iterator[Batch]:
-            yield from crawl.batches(lastmod_of, live_pages, lambda: (p.loc for p in served()[0]))
-            hints = [f"Pages that only this sitemap lists may be missing: {f}" for f in served()[1]]
+            yield from crawl.batches(lastmod_of, live_pages, served_urls)
+            hints = [f"Pages that only this sitemap lists may be missing: {f}" for f in unread]
             yield Batch(start, hints=hints[:1])
 
         return Opened(batches, site)

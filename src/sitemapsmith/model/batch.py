@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from polars import Series
 
 BATCH_ROWS = 60_000
-ROW_BYTES = 250  # a row that is larger than this counts as several in a batch
+ROW_BYTES = 160  # a row that is larger than this counts as several in a batch
 # A function gives a column that costs time to work out, and that not every job looks at.
 Column: TypeAlias = "Sequence[object] | Series | Callable[[], Sequence[object] | Series]"
 

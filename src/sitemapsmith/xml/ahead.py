@@ -36,9 +36,9 @@ class ReadAhead:
                     break
         else:
             return
-        from sitemapsmith.bulk.workers import WORKERS, map_in_threads
+        from sitemapsmith.bulk.workers import map_in_threads
 
-        yield from map_in_threads(_begun, files, ahead=WORKERS)
+        yield from map_in_threads(_begun, files)
 
 
 def _begun(file: OpenFile) -> OpenFile:

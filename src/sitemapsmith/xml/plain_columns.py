@@ -8,7 +8,7 @@ from functools import partial
 
 import polars as pl
 
-from sitemapsmith.bulk.slices import between, copied, split, up_to
+from sitemapsmith.bulk.slices import between, split, up_to
 from sitemapsmith.clean.fields import TAG_NAMES
 from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.xml.plain_forms import NESTED_STARTS, SPACE, URL, extension_forms, plain_text
@@ -48,8 +48,7 @@ def plain_columns(
     if tags.count():
         # The members of a cluster mostly follow each other, and have the same links.
         numbers = tags.rle_id()
-        firsts = tags.filter(numbers.ne_missing(numbers.shift()))
-        distinct = copied(firsts.fill_null(""))
+        distinct = tags.filter(numbers.ne_missing(numbers.shift())).fill_null("")
         if not _all_fit(distinct, f"(?:{'|'.join(forms)})*"):
             return None
         for name, start in NESTED_STARTS.items():

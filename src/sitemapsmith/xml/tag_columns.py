@@ -37,7 +37,7 @@ class TagColumn(Sequence[object]):
             else:
                 numbers.append(part.numbers + len(texts))
                 texts.append(part.texts)
-        return cls(name, texts, numbers)
+        return cls(name, copied(texts), numbers)
 
     def __len__(self) -> int:
         return len(self.numbers)
