@@ -190,3 +190,15 @@ def test_a_page_named_like_a_header_is_a_page(built, content):
 
 def test_empty_cells_beside_a_list(built):
     assert built(write("list.csv", "/a,,\n/b,,\n")).urls == ["/a", "/b"]
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_json_document_that_is_larger_than_a_block(built, monkeypatch, indent):
+    pages = [{"loc": f"/머그/{number}", "images": ["/a.jpg"]} for number in range(700)]
+    document = {"errors": [1] * 900, "data": {"count": 700, "pages": pages}, "next": None}
+    text = json.dumps(document, indent=indent, ensure_ascii=False)
+    monkeypatch.setattr("sitemapsmith.sources.text.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("sitemapsmith.text.json_stream._PIECE_BYTES", 700)
+    assert len(built(write("pages.json", text)).urls) == 700
+    with pytest.raises(UsageError, match=r"pages\.json:\d+: this is not JSON"):
+        built(write("pages.json", text[:-3000]))

@@ -11,7 +11,7 @@ from sitemapsmith.text.encoding import comparison_key
 
 _EVIDENCE = {
     Basis.DECLARED: "Their hreflang links or a source pair them.",
-    Basis.PATTERN: "--locale pairs them.",
+    Basis.PATTERN: "The --locale patterns pair them.",
 }
 
 

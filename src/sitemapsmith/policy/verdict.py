@@ -188,7 +188,7 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
     finding = Issue((PAGE_BROKEN if message == ERROR_PAGE else rule).with_action(None), message)
     is_no_page = rule == NOT_A_PAGE and message not in (ERROR_PAGE, NO_DOCUMENT)
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
-        why = "another source shows that the page cannot be indexed"
+        why = "it is on the list, but what was seen of the page rules it out"
         overruled = Issue(OVERRULED.with_severity(None), why)
         return Verdict(Standing.UNFIT, objection, (note,), (finding, overruled))
     if mention != Mention.ROW:

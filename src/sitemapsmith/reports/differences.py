@@ -26,7 +26,7 @@ MEANINGS = {
     MoveOutcome.STILL_LIVE: "It still shows a page. List it again, or redirect it.",
     MoveOutcome.NOT_CHECKED: "It could not be followed to its end.",
     MoveOutcome.GONE: "It answers 410, which says that it was removed on purpose.",
-    MoveOutcome.MOVED: "It redirects for good to a page of the new sitemap.",
+    MoveOutcome.MOVED: "It redirects permanently to a page of the new sitemap.",
 }
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 _FIELDS = ("change", "url", "fields", "outcome", "target", "hops", "reason")

@@ -41,7 +41,10 @@ def language_lines(languages: Mapping[str, LanguageCount]) -> Iterator[str]:
         f"{count.untranslated:,} of {plural(count.pages, 'page')} in {code}"
         for code, count in languages.items()
     )
-    if languages:
+    if languages and all(count.pages and not count.untranslated for count in languages.values()):
+        pages = (f"{plural(count.pages, 'page')} in {code}" for code, count in languages.items())
+        yield f"Each of these has a translation: {', '.join(pages)}."
+    elif languages:
         yield f"With no translation: {', '.join(counts)}."
 
 

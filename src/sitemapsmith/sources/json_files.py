@@ -3,10 +3,12 @@
 import json
 from collections.abc import Iterator, Sequence
 from itertools import chain, compress
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 import orjson
 
+from sitemapsmith.bulk.scratch import writing_working_data
 from sitemapsmith.clean.fields import field_named
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
@@ -14,7 +16,8 @@ from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import may_be_url
 from sitemapsmith.sources.header import SAMPLE_ROWS
 from sitemapsmith.sources.records import Unreadable, chunk_batches, mapping_columns, record_batches
-from sitemapsmith.sources.text import Block
+from sitemapsmith.sources.text import BLOCK_BYTES, Block
+from sitemapsmith.text.json_stream import JsonStream, NotJsonError
 
 MAX_DOCUMENT_CHARACTERS = 256 << 20
 _MAX_DEPTH = 5
@@ -26,9 +29,24 @@ def json_batches(
     """`has_lines` says that the file's name promises a record on each line."""
     first = next(blocks)
     blocks = chain([first], blocks)
-    if not _is_document(first.text, has_lines, choice):
-        return _line_batches(blocks, file, choice)
-    document = _parsed(blocks, file)
+    if _is_document(first.text, has_lines, choice):
+        return _document_batches(blocks, file, choice)
+    return _line_batches(blocks, file, choice)
+
+
+def _document_batches(blocks: Iterator[Block], file: str, choice: Choice) -> Iterator[Batch]:
+    """It is read twice: for where its pages are, and then for the pages."""
+    with SpooledTemporaryFile(2 * BLOCK_BYTES) as copy:
+        _copy(blocks, copy, file)
+        path = _path_of_pages(_outline_of(copy, file), file, choice)
+        copy.seek(0)
+        stream = JsonStream(copy)
+        records = [stream.value()] if path is None else chain.from_iterable(_items_at(stream, path))
+        yield from record_batches(records, file, choice)
+
+
+def _path_of_pages(document: object, file: str, choice: Choice) -> str | None:
+    """None if the document is itself one page."""
     lists = dict(_page_lists(document, choice))
     # Beside `pages`, a list of `images` or of `errors` is no rival.
     named = {
@@ -47,7 +65,7 @@ def json_batches(
             f"{file} has no list of URLs, or of pages with a URL. "
             "If its records have one, name that key with --column loc=KEY."
         )
-    return record_batches(next(iter((named or lists).values()), [document]), file, choice)
+    return next(iter(named or lists), None)
 
 
 def _is_document(text: str, has_lines: bool, choice: Choice) -> bool:
@@ -60,20 +78,50 @@ def _is_document(text: str, has_lines: bool, choice: Choice) -> bool:
     return not rest.strip() and not (has_lines and _is_page(record, choice))
 
 
-def _parsed(blocks: Iterator[Block], file: str) -> object:
-    texts, size = [], 0
+def _copy(blocks: Iterator[Block], copy: IO[bytes], file: str) -> None:
+    size = 0
     for block in blocks:
-        texts.append(block.text)
         if (size := size + len(block.text)) > MAX_DOCUMENT_CHARACTERS:
             remedy = f"Write JSON Lines instead, one page a line: jq -c '.[]' {file}"
             raise UsageError(f"{file} is one JSON document of over 256 MB. {remedy}")
+        with writing_working_data():
+            copy.write(block.text.encode())
+
+
+def _outline_of(copy: IO[bytes], file: str) -> object:
+    copy.seek(0)
     try:
-        return json.loads("".join(texts))
-    except json.JSONDecodeError as error:
-        cause = f"{file}:{error.lineno}: this is not JSON ({error.msg}, at column {error.colno})."
+        outline = _outline(stream := JsonStream(copy))
+        stream.end()
+    except NotJsonError as error:
+        cause = f"{file}:{error.line}: this is not JSON ({error.cause}, at column {error.column})."
     except (RecursionError, ValueError):
         cause = f"{file}: this JSON is nested too deeply, or holds too long a number."
+    else:
+        return outline
     raise UsageError(f"{cause} Correct it, or export it again.")
+
+
+def _outline(stream: JsonStream) -> object:
+    """The next value, with only the first items of each list."""
+    if stream.peek() == "{":
+        return {name: _outline(stream) for name in stream.names()}
+    if stream.peek() != "[":
+        return stream.value()
+    firsts: list[object] = []
+    for items in stream.items():
+        firsts += items[: SAMPLE_ROWS - len(firsts)]
+    return firsts
+
+
+def _items_at(stream: JsonStream, wanted: str, path: str = "") -> Iterator[list[Any]]:
+    if path == wanted and stream.peek() == "[":
+        yield from stream.items()
+    elif wanted.startswith(f"{path}.") and stream.peek() == "{":
+        for name in stream.names():
+            yield from _items_at(stream, wanted, f"{path}.{name}")
+    else:
+        _outline(stream)
 
 
 def _page_lists(value: Any, choice: Choice, path: str = "") -> Iterator[tuple[str, list[Any]]]:

@@ -20,6 +20,7 @@ class Block(NamedTuple):
 def text_blocks(
     file: IO[bytes], name: str, encoding: str | None, longest_line: int = MAX_LINE_CHARACTERS
 ) -> Iterator[Block]:
+    """Where lines may be longer than usual, the first may be all the file, and comes in pieces."""
     data = file.read(BLOCK_BYTES)
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
@@ -38,6 +39,8 @@ def text_blocks(
         if ends_abruptly:
             text += "\n"
         end = text.rfind("\n") + 1
+        if not end and line == 1 and longest_line > MAX_LINE_CHARACTERS:
+            end = len(text)
         text, rest, data = text[:end], text[end:], following
         if text:
             yield Block(line, text.removeprefix("\ufeff") if line == 1 else text, ends_abruptly)

@@ -15,10 +15,16 @@ _SPACE = re.compile(r"[ \t\n\r]*")
 _DECODER = json.JSONDecoder()
 
 
+class NotJsonError(ValueError):
+    def __init__(self, cause: str, line: int, column: int, at: int) -> None:
+        super().__init__(f"{cause}: line {line} column {column} (char {at})")
+        self.cause, self.line, self.column = cause, line, column
+
+
 class JsonStream:
     """Each method reads the value that comes next.
 
-    Bad syntax is a `ValueError`, and a value of another kind than was asked for a `TypeError`.
+    Bad syntax is a `NotJsonError`, and a value of another kind than was asked for a `TypeError`.
     """
 
     def __init__(self, file: IO[bytes]) -> None:
@@ -30,14 +36,14 @@ class JsonStream:
         self._dropped = self._lines = self._line_start = 0
 
     def is_blank(self) -> bool:
-        return not self._peek()
+        return not self.peek()
 
     def end(self) -> None:
         if not self.is_blank():
             raise self._error("Extra data", self._at)
 
     def value(self) -> Any:
-        self._peek()
+        self.peek()
         while True:
             try:
                 value, end = _DECODER.raw_decode(self._text, self._at)
@@ -96,7 +102,7 @@ class JsonStream:
             yield
 
     def _name(self) -> str:
-        if self._peek() != '"':
+        if self.peek() != '"':
             raise self._error("Expecting property name enclosed in double quotes", self._at)
         name: str = self.value()
         self._expect(":")
@@ -107,11 +113,11 @@ class JsonStream:
             raise self._error(f"Expecting '{mark}' delimiter", self._at)
 
     def _skips(self, mark: str) -> bool:
-        is_next = self._peek() == mark
+        is_next = self.peek() == mark
         self._at += is_next
         return is_next
 
-    def _peek(self) -> str:
+    def peek(self) -> str:
         """The next character but for spaces, or nothing at the end."""
         while True:
             self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
@@ -139,4 +145,4 @@ class JsonStream:
 
     def _error(self, message: str, position: int) -> ValueError:
         (lines, line_start), at = self._line_of(position), self._dropped + position
-        return ValueError(f"{message}: line {lines + 1} column {at - line_start + 1} (char {at})")
+        return NotJsonError(message, lines + 1, at - line_start + 1, at)

@@ -197,8 +197,8 @@ class CrawlSource:
         if idle := crawler.lessons.idle:
             names = ", ".join(sorted(map(unquote, idle)))
             self._hints.append(
-                f"These parameters made no other page where they were tried, so addresses are "
-                f"listed without them: {shorten(names, 300)}."
+                "These parameters did not change the pages on which they were tried, so addresses "
+                f"are listed without them: {shorten(names, 300)}."
             )
         if crawler.follower.is_cut_by_depth:
             self._hints.append(
