@@ -100,3 +100,20 @@ def test_progress_and_retries_go_to_logging_with_no_secret(serve, caplog):
     assert "HTTP 502; asking again" in caplog.text
     assert "Writing: 1 of 1" in caplog.text
     assert "hunter2" not in caplog.text
+
+
+def test_a_list_of_sources_may_hold_a_generator_or_a_list_of_pages(built):
+    file = write("a.txt", "/a\n")
+    done = built([file, (Page(f"/made/{n}") for n in range(2)), ["/b", Page("/c")], "/d"])
+    assert done.urls == ["/a", "/b", "/c", "/d", "/made/0", "/made/1"]
+    assert built(["/a", iter(["/b"])]).urls == ["/a", "/b"]
+
+
+def test_rows_that_are_no_pages_are_named_in_the_error(built):
+    with pytest.raises(UsageError, match="a tuple, not a URL, a dict or a page"):
+        built(iter([("/a", "2025-03-09")]))
+
+
+def test_an_option_of_the_site_is_not_taken_for_a_misspelling():
+    with pytest.raises(UsageError, match=r"no option 'timezone'\. Give it to Site\(\)"):
+        sitemapsmith.build(["/a"], BASE, timezone="Asia/Seoul")

@@ -95,7 +95,7 @@ def test_no_english_sentence_is_left_in_a_report(wrong_canonicals, form):
     else:
         text = (wrong_canonicals.parent / "report.xlsx").read_text("utf-8")
         text = re.sub(r"(?s)<(script|style)\b.*?</\1>|<[^>]*>", "\n", text)
-    assert "등록된 페이지가 다른 페이지를 대표 주소로 지정했습니다" in text
+    assert "사이트맵에 있는 페이지가 다른 페이지를 대표 주소로 지정했습니다" in text
     assert re.findall(r"(?i)(?<!\S)[a-z]{3,} [a-z]{3,}(?!\S)", text) == []
 
 

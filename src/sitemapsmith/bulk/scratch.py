@@ -4,26 +4,14 @@ import io
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 
 import polars as pl
 
-from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.model.working_data import writing_working_data
 
 StoredColumn = Callable[[], pl.Series]
-
-
-@contextmanager
-def writing_working_data() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise IncompleteError(
-            f"Cannot write working data in {tempfile.gettempdir()}: {error.strerror or error}. "
-            "Free some space there, or set TMPDIR to another folder."
-        ) from error
 
 
 class ScratchFile:

@@ -12,7 +12,7 @@ from typing import IO
 import polars as pl
 
 from sitemapsmith.bulk import memory
-from sitemapsmith.bulk.scratch import writing_working_data
+from sitemapsmith.model.working_data import writing_working_data
 
 _PARTS_A_WRITE = 3  # fewer would leave too little of each bucket for one write
 _MOST_ROWS_A_STREAM = 50_000  # so that even a giant bucket can be looked at in parts

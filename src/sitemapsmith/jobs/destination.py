@@ -35,7 +35,7 @@ from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.store import Store, tidy
 from sitemapsmith.publish.stores import out_folder, store_at
 from sitemapsmith.reports.notes import note_writer
-from sitemapsmith.sources.rows import EMPTY_SOURCE
+from sitemapsmith.sources.rows import BAD_ROW, EMPTY_SOURCE
 from sitemapsmith.text.display import plural
 from sitemapsmith.web.bucket_paths import is_bucket, is_inside, local_path
 
@@ -148,7 +148,10 @@ class Destination:
         log, groups = pipeline.log, pipeline.log.note_groups()
         if not plan.urls or (self.section and self.section.name not in plan.sections):
             cause = "The source is empty"
-            if pipeline.rows_read or any(g.example.rule != EMPTY_SOURCE.name for g in groups):
+            notes = [group.example for group in groups if group.example.rule != EMPTY_SOURCE.name]
+            if notes and all(note.rule == BAD_ROW.name for note in notes):
+                cause = f"Every row was left out. The first: {notes[0].message}"
+            elif pipeline.rows_read or notes:
                 cause = "Every row was left out; check the base URL and the source"
             # A refusal has no summary, and a hint may name the mistyped condition or glob.
             hints = "".join(f" {hint}" for hint in log.hints)

@@ -52,11 +52,18 @@ def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
         return [], source
     if all(isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source):
         raise UsageError(f"In a list, a string is a URL. For the file, pass Path({source[0]!r}).")
-    kinds = tuple(kind for kind in set(map(type, source)) if issubclass(kind, os.PathLike | Source))
-    if not kinds:
+    types = set(map(type, source))
+    kinds = tuple(kind for kind in types if issubclass(kind, os.PathLike | Source))
+    if not kinds and not any(issubclass(kind, Iterator) for kind in types):
         return [], source
     locations = [_location(item) for item in source if isinstance(item, kinds)]
-    return locations, [item for item in source if not isinstance(item, kinds)] or None
+    others = [item for item in source if not isinstance(item, kinds)]
+    return locations, chain.from_iterable(map(_pages_in, others)) if others else None
+
+
+def _pages_in(item: object) -> Iterable[object]:
+    """Beside other sources, an item may itself be a list or a generator of pages."""
+    return item if isinstance(item, Iterator | list) and not is_table(item) else [item]
 
 
 def require_site(site: SiteLike) -> Site:

@@ -21,18 +21,25 @@ _WORDS: dict[object, str] = {
     Mapping: "a dict of texts",
     Callable: "a function",
 }
+_CLASSES: dict[str, Callable[..., object]] = {}  # whose options a job may be given by mistake
 
 
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """None stands for the default, and one text for a list of one."""
+
+    job = function.__qualname__.removesuffix(".__init__")
+    if job != function.__qualname__:
+        _CLASSES[job] = function
 
     @wraps(function)
     def checking(*args: Arguments.args, **given: Arguments.kwargs) -> Result:
         parameters = parameters_of(function)
         for name, value in list(given.items()):
             if name not in parameters:
-                job = function.__qualname__.removesuffix(".__init__")
-                raise UsageError(f"{job}() has no option '{name}'.{did_you_mean(name, parameters)}")
+                owners = (owner for owner, init in _CLASSES.items() if name in parameters_of(init))
+                hint = next((f" Give it to {owner}()." for owner in owners), None)
+                hint = hint or did_you_mean(name, parameters)
+                raise UsageError(f"{job}() has no option '{name}'.{hint}")
             if parameters[name].kind != Parameter.KEYWORD_ONLY:
                 continue
             if value is None and parameters[name].default is not Parameter.empty:

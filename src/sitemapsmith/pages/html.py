@@ -17,7 +17,12 @@ from sitemapsmith.pages.addresses import Joiner, page_encoding
 from sitemapsmith.pages.content import UNSEEN, content_hash, main_part, read_likeness, wording_hash
 from sitemapsmith.pages.declarations import Attributes
 from sitemapsmith.pages.notices import read_stand_in_signs
-from sitemapsmith.pages.purposes import announces_an_error, leaves_after_an_alert, read_purpose
+from sitemapsmith.pages.purposes import (
+    announces_an_error,
+    leaves_after_an_alert,
+    may_say_it_is_gone,
+    read_purpose,
+)
 from sitemapsmith.pages.traits import read_traits
 
 MAX_PAGE_BYTES = 15 << 20
@@ -70,9 +75,10 @@ def read_page(
 
 
 def soft_404_in_file(data: bytes, facts: PageFacts) -> str | None:
-    """A file's body is only taken apart for this if its title or its heading gives cause."""
-    heading = _HEADING.search(data)
-    if not announces_an_error(facts.title, heading[1].decode(errors="replace") if heading else ""):
+    """Taking a body apart is slow, so it waits for a sign in the bytes, title or heading."""
+    found = _HEADING.search(data)
+    heading = found[1].decode(errors="replace") if found else ""
+    if not (may_say_it_is_gone(data) or announces_an_error(facts.title, heading)):
         return None
     return read_page(data, facts.url, Wanted(links=True), facts.engine, "text/html").soft_404
 
@@ -200,7 +206,7 @@ def _read_body(
     if is_served or wanted.content:
         facts.has_script = tree.css_first("script") is not None
     if is_served:
-        has_alert = facts.has_script and len(facts.links) < 3 and leaves_after_an_alert(tree)
+        has_alert = facts.has_script and leaves_after_an_alert(tree, data, len(facts.links))
         tree.strip_tags(UNSEEN, recursive=True)
         read_purpose(facts, tree, has_alert)
         read_stand_in_signs(facts, tree, data)

@@ -14,6 +14,7 @@ from sitemapsmith.pages.content import main_part
 # In letters outside links. A template with no <main> brings some hundreds of its own.
 _LITTLE_TEXT, _TEMPLATE_TEXT = 160, 800
 _LONG_MAIN = 4000  # with its links and white space
+_SMALL_FILE_BYTES, _LINKS_OF_A_MENU = 8000, 3
 _BETWEEN_TITLE_PARTS = re.compile(r"\s[-–—>·/]\s|\s*(?:\||::|:\s)\s*")
 _SUBJECT = "페이지|게시물|게시글|(?<![댓답])글|상품|문서|자료|게시판"
 _GONE = (
@@ -95,9 +96,26 @@ def read_purpose(facts: PageFacts, tree: LexborHTMLParser, has_alert: bool) -> N
         facts.is_form = is_only_a_login or is_titled + names_a_form(facts.url) + is_mostly_form > 1
 
 
-def leaves_after_an_alert(tree: LexborHTMLParser) -> bool:
-    """Korean boards say so that a post is gone, or is not for guests."""
-    return any(_ALERT.search(script.text()) for script in tree.css("script:not([src])"))
+def may_say_it_is_gone(data: bytes) -> bool:
+    """A file that is no small one has too much to search for words."""
+    if len(data) <= _SMALL_FILE_BYTES and any(sign.encode() in data for sign in _SIGNS):
+        return True
+    return _starts_an_alert(data)
+
+
+def leaves_after_an_alert(tree: LexborHTMLParser, data: bytes, links: int) -> bool:
+    """Korean boards say so that a post is gone, or is not for guests.
+
+    A page with a menu may keep such code for a button, so there it has to run at once.
+    """
+    if links >= _LINKS_OF_A_MENU and not _starts_an_alert(data):
+        return False
+    test = _ALERT.search if links < _LINKS_OF_A_MENU else _ALERT.match
+    return any(test(script.text().lstrip()) for script in tree.css("script:not([src])"))
+
+
+def _starts_an_alert(data: bytes) -> bool:
+    return b"alert(" in data and re.search(rb">\s*alert\(", data) is not None
 
 
 def _has_signs(tree: LexborHTMLParser) -> bool:

@@ -1,11 +1,11 @@
 """Data that is not needed for now: in memory while it is little, then in a temporary file."""
 
 from contextlib import suppress
-from tempfile import SpooledTemporaryFile, gettempdir
+from tempfile import SpooledTemporaryFile
 from typing import IO, NamedTuple
 from weakref import finalize
 
-from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.model.working_data import writing_working_data
 
 HELD_IN_MEMORY = 8 << 20
 
@@ -19,15 +19,10 @@ class Shelf:
         self._end = 0
 
     def put(self, data: bytes) -> "Shelved":
-        try:
+        with writing_working_data():
             self.file.seek(self._end)
             self.file.write(data)
             self.file.flush()
-        except OSError as error:
-            raise IncompleteError(
-                f"Cannot write working data in {gettempdir()}: {error.strerror or error}. "
-                "Free some space there, or set TMPDIR to another folder."
-            ) from error
         self._end += len(data)
         return Shelved(self, self._end - len(data), len(data))
 

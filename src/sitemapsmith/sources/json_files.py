@@ -8,10 +8,10 @@ from typing import IO, Any
 
 import orjson
 
-from sitemapsmith.bulk.scratch import writing_working_data
 from sitemapsmith.clean.fields import field_named
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.working_data import writing_working_data
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import may_be_url
 from sitemapsmith.sources.header import SAMPLE_ROWS

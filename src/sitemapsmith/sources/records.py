@@ -77,7 +77,7 @@ def chunk_batches(
             rows = [record._asdict() for record in alike]
             yield nested_batch(file, mapping_columns(rows, choice) | {"line": at})
         else:
-            kind_name = f"a {kind.__name__}, not a URL or a page"
+            kind_name = f"a {kind.__name__}, not a URL, a dict or a page"
             problem = "not JSON" if kind is Unreadable else kind_name
             issues = [Issue(BAD_ROW, problem, file, line) for line in at]
             yield Batch(file, issues=issues, rows_left_out=len(issues))
