@@ -2,9 +2,9 @@
 
 import pytest
 from strategies import RICH
-from support import snapshot
+from support import BASE, snapshot
 
-from sitemapsmith import Page
+from sitemapsmith import Page, Video, read
 from sitemapsmith.bulk import memory, spool
 from sitemapsmith.pipeline import driver
 
@@ -65,3 +65,25 @@ def test_a_site_that_is_spread_over_more_buckets_gives_the_same_bytes(built, mon
     monkeypatch.setattr(memory, "budget", lambda: 60_000)
     assert snapshot(built(PAGES + RICH, max_urls=500).out) == in_memory
     assert spreads
+
+
+@pytest.mark.parametrize("budget", [2000, 512 * MIB], ids=["on disk", "in memory"])
+def test_videos_with_different_fields_are_merged_for_one_page(built, monkeypatch, budget):
+    monkeypatch.setattr(memory, "budget", lambda: budget)
+    usual = {"thumbnail_loc": "/t.jpg", "title": "Mug", "description": "A mug"}
+    played, stored = (
+        Video(**usual, player_loc="/p", tags=["a"]),
+        Video(**usual, content_loc="/v.mp4"),
+    )
+    done = built(
+        [
+            Page("/a", videos=[played]),
+            {"loc": "/a", "videos": [stored, played]},
+            Page("/a", videos=[stored]),
+        ]
+    )
+    (page,) = read(done.out)
+    assert [(video.content_loc, video.player_loc, video.tags) for video in page.videos] == [
+        (None, f"{BASE}/p", ["a"]),
+        (f"{BASE}/v.mp4", None, []),
+    ]

@@ -25,6 +25,11 @@ def budget() -> int:
     return min(limits)
 
 
+def scaled(size: int) -> int:
+    """A size that suits the usual budget, for this one. Much smaller ones would only cost time."""
+    return max(size * budget() // MOST_BYTES, size // 4, 1)
+
+
 def part_bytes() -> int:
     """Of rows for one worker at a time. Its work takes several times as much."""
     return max(budget() // 40, 1)

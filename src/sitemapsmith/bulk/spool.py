@@ -23,13 +23,14 @@ _Extent = tuple[IO[bytes], int, int]  # a file, and the start and the end of som
 
 def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
     nulls = frame.null_count().row(0, named=True)
-    frame = frame.drop(name for name, count in nulls.items() if count == frame.height)
-    lists = (frame[name] for name, dtype in frame.schema.items() if _is_list_of_structs(dtype))
-    return (
-        frame.with_columns(slimmer)
-        if (slimmer := list(map(_without_empty_fields, lists)))
-        else frame
-    )
+    return frame.drop(name for name, count in nulls.items() if count == frame.height)
+
+
+def slimmed(frame: pl.DataFrame) -> pl.DataFrame:
+    """For storing: with no empty column or field. `joined` puts them back."""
+    frame = without_empty_columns(frame)
+    lists = [frame[name] for name, dtype in frame.schema.items() if _is_list_of_structs(dtype)]
+    return frame.with_columns(map(_without_empty_fields, lists)) if lists else frame
 
 
 def _is_list_of_structs(dtype: pl.DataType) -> bool:
@@ -56,7 +57,7 @@ def conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 
 
 def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
-    """One frame, with the columns that `without_empty_columns` took put back."""
+    """One frame, with the columns that `slimmed` took put back."""
     return conformed(pl.concat(frames, how="diagonal_relaxed", rechunk=True), schema)
 
 
@@ -125,7 +126,7 @@ class Spool:
     def add(self, frame: pl.DataFrame) -> None:
         if frame.is_empty():
             return
-        sizes = bucket_sizes(compact := without_empty_columns(frame))
+        sizes = bucket_sizes(compact := slimmed(frame))
         with self._lock:
             self._schema = frame.schema
             self.sizes.update(sizes)

@@ -235,7 +235,7 @@ def _messages(outcomes: Iterator[Outcome[Summary]]) -> Iterator[Message]:
         for outcome in outcomes:
             rows, sizes = outcome.rows, Counter[int]()
             if rows.height:
-                held.append(spool.without_empty_columns(rows))
+                held.append(spool.slimmed(rows))
                 sizes = spool.bucket_sizes(held[-1])
             examples = [found.sampled() for found in outcome.issues]
             told = pickle.dumps((Outcome(outcome.summary, issues=examples), sizes, rows.schema))

@@ -6,6 +6,7 @@ from typing import cast
 
 import polars as pl
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.bulk.cells import owners
 from sitemapsmith.bulk.slices import copied
 from sitemapsmith.clean.fields import NESTED_NAMES
@@ -38,7 +39,7 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
             runs.append(event)
             held += max(event.rows, event.characters // ROW_BYTES)
         # A batch spans files, because one for each of thousands of small ones would cost too much.
-        if held + len(issues) >= BATCH_ROWS:
+        if held + len(issues) >= memory.scaled(BATCH_ROWS):
             yield _gathered(name, runs, issues)
             runs, issues, held = [], [], 0
     last = _gathered(name, runs, issues)

@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.model.errors import UsageError
 
 BLOCK_BYTES = 6 << 20
@@ -21,13 +22,13 @@ def text_blocks(
     file: IO[bytes], name: str, encoding: str | None, longest_line: int = MAX_LINE_CHARACTERS
 ) -> Iterator[Block]:
     """Where lines may be longer than usual, the first may be all the file, and comes in pieces."""
-    data = file.read(BLOCK_BYTES)
+    data = file.read(size := memory.scaled(BLOCK_BYTES))
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
     line, rest = 1, ""
     while data or rest:
-        following = file.read(BLOCK_BYTES)
+        following = file.read(size)
         try:
             text = rest + decoder.decode(data, final=not following)
         except UnicodeError as error:

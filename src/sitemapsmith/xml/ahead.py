@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from sitemapsmith.bulk import memory
+from sitemapsmith.bulk.workers import WORKERS, map_in_threads
 from sitemapsmith.model.batch import Batch, Document, Event, Events
 from sitemapsmith.xml import runs
 from sitemapsmith.xml.file_sources import FileRef
@@ -36,16 +38,12 @@ class ReadAhead:
                     break
         else:
             return
-        from sitemapsmith.bulk.workers import map_in_threads
-
         yield from map_in_threads(_begun, files)
 
 
 def _begun(file: OpenFile) -> OpenFile:
     """With its first events read: as many as there is room for, while they come in columns."""
-    from sitemapsmith.bulk import memory, workers
-
-    room, read = _PARTS_AHEAD * memory.part_bytes() // workers.WORKERS, deque[Event]()
+    room, read = _PARTS_AHEAD * memory.part_bytes() // WORKERS, deque[Event]()
     for event in file.events:
         read.append(event)
         in_python = not isinstance(event, Batch) or isinstance(event.locs, list | tuple)

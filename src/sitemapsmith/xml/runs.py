@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.xml.elements import EntryCollector
 from sitemapsmith.xml.plain import plain_entries
@@ -38,7 +39,7 @@ class Runs:
     def add(self, run: str, last_line: int) -> Iterator[Batch | None]:
         self._held.append((run, self._lines_to(last_line)))
         self._held_characters += len(run)
-        if not self._in_columns or self._held_characters >= MOST_FOR_COLUMNS:
+        if not self._in_columns or self._held_characters >= memory.scaled(MOST_FOR_COLUMNS):
             yield from self.flush()
 
     def flush(self) -> Iterator[Batch | None]:
