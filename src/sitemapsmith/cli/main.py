@@ -29,7 +29,9 @@ def main() -> None:
     # Each of those threads takes memory, and more of them than workers gain nothing.
     if (os.cpu_count() or 1) > WORKERS:
         os.environ.setdefault("POLARS_MAX_THREADS", str(WORKERS))
-    sys.exit(_run())
+    status = _run()
+    gc.freeze()  # which spares the last collection
+    sys.exit(status)
 
 
 def _run() -> int:

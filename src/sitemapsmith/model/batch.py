@@ -79,8 +79,9 @@ class Batch:
     """Some rows of one source, as they were written, and what there is to say of the source.
 
     `columns` has some of the fields of `Page`, with `loc` among them. `alternates` holds
-    `Links`. A source that has seen the pages themselves adds `seen`, with an `Observation` of each.
-    Further columns, named `KIND:NAME`, last only until `sources.selection` has used them.
+    `Links`, and a video may be a dict of its fields. A source that has seen the pages themselves
+    adds `seen`, with an `Observation` of each. Further columns, named `KIND:NAME`, last only until
+    `sources.selection` has used them.
     """
 
     file: str

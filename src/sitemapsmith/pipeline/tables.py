@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from operator import attrgetter, itemgetter
-from typing import cast
+from typing import Any, cast
 
 import orjson
 import polars as pl
@@ -69,10 +69,15 @@ def _images(column: Sequence[object]) -> pl.DataFrame:
 def _videos(column: Sequence[object]) -> pl.DataFrame:
     if isinstance(column, TagColumn):
         return column.videos()
-    lists = [videos or () for videos in cast(list[list[Video] | None], column)]
-    videos, frame = list(chain.from_iterable(lists)), owners(map(len, lists)).to_frame("row")
-    for name in VIDEO.to_schema():
-        values = list(map(attrgetter(name), videos))
+    lists = [videos or () for videos in cast(list[list[Video | dict[str, Any]] | None], column)]
+    frame, fields = owners(map(len, lists)).to_frame("row"), list(VIDEO.to_schema())
+    values_of = attrgetter(*fields)
+    videos = [
+        video if isinstance(video, dict) else dict(zip(fields, values_of(video), strict=True))
+        for video in chain.from_iterable(lists)
+    ]
+    for name in set().union(*videos):
+        values = [video.get(name) for video in videos]
         if name == "tags" and any(values):
             tags = [[given] if isinstance(given, str) else given or () for given in values]
             each = {"at": owners(map(len, tags)), name: _texts(list(chain.from_iterable(tags)))}

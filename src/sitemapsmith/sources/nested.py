@@ -86,17 +86,22 @@ def image_locs(images: Any) -> Sequence[Any]:
     return [_first(one, "loc", "url", "src") if isinstance(one, Mapping) else one for one in listed]
 
 
-def _videos(videos: Any) -> list[Video]:
-    is_one = type(videos) is not list and isinstance(videos, Video | Mapping)
-    listed = [videos] if is_one else videos
+def _videos(videos: Any) -> Sequence[Video | dict[str, Any]]:
+    """Dicts that have only a video's own fields stay as they are, which saves most of the time."""
+    if type(videos) is list and all(map(_is_plain_video, videos)):
+        return videos
+    listed = [videos] if isinstance(videos, Video | Mapping) else videos
     return [_medium(Video, video) for video in listed]
+
+
+def _is_plain_video(video: Any) -> bool:
+    is_known = type(video) is dict and _FIELD_NAMES[Video].issuperset(video)
+    return is_known and ("tags" not in video or type(video["tags"]) is list)
 
 
 def _medium(kind: type[Medium], value: Any) -> Medium:
     if isinstance(value, kind):
         return value
-    if type(value) is dict and "tags" not in value and _FIELD_NAMES[kind].issuperset(value):
-        return kind(**value)  # as is usual, and four times as quick
     # The XML nests a news article's name and language, and names each tag singly.
     tags = value.get("tags") or value.get("tag") or ()
     flat = {**value, **(value.get("publication") or {})}

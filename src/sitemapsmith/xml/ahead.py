@@ -13,6 +13,7 @@ from sitemapsmith.xml import runs
 from sitemapsmith.xml.file_sources import FileRef
 
 _BYTES_WORTH_LOADING = 20 << 20  # reading them in columns saves what loading Polars takes
+_READERS = min(WORKERS, 2)  # each holds the interpreter's lock for nearly half of its time
 _PARTS_AHEAD = 5
 
 
@@ -38,12 +39,12 @@ class ReadAhead:
                     break
         else:
             return
-        yield from map_in_threads(_begun, files)
+        yield from map_in_threads(_begun, files, _READERS)
 
 
 def _begun(file: OpenFile) -> OpenFile:
     """With its first events read: as many as there is room for, while they come in columns."""
-    room, read = _PARTS_AHEAD * memory.part_bytes() // WORKERS, deque[Event]()
+    room, read = _PARTS_AHEAD * memory.part_bytes() // _READERS, deque[Event]()
     for event in file.events:
         read.append(event)
         in_python = not isinstance(event, Batch) or isinstance(event.locs, list | tuple)

@@ -34,7 +34,7 @@ def plain_columns(
     forms = extension_forms(namespaces)
     lead, locs, values, tags = _parts(entries, bool(forms), document.is_in_order)
     leads, kinds = lead.unique(), values.unique()
-    if locs.has_nulls() or locs.str.contains(_NOT_IN_URL).any():
+    if locs.has_nulls() or not _are_urls(locs):
         return None
     if not (_all_fit(leads, _LEAD) and _all_fit(kinds, _VALUES)):
         return None
@@ -44,7 +44,7 @@ def plain_columns(
     batch.columns["line"] = partial(_lines, entries, lead, lines)
     for name in TAG_NAMES:
         if kinds.str.contains(f"<{name}>").any():
-            batch.columns[name] = partial(_value, values, name)
+            batch.columns[name] = partial(_value, values, kinds, name)
     if tags.count():
         # The members of a cluster mostly follow each other, and have the same links.
         numbers = tags.rle_id()
@@ -60,6 +60,15 @@ def plain_columns(
 def _all_fit(texts: pl.Series, form: str) -> bool:
     """The bulk engine never backtracks, and would read a possessive + as a repeat."""
     return texts.str.contains(f"^{re.sub(r'(?<=[*+?])[+]', '', form)}$").all()
+
+
+def _are_urls(texts: pl.Series) -> bool:
+    """Most are ASCII, whose least and greatest bytes are found sooner than a pattern is."""
+    data = texts.str.join("").cast(pl.Binary).cast(pl.List(pl.UInt8)).explode()
+    is_visible = (
+        data.to_frame("byte").select((pl.min("byte") > 0x20) & (pl.max("byte") < 0x7F)).item()
+    )
+    return not texts.str.contains('["<>]' if is_visible else _NOT_IN_URL).any()
 
 
 def _parts(entries: pl.Series, may_have_tags: bool, is_in_order: bool) -> pl.DataFrame:
@@ -89,8 +98,11 @@ def _parts(entries: pl.Series, may_have_tags: bool, is_in_order: bool) -> pl.Dat
     return rows.with_columns(pl.col("values") + later, up_to(tags, value))
 
 
-def _value(values: pl.Series, name: str) -> pl.Series:
-    return unescaped(between(values, {name: (f"<{name}>", len(name) + 2, "<")}).to_series())
+def _value(values: pl.Series, kinds: pl.Series, name: str) -> pl.Series:
+    """Days repeat, so each is cut out once. Times mostly do not."""
+    texts = kinds if len(kinds) * 4 < len(values) else values
+    found = unescaped(between(texts, {name: (f"<{name}>", len(name) + 2, "<")}).to_series())
+    return values.replace_strict(kinds, found, return_dtype=pl.String) if texts is kinds else found
 
 
 def _lines(entries: pl.Series, leads: pl.Series, lines: range) -> pl.Series:
