@@ -1,7 +1,11 @@
 """Build, check and read XML sitemaps for multilingual sites of any size."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
+
+# Polars reads this as it loads. Its allocator then gives freed memory back in time for the budget.
+os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
 
 if TYPE_CHECKING:
     from sitemapsmith.api import build, check, diff, make_key, match, notify, read, tags

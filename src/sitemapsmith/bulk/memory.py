@@ -41,12 +41,12 @@ def held_bytes() -> int:
 
 
 def is_tight() -> bool:
-    """Whether the process has left its workers less than an eighth of the budget each."""
-    return _used_bytes() > budget() * (1 - WORKERS / 8)
+    """Whether the process has left its workers hardly an eighth of the budget each."""
+    return _used_bytes() > budget() * (1 - WORKERS / 7.5)
 
 
 def is_nearly_spent() -> bool:
-    return _used_bytes() > budget() * (1 - WORKERS / 16)
+    return _used_bytes() > budget() * (1 - WORKERS / 15)
 
 
 def _used_bytes() -> int:

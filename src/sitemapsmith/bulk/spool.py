@@ -76,7 +76,7 @@ def frame_bytes(frame: pl.DataFrame) -> int:
 
 def _column_bytes(column: pl.Series) -> int:
     if column.dtype == pl.List:
-        return _column_bytes(column.explode())
+        return 2 * _column_bytes(column.explode())  # as each item is to get tags of its own
     if column.dtype == pl.Struct:
         return frame_bytes(column.struct.unnest())
     return int(column.estimated_size()) + _VIEW_BYTES * len(column) * (column.dtype == pl.String)

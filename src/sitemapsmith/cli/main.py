@@ -24,8 +24,9 @@ def main() -> None:
     # Jobs make millions of small objects and few cycles; frequent collections only cost time.
     gc.set_threshold(200_000, 20, 20)
     # With one arena, Polars' threads reuse each other's freed memory: a tenth less at the peak.
-    # What they do not reuse at once goes back to the system.
-    os.environ.setdefault("_RJEM_MALLOC_CONF", "narenas:1,dirty_decay_ms:100,muzzy_decay_ms:0")
+    os.environ["_RJEM_MALLOC_CONF"] = ",".join(
+        filter(None, ["narenas:1", os.environ["_RJEM_MALLOC_CONF"]])
+    )
     # Each of those threads takes memory, and more of them than workers gain nothing.
     if (os.cpu_count() or 1) > WORKERS:
         os.environ.setdefault("POLARS_MAX_THREADS", str(WORKERS))
