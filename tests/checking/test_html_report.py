@@ -227,3 +227,12 @@ def test_past_its_limit_it_says_so_and_every_problem_keeps_a_share(report, view,
     assert {row["rule"] for row in rows} == {finding.rule for finding in report.findings}
     assert f"holds {len(rows)} of the {len(report.findings):,} findings" in notices[0]
     assert len(rows) <= 100 and "details of 50 of the" in notices[1]
+
+
+def test_data_that_is_too_large_to_hold_gives_the_same_findings(report, view, monkeypatch):
+    held = downloaded(view())
+    monkeypatch.setattr("sitemapsmith.reports.html_data.KNOWN_PIECES", 20)
+    monkeypatch.setattr("sitemapsmith.reports.html_json.HELD_BYTES", 100)
+    check(Path("private/folder").absolute(), output="report.html")
+    assert len(held) == len(report.findings)
+    assert downloaded(view()) == held

@@ -45,7 +45,7 @@ def as_html(brief: Brief) -> Iterator[str]:
     full = [
         (file, share) for file in report.files if (share := _share(report, file)) >= _NEAR_A_LIMIT
     ]
-    yield jinja.get_template("report.html").render(
+    yield from jinja.get_template("report.html").generate(
         words=brief.words,
         brief=brief,
         report=report,

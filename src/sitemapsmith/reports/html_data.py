@@ -3,29 +3,31 @@
 Each address is held once, as people read it, and as the numbers of its pieces: compression alone
 does not see that a word came up a thousand addresses ago. A message is held as its words, and the
 numbers of the addresses in it. Columns are written as differences, which compress well.
+
+Addresses and messages may be long, so each is written out as it comes, and only its hash is kept.
 """
 
-import base64
 import re
 from array import array
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
 import orjson
 import polars as pl
-from zlib_ng import zlib_ng
 
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.reports.brief import Brief
 from sitemapsmith.reports.cells import mapped
+from sitemapsmith.reports.html_json import LongList, packed_json
 from sitemapsmith.reports.outcomes import Outcome
 from sitemapsmith.text.display import legible, legible_url
 
 MAX_FINDINGS = 200_000
 MAX_PAGES = 100_000
+KNOWN_PIECES = 400_000
 
 _URL = re.compile(r"(https?://[^\s']*[^\s'.,:;])")
 _SLOT = "\ufffc"
@@ -37,25 +39,56 @@ _AS_SHOWN, _UPPER_ESCAPES, _LOWER_ESCAPES = range(3)
 
 
 class Packed(NamedTuple):
-    data: str
+    data: Iterator[str]
     findings: int  # how many it holds
     pages: int
 
 
-class _Table(dict[str | None, int]):
-    """Numbers its keys in the order that they come. None is 0."""
+class _Table:
+    """Numbers texts in the order that they come, and has each new one written. None is 0."""
 
+    def __init__(self, write: Callable[[str], None]) -> None:
+        self._write, self._numbers = write, dict[int, int]()
+        write("")
+
+    def __getitem__(self, text: str | None) -> int:
+        if text is None:
+            return 0
+        if (key := hash(text)) not in self._numbers:
+            self._numbers[key] = len(self._numbers) + 1
+            self._write(text)
+        return self._numbers[key]
+
+
+class _Addresses:
     def __init__(self) -> None:
-        super().__init__({None: 0})
+        self.pieces, self.codes, self.spellings = LongList(), LongList(), LongList()
+        self._known, self._next_code = dict[int, int](), _FIRST_PIECE
 
-    def __missing__(self, key: str) -> int:
-        self[key] = len(self)
-        return self[key]
+    def write(self, exact: str) -> None:
+        shown, known, codes = legible_url(exact), self._known, list[int]()
+        if len(known) > KNOWN_PIECES:
+            known.clear()  # the common ones are soon written and known again
+        for piece in _PIECE.findall(shown):
+            codes.append(code := known.get(hash(piece), _NEXT_PIECE))
+            if code == _NEXT_PIECE:
+                known[hash(piece)] = self._next_code
+                self._next_code += 1
+                self.pieces.extend([piece])
+        self.codes.extend([*codes, _END])
+        self.spellings.extend([_spelling(shown, exact)])
 
 
 class _Packer:
     def __init__(self) -> None:
-        self.urls, self.texts = _Table(), _Table()
+        addresses, texts = _Addresses(), LongList()
+        self.urls = _Table(addresses.write)
+        self.texts = _Table(lambda text: texts.extend([legible(text)]))
+        self.tables: dict[str, object] = {
+            "urls": {"pieces": addresses.pieces, "codes": addresses.codes},
+            "texts": texts,
+            "spellings": addresses.spellings,
+        }
 
     def columns(self, rows: Pile, urls: Sequence[str], message: str) -> dict[str, object]:
         """The columns of addresses and the one of messages, and any further ones as they are."""
@@ -81,20 +114,6 @@ class _Packer:
             return pl.Series(list(map(self.texts.__getitem__, column.to_list())), dtype=pl.Int64)
         return column.cast(pl.Int64).fill_null(0)
 
-    def tables(self) -> dict[str, object]:
-        """The packer is spent afterwards."""
-        spellings, waiting = list[int | str](), list(reversed(self.urls))
-        self.urls.clear()
-
-        def shown_urls() -> Iterator[str]:
-            while waiting:  # each makes room for its pieces
-                exact = waiting.pop() or ""
-                spellings.append(_spelling(shown := legible_url(exact), exact))
-                yield shown
-
-        texts = [legible(text or "") for text in self.texts]
-        return {"urls": _in_pieces(shown_urls()), "texts": texts, "spellings": spellings}
-
 
 def packed(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> Packed:
     packer, data = _Packer(), dict[str, object](findings=None)
@@ -104,8 +123,7 @@ def packed(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> Packed:
         data["findings"] = packer.columns(findings, ("url", "page"), "message")
     pages = Pile.of(rows.with_columns(brief.messages(rows["verdict"])) for rows in _pages(pages))
     data["pages"] = packer.columns(pages, ("page", "canonical"), "verdict")
-    compressed = zlib_ng.compress(orjson.dumps(data | packer.tables()), 7)
-    return Packed(base64.b64encode(compressed).decode(), len(findings or ()), len(pages))
+    return Packed(packed_json(data | packer.tables), len(findings or ()), len(pages))
 
 
 def _findings(lists: Sequence[FindingGroup]) -> Iterator[pl.DataFrame]:
@@ -144,25 +162,11 @@ def _fair_share(sizes: Iterable[int], total: int) -> int | None:
     return None
 
 
-def _in_pieces(urls: Iterable[str]) -> dict[str, object]:
-    numbers, codes = dict[str, int](), array("I")
-    for url in urls:
-        for piece in _PIECE.findall(url):
-            codes.append(code := numbers.get(piece, _NEXT_PIECE))
-            if code == _NEXT_PIECE:
-                numbers[piece] = _FIRST_PIECE + len(numbers)
-        codes.append(_END)
-    return {"pieces": list(numbers), "codes": _as_json(pl.Series(codes, dtype=pl.UInt32))}
-
-
 def _differences(numbers: pl.Series) -> orjson.Fragment:
+    """As JSON: a list of as many Python numbers would take ten times the memory."""
     signed = numbers.cast(pl.Int64)
-    return _as_json(signed - signed.shift(fill_value=0))
-
-
-def _as_json(numbers: pl.Series) -> orjson.Fragment:
-    """A list of as many Python numbers would take ten times the memory."""
-    listed = numbers.to_frame().write_csv(include_header=False, line_terminator=",")
+    steps = signed - signed.shift(fill_value=0)
+    listed = steps.to_frame().write_csv(include_header=False, line_terminator=",")
     return orjson.Fragment(f"[{listed[:-1]}]".encode())
 
 
