@@ -439,3 +439,14 @@ def test_a_frame_that_only_a_sitemap_lists_is_many_pages(serve, built, verify):
     source = write("list.txt", "\n".join(paths)) if verify else server.url
     done = built(source, server.url, verify=verify, allow_shrink=True)
     assert done.urls == [server.url + path for path in paths]
+
+
+@pytest.mark.parametrize(("posts", "dropped", "kept"), [(8, True, False), (36, False, True)])
+def test_a_hint_calls_a_parameter_dropped_only_if_no_listed_address_has_it(
+    serve, built, posts, dropped, kept
+):
+    done = built(board_site(serve, posts).url)
+    assert done.urls == board_urls(posts)
+    everywhere, _, in_places = done.result.hints[0].partition("others keep them:")
+    names = everywhere.partition("without them: ")[2].partition(".")[0].split(", ")
+    assert ("page" in names, "page" in in_places, "sst" in names) == (dropped, kept, True)

@@ -17,6 +17,7 @@ from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, few_of, sent_away_together, weigh
+from sitemapsmith.pages.crawl.queries import Address
 from sitemapsmith.pages.crawl.twins import merge_issues
 from sitemapsmith.pages.lastmod import LastmodOf
 from sitemapsmith.pages.seen import SeenPages
@@ -31,6 +32,14 @@ from sitemapsmith.web.client import Client
 
 _FEW_PAGES = 5
 _SHELL_HINT = "The pages are empty shells that scripts fill. Add --render to run the scripts."
+_DROPPED_EVERYWHERE = (
+    "These parameters did not change the pages on which they were tried, so addresses are listed "
+    "without them"
+)
+_DROPPED_IN_PLACES = (
+    "Some addresses are listed without parameters that did not change their page, while others "
+    "keep them"
+)
 _DEAD_END_REMEDIES = {
     verdict.PAGE_BLOCKED: " To crawl staging all the same, add --ignore-robots.",
     verdict.PAGE_NOT_CHECKED: " Add a group for User-agent: sitemapsmith that allows it.",
@@ -60,6 +69,7 @@ class CrawlSource:
         self._evidence = Evidence()
         self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
         self._kept: list[Page] = []
+        self._listed_names: set[str] = set()  # of the parameters that listed addresses have
         self._issues: list[Issue] = []
         self._unreachable: list[Issue] = []
         self._hints: list[str] = []
@@ -180,6 +190,9 @@ class CrawlSource:
             live = self._live.get(key)
             if live and judge(Mention.ROW, self.seen.observe(facts)[1]).standing == Standing.KEPT:
                 self._kept.append(replace(live, section=None))
+                self._listed_names |= Address.of(facts.url).names
+            elif "?" in facts.url and not self.seen.objection_to(facts):
+                self._listed_names |= Address.of(facts.url).names
             yield facts
         for link in sorted(secret_links):
             flags = self._site.cleaner.clean(link)[1]
@@ -195,11 +208,7 @@ class CrawlSource:
         if self._evidence.suspects:
             self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
         if idle := crawler.lessons.idle:
-            names = ", ".join(sorted(map(unquote, idle)))
-            self._hints.append(
-                "These parameters did not change the pages on which they were tried, so addresses "
-                f"are listed without them: {shorten(names, 300)}."
-            )
+            self._hints.append(_parameter_hint(idle, self._listed_names))
         if crawler.follower.is_cut_by_depth:
             self._hints.append(
                 f"Links beyond --max-depth {self._options.max_depth} were not followed."
@@ -249,6 +258,16 @@ class CrawlSource:
                 f"Run it again once the site is well, or add {remedy}."
             )
         return None
+
+
+def _parameter_hint(idle: set[str], listed: set[str]) -> str:
+    """`page` may do nothing to a post, and much to its board."""
+    groups = {_DROPPED_EVERYWHERE: idle - listed, _DROPPED_IN_PLACES: idle & listed}
+    return " ".join(
+        f"{words}: {shorten(', '.join(sorted(map(unquote, names))), 300)}."
+        for words, names in groups.items()
+        if names
+    )
 
 
 def _commonest(causes: Counter[str]) -> str:
