@@ -3,7 +3,19 @@
 from pathlib import Path
 
 import pytest
-from support import BASE, entry, found, hreflang, index, page, site_folder, snapshot, urlset, write
+from support import (
+    BASE,
+    entry,
+    found,
+    hreflang,
+    index,
+    page,
+    run,
+    site_folder,
+    snapshot,
+    urlset,
+    write,
+)
 
 from sitemapsmith import Site, check, tags
 
@@ -174,3 +186,12 @@ def test_documents_on_request(built):
     write("dist/a.PDF", "y")
     dates = built(folder, documents=True, lastmod="content").dates
     assert [url for url in dates if dates[url]] == ["/a.PDF"]
+
+
+def test_a_languages_sitemap_whose_pages_are_all_listed_is_only_to_be_deleted(built):
+    files = {"index.html": page(), "ko/index.html": page(), "ko/sitemap.xml": urlset("/ko/")}
+    folder = site_folder(files | {"sitemap.xml": index("/ko/sitemap.xml")})
+    built(folder, out=folder)
+    report = run("check", folder).stdout
+    assert "it lists no URL of its own" in report
+    assert "Fix: Delete the file. Only if it alone lists pages" in report

@@ -71,8 +71,9 @@ UNNAMED_SITEMAP = Rule(
     title="The site has a forgotten sitemap file",
     reason="The folder holds another sitemap, which neither the index nor robots.txt names. Pages "
     "that only it lists are not submitted, and a search engine that knows it goes on reading it.",
-    remedy="Move its pages into the main sitemap and delete the file, or name it in robots.txt.",
-    tip="Building from the folder lists every page.",
+    remedy="Delete the file. Only if it alone lists pages that should be found, first add them to "
+    "the main sitemap, or keep the file and name it in robots.txt.",
+    tip="A build from the folder lists every page that should be found, but leaves this file.",
     bad=ex.lines("[dist/sitemap.xml]", ex.entry("/a"), "[dist/ko/sitemap.xml]", ex.entry("/ko/a")),
     good=ex.lines("[dist/sitemap.xml]", ex.entry("/a"), ex.entry("/ko/a")),
 )  # fmt: skip
