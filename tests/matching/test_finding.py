@@ -10,7 +10,9 @@ from bilingual import SITE, article, files, folder, paired, pairs_of, paragraphs
 from support import BASE, PROJECT, SHARED, hreflang, needs_shared, run, site_folder, write
 
 from sitemapsmith import IncompleteError, Site, Source, UsageError, match
+from sitemapsmith.matching.evidence import _named
 from sitemapsmith.matching.overlap import MarkIndex
+from sitemapsmith.model.traits import Kind
 from sitemapsmith.pages.marks import image_mark, link_mark, text_marks
 from sitemapsmith.text.encoding import percent_encode
 
@@ -302,3 +304,19 @@ def test_real_manuals_with_their_addresses_hidden(name, base, monkeypatch):
     draws = [benchmark["counts_for"](pages, truth, base, 1 / 7, seed)[0] for seed in range(5)]
     right, found, true = (sum(draw[key] for draw in draws) for key in ("right", "found", "true"))
     assert right == found >= 0.95 * true > 100
+
+
+@pytest.mark.parametrize(
+    ("kind", "texts", "words"),
+    [
+        (Kind.NUMBER, ["18000"], "the number 18000"),
+        (Kind.NUMBER, ["18000", "2041"], "the numbers 18000 and 2041"),
+        (Kind.NUMBER, ["18000", "2041", "7"], "the numbers 18000, 2041 and 1 more"),
+        (Kind.TITLE, ["3", "4"], "the numbers in the title 3 and 4"),
+        (Kind.PRODUCT, ["a1", "b2"], "the product IDs a1 and b2"),
+        (Kind.LINK_TO, ["/a"], "1 link to a paired page"),
+        (Kind.LINK_TO, ["/a", "/b"], "2 links to a paired page"),
+    ],
+)
+def test_evidence_agrees_in_number(kind, texts, words):
+    assert _named(kind, texts) == words

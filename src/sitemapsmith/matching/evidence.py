@@ -9,13 +9,14 @@ from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.secrets import hide_secrets
 
 _NOUNS: dict[str, str] = {
-    Kind.PRODUCT: "product ID", Kind.ADDRESS: "number in the address", Kind.IMAGE: "image",
-    Kind.DATE: "date", Kind.OUTSIDE_LINK: "outside link", Kind.CODE: "code", Kind.NUMBER: "number",
-    Kind.TITLE: "number in the title", Kind.TERM: "term", Kind.ANCHOR: "element ID",
+    Kind.PRODUCT: "product ID{s}", Kind.ADDRESS: "number{s} in the address", Kind.IMAGE: "image{s}",
+    Kind.DATE: "date{s}", Kind.OUTSIDE_LINK: "outside link{s}", Kind.CODE: "code{s}",
+    Kind.NUMBER: "number{s}", Kind.TITLE: "number{s} in the title", Kind.TERM: "term{s}",
+    Kind.ANCHOR: "element ID{s}",
 }  # fmt: skip
 _COUNTED: dict[str, str] = {
-    Kind.NAME: "name", Kind.WORD: "word", Kind.OTHER_WORD: "word",
-    Kind.LINK_TO: "link to a paired page", Kind.LINK_FROM: "link from a paired page",
+    Kind.NAME: "name{s}", Kind.WORD: "word{s}", Kind.OTHER_WORD: "word{s}",
+    Kind.LINK_TO: "link{s} to a paired page", Kind.LINK_FROM: "link{s} from a paired page",
 }  # fmt: skip
 _CLASHES: dict[str, str] = {
     Kind.TITLE: "the numbers in their titles differ",
@@ -50,9 +51,9 @@ def evidence_for(proposal: Proposal, pairing: Pairing) -> str:
 
 
 def _named(kind: str, texts: list[str]) -> str:
+    noun = (_NOUNS | _COUNTED)[kind].format(s="s" * (len(texts) > 1))
     if kind in _COUNTED:
-        noun, space, rest = _COUNTED[kind].partition(" ")
-        return plural(len(texts), noun) + space + rest
-    examples = ", ".join(shorten(hide_secrets(text), 40) for text in texts[:_EXAMPLES])
-    more = f" and {len(texts) - _EXAMPLES:,} more" if len(texts) > _EXAMPLES else ""
-    return f"the {_NOUNS[kind]} {examples}{more}"
+        return f"{len(texts):,} {noun}"
+    examples = [shorten(hide_secrets(text), 40) for text in texts[:_EXAMPLES]]
+    *firsts, last = examples + [f"{len(texts) - _EXAMPLES:,} more"] * (len(texts) > _EXAMPLES)
+    return f"the {noun} {', '.join(firsts)} and {last}" if firsts else f"the {noun} {last}"
