@@ -118,3 +118,19 @@ def test_both_go_on_where_they_stopped(serve):
     assert check("site", server.url, verify=True, max_pages=8).exit_status == 3
     assert check("site", server.url, verify=True, strict=True).exit_status == 0
     assert server.paths.count("/") == 1
+
+
+@pytest.mark.parametrize(
+    "job", ["check --verify", "check --pages", "build", "build --verify", "match --verify"]
+)
+def test_a_private_address_is_named_as_the_reason_to_give_a_base_url(site, job):
+    done = run(*job.split(), write("draft.xml", urlset(f"{site.url}/ok")))
+    assert (done.returncode, site.requests) == (2, [])
+    assert f"URLs are on {site.url}, which is private" in done.stderr
+    assert f"add --base-url {site.url} " in done.stderr
+
+
+def test_the_base_url_that_is_advised_for_a_private_address_serves(site):
+    draft = write("draft.xml", urlset(f"{site.url}/ok"))
+    assert run("check", draft, "--verify", "--base-url", site.url).returncode == 0
+    assert "/ok" in site.paths

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from sitemapsmith.clean.site import SiteLike
 from sitemapsmith.jobs.destination import Destination
-from sitemapsmith.jobs.inputs import is_stored, require_site, split_source
+from sitemapsmith.jobs.inputs import is_stored, split_source
 from sitemapsmith.jobs.source_set import SourceSet
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import BuildOptions, StrPath
@@ -37,7 +37,7 @@ def run_build(
             destination.lock()
         sources = SourceSet(site, options, stack, destination)
         sources.open(locations, records)
-        found, batches = require_site(sources.site), sources.batches()
+        found, batches = sources.required_site(), sources.batches()
         if destination.section:
             batches = destination.section.batches(batches, found, destination.turn)
         order = options.tables.date_order

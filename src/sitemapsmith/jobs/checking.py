@@ -140,8 +140,8 @@ def _site_and_events(
                     f"The folder is taken to be served at {base_url}/, as every URL starts so. "
                     "If it is served elsewhere, those URLs are wrong; give --base-url to see."
                 )
-    if for_pages and not base_url:
-        require_site(site)
+        if for_pages and not base_url:
+            require_site(site, urls)
     return site_at(base_url or UNKNOWN_SITE, site).with_hosts(file_source.hosts), events
 
 

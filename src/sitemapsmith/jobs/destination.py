@@ -137,7 +137,7 @@ class Destination:
                 publishing.stage(untouched, linked)
                 if self._recorder and not options.dry_run:
                     self._recorder.record(publishing, self.sources)
-                return publishing.finish(urls_before)
+                return replace(publishing.finish(urls_before), row_noun=self.sources.row_noun)
         except SitemapsmithError as error:
             error.notes = notes = log.note_groups()
             so_far = BuildResult(self.out, urls_before, pipeline.rows_read, notes=notes)
@@ -147,12 +147,12 @@ class Destination:
     def _refuse_faulty(self, plan: Plan, pipeline: Pipeline) -> None:
         log, groups = pipeline.log, pipeline.log.note_groups()
         if not plan.urls or (self.section and self.section.name not in plan.sections):
-            cause = "The source is empty"
+            cause, left_out = "The source is empty", f"Every {self.sources.row_noun} was left out"
             notes = [group.example for group in groups if group.example.rule != EMPTY_SOURCE.name]
             if notes and all(note.rule == BAD_ROW.name for note in notes):
-                cause = f"Every row was left out. The first: {notes[0].message}"
+                cause = f"{left_out}. The first: {notes[0].message}"
             elif pipeline.rows_read or notes:
-                cause = "Every row was left out; check the base URL and the source"
+                cause = f"{left_out}; check the base URL and the source"
             # A refusal has no summary, and a hint may name the mistyped condition or glob.
             hints = "".join(f" {hint}" for hint in log.hints)
             raise UsageError(f"No URL to list, so nothing was published. {cause}.{hints}")

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -38,6 +38,7 @@ class Opened(NamedTuple):
 
     batches: Callable[[Site], Iterator[Batch]]
     site: Site | None = None
+    first_urls: Sequence[str] = ()  # of a sitemap
 
 
 def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
@@ -66,14 +67,20 @@ def _pages_in(item: object) -> Iterable[object]:
     return item if isinstance(item, Iterator | list) and not is_table(item) else [item]
 
 
-def require_site(site: SiteLike) -> Site:
-    found = known_site(site)
-    if found is None:
+def require_site(site: SiteLike, listed: Sequence[str] = ()) -> Site:
+    """`listed` has the URLs of a sitemap that did not tell the site, as none of them is public."""
+    if found := known_site(site):
+        return found
+    if origin := commonest_origin(listed, may_be_private=True):
         raise UsageError(
-            "The site's address is missing. Add --base-url https://www.example.com, "
-            "or set base-url in sitemapsmith.toml."
+            f"The site's address is missing. The sitemap's URLs are on {origin}, which is private, "
+            f"so it is not taken for the site's. Either add --base-url {origin} to use it all the "
+            "same, or give the public address, as in --base-url https://www.example.com."
         )
-    return found
+    raise UsageError(
+        "The site's address is missing. Add --base-url https://www.example.com, "
+        "or set base-url in sitemapsmith.toml."
+    )
 
 
 def open_records(records: Iterable[object], options: TableOptions) -> Opened:
@@ -138,7 +145,7 @@ def open_sitemap(
             hints.append(f"The base URL is {found.base_url}, as all of {name} lies there. {remedy}")
     events = with_item_columns(refusing_unread(events), Choice(options))
     batches = chain([Batch(name, hints=hints)], sitemap_batches(events, name, walk.coverage))
-    return Opened(lambda _: batches, found)
+    return Opened(lambda _: batches, found, pages or children)
 
 
 def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -> str:

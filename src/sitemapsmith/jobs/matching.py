@@ -12,7 +12,7 @@ from sitemapsmith.clean.locales import parse_locales
 from sitemapsmith.clean.origins import host_of, require_web_url, site_name
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.clean.urls import UNUSABLE
-from sitemapsmith.jobs.inputs import require_site, split_source
+from sitemapsmith.jobs.inputs import split_source
 from sitemapsmith.jobs.pairs import missing_files, own_urls
 from sitemapsmith.jobs.sheet_file import SheetFile
 from sitemapsmith.jobs.source_set import SourceSet
@@ -47,7 +47,7 @@ def run_match(
     with ExitStack() as stack:
         sources = SourceSet(given, options, stack)
         sources.open(locations, records)
-        site, batches = require_site(sources.site), list(sources.batches())
+        site, batches = sources.required_site(), list(sources.batches())
     seen = sources.sites.seen if sources.sites else []
     if sources.sites and (folders := sources.sites.folders) and len(folders) == len(seen):
 

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from sitemapsmith.xml.remote import Web
 
 _SITEMAP = "a sitemap"
+_ROW_NOUNS = {idle.FOLDER: "page", idle.CRAWL: "page", _SITEMAP: "entry"}
 
 
 class SourceSet:
@@ -56,12 +57,13 @@ class SourceSet:
     def open(self, locations: list[str], records: Iterable[object] | None) -> None:
         self._learned.are_several = len(locations) + (records is not None) > 1
         self._kinds = {location: self._kind_of(location) for location in locations}
-        self._hints = idle.build_hints(
-            self._options, [*self._kinds.values(), *[PYTHON] * (records is not None)]
-        )
+        kinds = [*self._kinds.values(), *[PYTHON] * (records is not None)]
+        self._hints = idle.build_hints(self._options, kinds)
+        nouns = {_ROW_NOUNS.get(kind, "row") for kind in kinds}
+        self._learned.row_noun = "item" if len(nouns) > 1 else min(nouns, default="row")
         for location, kind in self._kinds.items():
             if kind == idle.FOLDER:
-                opened = self._sites().open_folder(any_path(location), require_site(self.site))
+                opened = self._sites().open_folder(any_path(location), self.required_site())
             elif kind == idle.CRAWL:
                 opened = self._sites().open_crawl(location, self.site)
             else:
@@ -72,8 +74,12 @@ class SourceSet:
         if records is not None:
             self._lists.append((PYTHON, inputs.open_records(records, self._options.tables)))
 
+    def required_site(self) -> Site:
+        listed = [url for _, opened in self._lists for url in opened.first_urls]
+        return require_site(self.site, listed)
+
     def batches(self) -> Iterator[Batch]:
-        site, options = require_site(self.site), self._options
+        site, options = self.required_site(), self._options
         yield Batch("", hints=self._hints)
         # Pages come first, so that it is known which of them a list's URLs stand for.
         for opened in self._pages:

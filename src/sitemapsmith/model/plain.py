@@ -10,14 +10,17 @@ Json: TypeAlias = "dict[str, Json] | list[Json] | str | int | float | bool | Non
 
 
 class Plain:
-    """A dataclass that turns into a dict. `derived` names the properties to put in as well."""
+    """A dataclass that turns into a dict. `derived` names the properties to put in as well, and
+    `for_people` the fields to leave out, which only word a summary.
+    """
 
     __slots__ = ()
     derived: ClassVar[tuple[str, ...]] = ()
+    for_people: ClassVar[tuple[str, ...]] = ()
 
     def to_dict(self) -> dict[str, Json]:
         names = [*(field.name for field in fields(self)), *self.derived]  # type: ignore[arg-type]
-        return {name: plain(getattr(self, name)) for name in names}
+        return {name: plain(getattr(self, name)) for name in names if name not in self.for_people}
 
 
 def plain(value: object) -> Json:

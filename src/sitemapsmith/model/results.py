@@ -38,6 +38,7 @@ class ChangeCount(Plain):
 @dataclass(frozen=True)
 class BuildResult(Plain):
     derived = ("urls",)
+    for_people = ("row_noun",)
 
     out: str
     urls_before: int = 0  # in the sitemap that was live
@@ -51,6 +52,7 @@ class BuildResult(Plain):
     # By code; empty unless the site has locales.
     languages: Mapping[str, LanguageCount] = field(default_factory=dict)
     changes: ChangeCount | None = None
+    row_noun: str = "row"  # a folder has pages, and a sitemap has entries
 
     @property
     def urls(self) -> int:

@@ -36,6 +36,7 @@ class Sources:
 
     are_several: bool = False
     has_the_output: bool = False  # the output folder is one of them
+    row_noun: str = "row"  # what people call the things that they hold
     only_section: str | None = None
     empty: list[str] = field(default_factory=list)
     served: dict[str, list[Page]] = field(default_factory=dict)  # by folder, if none is stored

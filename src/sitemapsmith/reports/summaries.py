@@ -62,7 +62,8 @@ def build_lines(result: BuildResult) -> Iterator[str]:
     )
     yield (
         f"{'' if result.published else 'Dry run: '}{plural(result.urls, 'URL')} from "
-        f"{plural(result.rows, 'row')}. {result.out}: {plural(len(result.files), 'file')}, {done}."
+        f"{plural(result.rows, result.row_noun)}. "
+        f"{result.out}: {plural(len(result.files), 'file')}, {done}."
     )
     yield f"URLs listed: {result.urls_before:,} before, {result.urls:,} after."
     if changes := result.changes:

@@ -86,7 +86,8 @@ def shown_name(location: str) -> str:
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    several = re.sub("(?<=[^aeiou])y$", "ie", noun) + "s"
+    return f"{count:,} {noun if count == 1 else several}"
 
 
 def place(file: str, line: int | None) -> str:
