@@ -16,9 +16,9 @@ from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.archives import refuse_huge_archive
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.delimited import delimited_batches
-from sitemapsmith.sources.frames import parquet_batches
 from sitemapsmith.sources.header import NoHeaderError
 from sitemapsmith.sources.json_files import MAX_DOCUMENT_CHARACTERS, json_batches
+from sitemapsmith.sources.parquet import parquet_batches
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block, text_blocks
 from sitemapsmith.web.bucket_paths import AnyPath
 from sitemapsmith.web.copies import LocalFile
