@@ -288,6 +288,17 @@ def write_homebound_sitemap(size, folder):
     write_sitemap([f"<url><loc>{BASE}{path}</loc>{links}</url>\n" for path in paths], folder)
 
 
+def write_fallback_sitemap(size, folder):
+    """Pages in two languages, whose missing third is given as its home page."""
+    link = '<xhtml:link rel="alternate" hreflang="{}" href="{}"/>'.format
+    entries = []
+    for path in ["/", *(path for _, path, _ in products(size // 2 - 1))]:
+        own = {code: f"{BASE}/{code}{path}" for code in ("ko", "en")}
+        links = "".join(map(link, [*own, "ja"], [*own.values(), f"{BASE}/ja/"]))
+        entries += (f"<url><loc>{url}</loc>{links}</url>\n" for url in own.values())
+    write_sitemap(entries, folder)
+
+
 def write_daily_sitemap(size, folder):
     """Many small files, as a newspaper with one for each day has."""
     entries = [
@@ -312,6 +323,7 @@ FOLDERS = {
     "site": write_site,
     "faulty": write_faulty_sitemap,
     "homebound": write_homebound_sitemap,
+    "fallback": write_fallback_sitemap,
     "daily": write_daily_sitemap,
     "cdata": write_cdata_sitemap,
 }

@@ -106,6 +106,8 @@ PATHS = [
     ("check hreflang", ROWS, of("check", "clusters.sitemap")),
     ("check hreflang, as on 64 cores", ROWS, of("check", "clusters.sitemap", **MANY_CORES)),
     ("check the home page's links on every page", ROWS, of("check", "homebound")),
+    ("check the same under --locale", ROWS, of("check", "homebound", locale={"ko": "/", "en": "/en/"})),
+    ("check translations that fall back to a home page", ROWS, of("check", "fallback")),
     *((f"check faulty, {form}", ROWS, of("check", "faulty", format=form)) for form in ("text", "json", "junit", "github", "markdown", "html")),
     *((f"check faulty, {form}", PAGES, of("check", "faulty", format=form)) for form in ("csv", "xlsx")),
     ("check faulty --baseline", PAGES, s.against_baseline),

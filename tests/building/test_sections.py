@@ -120,6 +120,12 @@ def test_a_page_that_only_an_alternate_names_is_the_sections():
     assert snapshot("site") == everything(sections | {"en": ["/en/d"]})
 
 
+def test_a_page_that_gets_no_links_takes_no_other_pages_section(built):
+    rivals = [Page(f"/{n}", alternates={"ko": f"/{n}", "en": "/en/a"}) for n in range(2)]
+    done = built([*rivals, Page("/blog/", lang="ko", section="blog")])
+    assert entries(done.out)["/en/a"].file == "sitemap-pages.xml.gz"
+
+
 def test_a_teams_own_options_leave_the_others_pages_alone():
     in_turn({"en": ["/en/a", "/en/b?sort=1"]}, BILINGUAL)
     narrow = Site(BASE, locales={"ko": "/", "en": "/en/"}, include=["/a"])

@@ -18,7 +18,7 @@ from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.pipeline.schemas import PAGES
+from sitemapsmith.pipeline.schemas import PAGES, PAIRS
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.pipeline.urls import has_flag, is_wanted, report_flags, with_clean_urls
 from sitemapsmith.pipeline.values import clean_column
@@ -30,8 +30,10 @@ _URL = ("url", "loc", "key", "id", "place")
 _IS_LANGUAGE = ~pl.col("code").is_in([X_DEFAULT, BAD_CODE])
 
 
-def claims_of(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> pl.DataFrame:
-    """PAGES: the rows themselves, and after them the further rows that their claims need."""
+def claims_of(
+    rows: pl.DataFrame, table: Table, site: Site, issues: Issues
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """PAGES and PAIRS. After the rows themselves come the further rows that their claims need."""
     links = _usable_links(rows, table, site, issues) if table.links.height else None
     group = pl.col("group").str.strip_chars() if "group" in rows else pl.lit(None, pl.String)
     rows = rows.with_columns(
@@ -43,9 +45,9 @@ def claims_of(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> p
     # A row that makes its page a group's x-default belongs with that group, not with its own path.
     is_default = pl.col("lang").eq_missing(X_DEFAULT)
     rows = _with_paths(rows, site, ~is_default).with_columns(label=pl.coalesce("path", "group"))
-    further = []
+    further, pairs = [], PAIRS.to_frame()
     if links is not None:
-        rows, links = _declared(rows, links, table.batch.has_every_page)
+        rows, links, pairs = _declared(rows, links, table.batch.has_every_page)
         further.append(links)
     alone = pl.when(pl.col("lang").is_not_null()).then("id")
     rows = rows.with_columns(label=pl.coalesce("label", alone))
@@ -59,7 +61,8 @@ def claims_of(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> p
         further.append(rows.select("label", id="group").drop_nulls().unique())
     pages = pl.concat(conformed(part, PAGES) for part in (rows, *further))
     is_kept = pl.col("loc") != pl.col("url") if issues.view == View.FINDINGS else pl.lit(False)
-    return pages.with_columns(loc=pl.when(is_kept).then("loc"))
+    pages = pages.with_columns(loc=pl.when(is_kept).then("loc"))
+    return pages, pairs.filter(pl.col("label") != pl.col("home"))
 
 
 def _with_paths(rows: pl.DataFrame, site: Site, among: pl.Expr) -> pl.DataFrame:
@@ -95,8 +98,10 @@ def _usable_links(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) 
 
 def _declared(
     rows: pl.DataFrame, links: pl.DataFrame, has_every_page: bool
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The rows with their `link_set` and what it calls them, and a row for each further link."""
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The rows with their `link_set` and what it calls them, a row for each further link, and pairs
+    of labels that declare one set.
+    """
     # A sum of hashes is the same for the same links, in any order and from any batch.
     sets = links.group_by("set").agg(
         link_set=(pl.col("code").hash() ^ pl.col("id")).hash().sum(),
@@ -108,9 +113,11 @@ def _declared(
     declares = pl.col("link_set").is_not_null()
     rows = rows.with_columns(label=pl.coalesce("label", "least", pl.when(declares).then("id")))
 
-    declarers = rows.filter(declares).group_by("set", "link_set", "label").agg(pl.min("place"))
+    declarers = rows.filter(declares).group_by("link_set", "label").agg(pl.min("set", "place"))
+    pairs = declarers.select("label", home=pl.min("label").over("link_set"))
+    declarers = declarers.group_by("link_set").min()
     # In a sound cluster, the members' own rows have said it all already.
-    said = _mixed("link_set", "id", "code", "label")
+    said = _mixed("link_set", "id", "code")
     links = links.join(declarers, "set").filter(
         ~said.is_in(rows.select(said).to_series().implode())
     )
@@ -118,7 +125,7 @@ def _declared(
     inner = pl.when(asks_nothing).then(Mention.NONE).otherwise(Mention.ALTERNATE)
     is_away = has_flag(urls.ELSEWHERE | urls.UNUSABLE)
     mention = pl.when(is_away).then(Mention.EXTERNAL).otherwise(inner)
-    return rows, links.with_columns(is_own=False, mention=mention)
+    return rows, links.with_columns(is_own=False, mention=mention), pairs
 
 
 def _mixed(*columns: str) -> pl.Expr:

@@ -43,6 +43,7 @@ class BatchSummary(NamedTuple):
     date_orders: set[str]  # those that every date of the batch allows
     ambiguous_date: tuple[int, str] | None  # where the first one is, and what
     matched_globs: set[str]
+    pairs: pl.DataFrame  # PAIRS
 
 
 @dataclass(frozen=True)
@@ -71,13 +72,15 @@ class Clean:
             if field.clean and field.name in rows:
                 rows = clean_column(rows, field.name, field.clean, issues, no_value)
 
-        pages = claims_of(with_media(rows, table, site, issues), table, site, issues)
+        pages, pairs = claims_of(with_media(rows, table, site, issues), table, site, issues)
         own = pages.select("url", "code", "is_own").filter(pl.col("is_own") & bool(batch.documents))
         roots = {root for root in site.roots if own["url"].str.starts_with(root).any()}
         codes, has_claims = set(own["code"].unique().drop_nulls()), pages["label"].count() > 0
         count = table.rows.height if batch.is_counted else 0
         source, orders = table.source, dates.possible_orders
-        summary = BatchSummary(source, count, has_claims, roots, codes, orders, ambiguous, globs)
+        summary = BatchSummary(
+            source, count, has_claims, roots, codes, orders, ambiguous, globs, pairs
+        )
         return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
     def _with_urls(self, table: Table, site: Site, issues: Issues) -> tuple[pl.DataFrame, set[str]]:

@@ -6,6 +6,7 @@ from functools import partial
 import polars as pl
 
 from sitemapsmith.bulk import memory
+from sitemapsmith.bulk.components import Components
 from sitemapsmith.bulk.issues import LINES_A_FILE, View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.bulk.spool import pack
@@ -83,9 +84,9 @@ class Pipeline:
         link = Link(site, view, last_for(sum(rows.sizes.values())))
         if any(batch.has_claims for batch in batches):
             rows, pairs = self._map_buckets(merge, self._spread(rows, "id"), "Merging")
-            if any(frame.height for frame in pairs):
-                rows, _ = self._map_buckets(Relabel.joining(pairs, fanout), rows, "Merging")
-            rows = without_giants(rows, self.look, fanout)
+            if labels := Components([*pairs, *(batch.pairs for batch in batches)]):
+                rows, _ = self._map_buckets(Relabel(labels, fanout), rows, "Merging")
+            rows = without_giants(rows, site, self.look, self._map_units, fanout)
             rows, summaries = self._map_buckets(link, self._spread(rows, "label", "id"), "Linking")
         else:
             rows = self._spread(rows, "id")
@@ -130,6 +131,11 @@ class Pipeline:
     ) -> tuple[Buckets, list[Summary]]:
         groups = pack(rows.sizes)
         return self.map(stage, rows.parts(groups), title, len(groups))
+
+    def _map_units(
+        self, stage: Stage[pl.DataFrame, Summary], rows: Buckets
+    ) -> tuple[Buckets, list[Summary]]:
+        return self._map_buckets(stage, self._spread(rows, "unit", "label", "id"), "Merging")
 
     def _spread(self, rows: Buckets, *hashes: str) -> Buckets:
         """Over more buckets, if a site is so large that one would not fit in a worker."""

@@ -70,19 +70,19 @@ class LocalPartitions(Generic[Input]):
 
         for outcome in map_in_threads(work, self.loaders, self.workers):
             receive(outcome)
-        return _Spooled(spool, spool.sizes, spool.is_large)
+        return _Spooled(spool, spool.sizes)
 
 
 @dataclass
 class _Spooled:
     spool: Spool
     sizes: Mapping[int, int]
-    is_large: bool
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
         largest = max((sum(map(self.sizes.__getitem__, group)) for group in groups), default=1)
         workers = min(max(_PARTS_AT_ONCE * memory.part_bytes() // largest, 1), WORKERS)
-        return LocalPartitions(self.spool.parts(groups), self.is_large, workers)
+        self.spool.is_large |= largest > _PARTS_AT_ONCE * memory.part_bytes()  # it needs the room
+        return LocalPartitions(self.spool.parts(groups), self.spool.is_large, workers)
 
     def preview(self) -> Partitions[pl.DataFrame]:
-        return LocalPartitions(self.spool.preview())
+        return LocalPartitions(self.spool.preview(), self.spool.is_large)

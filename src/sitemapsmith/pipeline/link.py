@@ -1,12 +1,13 @@
 """Stage 4: each entry gets its links. `policy.hreflang` gives them, once for each shape."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple
 
 import polars as pl
 
+from sitemapsmith.bulk.components import Components
 from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT
@@ -16,7 +17,6 @@ from sitemapsmith.model.rules import Rule
 from sitemapsmith.pipeline.engine import Outcome, Stage, Summary
 from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES, bucketed
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
-from sitemapsmith.policy.unions import Unions
 from sitemapsmith.policy.verdict import Standing
 
 # A page of a model, in one of its clusters, under one code. See `_copied`.
@@ -56,20 +56,11 @@ class Census:
 class Relabel:
     """Brings the rows of labels that belong together into one bucket."""
 
-    roots: pl.DataFrame
+    labels: Components
     fanout: int
 
-    @classmethod
-    def joining(cls, pairs: Iterable[pl.DataFrame], fanout: int) -> "Relabel":
-        unions = Unions[int]()
-        for pair in (pair for frame in pairs for pair in frame.iter_rows()):
-            unions.join(pair)
-        labels = list(unions.parents)
-        roots = {"label": labels, "root": list(map(unions.root, labels))}
-        return cls(pl.DataFrame(roots, dict.fromkeys(roots, pl.UInt64)), fanout)
-
     def __call__(self, rows: pl.DataFrame) -> Outcome[None]:
-        rows = rows.with_columns(pl.col("label").replace(self.roots["label"], self.roots["root"]))
+        rows = rows.with_columns(self.labels.roots(rows["label"]))
         return Outcome(None, bucketed(rows, "label", "id", fanout=self.fanout))
 
 
@@ -135,7 +126,8 @@ def languages_and_links(
 
 def _with_sections(members: pl.DataFrame) -> pl.DataFrame:
     """A page that only an alternate names goes to the section of its translations."""
-    is_added, section = pl.col("standing") >= Standing.ADDED, pl.col("section")
+    is_added = (pl.col("standing") >= Standing.ADDED) & pl.col("cluster").is_not_null()
+    section = pl.col("section")
     if not members["section"].count() or not members.select(is_added.any()).item():
         return members
     return members.with_columns(
@@ -144,16 +136,16 @@ def _with_sections(members: pl.DataFrame) -> pl.DataFrame:
 
 
 def _members(model: Model) -> Iterator[_Member]:
-    clusters = enumerate(model.resolution.clusters)
+    clusters = enumerate(model.clusters)
     numbers = {page: number for number, cluster in clusters for page in cluster.members}
     for page in filter(model.entries.__contains__, numbers | model.entries):
-        if (codes := model.resolution.codes.get(page)) is not None:
+        if (codes := model.codes.get(page)) is not None:
             yield model.entries[page], numbers.get(page), codes[0] if codes else None
 
 
 def _untranslated(model: Model) -> Iterator[_Member]:
     """Links that only give one page several codes, or an x-default, name no translation."""
-    clusters = model.resolution.clusters
+    clusters = model.clusters
     sizes = [len({c.links[code] for code in c.links if code != X_DEFAULT}) for c in clusters]
     return (member for member in _members(model) if member[1] is None or sizes[member[1]] < 2)
 
@@ -163,7 +155,7 @@ def _counted(codes: pl.Series) -> Counter[str]:
 
 
 def _links(model: Model) -> Iterator[_Member]:
-    for number, cluster in enumerate(model.resolution.clusters):
+    for number, cluster in enumerate(model.clusters):
         yield from ((page, number, code) for code, page in cluster.links.items())
 
 
@@ -192,10 +184,10 @@ def _copied(
 def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
     by_rule: dict[Rule, list[tuple[object, ...]]] = {}
     for start, model in shapes.models.items():
-        for rule, message, page, about, other, languages in model.resolution.issues:
+        for rule, message, here, about, other, languages in model.issues:
             if issues.view.grade(rule):
                 texts = *message.partition("{}")[::2], languages and " ".join(languages)
-                found = start, page.at, about.at, other and other.at, *texts
+                found = start, here, about, other, *texts
                 by_rule.setdefault(rule, []).append(found)
     offsets = dict.fromkeys(("model", "here", "about", "other"), pl.UInt32)
     schema = offsets | dict.fromkeys(("before", "after", "languages"), pl.String)

@@ -18,7 +18,7 @@ from sitemapsmith.model.limits import MAX_IMAGES
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.judge import judged
-from sitemapsmith.pipeline.schemas import JUDGED, VALUES, bucketed
+from sitemapsmith.pipeline.schemas import JUDGED, PAIRS, VALUES, bucketed
 from sitemapsmith.pipeline.values import DateCleaner
 from sitemapsmith.policy.verdict import Mention
 
@@ -48,7 +48,7 @@ _LABEL = pl.col("label")
 
 @dataclass(frozen=True)
 class MergeAndJudge:
-    """Its summary is the pairs of labels that turned out to belong together."""
+    """Its summary is the PAIRS of labels that meet on a page."""
 
     site: Site
     view: View
@@ -58,7 +58,7 @@ class MergeAndJudge:
     fanout: int
 
     def __call__(self, rows: pl.DataFrame) -> Outcome[pl.DataFrame]:
-        issues, pairs = Issues(self.view), [rows.select("label", home="label").clear()]
+        issues, pairs = Issues(self.view), [PAIRS.to_frame()]
         if rows["url"].has_nulls():
             ties, rows = rows.filter(pl.col("url").is_null()), rows.drop_nulls("url")
             pairs.append(ties.select("label", home=_LABEL.min().over("id")))

@@ -48,6 +48,8 @@ PAGES = pl.Schema(
         **VALUES,
     }
 )
+# From `clean` and `merge` to the driver: labels that belong together.
+PAIRS = pl.Schema({"label": pl.UInt64, "home": pl.UInt64})
 # From `judge` to `link`. Of a page's rows, only the one that `is_entry` has values.
 JUDGED = pl.Schema(
     {
@@ -57,7 +59,8 @@ JUDGED = pl.Schema(
         "is_entry": pl.Boolean,
         "is_visitor": pl.Boolean,
         "is_lone": pl.Boolean,  # the page has no other row
-        "is_context": pl.Boolean,  # a copy, only there for others to be resolved with
+        "is_context": pl.Boolean,  # only there for others to be resolved with
+        "unit": pl.UInt64,  # see `units`
         **_CLAIM,
         **VALUES,
     }

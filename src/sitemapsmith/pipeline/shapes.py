@@ -13,20 +13,35 @@ import polars as pl
 from sitemapsmith.bulk.spool import conformed, without_empty_columns
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
+from sitemapsmith.model.rules import Rule
 from sitemapsmith.policy.claims import BAD_CODE, Claim
-from sitemapsmith.policy.hreflang import Resolution, resolve
+from sitemapsmith.policy.hreflang import Cluster, resolve
 from sitemapsmith.policy.returns import NO_DEFAULT
 
 SEVERAL = "*"  # in place of the codes of a locale that has more than one
 _NUMBERED = {"page": "id", "path": "path", "group": "group", "link_set": "link_set"}
 _CODES = ("lang", "code", "locale")
+_ORDER = ("label", "unit", "rank", "link_set", "place")
 _FLAGS = ("standing", "is_own", "is_visitor", "is_entry")
 
 
-class Model(NamedTuple):
-    """Pages are numbered by the offset of their first claim."""
+class ModelIssue(NamedTuple):
+    """A `LinkIssue` with the offsets of claims for its pages, which take far more memory."""
 
-    resolution: Resolution
+    rule: Rule
+    message: str
+    here: int
+    about: int
+    other: int | None
+    languages: tuple[str, str] | None
+
+
+class Model(NamedTuple):
+    """A `Resolution`, whose pages are numbered by the offset of their first claim."""
+
+    clusters: list[Cluster]
+    codes: dict[int, list[str]]
+    issues: list[ModelIssue]
     entries: dict[int, int]  # the offset of each listed page's entry
     languages: dict[str, int]  # the offset of a claim that speaks of each code
 
@@ -66,11 +81,18 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
         return modelled
 
     modelled = with_models(mixed := claims.filter("is_mixed")["start"])
-    issues = ((at, issue) for at, model in models.items() for issue in model.resolution.issues)
+    issues = ((at, issue) for at, model in models.items() for issue in model.issues)
     if faulty := list({start for start, issue in issues if issue.rule is not NO_DEFAULT}):
         copies = modelled.filter(pl.col("model").is_in(faulty))["start"]
         modelled = with_models(pl.concat([mixed, copies]))
     return Shapes(claims.select("row", "language"), modelled.select("start", "model"), models)
+
+
+def claim_hashes(rows: pl.DataFrame, site: Site) -> pl.Series:
+    """For each row, a hash of all that the resolver sees of it, and of its place in its cluster."""
+    claims = _numbered_claims(rows, site)
+    hashes = claims.select(pl.struct("offset", *_FLAGS, *_NUMBERED, *_CODES).hash()).to_series()
+    return hashes.clone().scatter(claims["row"], hashes)
 
 
 def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
@@ -78,15 +100,15 @@ def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
     by_locale = pl.lit(pl.Series(codes or [None], dtype=pl.String)).gather(pl.col("locale"))
     language = pl.coalesce("lang", "code", by_locale)
     claims = rows.with_row_index("row").select(
-        *("row", "label", "place", *_CODES, *_FLAGS, *_NUMBERED.values()),
+        *("row", "label", "unit", "place", *_CODES, *_FLAGS, *_NUMBERED.values()),
         language=language,
         # A claim that speaks of two codes cannot stand for one that speaks of two others.
         is_mixed=(language != pl.col("code")) | (language != by_locale) | (by_locale == SEVERAL),
     )
     order = pl.col("language").cast(pl.Enum(claims["language"].unique().drop_nulls().sort()))
     rank = order.to_physical().cast(pl.Int32).fill_null(-1) * 2 + pl.col("is_own")
-    ties = ("rank", "link_set", "place") if claims["link_set"].count() else ("rank", "place")
-    ordered = without_empty_columns(claims.with_columns(rank=rank)).sort("label", *ties)
+    used = without_empty_columns(claims.with_columns(rank=rank)) if claims.height else claims
+    ordered = used.sort(name for name in _ORDER if name in used)
     claims = conformed(ordered, claims.schema).with_row_index()
     starts = pl.col("label").ne_missing(pl.col("label").shift())
     claims = claims.with_columns(start=pl.when(starts).then("index").forward_fill())
@@ -108,4 +130,9 @@ def _model(claims: pl.DataFrame, site: Site) -> Model:
     rows = claims.select(*Claim._fields, "is_entry", "language").rows()
     entries = {row[0]: offset for offset, row in enumerate(rows) if row[-2]}
     languages = {row[-1]: offset for offset, row in enumerate(rows)}
-    return Model(resolve([Claim(*row[:-2]) for row in rows], site), entries, languages)
+    clusters, codes, found = resolve([Claim(*row[:-2]) for row in rows], site)
+    issues = [
+        ModelIssue(rule, message, page.at, about.at, other.at if other else None, between)
+        for rule, message, page, about, other, between in found
+    ]
+    return Model(clusters, codes, issues, entries, languages)

@@ -42,6 +42,7 @@ class ClaimedPage:
     groups: frozenset[int] = frozenset()
     group_langs: frozenset[str] = frozenset()
     other_langs: frozenset[str] = frozenset()
+    has_row: bool = False
     has_ungrouped_row: bool = False
     is_visitor: bool = True
     is_void: bool = False  # only links that are not used ask for it
@@ -84,7 +85,8 @@ class Claims:
             if claim.locale is not None:
                 page.locale_codes, page.path = locales[claim.locale], claim.path
             if claim.is_own:
-                page.at = page.at if page.sets else at
+                if not page.has_row or (claim.link_set is not None and not page.sets):
+                    page.at, page.has_row = at, True
                 self._add_row(page, claim)
             if claim.link_set is not None:
                 _add_link(sets[claim.link_set], page, claim)
