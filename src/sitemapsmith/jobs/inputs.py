@@ -38,7 +38,7 @@ class Opened(NamedTuple):
 
     batches: Callable[[Site], Iterator[Batch]]
     site: Site | None = None
-    first_urls: Sequence[str] = ()  # of a sitemap
+    first_urls: Sequence[str] = ()  # of a sitemap that did not tell the site
 
 
 def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
@@ -145,7 +145,7 @@ def open_sitemap(
             hints.append(f"The base URL is {found.base_url}, as all of {name} lies there. {remedy}")
     events = with_item_columns(refusing_unread(events), Choice(options))
     batches = chain([Batch(name, hints=hints)], sitemap_batches(events, name, walk.coverage))
-    return Opened(lambda _: batches, found, pages or children)
+    return Opened(lambda _: batches, found, () if found else pages or children)
 
 
 def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -> str:
