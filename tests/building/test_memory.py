@@ -6,7 +6,9 @@ from support import BASE, snapshot
 
 from sitemapsmith import Page, Video, read
 from sitemapsmith.bulk import memory, spool
+from sitemapsmith.model.batch import Batch, Coverage, Document
 from sitemapsmith.pipeline import driver
+from sitemapsmith.sources.sitemap import sitemap_batches
 
 MIB = 1 << 20
 
@@ -87,3 +89,10 @@ def test_videos_with_different_fields_are_merged_for_one_page(built, monkeypatch
         (None, f"{BASE}/p", ["a"]),
         (f"{BASE}/v.mp4", None, []),
     ]
+
+
+def test_two_large_runs_of_a_sitemap_are_not_joined_in_one_batch():
+    file = Document("sitemap.xml", kind="urlset")
+    sizes = [9 * MIB, 6 * MIB, 3 * MIB, 9 * MIB]
+    runs = [Batch("", {"loc": ["/a"]}, documents=[file], characters=size) for size in sizes]
+    assert [batch.rows for batch in sitemap_batches(runs, "", Coverage.WHOLE)] == [1, 2, 1]

@@ -236,3 +236,9 @@ def test_data_that_is_too_large_to_hold_gives_the_same_findings(report, view, mo
     check(Path("private/folder").absolute(), output="report.html")
     assert len(held) == len(report.findings)
     assert downloaded(view()) == held
+
+
+def test_pages_that_are_noted_a_few_at_a_time_give_the_same_report(report, monkeypatch):
+    monkeypatch.setattr("sitemapsmith.rules.inventory._BYTES_CLEANED_AT_ONCE", 5000)
+    again = check(Path("private/folder").absolute(), output="again.html")
+    assert again.inventory.whole().equals(report.inventory.whole())

@@ -12,7 +12,7 @@ from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder, link_order
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.batch import AliasOf, Batch
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
@@ -28,6 +28,7 @@ _LINKS = {"page": pl.String, "language": pl.String, "languages": pl.String}
 _SEEN = dict.fromkeys(("page", "lang", "verdict", "canonical"), pl.String)
 _SEEN_SCHEMA = {**_SEEN, "status": pl.UInt16, "is_page": pl.Boolean}
 _PAGES_A_FRAME = 2000
+_BYTES_CLEANED_AT_ONCE = 2 << 20  # faulty URLs are copied several times, beside the stages' work
 
 
 class Inventory:
@@ -41,7 +42,7 @@ class Inventory:
     def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """The batches, of which it notes the sitemap's."""
         for batch in batches:
-            if batch.documents:
+            if batch.documents and batch.rows:
                 self._add_entries(batch)
             yield batch
 
@@ -109,9 +110,16 @@ class Inventory:
         return pages.with_columns(languages=codes)
 
     def _add_entries(self, batch: Batch) -> None:
-        pages = clean_urls(text_series(batch.locs), self._site.cleaner)
+        locs = text_series(batch.locs)
+        step = max(len(locs) * _BYTES_CLEANED_AT_ONCE // max(int(locs.estimated_size()), 1), 1)
+        parts = (locs[at : at + step] for at in range(0, len(locs), step))
+        keys = pl.concat(self._keys(part, batch.alias_of) for part in parts)
+        self._listed.add(_with_languages(keys.to_frame(), batch.link_sets))
+
+    def _keys(self, locs: pl.Series, alias_of: AliasOf | None) -> pl.Series:
+        pages = clean_urls(locs, self._site.cleaner)
         keys = comparison_keys(pages["url"]).alias("page")
-        if alias_of := batch.alias_of:
+        if alias_of:
             are_usable = (pages["flags"] & urls.UNUSABLE == 0).to_list()
             aliases = (
                 ok and alias_of(url, False)
@@ -119,7 +127,7 @@ class Inventory:
             )
             renamed = [comparison_key(alias.url) if alias else None for alias in aliases]
             keys = pl.Series("page", renamed, pl.String).fill_null(keys)
-        self._listed.add(_with_languages(keys.to_frame(), batch.link_sets))
+        return keys
 
     def _folders(self) -> tuple[pl.Expr, pl.Expr]:
         """The first and the second of a page's path."""

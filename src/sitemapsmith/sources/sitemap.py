@@ -16,6 +16,8 @@ from sitemapsmith.xml.feeds import ITEM_TAGS
 from sitemapsmith.xml.tag_columns import TagColumn
 from sitemapsmith.xml.walk import incomplete, is_pages
 
+_MOST_CHARACTERS = BATCH_ROWS * ROW_BYTES * 5 // 4  # two large runs would nearly double a batch
+
 
 def refusing_unread(events: Iterable[Event]) -> Events:
     for event in events:
@@ -28,7 +30,7 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
     """`coverage` is what holds if the events prove to be of one file, and all of it is read."""
     runs: list[Batch] = []
     issues: list[Issue] = []
-    held = files = 0
+    held = characters = files = 0
     for event in events:
         if isinstance(event, Issue):
             issues.append(event)
@@ -36,12 +38,16 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
         elif isinstance(event, Document):
             files += 1
         elif is_pages(event):
+            if runs and characters + event.characters > memory.scaled(_MOST_CHARACTERS):
+                yield _gathered(name, runs, issues)
+                runs, issues, held, characters = [], [], 0, 0
             runs.append(event)
+            characters += event.characters
             held += max(event.rows, event.characters // ROW_BYTES)
         # A batch spans files, because one for each of thousands of small ones would cost too much.
         if held + len(issues) >= memory.scaled(BATCH_ROWS):
             yield _gathered(name, runs, issues)
-            runs, issues, held = [], [], 0
+            runs, issues, held, characters = [], [], 0, 0
     last = _gathered(name, runs, issues)
     last.coverage = Coverage.WHOLE if coverage == Coverage.LONE_FILE and files > 1 else coverage
     yield last
