@@ -144,13 +144,18 @@ class Spool:
                 latest = self._take_latest()
             self._write(latest)
 
+    def move_to_disk(self) -> None:
+        self.is_large = True
+        while self._frames:
+            self._write(self._take_latest())
+
     def parts(self, groups: Sequence[Sequence[int]]) -> Iterator[Callable[[], pl.DataFrame]]:
         """A function that loads each group of buckets. The spool is spent afterwards."""
         numbers = {bucket: number for number, group in enumerate(groups) for bucket in group}
         number = pl.col("bucket").replace_strict(numbers, return_dtype=pl.UInt32)
         pieces: defaultdict[int, list[pl.DataFrame]] = defaultdict(list)
-        while self._frames and self.is_large:
-            self._write(self._take_latest())
+        if self.is_large:
+            self.move_to_disk()
         while self._frames and len(groups) == 1:
             pieces[0].append(self._frames.pop()[0])
         while self._frames:

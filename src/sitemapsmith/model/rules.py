@@ -2,7 +2,8 @@
 
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
-from typing import Self
+from functools import cache
+from typing import Any
 
 from sitemapsmith.model.examples import entry
 
@@ -65,21 +66,26 @@ class Rule:
     def __hash__(self) -> int:
         return hash(self.name)
 
-    def with_action(self, action: Action | None) -> Self:
-        return replace(self, action=action)
+    def with_action(self, action: Action | None) -> "Rule":
+        return _case(self, action=action)
 
-    def with_severity(self, severity: Severity | None) -> Self:
-        return replace(self, severity=severity)
+    def with_severity(self, severity: Severity | None) -> "Rule":
+        return _case(self, severity=severity)
 
     @property
-    def mended(self) -> Self:
+    def mended(self) -> "Rule":
         return self.with_action(Action.CHANGED)
 
     @property
-    def mild(self) -> Self:
+    def mild(self) -> "Rule":
         """A case that search engines accept."""
         return self.with_severity(Severity.WARNING)
 
     @property
-    def unread(self) -> Self:
-        return replace(self, is_unread=True)
+    def unread(self) -> "Rule":
+        return _case(self, is_unread=True)
+
+
+@cache  # a case may be asked for once for each of a million links
+def _case(rule: Rule, **changes: Any) -> Rule:
+    return replace(rule, **changes)

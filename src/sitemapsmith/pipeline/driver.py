@@ -23,7 +23,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline import engine
 from sitemapsmith.pipeline.clean import BatchSummary, Clean
 from sitemapsmith.pipeline.engine import Buckets, Input, Outcome, Partitions, Stage, Summary
-from sitemapsmith.pipeline.giants import without_giants
+from sitemapsmith.pipeline.giants import giants_among, in_units, scattered
 from sitemapsmith.pipeline.link import Census, Link, Linked, Relabel
 from sitemapsmith.pipeline.merge import MergeAndJudge
 from sitemapsmith.pipeline.schemas import bucketed
@@ -86,7 +86,9 @@ class Pipeline:
             rows, pairs = self._map_buckets(merge, self._spread(rows, "id"), "Merging")
             if labels := Components([*pairs, *(batch.pairs for batch in batches)]):
                 rows, _ = self._map_buckets(Relabel(labels, fanout), rows, "Merging")
-            rows = without_giants(rows, site, self.look, self._map_units, fanout)
+            if giants := giants_among(rows, self.look):
+                rows = in_units(rows, giants, self.look, fanout)
+                rows = scattered(rows, giants, site, self._map_units, fanout)
             rows, summaries = self._map_buckets(link, self._spread(rows, "label", "id"), "Linking")
         else:
             rows = self._spread(rows, "id")

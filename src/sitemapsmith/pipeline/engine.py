@@ -70,6 +70,9 @@ class LocalPartitions(Generic[Input]):
 
         for outcome in map_in_threads(work, self.loaders, self.workers):
             receive(outcome)
+        # A giant bucket needs all the room, and so does what becomes of it.
+        if max(spool.sizes.values(), default=0) > _PARTS_AT_ONCE * memory.part_bytes():
+            spool.move_to_disk()
         return _Spooled(spool, spool.sizes)
 
 
@@ -81,7 +84,6 @@ class _Spooled:
     def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
         largest = max((sum(map(self.sizes.__getitem__, group)) for group in groups), default=1)
         workers = min(max(_PARTS_AT_ONCE * memory.part_bytes() // largest, 1), WORKERS)
-        self.spool.is_large |= largest > _PARTS_AT_ONCE * memory.part_bytes()  # it needs the room
         return LocalPartitions(self.spool.parts(groups), self.spool.is_large, workers)
 
     def preview(self) -> Partitions[pl.DataFrame]:

@@ -17,6 +17,7 @@ from typing import Any
 import polars as pl
 
 from sitemapsmith.bulk.components import Components
+from sitemapsmith.bulk.hashes import hash_set
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.site import Site
 from sitemapsmith.pipeline.engine import FANOUT, Buckets, Outcome, Stage
@@ -35,18 +36,25 @@ _LABEL, _UNIT = pl.col("label"), pl.col("unit")
 Run = Callable[[Stage[pl.DataFrame, Any], Buckets], tuple[Buckets, list[Any]]]
 
 
-def without_giants(rows: Buckets, site: Site, look: Run, by_unit: Run, fanout: int) -> Buckets:
-    """`look` takes the rows in any partitions. A giant whose units differ too much stays whole."""
+def giants_among(rows: Buckets, look: Run) -> Giants | None:
+    """`look` takes the rows in any partitions."""
     sizes = rows.sizes.values()
     if max(sizes, default=0) < 2 * sum(sizes) // FANOUT + GIANT_ROWS * _ROW_BYTES:
-        return rows  # no bucket stands out
+        return None  # no bucket stands out
     counts = pl.concat(look(_counted, rows)[1]).group_by("label").sum()
     labels = counts.filter(pl.col("count") >= GIANT_ROWS)["label"]
     if labels.is_empty():
-        return rows
-    giants = Giants.with_hubs(labels, look(partial(hubs_among, labels), rows)[1])
+        return None
+    return Giants(labels, hash_set(look(partial(hubs_among, labels), rows)[1]))
+
+
+def in_units(rows: Buckets, giants: Giants, look: Run, fanout: int) -> Buckets:
     units = Components(look(giants.pairs, rows)[1])
-    rows, _ = look(partial(giants.with_units, units, fanout), rows)
+    return look(partial(giants.with_units, units, fanout), rows)[0]
+
+
+def scattered(rows: Buckets, giants: Giants, site: Site, by_unit: Run, fanout: int) -> Buckets:
+    """For rows `in_units`. A giant whose units differ too much stays whole."""
     rows, candidates = by_unit(partial(_with_kinds, giants, site), rows)
     cores = _cores_in(pl.concat(candidates), giants)
     cores = cores.filter(~(_is_too_large() | pl.col("is_cut").any().over("label")))

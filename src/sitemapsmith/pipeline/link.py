@@ -1,12 +1,15 @@
 """Stage 4: each entry gets its links. `policy.hreflang` gives them, once for each shape."""
 
-from collections import Counter
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Generic, NamedTuple
 
 import polars as pl
 
+from sitemapsmith.bulk.cells import owners
 from sitemapsmith.bulk.components import Components
 from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.bulk.spool import conformed
@@ -23,6 +26,7 @@ from sitemapsmith.policy.verdict import Standing
 _Member = tuple[int, int | None, str | None]
 
 
+_PAGES = ("here", "about", "other")  # of an issue
 _IS_NO_COPY = pl.col("is_context").is_null()
 
 
@@ -181,30 +185,38 @@ def _copied(
     return copied.with_columns(cluster=start + found["number"], code=code)
 
 
-def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
-    by_rule: dict[Rule, list[tuple[object, ...]]] = {}
-    for start, model in shapes.models.items():
-        for rule, message, here, about, other, languages in model.issues:
-            if issues.view.grade(rule):
-                texts = *message.partition("{}")[::2], languages and " ".join(languages)
-                found = start, here, about, other, *texts
-                by_rule.setdefault(rule, []).append(found)
-    offsets = dict.fromkeys(("model", "here", "about", "other"), pl.UInt32)
-    schema = offsets | dict.fromkeys(("before", "after", "languages"), pl.String)
+def _issues_of(models: dict[int, Model], view: View) -> Iterator[tuple[Rule, pl.DataFrame]]:
+    """A row for each issue of a model. In its message, any other page follows `before`."""
+    wordings: defaultdict[Rule, list[tuple[object, ...]]] = defaultdict(list)
+    offsets: defaultdict[Rule, list[array[int]]] = defaultdict(list)
+    for start, model in models.items():
+        for (rule, message, languages), own in model.issues.items():
+            before, slot, after = message.partition("{}")
+            between = " ".join(languages) if languages else None
+            wordings[rule].append((start, before, after if slot else None, between))
+            offsets[rule].append(own)
+    schema = {"model": pl.UInt32} | dict.fromkeys(("before", "after", "languages"), pl.String)
+    for rule in filter(view.grade, wordings):
+        rows = pl.DataFrame(wordings[rule], schema, orient="row")
+        rows = rows[owners(len(own) // len(_PAGES) for own in offsets[rule])]
+        numbers = pl.Series(list(chain.from_iterable(offsets[rule])), dtype=pl.UInt32)
+        pages = (numbers.gather_every(len(_PAGES), n).alias(name) for n, name in enumerate(_PAGES))
+        yield rule, rows.with_columns(pages)
 
+
+def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
     def of(page: str, column: pl.Expr) -> pl.Expr:
         numbers = pl.lit(shapes.claims["row"]).gather(pl.col("start") + pl.col(page))
         return pl.lit(rows.select(column).to_series()).gather(numbers)
 
     url, clean = pl.coalesce("loc", "url"), pl.col("url")
-    for rule, of_models in by_rule.items():
+    other = pl.when(pl.col("after").is_not_null()).then(of("other", url))
+    for rule, of_models in _issues_of(shapes.models, issues.view):
         objection = ": " + of("about", pl.col("objection"))
-        text = pl.concat_str("before", of("other", url), "after", objection, ignore_nulls=True)
-        copied = shapes.clusters.join(pl.DataFrame(of_models, schema, orient="row"), "model")
+        text = pl.concat_str("before", other, "after", objection, ignore_nulls=True)
+        copied = shapes.clusters.join(of_models, "model")
         if rows["is_context"].any():
-            copied = copied.filter(
-                pl.any_horizontal(of(n, _IS_NO_COPY) for n in ("here", "about", "other"))
-            )
+            copied = copied.filter(pl.any_horizontal(of(n, _IS_NO_COPY) for n in _PAGES))
         copied = copied.with_columns(place=of("here", pl.col("place")), url=of("about", url))
         target = pl.when(pl.col("about") != pl.col("here")).then(of("about", clean))
         pages = {"page": of("here", clean), "target": target}

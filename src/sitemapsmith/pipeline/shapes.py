@@ -6,6 +6,8 @@ only compares and orders language codes. So `de, en` has the shape of `fr, ko`, 
 issue, whose message names the codes. One cluster of each shape is resolved, as a model for all.
 """
 
+from array import array
+from collections import defaultdict
 from typing import NamedTuple
 
 import polars as pl
@@ -25,14 +27,11 @@ _ORDER = ("label", "unit", "rank", "link_set", "place")
 _FLAGS = ("standing", "is_own", "is_visitor", "is_entry")
 
 
-class ModelIssue(NamedTuple):
-    """A `LinkIssue` with the offsets of claims for its pages, which take far more memory."""
+class Wording(NamedTuple):
+    """A `LinkIssue` without its pages."""
 
     rule: Rule
     message: str
-    here: int
-    about: int
-    other: int | None
     languages: tuple[str, str] | None
 
 
@@ -41,7 +40,8 @@ class Model(NamedTuple):
 
     clusters: list[Cluster]
     codes: dict[int, list[str]]
-    issues: list[ModelIssue]
+    # Three offsets for each: of the claims of its page, of the one it is about, and of the other.
+    issues: dict[Wording, "array[int]"]
     entries: dict[int, int]  # the offset of each listed page's entry
     languages: dict[str, int]  # the offset of a claim that speaks of each code
 
@@ -131,8 +131,7 @@ def _model(claims: pl.DataFrame, site: Site) -> Model:
     entries = {row[0]: offset for offset, row in enumerate(rows) if row[-2]}
     languages = {row[-1]: offset for offset, row in enumerate(rows)}
     clusters, codes, found = resolve([Claim(*row[:-2]) for row in rows], site)
-    issues = [
-        ModelIssue(rule, message, page.at, about.at, other.at if other else None, between)
-        for rule, message, page, about, other, between in found
-    ]
+    issues = defaultdict[Wording, "array[int]"](lambda: array("I"))
+    for rule, message, page, about, other, between in found:
+        issues[Wording(rule, message, between)].extend((page.at, about.at, (other or page).at))
     return Model(clusters, codes, issues, entries, languages)

@@ -12,7 +12,6 @@ from itertools import combinations
 import polars as pl
 
 from sitemapsmith.bulk.components import Components
-from sitemapsmith.bulk.hashes import hash_set
 from sitemapsmith.clean.site import Site
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.schemas import bucketed
@@ -27,10 +26,6 @@ _TIES = ("path", "group", "link_set", "id")
 class Giants:
     labels: pl.Series
     hubs: pl.Series
-
-    @classmethod
-    def with_hubs(cls, labels: pl.Series, hubs: list[pl.Series]) -> "Giants":
-        return cls(labels, hash_set(hubs))
 
     def is_hub(self, name: str) -> pl.Expr:
         return _tie(name).is_in(self.hubs.implode()).fill_null(False)

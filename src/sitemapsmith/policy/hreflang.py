@@ -62,7 +62,11 @@ class Resolution(NamedTuple):
 
 def resolve(claims: Sequence[Claim], site: Site) -> Resolution:
     locales = [frozenset(locale.codes) for locale in site.locales]
-    return _Resolver(Claims(claims, locales)).run(site.x_default)
+    claimed = Claims(claims, locales)
+    resolution = _Resolver(claimed).run(site.x_default)
+    for page in claimed.pages:
+        page.sets.clear()  # these refer back, which would keep all of it until a full collection
+    return resolution
 
 
 class _Resolver:
