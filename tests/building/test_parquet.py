@@ -123,3 +123,27 @@ def test_large_rows_that_lie_together_are_spread_over_batches(monkeypatch):
     batches = [batch for batch in file_batches(path, TableOptions()) if batch.rows]
     assert [line for batch in batches for line in batch.lines] == list(range(1, ROWS + 1))
     assert max(sum(map(bool, batch.values("images"))) for batch in batches) <= 3
+
+
+ENDLESS_TIMES = [
+    pl.Series([2**63 - 1, 1741478400 * 10**6, 1 - 2**63]).cast(pl.Datetime("us", "Asia/Seoul")),
+    pl.Series([2**31 - 1, 20156, 1 - 2**31], dtype=pl.Int32).cast(pl.Date),
+]
+
+
+@pytest.mark.parametrize("times", ENDLESS_TIMES, ids=["times", "days"])
+@pytest.mark.parametrize("form", [stored, pl.DataFrame], ids=["file", "frame"])
+def test_infinity_in_an_unused_column_does_no_harm(built, times, form):
+    frame = pl.DataFrame({"url": ["/a", "/b", None], "valid_to": times})
+    done = built(form(frame.with_columns(offer=pl.struct("valid_to"))))
+    assert done.urls == ["/a", "/b"]
+    assert [note["line"] for note in done.report if note["action"] == "left out"] == [3]
+
+
+@pytest.mark.parametrize("times", ENDLESS_TIMES, ids=["times", "days"])
+@pytest.mark.parametrize("more", [{}, {"images": [["/a.jpg"]] * 3}], ids=["flat", "nested"])
+def test_infinity_is_no_date_of_change(built, times, more):
+    done = built(stored(pl.DataFrame({"url": ["/a", "/b", "/c"], "lastmod": times, **more})))
+    assert done.urls == ["/a", "/b", "/c"]
+    assert [note["line"] for note in done.report if note["rule"] == "bad-lastmod"] == [1, 3]
+    assert b"<lastmod>2025-03-09" in (done.out / "sitemap.xml").read_bytes()

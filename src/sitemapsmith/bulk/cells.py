@@ -9,6 +9,9 @@ import polars as pl
 
 from sitemapsmith.model.batch import Batch, Column
 
+_TICKS_A_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
+_MOST_DAYS = 200_000 * 365  # from 1970
+
 
 def cell_text(value: object) -> str | None:
     if value is None or isinstance(value, str):
@@ -43,10 +46,23 @@ def _whole(text: str) -> str:
 
 
 def _column_text(column: pl.Series) -> pl.Series:
-    if isinstance(column.dtype, pl.Datetime):
-        return column.dt.to_string("%Y-%m-%dT%H:%M:%S" + ("%:z" if column.dtype.time_zone else ""))
+    if isinstance(column.dtype, pl.Date | pl.Datetime):
+        return _time_text(column)
     text = column.cast(pl.String)
     return text.str.strip_suffix(".0") if column.dtype.is_float() else text
+
+
+def _time_text(times: pl.Series) -> pl.Series:
+    """A database's `infinity` arrives as the greatest number, which Polars cannot spell."""
+    form, days = "%Y-%m-%d", times.to_physical().cast(pl.Int64)
+    if isinstance(times.dtype, pl.Datetime):
+        form += "T%H:%M:%S" + ("%:z" if times.dtype.time_zone else "")
+        days //= _TICKS_A_DAY[times.dtype.time_unit]
+    is_endless = days.abs() > _MOST_DAYS
+    if not is_endless.any():
+        return times.dt.to_string(form)
+    rows = is_endless.arg_true()
+    return times.clone().scatter(rows, None).dt.to_string(form).scatter(rows, "infinity")
 
 
 def owners(sizes: Iterable[int]) -> pl.Series:

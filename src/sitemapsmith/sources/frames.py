@@ -75,14 +75,24 @@ def named_header(
 
 
 def header_of(names: Sequence[str], columns: Sequence[Column], choice: Choice) -> Header | None:
-    firsts = ([str(value or "") for value in _values(column[:SAMPLE_ROWS])] for column in columns)
+    firsts = (_glimpse(column[:SAMPLE_ROWS]) for column in columns)
     return Header.read(names, list(zip(*firsts, strict=True)), choice, can_nest=True)
 
 
 def _is_filled(columns: Sequence[Column], first_row: int, row: int) -> bool:
-    values = (column[row - first_row] for column in columns)
-    return any(value is not None and str(value).strip() for value in values)
+    at = row - first_row
+    return any(_glimpse(column[at : at + 1])[0].strip() for column in columns)
+
+
+def _glimpse(column: Column) -> list[str]:
+    """Enough of some cells to tell what their column is. It may be of any type, and go unused."""
+    if isinstance(column, pl.Series) and column.dtype.is_nested():
+        return ["" if is_null else "[…]" for is_null in column.is_null()]
+    return ["" if value is None else str(value) for value in _values(column)]
 
 
 def _values(column: Column) -> Sequence[object]:
-    return column.to_list() if isinstance(column, pl.Series) else column
+    if not isinstance(column, pl.Series):
+        return column
+    is_time = isinstance(column.dtype, pl.Date | pl.Datetime)  # Python's end in the year 9999
+    return (text_series(column) if is_time else column).to_list()

@@ -28,7 +28,7 @@ _MOST_SLICES_A_GROUP = 32
 def parquet_batches(path: LocalFile, choice: Choice) -> Iterator[Batch]:
     try:
         yield from _Table(path).batches(choice)
-    except pl.exceptions.PolarsError as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"{path} cannot be read as Parquet ({cause}). Export it again.") from None
 
