@@ -9,7 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, unquote
 
 import pytest
-from support import BASE, entry, page, program, site_folder, urlset, write
+from support import BASE, entry, missing, page, program, site_folder, urlset, write
 
 from sitemapsmith import check
 
@@ -174,6 +174,8 @@ def test_text_stays_text_and_fits_the_screen(report, view, width):
 
 
 def test_a_printed_report_stands_alone(report, view):
+    if not subprocess.check_output([program("fc-list"), ":lang=ko"]):
+        missing("a Korean font")
     view().pdf(path="report.pdf")
     command = [program("pdftotext"), "-layout", "report.pdf", "-"]
     text = " ".join(
