@@ -15,8 +15,8 @@ from sitemapsmith.bulk import spool
 from sitemapsmith.bulk.issues import issue_rows
 from sitemapsmith.clean.site import Site, SiteLike
 from sitemapsmith.jobs.destination import Destination
-from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.jobs.progress import logged
+from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.model.batch import BATCH_ROWS
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
 from sitemapsmith.model.keywords import checked

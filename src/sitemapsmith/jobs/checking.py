@@ -13,8 +13,8 @@ from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.clean.origins import common_folders, commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
-from sitemapsmith.jobs.inputs import UNKNOWN_SITE, base_path, require_site
 from sitemapsmith.jobs.own_lines import with_own_lines
+from sitemapsmith.jobs.site_address import UNKNOWN_SITE, base_path, require_site
 from sitemapsmith.jobs.strays import stray_events
 from sitemapsmith.model.batch import Coverage, Document, Events
 from sitemapsmith.model.options import CheckOptions, StrPath

@@ -8,9 +8,9 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from sitemapsmith.clean.languages import language_of_folder
-from sitemapsmith.clean.origins import common_folders, commonest_origin
+from sitemapsmith.clean.origins import commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.jobs.site_address import base_path
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
@@ -29,8 +29,6 @@ if TYPE_CHECKING:
     from sitemapsmith.xml.remote import Web
 
 PYTHON = "<python>"
-# Stands for the site of a source that has no public, absolute URL to tell it by.
-UNKNOWN_SITE = "https://site.invalid/"
 
 
 class Opened(NamedTuple):
@@ -65,22 +63,6 @@ def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
 def _pages_in(item: object) -> Iterable[object]:
     """Beside other sources, an item may itself be a list or a generator of pages."""
     return item if isinstance(item, Iterator | list) and not is_table(item) else [item]
-
-
-def require_site(site: SiteLike, listed: Sequence[str] = ()) -> Site:
-    """`listed` has the URLs of a sitemap that did not tell the site, as none of them is public."""
-    if found := known_site(site):
-        return found
-    if origin := commonest_origin(listed, may_be_private=True):
-        raise UsageError(
-            f"The site's address is missing. The sitemap's URLs are on {origin}, which is private, "
-            f"so it is not taken for the site's. Either add --base-url {origin} to use it all the "
-            "same, or give the public address, as in --base-url https://www.example.com."
-        )
-    raise UsageError(
-        "The site's address is missing. Add --base-url https://www.example.com, "
-        "or set base-url in sitemapsmith.toml."
-    )
 
 
 def open_records(records: Iterable[object], options: TableOptions) -> Opened:
@@ -146,20 +128,6 @@ def open_sitemap(
     events = with_item_columns(refusing_unread(events), Choice(options))
     batches = chain([Batch(name, hints=hints)], sitemap_batches(events, name, walk.coverage))
     return Opened(lambda _: batches, found, () if found else pages or children)
-
-
-def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -> str:
-    """The folder that a site lies in, as on GitHub Pages. `files` are the sitemap's addresses."""
-    urls = [f"{url}/" for url in pages] + files
-    if not pages or not all(url.startswith(f"{origin}/") for url in urls):
-        return ""
-    folders = common_folders(urls)
-    if folders and language_of_folder(folders[-1]):
-        folders.pop()  # this is the sitemap of one language
-    path = "".join(f"/{name}" for name in folders)
-    # With no address to go by, the pages may be one section of a site, unless they have a home.
-    has_home = {origin + path, f"{origin}{path}/"} & set(pages) and len(pages) > 1
-    return path if files or (has_home and is_alone) else ""
 
 
 def _location(source: str | os.PathLike[str] | Source) -> str:

@@ -18,8 +18,8 @@ from sitemapsmith.clean.origins import (
     site_name,
 )
 from sitemapsmith.clean.site import Site
-from sitemapsmith.jobs.inputs import require_site
 from sitemapsmith.jobs.sides import Side
+from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import BuildOptions

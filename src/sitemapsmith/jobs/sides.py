@@ -20,8 +20,9 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.fields import FIELDS, Field, Type
 from sitemapsmith.clean.origins import commonest_origin, origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.jobs.inputs import UNKNOWN_SITE, is_stored, require_site, split_source
+from sitemapsmith.jobs.inputs import is_stored, split_source
 from sitemapsmith.jobs.reading import Reading
+from sitemapsmith.jobs.site_address import UNKNOWN_SITE, require_site
 from sitemapsmith.model.batch import Batch, Coverage, Document, Event
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.issues import NoteGroup

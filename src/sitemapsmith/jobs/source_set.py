@@ -11,7 +11,8 @@ from urllib.parse import urlsplit
 from sitemapsmith.clean.site import Site, SiteLike, known_site
 from sitemapsmith.jobs import idle, inputs
 from sitemapsmith.jobs.destination import Destination
-from sitemapsmith.jobs.inputs import PYTHON, Opened, is_stored, require_site
+from sitemapsmith.jobs.inputs import PYTHON, Opened, is_stored
+from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue

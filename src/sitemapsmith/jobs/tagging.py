@@ -11,8 +11,9 @@ from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import Site, SiteLike
-from sitemapsmith.jobs.inputs import require_site, split_source
+from sitemapsmith.jobs.inputs import split_source
 from sitemapsmith.jobs.pairs import missing_files, own_urls
+from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.jobs.source_set import SourceSet
 from sitemapsmith.jobs.stated_pairs import StatedPairs
 from sitemapsmith.model.batch import Batch
