@@ -1,5 +1,6 @@
 """The memory budget, and work that is too large for it."""
 
+import polars as pl
 import pytest
 from strategies import RICH
 from support import BASE, snapshot
@@ -91,8 +92,8 @@ def test_videos_with_different_fields_are_merged_for_one_page(built, monkeypatch
     ]
 
 
-def test_two_large_runs_of_a_sitemap_are_not_joined_in_one_batch():
+def test_two_large_runs_of_long_urls_are_not_joined_in_one_batch():
     file = Document("sitemap.xml", kind="urlset")
-    sizes = [9 * MIB, 6 * MIB, 3 * MIB, 9 * MIB]
-    runs = [Batch("", {"loc": ["/a"]}, documents=[file], characters=size) for size in sizes]
+    locs = [pl.Series(["a" * size * MIB]) for size in (9, 6, 3, 9)]
+    runs = [Batch("", {"loc": loc}, documents=[file]) for loc in locs]
     assert [batch.rows for batch in sitemap_batches(runs, "", Coverage.WHOLE)] == [1, 2, 1]

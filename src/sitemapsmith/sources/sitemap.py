@@ -16,7 +16,8 @@ from sitemapsmith.xml.feeds import ITEM_TAGS
 from sitemapsmith.xml.tag_columns import TagColumn
 from sitemapsmith.xml.walk import incomplete, is_pages
 
-_MOST_CHARACTERS = BATCH_ROWS * ROW_BYTES * 5 // 4  # two large runs would nearly double a batch
+# Two large runs would nearly double a batch. That saves time, but each finding copies a URL.
+_MOST_URL_BYTES = BATCH_ROWS * ROW_BYTES * 5 // 4
 
 
 def refusing_unread(events: Iterable[Event]) -> Events:
@@ -30,7 +31,7 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
     """`coverage` is what holds if the events prove to be of one file, and all of it is read."""
     runs: list[Batch] = []
     issues: list[Issue] = []
-    held = characters = files = 0
+    held = url_bytes = files = 0
     for event in events:
         if isinstance(event, Issue):
             issues.append(event)
@@ -38,16 +39,17 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
         elif isinstance(event, Document):
             files += 1
         elif is_pages(event):
-            if runs and characters + event.characters > memory.scaled(_MOST_CHARACTERS):
+            more = int(event.locs.estimated_size()) if isinstance(event.locs, pl.Series) else 0
+            if runs and url_bytes + more > memory.scaled(_MOST_URL_BYTES):
                 yield _gathered(name, runs, issues)
-                runs, issues, held, characters = [], [], 0, 0
+                runs, issues, held, url_bytes = [], [], 0, 0
             runs.append(event)
-            characters += event.characters
+            url_bytes += more
             held += max(event.rows, event.characters // ROW_BYTES)
         # A batch spans files, because one for each of thousands of small ones would cost too much.
         if held + len(issues) >= memory.scaled(BATCH_ROWS):
             yield _gathered(name, runs, issues)
-            runs, issues, held, characters = [], [], 0, 0
+            runs, issues, held, url_bytes = [], [], 0, 0
     last = _gathered(name, runs, issues)
     last.coverage = Coverage.WHOLE if coverage == Coverage.LONE_FILE and files > 1 else coverage
     yield last
