@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
-from typing import IO
+from typing import IO, cast
 
 from zlib_ng import zlib_ng
 
@@ -49,7 +49,8 @@ PIECE_BYTES = 1 << 18
 _GZIP = b"\x1f\x8b"
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _UTF16 = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
-_UNDECODED = re.compile("[\udc80-\udcff]")
+_UNDECODED = "\udcff"  # no decoded text has it, and one letter is found very quickly
+_ESCAPING = "sitemapsmith.percent"
 
 OnIssue = Callable[[Issue], None]
 
@@ -81,7 +82,7 @@ def decoded(pieces: Iterator[bytes], document: Document, report: OnIssue) -> Ite
     """A byte that is no character becomes its percent escape, so a URL keeps its meaning."""
     first = next(pieces, b"")
     encoding = _encoding(first, document, report)
-    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape")
+    decoder = codecs.getincrementaldecoder(encoding)(_ESCAPING)
     lines = io.IncrementalNewlineDecoder(decoder, translate=True)
     is_reported = False
     for piece in chain([first], pieces, [None]):
@@ -89,14 +90,21 @@ def decoded(pieces: Iterator[bytes], document: Document, report: OnIssue) -> Ite
             text = lines.decode(piece or b"", final=piece is None)
         except UnicodeError:
             raise StopReadingError(NOT_UTF8, f"not valid {encoding}", document.last_line) from None
-        if not text.isascii() and (found := _UNDECODED.search(text)):
+        if (found := text.find(_UNDECODED)) >= 0:
             if not is_reported:
-                at = document.last_line + text.count("\n", 0, found.start())
+                at = document.last_line + text.count("\n", 0, found)
                 report(Issue(NOT_UTF8, "holds bytes that are not text", document.name, at))
-            is_reported = True
-            text = _UNDECODED.sub(lambda byte: f"%{ord(byte[0]) - 0xDC00:02X}", text)
+            is_reported, text = True, text.replace(_UNDECODED, "")
         document.last_line += text.count("\n")
         yield text
+
+
+def _percent_escapes(error: UnicodeError) -> tuple[str, int]:
+    surrogates, end = codecs.lookup_error("surrogateescape")(cast(UnicodeDecodeError, error))
+    return _UNDECODED + "".join(f"%{ord(one) - 0xDC00:02X}" for one in str(surrogates)), end
+
+
+codecs.register_error(_ESCAPING, _percent_escapes)
 
 
 def _encoding(start: bytes, document: Document, report: OnIssue) -> str:
