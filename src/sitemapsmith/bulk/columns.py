@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from itertools import repeat
-from operator import itemgetter
+from operator import itemgetter, or_
 
 import polars as pl
 
@@ -70,7 +71,7 @@ def masked(texts: pl.Series, masks: Mapping[str, str]) -> pl.Series:
     """`masks` are those of `text.secrets`."""
     if not texts.count():
         return texts
-    suspects = texts.filter(texts.str.contains(MASK_SIGNS))
+    suspects = texts.filter(reduce(or_, map(texts.str.contains, MASK_SIGNS)))
     if suspects.str.contains("|".join(f"(?:{pattern})" for pattern in masks)).any():
         for pattern, mask in masks.items():
             texts = texts.str.replace_all(pattern, "${1}" + mask)

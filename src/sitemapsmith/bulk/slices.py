@@ -37,3 +37,9 @@ def pieces_after(texts: pl.Series, mark: str) -> pl.DataFrame:
 def copied(texts: pl.Series) -> pl.Series:
     """A slice keeps the whole of what it was cut from in memory, and a copy does not."""
     return texts + ""
+
+
+def in_runs(texts: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """One text for each run of equal ones, and each row's run. Unlike `unique`, it hashes none."""
+    numbers = texts.rle_id()
+    return texts.filter(numbers.ne_missing(numbers.shift())), numbers

@@ -19,10 +19,7 @@ _IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
 
 
 def map_in_threads(
-    work: Callable[[Item], Result],
-    items: Iterable[Item],
-    workers: int = WORKERS,
-    ahead: int = _TASKS_AHEAD,
+    work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS
 ) -> Iterator[Result]:
     """Like `map`, for work in Polars or zlib, which release the interpreter's lock."""
     pool = ThreadPoolExecutor(workers)

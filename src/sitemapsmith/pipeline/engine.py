@@ -83,7 +83,9 @@ class _Spooled:
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
         largest = max((sum(map(self.sizes.__getitem__, group)) for group in groups), default=1)
-        workers = min(max(_PARTS_AT_ONCE * memory.part_bytes() // largest, 1), WORKERS)
+        # Rows that lie on disk leave room for a spare worker, which runs while another waits.
+        most = WORKERS + self.spool.is_large
+        workers = min(max(_PARTS_AT_ONCE * memory.part_bytes() // largest, 1), most)
         return LocalPartitions(self.spool.parts(groups), self.spool.is_large, workers)
 
     def preview(self) -> Partitions[pl.DataFrame]:

@@ -55,15 +55,12 @@ _PATTERNS = {
     Issue(NON_PAGE_LISTED, "a file that pages use, not a page"): rf"^[^?]*/{ASSETS}$",
 }
 # Each suspect has one of these, which are found far sooner than a whole pattern is.
-_IS_SUSPECT = (
-    (pl.col("url").str.count_matches("//") > 1)
-    | pl.col("url").str.contains("%(?:5B|3C|7B)|/:")
-    | pl.col("url").str.contains(f"/(?:{ASSETS}$|(?:{_ERROR_NAMES}){_ENDING})")
-)
+_HAS_ODD_SIGN = pl.col("url").str.slice(len("http://")).str.contains("%(?:5B|3C|7B)|/[/:]")
+_HAS_ODD_END = pl.col("url").str.contains(f"/(?:{ASSETS}$|(?:{_ERROR_NAMES}){_ENDING})")
 
 
 def report_suspects(rows: pl.DataFrame, site: Site, issues: Issues) -> None:
-    suspects = rows.filter(_IS_SUSPECT)
+    suspects = rows.filter(_HAS_ODD_SIGN | _HAS_ODD_END)
     if suspects.is_empty():
         return
     for issue, pattern in _PATTERNS.items():

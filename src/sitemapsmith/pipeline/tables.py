@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
+from itertools import chain, repeat
 from operator import attrgetter, itemgetter
 from typing import Any, cast
 
@@ -12,6 +12,7 @@ import polars as pl
 from sitemapsmith.bulk.cells import owners, text_series
 from sitemapsmith.bulk.issues import LINES_A_FILE
 from sitemapsmith.bulk.media import VIDEO
+from sitemapsmith.bulk.slices import in_runs
 from sitemapsmith.clean.fields import FLAT_NAMES
 from sitemapsmith.clean.media import one_line
 from sitemapsmith.model.batch import Batch
@@ -39,8 +40,9 @@ def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
     rows = pl.DataFrame({name: text_series(batch.values(name)) for name in names})
     files = pl.lit(source, pl.UInt64)
     if "file" in rows:
-        numbers = {file: number_of(file) for file in rows["file"].unique(maintain_order=True)}
-        files = pl.col("file").replace_strict(numbers, return_dtype=pl.UInt64)
+        in_turn, runs = in_runs(rows["file"])
+        numbers = {file: number_of(file) for file in in_turn.unique(maintain_order=True)}
+        files = pl.lit(in_turn.replace_strict(numbers, return_dtype=pl.UInt64).gather(runs))
     lines = pl.Series(batch.lines, dtype=pl.UInt64).fill_null(0)
     rows = rows.with_columns(place=files * LINES_A_FILE + lines).drop("file", strict=False)
     if "seen" in batch.columns:
@@ -77,7 +79,7 @@ def _videos(column: Sequence[object]) -> pl.DataFrame:
         for video in chain.from_iterable(lists)
     ]
     for name in set().union(*videos):
-        values = [video.get(name) for video in videos]
+        values = list(map(dict.get, videos, repeat(name)))
         if name == "tags" and any(values):
             tags = [[given] if isinstance(given, str) else given or () for given in values]
             each = {"at": owners(map(len, tags)), name: _texts(list(chain.from_iterable(tags)))}

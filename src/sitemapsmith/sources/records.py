@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, islice
-from operator import attrgetter, methodcaller
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from sitemapsmith.clean.fields import FIELDS, field_named
@@ -96,7 +96,7 @@ def mapping_columns(records: Sequence[Mapping[Any, Any]], choice: Choice) -> Col
             pairs = zip(records, shapes, strict=True)
             columns[name] = [record.get(keys_of[shape].get(name)) for record, shape in pairs]
         else:
-            columns[name] = list(map(methodcaller("get", keys.pop()), records))
+            columns[name] = list(map(itemgetter(keys.pop()), records))
     return columns
 
 

@@ -35,7 +35,7 @@ MASKS = {
     rf"({SUSPECT})[^&#\s]+": MASK,
 }
 MASKS_WITH_SESSIONS = {**MASKS, SESSION_VALUE: MASK}
-MASK_SIGNS = "[=@(]|%3[Dd]"  # no mask applies to a text without one of these
+MASK_SIGNS = ("[=@(]", "%3")  # no mask applies to a text without one. Apart, they are found sooner
 
 _PARAMETER = re.compile(rf"{_BEFORE_NAME}([\w-]+){_EQUALS}")
 _VALUE = re.compile(r"(?:(?!%26|%3[Ff])[^&#?])+")

@@ -1,6 +1,6 @@
 """The XML of a sitemap, piece by piece."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 import polars as pl
 
@@ -31,7 +31,8 @@ def entries(rows: pl.DataFrame) -> pl.Series:
         start, end = "<image:image><image:loc>", "</image:loc></image:image>"
         parts.append(pl.lit(start + _escaped_urls(rows["images"].list.join(end + start)) + end))
     if rows["videos"].count():
-        parts.append(pl.col("videos").list.eval(_video(pl.element().struct.field)).list.join(""))
+        used = {field.name for field in rows["videos"].explode().struct.unnest() if field.count()}
+        parts.append(pl.col("videos").list.eval(_video(used)).list.join(""))
     if rows["news"].count():
         parts.append(_news(pl.col("news").struct.field))
     return rows.select(pl.concat_str(*parts, pl.lit("</url>\n"), ignore_nulls=True)).to_series()
@@ -52,9 +53,10 @@ def _element(tag: str, text: pl.Expr, name: str = "", value: pl.Expr | None = No
     return pl.format(f"<{tag}{{}}>{{}}</{tag}>", attribute.fill_null(""), text)
 
 
-def _video(field: Callable[[str], pl.Expr]) -> pl.Expr:
-    children = []
-    for name in VIDEO_TAGS:
+def _video(used: Collection[str]) -> pl.Expr:
+    """Of a list's element. Only the `used` fields have any value."""
+    field, children = pl.element().struct.field, []
+    for name in (name for name in VIDEO_TAGS if ("tags" if name == "tag" else name) in used):
         tag, attribute = f"video:{name}", VIDEO_ATTRIBUTES.get(name, "")
         if name == "tag":
             children.append(field("tags").list.eval(_element(tag, pl.element())).list.join(""))

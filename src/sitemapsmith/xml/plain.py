@@ -58,7 +58,7 @@ def plain_entries(
         tags = [(first or "") + (second or "") for first, second in zip(before, tags, strict=True)]
     if any(tags):
         distinct = "\0".join(set(tags) - {None, ""})
-        allowed = "".join(f"{form}|" for form in extension_forms(namespaces))
+        allowed = "".join(f"{form}|" for form in extension_forms(namespaces).values())
         if "\0" in text or not re.fullmatch(rf"(?:{allowed}\x00)*+", distinct):
             return None
         for name, start in NESTED_STARTS.items():

@@ -8,7 +8,7 @@ from functools import partial
 
 import polars as pl
 
-from sitemapsmith.bulk.slices import between, split, up_to
+from sitemapsmith.bulk.slices import between, in_runs, split, up_to
 from sitemapsmith.clean.fields import TAG_NAMES
 from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.xml.plain_forms import NESTED_STARTS, SPACE, URL, extension_forms, plain_text
@@ -32,8 +32,9 @@ def plain_columns(
     if len(entries) + len(texts) != len(pieces):
         return None
     forms = extension_forms(namespaces)
-    lead, locs, values, tags = _parts(entries, bool(forms), document.is_in_order)
-    leads, kinds = lead.unique(), values.unique()
+    is_ascii = all(map(str.isascii, texts))
+    lead, locs, values, tags = _parts(entries, list(forms), document.is_in_order, is_ascii)
+    (leads, lead_numbers), kinds = in_runs(lead), values.unique()
     if locs.has_nulls() or not _are_urls(locs):
         return None
     if not (_all_fit(leads, _LEAD) and _all_fit(kinds, _VALUES)):
@@ -41,15 +42,14 @@ def plain_columns(
 
     batch = Batch(document.name, documents=[document], is_plain=True)
     batch.columns["loc"] = unescaped(locs) if any("&" in text for text in texts) else locs
-    batch.columns["line"] = partial(_lines, entries, lead, lines)
+    batch.columns["line"] = partial(_lines, entries, leads, lead_numbers, lines)
     for name in TAG_NAMES:
         if kinds.str.contains(f"<{name}>").any():
             batch.columns[name] = partial(_value, values, kinds, name)
     if tags.count():
         # The members of a cluster mostly follow each other, and have the same links.
-        numbers = tags.rle_id()
-        distinct = tags.filter(numbers.ne_missing(numbers.shift())).fill_null("")
-        if not _all_fit(distinct, f"(?:{'|'.join(forms)})*"):
+        distinct, numbers = in_runs(tags.fill_null(""))
+        if not _all_fit(distinct, f"(?:{'|'.join(forms.values())})*"):
             return None
         for name, start in NESTED_STARTS.items():
             if distinct.str.contains(start, literal=True).any():
@@ -71,7 +71,9 @@ def _are_urls(texts: pl.Series) -> bool:
     return not texts.str.contains('["<>]' if is_visible else _NOT_IN_URL).any()
 
 
-def _parts(entries: pl.Series, may_have_tags: bool, is_in_order: bool) -> pl.DataFrame:
+def _parts(
+    entries: pl.Series, prefixes: Sequence[str], is_in_order: bool, is_ascii: bool
+) -> pl.DataFrame:
     """What comes before <loc>, the URL, the plain values after it, and the extension tags.
 
     Between them they hold all of an entry, or else the URL is null.
@@ -80,16 +82,18 @@ def _parts(entries: pl.Series, may_have_tags: bool, is_in_order: bool) -> pl.Dat
     rows = entries.to_frame("entry").with_columns(
         start=entry.find("<loc>", literal=True).cast(pl.Int64),
         end=entry.find("</loc>", literal=True).cast(pl.Int64),
-        at=entry.find("<(?:xhtml|image|video):") if may_have_tags else pl.lit(None, pl.UInt32),
+        at=entry.find(f"<(?:{'|'.join(prefixes)}):") if prefixes else pl.lit(None, pl.UInt32),
     )
     first, after = start + len("<loc>"), end + len("</loc>")
     is_in_turn = (end > first) & (at >= after).fill_null(True)
+    # Where each letter is a byte, none has to be counted.
+    cut = pl.col("entry").cast(pl.Binary).bin.slice if is_ascii else entry.slice
     rows = rows.select(
-        lead=entry.slice(0, start),
-        loc=pl.when(is_in_turn).then(entry.slice(first, (end - first).clip(0))),
-        values=entry.slice(after, (at - after).clip(0)),
-        tags=entry.slice(at),
-    )
+        lead=cut(0, start),
+        loc=pl.when(is_in_turn).then(cut(first, (end - first).clip(0))),
+        values=cut(after, (at - after).clip(0)),
+        tags=cut(at),
+    ).cast(pl.String)
     if is_in_order:
         return rows
     # The careful way has reported that values follow the tags, which it does once for a file.
@@ -105,9 +109,9 @@ def _value(values: pl.Series, kinds: pl.Series, name: str) -> pl.Series:
     return values.replace_strict(kinds, found, return_dtype=pl.String) if texts is kinds else found
 
 
-def _lines(entries: pl.Series, leads: pl.Series, lines: range) -> pl.Series:
+def _lines(entries: pl.Series, leads: pl.Series, numbers: pl.Series, lines: range) -> pl.Series:
     """Of each <loc>."""
-    before = leads.str.count_matches("\n", literal=True)
+    before = leads.str.count_matches("\n", literal=True).gather(numbers)
     # Most often no line ends anywhere else, which saves looking.
     breaks = before if before.sum() == len(lines) else entries.str.count_matches("\n")
     return breaks.cum_sum() - breaks + before + lines.start

@@ -30,10 +30,10 @@ _WHOLE_CDATA = re.compile(r"><!\[CDATA\[([^<>\]]*+)\]\]>(?=</)")
 _OTHER_REFERENCE = re.compile("&(?!amp;|lt;|gt;|quot;|apos;)")
 
 
-def extension_forms(namespaces: Mapping[str, str]) -> list[str]:
-    """Only what the file declares: the rest is not well-formed, and is slow to compile."""
+def extension_forms(namespaces: Mapping[str, str]) -> dict[str, str]:
+    """Only for the prefixes that the file declares: any other is not well-formed."""
     declared = (name for name in _EXTENSIONS if namespaces.get(name) == EXTENSION_NS[name])
-    return [_EXTENSIONS[name] + _S for name in declared]
+    return {name: _EXTENSIONS[name] + _S for name in declared}
 
 
 def plain_text(text: str) -> str | None:
