@@ -48,6 +48,6 @@ def _begun(file: OpenFile) -> OpenFile:
     for event in file.events:
         read.append(event)
         in_python = not isinstance(event, Batch) or isinstance(event.locs, list | tuple)
-        if in_python or file.document.bytes > room:
+        if in_python or file.document.bytes > room or memory.is_tight():
             break
     return file._replace(events=chain((read.popleft() for _ in range(len(read))), file.events))
