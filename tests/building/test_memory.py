@@ -10,6 +10,7 @@ from sitemapsmith.bulk import memory, spool
 from sitemapsmith.model.batch import Batch, Coverage, Document
 from sitemapsmith.pipeline import driver
 from sitemapsmith.sources.sitemap import sitemap_batches
+from sitemapsmith.xml.tag_columns import TagColumn
 
 MIB = 1 << 20
 
@@ -97,3 +98,10 @@ def test_two_large_runs_of_long_urls_are_not_joined_in_one_batch():
     locs = [pl.Series(["a" * size * MIB]) for size in (9, 6, 3, 9)]
     runs = [Batch("", {"loc": loc}, documents=[file]) for loc in locs]
     assert [batch.rows for batch in sitemap_batches(runs, "", Coverage.WHOLE)] == [1, 2, 1]
+
+
+def test_long_links_count_towards_the_size_of_a_batch():
+    file = Document("sitemap.xml", kind="urlset")
+    links = TagColumn("alternates", pl.Series(["a" * 7 * MIB]), pl.Series([0], dtype=pl.UInt32))
+    runs = [Batch("", {"loc": ["/a"], "alternates": links}, documents=[file])] * 2
+    assert [batch.rows for batch in sitemap_batches(runs, "", Coverage.WHOLE)] == [1, 1]

@@ -39,7 +39,7 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
         elif isinstance(event, Document):
             files += 1
         elif is_pages(event):
-            more = int(event.locs.estimated_size()) if isinstance(event.locs, pl.Series) else 0
+            more = _url_bytes(event)
             if runs and url_bytes + more > memory.scaled(_MOST_URL_BYTES):
                 yield _gathered(name, runs, issues)
                 runs, issues, held, url_bytes = [], [], 0, 0
@@ -53,6 +53,13 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
     last = _gathered(name, runs, issues)
     last.coverage = Coverage.WHOLE if coverage == Coverage.LONE_FILE and files > 1 else coverage
     yield last
+
+
+def _url_bytes(run: Batch) -> int:
+    """Of the pages and their links, if the run came in columns. Any other run is small."""
+    links = run.columns.get("alternates")
+    columns = run.locs, links.texts if isinstance(links, TagColumn) else None
+    return sum(int(column.estimated_size()) for column in columns if isinstance(column, pl.Series))
 
 
 def _gathered(name: str, runs: list[Batch], issues: list[Issue]) -> Batch:
