@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from sitemapsmith.policy.head import head_tags, link_header, translations
     from sitemapsmith.rules.findings import Report
 
-__version__ = "0.1.0"
+__version__ = "0.3.0.dev0"
 __all__ = [
     "Action", "BuildResult", "ChangeCount", "Difference", "Finding", "Hop", "IncompleteError",
     "LanguageCount", "MatchRow", "Matches", "Move", "MoveOutcome", "News", "Note", "NoteGroup",

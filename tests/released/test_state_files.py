@@ -1,7 +1,7 @@
 """What earlier versions stored opens whole.
 
-The files beside this one were written for `ROUTES` behind a proxy: version 1 by commit 00ae8b1,
-version 2 by ef34a97, version 3 by dc45b6d, and version 4 by df84577.
+The files beside this one were written for `ROUTES` behind a proxy: version 1 by release 0.1.0
+(commit 00ae8b1), and the others by release 0.2.0 (commit b098c25).
 `content-N.state` is from a build with --lastmod content.
 `crawl-N.state` is from one that --max-pages 4 stopped, with --concurrency 1, while /shut answered 403.
 """
@@ -44,7 +44,7 @@ def proxy(serve, monkeypatch):
     return server
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 3])
 def test_content_state(proxy, built, version):
     shutil.copy(Path(__file__).with_name(f"content-{version}.state"), "s")
     for _ in range(2):
@@ -55,7 +55,7 @@ def test_content_state(proxy, built, version):
         assert sum(bool(headers["If-None-Match"]) for _, headers, _ in proxy.requests) == 5
 
 
-@pytest.mark.parametrize("version", [1, 2, 3, 4])
+@pytest.mark.parametrize("version", [1, 4])
 def test_crawl_progress(proxy, built, version):
     shutil.copy(Path(__file__).with_name(f"crawl-{version}.state"), "s.crawl")
     with closing(sqlite3.connect("s.crawl")) as database, database:

@@ -18,7 +18,8 @@ LastmodOf = Callable[[PageFacts, str], str | None]
 CONTENT_STATE = StateFormat(
     0x534D5331,
     ("pages (url text primary key, content text, lastmod text, facts blob)",),
-    migrations=((), ()),  # each version has more keys in a page's facts, and each has a default
+    version=3,
+    migrations={1: ()},  # a key that a page's facts lack has a default
 )
 
 

@@ -2,10 +2,9 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain
 from operator import attrgetter
 from pathlib import Path
 from typing import NamedTuple
@@ -42,11 +41,8 @@ class StateFormat:
 
     application_id: int
     tables: tuple[str, ...]
-    migrations: tuple[tuple[str, ...], ...]  # the statements from each version to the next
-
-    @property
-    def version(self) -> int:
-        return len(self.migrations) + 1
+    version: int
+    migrations: Mapping[int, tuple[str, ...]]  # the statements from each released version to this
 
 
 def state_path(site: Site, options: PageOptions, out: str | None, suffix: str = "") -> AnyPath:
@@ -93,10 +89,12 @@ def _transaction(
             raise UsageError(f"{path} is not this kind of state file. Name another with --state.")
         elif found[1] > form.version:
             raise UsageError(f"{path} was written by a newer sitemapsmith. Upgrade this one.")
-        elif found[1] < form.version:
-            for statement in chain.from_iterable(form.migrations[found[1] - 1 :]):
+        elif found[1] in form.migrations:
+            for statement in form.migrations[found[1]]:
                 database.execute(statement)
             database.execute(f"pragma user_version = {form.version}")
+        elif found[1] != form.version:
+            raise UsageError(f"{path} is from a sitemapsmith that was never released. Remove it.")
         yield database
     except sqlite3.OperationalError as error:
         message = f"Cannot use the state file {path}: {error}. Is another build running?"

@@ -18,13 +18,15 @@ CRAWL_STATE = StateFormat(
         "depth integer default 0)",
         "traps (shape text primary key, url text, reason text)",
     ),
-    migrations=(
-        # Version 2 names the engine in the settings, and counts more answers as failed.
-        ("update about set settings = settings || ' Googlebot'", "update pages set failed = null"),
-        # Version 3 has each page's depth, and more keys in its facts.
-        ("alter table pages add depth integer default 0",),
-        (),  # version 4 has a page's traits among its facts
-    ),
+    version=4,
+    migrations={
+        # Version 1 named no engine, counted fewer answers as failed, and had no depths.
+        1: (
+            "update about set settings = settings || ' Googlebot'",
+            "update pages set failed = null",
+            "alter table pages add depth integer default 0",
+        )
+    },
 )
 # Older progress describes a site that has moved on, such as to the next nightly build.
 MAX_AGE_SECONDS = 12 * 3600
