@@ -52,7 +52,7 @@ class Server:
                 self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
                 server.answer(self)
 
-            do_POST = do_GET
+            do_POST = do_PUT = do_HEAD = do_DELETE = do_GET
 
             def log_message(self, *_):
                 pass
@@ -92,7 +92,8 @@ class Server:
         for name, value in (headers | {"Content-Length": len(body)} | reply.headers).items():
             request.send_header(name, value)
         request.end_headers()
-        request.wfile.write(body)
+        if request.command != "HEAD":
+            request.wfile.write(body)
 
 
 @contextmanager

@@ -124,13 +124,15 @@ def test_every_form_of_a_diff(both_ways, form):
     assert (len(found.added), len(found.removed), len(found.changed)) == (70, 40, 50)
 
 
-def test_changes_pile_up_and_are_sent(both_ways):
+def test_changes_pile_up_and_are_sent(both_ways, serve):
+    base = serve().url
+
     def nights():
         shutil.rmtree("site", ignore_errors=True)
-        build(pages(range(90), 1), BASE, out="site")
+        build(pages(range(90), 1), base, out="site")
         write("changes.json", "")
         for numbers, day in ((range(20, 120), 2), (range(10, 110), 5)):
-            build(pages(numbers, day), BASE, out="site", changes="changes.json")
+            build(pages(numbers, day), base, out="site", changes="changes.json")
         sent = notify(
             changes="changes.json", key="0123456789", dry_run=True, endpoint="http://127.0.0.1:9/"
         )

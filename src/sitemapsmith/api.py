@@ -8,8 +8,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from sitemapsmith.clean.site import SiteLike, known_site
+from sitemapsmith.clean.site import SiteLike, known_site, site_at
 from sitemapsmith.jobs.progress import logged
+from sitemapsmith.jobs.site_address import UNKNOWN_SITE
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.keywords import checked
 from sitemapsmith.model.limits import ENTRY_POINT
@@ -498,7 +499,8 @@ def notify(
     from sitemapsmith.jobs.notifying import send_changes
     from sitemapsmith.web.indexnow import IndexNow
 
-    service = IndexNow(key, key_location, endpoint, timeout)
+    cleaner = site_at(UNKNOWN_SITE, site).cleaner  # its parameters count with no base URL too
+    service = IndexNow(key, key_location, endpoint, timeout, cleaner.holds_secret)
     if changes is not None and old is None and new is None:
         return send_changes(changes, service, known_site(site), dry_run)
     if changes is not None or old is None or new is None:

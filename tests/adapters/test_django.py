@@ -59,3 +59,20 @@ def test_every_class_is_listed_at_its_own_domain():
     assert "3 URLs from 3 rows" in done.stderr
     listed = {page.loc for page in read("public")}
     assert listed == {f"{BASE}/a", f"{BASE}/b", "https://example.kr/c"}
+
+
+def test_the_projects_own_view_answers_until_the_first_build(monkeypatch):
+    write(
+        "served.py",
+        "from django.urls import include, path\nfrom shop.urls import sitemaps, urlpatterns, views\n"
+        "ours = path('', include('sitemapsmith.contrib.django.urls'))\n"
+        "urlpatterns = [ours, path('sitemap.xml', views.sitemap, {'sitemaps': sitemaps}), *urlpatterns]",
+    )
+    write("settings.py", "from shop.settings import *\nROOT_URLCONF = 'served'")
+    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "settings")
+    manage("migrate", "--run-syncdb").check_returncode()
+    manage("shell", "-c", FILL.replace("2500", "2")).check_returncode()
+    ((status, text),) = fetch("/sitemap.xml")
+    assert (status, "<urlset" in text, "sitemapsmith" in text) == (200, True, False)
+    assert "relative-url" not in manage("build_sitemap").stderr
+    assert "<!-- sitemapsmith" in fetch("/sitemap.xml")[0][1]

@@ -2,12 +2,13 @@
 
 import gzip
 import re
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 from support import BASE, entries, index, run, snapshot, urlset, write
 
-from sitemapsmith import Page, RefusedError
+from sitemapsmith import News, Page, RefusedError, UsageError
 
 LOCALES = {"ko": "/", "en": "/en/"}
 
@@ -96,7 +97,11 @@ def test_a_part_that_is_only_renamed_or_is_small_or_loses_half_may_go(
     monkeypatch.setattr("sitemapsmith.bulk.memory.budget", lambda: memory_bytes)
     both = paths("/", 30) + paths("/en/", 30)
     built(shop_and_blog(38) + both, out="site", locales=LOCALES)
-    for pages in (shop_and_blog(38, "posts"), shop_and_blog(19, "posts"), shop_and_blog(0)):
+    for pages in (
+        shop_and_blog(38, "posts"),
+        shop_and_blog(19, "posts"),
+        shop_and_blog(1, "posts"),
+    ):
         assert len(built(pages + both, out="site").urls) == len(pages + both)
 
 
@@ -157,3 +162,55 @@ def test_damaged_and_missing_live_files_do_not_stop_their_repair(built):
     write(f"site/{name}", before[name][:-30])
     Path("site", min(before)).unlink()
     assert snapshot(built(pages, out="site", locales=LOCALES, max_urls=40).out) == before
+
+
+@pytest.mark.parametrize(
+    "new",
+    [
+        paths("/undefined/", 51),
+        paths("/products/x", 100),
+        paths("/products/", 49) + paths("/x", 90),
+    ],
+)
+def test_other_pages_make_up_for_none_that_go(built, refused, new):
+    built(paths("/products/", 100), out="site")
+    refused(new, r"lists 100 URLs, and this build would leave \d+, beside \d+ new ones")
+
+
+@pytest.mark.parametrize("folder", ["/shop/", "/en/products/", "/view.php?id="])
+def test_a_rename_that_keeps_the_count_and_the_last_segments(built, folder):
+    built(paths("/products/", 100), out="site")
+    assert len(built(paths(folder, 100)[3:], out="site").urls) == 97
+
+
+def test_pages_that_end_alike_are_not_all_renamed_to_a_few(built, refused):
+    built([f"/products/{n}/view" for n in range(100)], out="site")
+    refused([f"/undefined/{n}/view" for n in range(51)], "lists 100 URLs")
+
+
+def test_articles_come_and_go(built):
+    news = News("Daily", "ko", datetime.now(UTC), "A title")
+    for day in "ab":
+        done = built([Page(url, news=news) for url in paths(f"/{day}", 30)], out="site")
+    assert done.urls[0] == "/b0"
+
+
+def test_pages_that_gave_a_crawler_no_answer_keep_their_entries(built):
+    built([Page(url, "2025-03-09") for url in paths("/", 100)], out="site")
+    rows = (f"/{n},{200 if n > 45 else 404 if n == 45 else (429, 503)[n % 2]}" for n in range(100))
+    done = built(write("crawl.csv", "\n".join(["Address,Status Code", *rows, ""])), out="site")
+    assert (len(done.urls), "/45" in done.urls, done.dates["/0"]) == (99, False, "2025-03-09")
+    assert len(done.notes("page-unreachable")) == 45
+
+
+@pytest.mark.parametrize("name", ["feed.xml", "feed.xml.gz"])
+def test_a_name_that_is_a_feeds(built, name):
+    feed = (
+        b"<?xml version='1.0'?><!-- <urlset> --><rss><channel><title>News</title></channel></rss>"
+    )
+    file = write(f"site/{name}", data := gzip.compress(feed) if name.endswith(".gz") else feed)
+    with pytest.raises(UsageError, match=f"{name} is no XML sitemap"):
+        built(["/a"], out="site", name=name, allow_shrink=True)
+    assert file.read_bytes() == data
+    write(file, urlset("/a"))
+    assert built(["/a"], out="site", name=name).result.published

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 import pyarrow.parquet as pq
 import pytest
-from support import snapshot
+from support import BASE, run, snapshot, write
 
 from sitemapsmith.bulk import memory
 from sitemapsmith.model.options import TableOptions
@@ -147,3 +147,23 @@ def test_infinity_is_no_date_of_change(built, times, more):
     assert done.urls == ["/a", "/b", "/c"]
     assert [note["line"] for note in done.report if note["rule"] == "bad-lastmod"] == [1, 3]
     assert b"<lastmod>2025-03-09" in (done.out / "sitemap.xml").read_bytes()
+
+
+def test_a_writer_that_leaves_out_each_columns_path(built):
+    pq.write_table(pl.DataFrame({"url": ["/a", "/b"]}).to_arrow(), "p.parquet", store_schema=False)
+    data = Path("p.parquet").read_bytes()
+    # In Thrift: the next field is a list of one name, and the codec follows it.
+    path, codec_without_it = b"\x19\x18\x03url\x15", b"\x25"
+    assert data.count(path) == 1
+    length = int.from_bytes(data[-8:-4], "little") - len(path) + 1
+    data = data.replace(path, codec_without_it)[:-8] + length.to_bytes(4, "little") + b"PAR1"
+    assert built(write("p.parquet", data)).urls == ["/a", "/b"]
+
+
+def test_a_damaged_page_gives_one_line():
+    urls = pl.DataFrame({"url": [f"/{n}" for n in range(40)]}).to_arrow()
+    pq.write_table(urls, "p.parquet", compression="none", use_dictionary=False)
+    data = Path("p.parquet").read_bytes()
+    write("p.parquet", data.replace(b"\x02\x00\x00\x00/7", b"\xff\xff\xff\x7f/7"))
+    done = run("build", "p.parquet", "--base-url", BASE)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)

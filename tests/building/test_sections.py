@@ -185,8 +185,13 @@ def test_files_whose_stamps_do_not_name_their_section():
     in_turn(sections, BILINGUAL, **options)
     for path in Path("site").iterdir():  # as release 0.1.0 wrote them
         path.write_text(re.sub(r" of=\S+", "", path.read_text()))
-    in_turn({"docs": ["/e"]}, BILINGUAL, **options)
-    assert sorted(entries("site")) == ["/api", "/e"]
+    sections["docs"] += ["/e"]
+    in_turn({"docs": sections["docs"]}, BILINGUAL, **options)
+    assert {url: entry.file for url, entry in entries("site").items()} == {
+        "/api": "sitemap-docs-api-ko.xml",
+        "/en/d": "sitemap-docs-en.xml",
+        **dict.fromkeys(["/d", "/e"], "sitemap-docs-ko.xml"),
+    }
 
 
 def test_a_folder_and_a_crawl_as_sections(serve):
@@ -240,3 +245,74 @@ def test_articles_stay_their_teams_through_a_build_from_what_was_read():
     sections["docs"] = ["/other"]
     in_turn({"docs": ["/other"]})
     assert snapshot("site") == everything(sections)
+
+
+def by_file(folder="site"):
+    return {url: entry.file for url, entry in entries(folder).items()}
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("C++", "C#"), ("是", "事"), ("C#", "c"), ("c", "C#"), ("a b", "a-b"), ("pages!", "pages")],
+)
+def test_names_that_differ_are_different_sections(names):
+    first, second = names
+    for more in ([], ["/more"]):
+        in_turn({first: ["/first", *more], second: ["/second"]})
+        assert sorted(by_file()) == ["/first", *more, "/second"]
+    in_turn({second: ["/other"]})
+    assert sorted(by_file()) == ["/first", "/more", "/other"]
+    everything({first: ["/first"], second: ["/second"]})
+    assert len(set(by_file("whole").values())) == 2
+    build(["/new"], BASE, out="whole", only_section=second)
+    assert sorted(by_file("whole")) == ["/first", "/new"]
+
+
+def test_letter_case_makes_no_other_section():
+    in_turn({"Docs": ["/a"], " docs": ["/b"]})
+    assert by_file() == {"/b": "sitemap-docs.xml.gz"}
+
+
+@pytest.mark.parametrize("options", [{}, {"split_by_language": True}])
+def test_sections_of_one_spelling_stay_apart_when_linked_or_read_back(options):
+    in_turn({"C#": ["/a"], "C++": ["/en/a", "/b"]}, BILINGUAL, **options)
+    in_turn({"C#": ["/a", "/c"]}, BILINGUAL, **options)
+    assert entries("site")["/a"].links["en"] == "/en/a"
+    build("site/sitemap.xml", BILINGUAL, out="again", **options)
+    for out in ("site", "again"):
+        build(["/d"], BILINGUAL, out=out, only_section="C++", **options)
+        assert sorted(by_file(out)) == ["/a", "/c", "/d"]
+
+
+def test_a_crawl_of_one_section_asks_for_no_other_sections_pages(serve):
+    site = serve({"/": page("", "Home"), "/api": page("", "API")})
+    build(["/api"], site.url, out="site", only_section="docs-api")
+    build(site.url, out="site", only_section="docs")
+    assert "/api" not in site.paths
+
+
+def test_a_section_that_is_named_like_a_language_of_another_stays():
+    in_turn({"docs-de": ["/handbuch"]}, BILINGUAL)
+    in_turn({"docs": ["/d", "/en/d"]}, BILINGUAL, split_by_language=True)
+    assert by_file()["/handbuch"] == "sitemap-docs-de.xml.gz"
+
+
+@pytest.mark.parametrize("gzip", [True, False])
+@pytest.mark.parametrize("kept_bytes", [None, 10, -12])
+def test_another_sections_file_is_missing_or_cut(gzip, kept_bytes):
+    in_turn({"shop": paths("shop", 30), "docs": ["/d"]}, gzip=gzip)
+    file = Path("site", by_file()["/shop/0"])
+    file.unlink() if kept_bytes is None else file.write_bytes(file.read_bytes()[:kept_bytes])
+    before = snapshot("site")
+    with pytest.raises(RefusedError, match=re.escape(file.name)):
+        in_turn({"docs": ["/e"]}, gzip=gzip)
+    assert snapshot("site") == before
+    if kept_bytes != 10:  # with its stamp gone, the file may be someone else's
+        in_turn({"shop": paths("shop", 30), "docs": ["/e"]}, gzip=gzip)
+        assert len(by_file()) == 31
+
+
+def test_a_whole_build_by_mistake_names_each_section_that_would_go():
+    in_turn({"shop": paths("shop", 50), "docs": paths("docs", 5), "jobs": ["/job"]})
+    with pytest.raises(RefusedError, match=r"2 live sections: docs \(5 URLs\), jobs \(1 URL\)"):
+        build(paths("shop", 50), BASE, out="site")

@@ -122,3 +122,21 @@ def test_a_bad_baseline_is_refused_with_the_remedy(content):
         write("known.json", content)
     with pytest.raises(UsageError, match=r"known\.json.*--format json --output known\.json"):
         check(write("s.xml", urlset("/")), baseline="known.json")
+
+
+def test_new_pages_that_lack_a_return_link_from_a_known_target():
+    def sitemap(*names):
+        linking = (entry(f"/{name}", en=f"/{name}", ko="/ko") for name in names)
+        return write("s.xml", urlset("/ko", *linking))
+
+    record(sitemap("a", "gone"))
+    report = check(sitemap("a", "b", "c"), BASE, baseline="known.json")
+    new = [finding.page for finding in report.findings if finding.rule == "hreflang-no-return"]
+    assert sorted(new) == [f"{BASE}/b", f"{BASE}/c"]
+
+
+def test_new_urls_whose_tokens_are_masked_alike():
+    urls = [f"/reset?access_token=hunter{number}" for number in range(3)]
+    record(write("s.xml", urlset("/", urls[0])))
+    report = check(write("s.xml", urlset("/", *urls)), BASE, baseline="known.json")
+    assert ([finding.rule for finding in report.findings], report.known) == (["credentials"] * 2, 1)

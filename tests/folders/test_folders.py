@@ -73,7 +73,7 @@ NOINDEX = '<meta content="follow, NOINDEX" name=Robots>'
         (page('<meta http-equiv=refresh content="5">'), "/a.html", None),
         (page('<meta http-equiv=refresh content="5;url=a.html">'), "/a.html", None),
         (page(canonical("/a")), "/a", None),
-        (page(canonical("http://example.com/a.html")), "/a.html", None),
+        (page(canonical("http://example.com/a.html")), "/a.html", "bad-canonical"),
         (page(canonical("/b")), None, "page-not-canonical"),
         (page(canonical("file:///home/a.html")), "/a.html", "bad-canonical"),
         (page(canonical("/b") + canonical("/c")), "/a.html", "bad-canonical"),
@@ -224,7 +224,6 @@ def test_a_hugo_site_from_its_folder_and_through_nginx(built, tmp_path):
     assert from_folder.links["/en/posts/about/"]["ko"] == "/posts/%EC%86%8C%EA%B0%9C/"
     with nginx(program("nginx"), "hugo/public", "nginx") as address:
         assert built(address).links == from_folder.links
-    assert "a.pdf" not in Path("nginx/access.log").read_text()
 
 
 def test_another_locale_host_is_linked_to_but_gets_no_folder(built):

@@ -1,10 +1,12 @@
+import gzip
 import re
 from pathlib import Path
 
+import brotli
 import pytest
-from support import BASE, found, hreflang, page, posix_only, run, site_folder, snapshot
+from support import BASE, found, hreflang, page, posix_only, run, site_folder, snapshot, zstd
 
-from sitemapsmith import Site, check, head_tags, link_header, tags, translations
+from sitemapsmith import Site, UsageError, check, head_tags, link_header, tags, translations
 
 OPTIONS = ["--base-url", BASE, "--locale", "en=/", "--locale", "ko=/ko/", "--x-default", "en"]
 SITE = Site(BASE, locales={"en": "/", "ko": "/ko/"}, x_default="en")
@@ -174,3 +176,28 @@ def test_a_link_to_an_excluded_page_is_not_deleted():
     before = snapshot(site_folder(linked({"en": "/a.html", "ko": "/ko/a.html"})))
     tags("dist", Site(BASE, exclude=["/ko/**"]), write=True)
     assert snapshot("dist") == before
+
+
+@pytest.mark.parametrize(("ending", "codec"), [(".gz", gzip), (".br", brotli), (".zst", zstd)])
+def test_compressed_copies_are_written_too(ending, codec):
+    site, old = Site(BASE, locales={"ko": "/", "en": "/en/"}), codec.compress(page().encode())
+    site_folder({"a.html": page(), "en/a.html": page(), f"a.html{ending}": old})
+    copy = Path(f"dist/a.html{ending}")
+    for _ in range(2):  # the second time, only the copy is outdated
+        assert str(copy) in tags("dist", site).outdated
+        assert copy.read_bytes() == old
+        tags("dist", site, write=True)
+        assert codec.decompress(copy.read_bytes()) == Path("dist/a.html").read_bytes()
+        assert tags("dist", site).outdated == []
+        copy.write_bytes(old)
+
+
+@pytest.mark.parametrize(
+    "origin", ["http://app:8000", "http://10.0.0.5", "https://shop.herokuapp.com"]
+)
+def test_behind_a_proxy_the_path_counts(origin):
+    site = Site(BASE, locales={"ko": "/", "en": "/en/"})
+    assert translations(f"{origin}/en/a", ["ko"], site) == {"en": f"{BASE}/en/a", "ko": f"{BASE}/a"}
+    by_host = Site(BASE, locales={"en": "/", "ko": "https://example.kr/"})
+    with pytest.raises(UsageError, match="X-Forwarded-Host"):
+        translations(f"{origin}/a", ["ko"], by_host)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from lxml import etree
 from servers import Reply
 from support import BASE, entry, page, run, site_folder, snapshot, urlset, write
 
@@ -22,12 +23,12 @@ def night(*pages, site=BASE, **options):
 
 
 def test_changes_pile_up_until_they_are_sent(serve):
-    build(["/same", "/dated", "/gone", "/back"], BASE, out="site")
-    night("/same", Page("/dated", "2025-03-09"), "/new", "/brief")
-    result = night(
-        "/same", Page("/dated", "2025-03-09", priority=1), Page("/new", "2025-03-09"), "/back"
-    )
-    assert waiting() == {
+    base = serve().url
+    build(["/same", "/dated", "/gone", "/back"], base, out="site")
+    night("/same", Page("/dated", "2025-03-09"), "/new", "/brief", site=base)
+    dated = Page("/dated", "2025-03-09", priority=1), Page("/new", "2025-03-09")
+    result = night("/same", *dated, "/back", site=base)
+    assert waiting(base) == {
         "added": ["/back", "/new"],
         "removed": ["/brief", "/gone"],
         "changed": {"/dated": ["lastmod", "priority"]},
@@ -161,3 +162,25 @@ def test_the_pages_of_a_sitemap_that_stays_are_not_removed():
 def test_an_earlier_sitemap_that_is_cut_off_is_pointed_out():
     write("site/sitemap.xml", urlset("/a", "/gone")[:-30])
     assert "sitemap.xml cannot be read whole" in night("/a").hints[0]
+
+
+def minified(text):
+    return text.replace("\n", "")
+
+
+def indented(text):
+    tree = etree.fromstring(text.encode()).getroottree()
+    etree.indent(tree)
+    return etree.tostring(tree, encoding="unicode").replace("<loc>", "<loc>\n  ")
+
+
+@pytest.mark.parametrize("layout", [{}, {"max_urls": 2, "gzip": False}])
+@pytest.mark.parametrize("reformat", [minified, indented])
+def test_live_files_that_a_deployment_has_reformatted(reformat, layout):
+    site = Site(BASE, locales={"ko": "/", "en": "/en/"})
+    pages = ["/a", "/en/a", "/it's?a=1&b=2", Page("/c", "2025-03-09", images=["/c.jpg"])]
+    build([*pages, "/gone"], site, out="site", **layout)
+    for path in Path("site").iterdir():
+        path.write_text(reformat(path.read_text()))
+    night(*pages, site=site, **layout)
+    assert waiting() == {"added": [], "removed": ["/gone"], "changed": {}, "unchanged": 4}

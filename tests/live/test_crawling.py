@@ -103,6 +103,7 @@ def test_only_final_indexable_canonical_pages(serve, built):
         "/shut": page("<meta name=robots content=nofollow>", "", "/behind-nofollow"),
         "/new": page(hreflang(en="/old", ko="/ko")),
         "/file": Reply("%PDF", headers={"Content-Type": "application/pdf"}),
+        "/a.png": Reply("PNG", headers={"Content-Type": "image/png"}),
         "/robots.txt": "User-agent: *\nDisallow: /no",
         "*": page(),
     }
@@ -110,7 +111,7 @@ def test_only_final_indexable_canonical_pages(serve, built):
     done = built(server.url)
     assert done.urls == "/ /behind-noindex /ja /ko /new /original /others /shut".split()
     assert done.links["/ko"] == {"en": "/new", "ko": "/ko"}
-    assert not {"/no", "/a.png", "/behind-nofollow"} & set(server.paths)
+    assert not {"/no", "/behind-nofollow"} & set(server.paths)
 
 
 def test_locale_hosts(serve, built):
@@ -368,7 +369,7 @@ def test_one_broken_section_does_not_stop_the_crawl(serve, built):
 
 def test_a_page_nested_without_end_is_not_parsed(serve, built):
     done = built(serve({"/": links("/a"), "/a": "<div>" * 1_000_000}).url)
-    assert "never closed" in done.notes("page-broken")[0]["message"]
+    assert "never closed" in done.notes("page-unreachable")[0]["message"]
 
 
 def test_tokens_in_addresses_stay_out_of_the_report(serve, built):

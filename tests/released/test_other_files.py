@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from support import BASE
+from support import BASE, entries
 
-from sitemapsmith import check, notify
+from sitemapsmith import build, check, notify
 
 RELEASED = Path(__file__).with_name("0.2.0")
 
@@ -25,3 +25,13 @@ def test_a_baseline():
     site = RELEASED.with_name("baseline") / "site"
     report = check(site, BASE, pages=True, baseline=RELEASED / "known.json")
     assert (report.findings, report.known > 15) == ([], True)
+
+
+def test_sections_whose_names_were_stored_only_by_their_spelling():
+    shutil.copytree(RELEASED / "sections", "site")
+    build(["/sharp"], BASE, out="site", only_section="C#")
+    build(["/goods/1", "/goods/2", "/goods/3"], BASE, out="site", only_section="상품")
+    build(["/goods/4"], BASE, out="site", only_section="상품")
+    files = {url: entry.file for url, entry in entries("site").items()}
+    assert sorted(files) == ["/cpp/1", "/cpp/2", "/de/d", "/goods/4", "/sharp"]
+    assert (files["/cpp/1"], files["/goods/4"]) == ("sitemap-c.xml", "sitemap-sangpum.xml.gz")

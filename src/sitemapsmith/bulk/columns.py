@@ -91,11 +91,14 @@ def key_of() -> pl.Expr:
 
 
 def page_marks(urls: pl.Expr) -> dict[str, pl.Expr]:
-    """A number that a page keeps when its host or its ending is respelled, and its family."""
+    """A page keeps its `mark` when its host or its ending is respelled, and its `leaf` when it
+    moves to another folder. Both are numbers.
+    """
     path = urls.str.replace("^[^/]*//[^/]*", "")
     stem = path.str.replace(r"(?:/index)?(?:\.x?html?)?/?$", "").str.to_lowercase()
     family = pl.coalesce(path.str.extract(pattern) for pattern in _FAMILIES)
-    return {"mark": stem.hash(), FAMILY: family.fill_null("/") + "…"}
+    leaf = stem.str.extract("([^/=]*)$")
+    return {"mark": stem.hash(), "leaf": leaf.hash(), FAMILY: family.fill_null("/") + "…"}
 
 
 def count_parts(pages: pl.DataFrame, kinds: Iterable[str]) -> Counter[Part]:

@@ -4,9 +4,11 @@ import os
 import signal
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
+
+from sitemapsmith.model.errors import IncompleteError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -31,25 +33,39 @@ def map_in_threads(
 
 def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, for work in Python. A few items are not worth starting processes for."""
-    from multiprocessing import current_process
-
     remaining = iter(items)
     first = list(islice(remaining, _ITEMS_WORTH_PROCESSES))
-    if len(first) < _ITEMS_WORTH_PROCESSES or WORKERS == 1 or current_process().daemon:
+    pool = _process_pool() if len(first) == _ITEMS_WORTH_PROCESSES else None
+    if pool is None:
         yield from map(work, chain(first, remaining))
         return
-    # Unlike the standard pool, loky's does not run the caller's script again in each worker.
-    from loky import ProcessPoolExecutor
-
-    # Or else glibc gives each page's tree back to the system, and asks again for the next.
-    env = {"MALLOC_TOP_PAD_": str(4 << 20)}
-    pool = ProcessPoolExecutor(
-        WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=env
-    )
     try:
         yield from _map_ahead(pool, work, chain(first, remaining), _TASKS_AHEAD)
+    except BrokenExecutor:
+        remedy = "If the system ran out of memory, give the job more."
+        raise IncompleteError(f"A worker process was killed. {remedy}") from None
     finally:
         pool.shutdown()
+
+
+def _process_pool() -> Executor | None:
+    """None where this process can have no others, or where they would gain nothing."""
+    from multiprocessing import current_process
+
+    if WORKERS == 1 or current_process().daemon:
+        return None
+    # Or else glibc gives each page's tree back to the system, and asks again for the next.
+    env = {"MALLOC_TOP_PAD_": str(4 << 20)}
+    try:
+        # Unlike the standard pool, loky's does not run the caller's script again in each worker.
+        from loky import ProcessPoolExecutor
+
+        pool: Executor = ProcessPoolExecutor(
+            WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=env
+        )
+    except (OSError, ImportError, NotImplementedError):  # AWS Lambda has no semaphores
+        return None
+    return pool
 
 
 def _map_ahead(

@@ -8,7 +8,8 @@ _OTHER_FILES = (
     "jpe?g|png|gif|webp|avif|svg|ico|bmp|css|json|xml|txt|csv|zip|gz|tar|7z|rar|exe|dmg|apk"
     "|mp[34]|webm|mov|avi|wav|woff2?|ttf"
 )
-FILE_NAME = rf"(?i)^[^?]*\.({_DOCUMENTS}|{_OTHER_FILES})(?:\?|$)"
+FILE_ENDINGS = f"{_DOCUMENTS}|{_OTHER_FILES}"
+FILE_NAME = rf"(?i)^[^?]*\.({FILE_ENDINGS})(?:\?|$)"
 # The names of what pages only use. A colon marks a wiki's page about a file, as in File:Mug.png.
 ASSETS = (
     r"(?:(?:[^/?:%]|%[^3]|%3[^Aa])*\.(?i:jpe?g|png|gif|webp|avif|svg|ico|css|woff2?|ttf|webmanifest)"

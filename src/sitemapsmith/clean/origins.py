@@ -61,7 +61,13 @@ def is_private_host(host: str) -> bool:
     try:
         return not ipaddress.ip_address(host.strip("[]")).is_global
     except ValueError:
-        return host.rstrip(".").rpartition(".")[2] in ("localhost", "local")
+        domain, _, last = host.rstrip(".").rpartition(".")
+        return not domain or last in ("localhost", "local")
+
+
+def lacks_host(url: str) -> bool:
+    """As http:///a does, from a template whose variable for the host was empty."""
+    return url[:9].lower().startswith(("http:///", "https:///"))
 
 
 def is_domain_name(name: str) -> bool:

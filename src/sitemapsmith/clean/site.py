@@ -84,6 +84,7 @@ class Site:
         }
         self.timezone = _zone(timezone) if timezone else None
         self._policy = (list(keep_params), list(drop_params), trailing_slash)
+        self._page_parameters: set[tuple[str, str]] = set()  # as for `UrlCleaner`
         self.cleaner = UrlCleaner(self.roots, *self._policy)
         self._own_urls: dict[str, str] = {}  # a page is named again and again
 
@@ -107,6 +108,16 @@ class Site:
         site._policy = keep, [], trailing_slash
         return site._with_roots(self.roots) if drop else None
 
+    def for_one_crawl(self) -> "Site":
+        """A copy that `keep_parameter` may change, along with the copies that are made from it."""
+        site = copy(self)
+        site._page_parameters = set()
+        return site._with_roots(self.roots, self.cleaner.moved_from)
+
+    def keep_parameter(self, address: str, name: str) -> None:
+        self._page_parameters.add((address, name))
+        self._own_urls.clear()
+
     def without_globs(self) -> "Site":
         site = copy(self)
         site.include, site.exclude, site.globs = None, None, {}
@@ -123,8 +134,8 @@ class Site:
 
     def _with_roots(self, roots: tuple[str, ...], moved_from: str | None = None) -> "Site":
         site = copy(self)
-        site.roots, site.cleaner = roots, UrlCleaner(roots, *self._policy, moved_from)
-        site._own_urls = {}
+        site.roots, site._own_urls = roots, {}
+        site.cleaner = UrlCleaner(roots, *self._policy, moved_from, self._page_parameters)
         return site
 
     def own_url(self, text: str) -> str | None:

@@ -1,7 +1,7 @@
 """The one place where a URL is cleaned. `build` applies the changes; `check` reports them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from unicodedata import is_normalized
 
@@ -22,6 +22,7 @@ from sitemapsmith.clean.urls import (
     LABEL,
     LOCALHOST,
     MOVED,
+    NO_HOST,
     NO_PATH,
     OTHER_HOST,
     OUT_OF_SCOPE,
@@ -44,6 +45,7 @@ from sitemapsmith.text.encoding import NEEDS_ENCODING, percent_encode
 _BLANKS = "".join(map(chr, range(33))) + "\xa0\u200b\u3000\ufeff"
 _PLACEHOLDERS = {"", "-", "n/a", "na", "null", "none", "nan", "undefined", "total", "합계", "총계"}
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:")
+_MARKUP = re.compile(r"</?[A-Za-z][^<>]*>")
 _BARE_HOST = re.compile(r"(?i)www\..+|.+\.example|[\w.-]+:\d+|localhost|(?:\d+\.){3}\d+")
 # Top-level domains that end the names of files as well. On Korean sites, .do nearly always does.
 _FILE_ENDINGS = {".ai", ".java", ".md", ".mov", ".pl", ".ps", ".py", ".rs", ".sh", ".zip", ".do"}
@@ -63,7 +65,8 @@ _MAX_REMEMBERED = 10_000
 class UrlCleaner:
     """Cleans URLs for the site whose sitemaps lie at `roots`; the first root is the base URL.
 
-    A URL on the origin `moved_from` is taken for the site's.
+    A URL on the origin `moved_from` is taken for the site's. `page_parameters` has each address
+    and name at which what looks like a session ID has proved to choose the page.
     """
 
     def __init__(
@@ -73,8 +76,9 @@ class UrlCleaner:
         drop_params: Sequence[str] = (),
         trailing_slash: str = "keep",
         moved_from: str | None = None,
+        page_parameters: Container[tuple[str, str]] = (),
     ) -> None:
-        self._moved_from = moved_from
+        self.moved_from, self._page_parameters = moved_from, page_parameters
         self.roots = tuple(roots)
         self.base_url = roots[0]
         self.origin = origin_of(self.base_url)
@@ -112,6 +116,8 @@ class UrlCleaner:
             address = address.replace("\\", "/")
             flags |= SPELLING
 
+        if origins.lacks_host(address):
+            return text, NO_HOST
         if not address.startswith(("https://", "http://")):
             address, found = self._absolute(address, bool(query))
             flags |= found
@@ -151,13 +157,13 @@ class UrlCleaner:
             flags |= ENCODED_TWICE
         url = origin + path
         if mark:
-            query, found = self._clean_query(query, page)
+            query, found = self._clean_query(url, query, page)
             flags |= found
             if query:
                 url = f"{url}?{query}"
         # Looking through a path's escapes takes long, and only a ; starts a parameter there.
         parameters_part = f"{path}?{query}" if ";" in path else query and f"?{query}"
-        if parameters_part and secrets.holds_secret(parameters_part, self._is_kept):
+        if parameters_part and self.holds_secret(parameters_part):
             flags |= SECRET
 
         if len(url) > MAX_URL_LENGTH:
@@ -167,6 +173,9 @@ class UrlCleaner:
         if not url.startswith(self.roots) and not flags & (OTHER_HOST | UNUSABLE):
             flags |= OUT_OF_SCOPE
         return url, flags
+
+    def holds_secret(self, url: str) -> bool:
+        return secrets.holds_secret(url, self._is_kept)
 
     def without_secrets(self, url: str) -> str:
         """A URL that is safe to store. If that changed it, `clean` still refuses it."""
@@ -225,7 +234,13 @@ class UrlCleaner:
                 return f"{self._scheme}//{address}", INVALID if "@" in first else RELATIVE
             flags |= HOST_OR_PATH if is_domain and ending != ".do" else 0
         is_prose = " " in first or (address.lower() in _PLACEHOLDERS and not has_query)
-        if is_prose or _SCHEME.match(address) or "://" in address or address[:1] in list('<="`{['):
+        if (
+            is_prose
+            or _MARKUP.search(address)
+            or _SCHEME.match(address)
+            or "://" in address
+            or address[:1] in list('<="`{[')
+        ):
             return address, INVALID
         return self.base_url + address, flags
 
@@ -237,7 +252,7 @@ class UrlCleaner:
         flags = 0 if origin == head else SPELLING
         if parsed.username or parsed.password:
             flags = CREDENTIALS
-        elif origin == self._moved_from:
+        elif origin == self.moved_from:
             origin, flags = self.origin, MOVED
         elif not any(root.startswith(origin + "/") for root in self.roots):
             if own := self._own.get(site_name(origin)):
@@ -266,7 +281,7 @@ class UrlCleaner:
                 wanted += "/" if wanted != path else ""
         return wanted, 0 if wanted == path else SLASH
 
-    def _clean_query(self, query: str, page: bool) -> tuple[str, int]:
+    def _clean_query(self, address: str, query: str, page: bool) -> tuple[str, int]:
         kept, flags = [], 0
         for pair in query.split("&"):
             name, _, value = pair.partition("=")
@@ -274,7 +289,8 @@ class UrlCleaner:
             if kind is None:
                 kind = self._learn_name(name)
             if kind == _NEEDS_RANDOM_VALUE:
-                kind = SESSION if page and parameters.looks_random(value) else 0
+                is_random = page and parameters.looks_random(value)
+                kind = SESSION if is_random and (address, name) not in self._page_parameters else 0
             elif kind == _NEEDS_CFTOKEN:
                 kind = SESSION if "&cftoken=" in f"&{query.lower()}" else 0
             if kind == SESSION or (kind and page):

@@ -191,6 +191,7 @@ SECRET = _flag(
     HAS_CREDENTIALS,
     "has a password or token in its query; if that is no secret, name it in --keep-param",
 )
+NO_HOST = _flag(INVALID_URL, "has no host between // and its path")
 
-UNUSABLE = LABEL | INVALID | CREDENTIALS | SECRET | TOO_LONG | LOCALHOST
+UNUSABLE = NO_HOST | LABEL | INVALID | CREDENTIALS | SECRET | TOO_LONG | LOCALHOST
 ELSEWHERE = OTHER_HOST | OUT_OF_SCOPE

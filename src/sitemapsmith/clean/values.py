@@ -7,6 +7,7 @@ from unicodedata import normalize
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.model.sections import section_key
 
 BAD_CHANGEFREQ = Rule(
     "bad-changefreq", Subject.VALUES, Severity.ERROR, Action.WARNING,
@@ -62,8 +63,9 @@ def priority_number(text: str) -> float | str:
 
 
 def clean_section(text: str) -> tuple[str | None, None]:
-    """File names are plain ASCII, which every server and upload tool leaves alone."""
+    """Its key. File names are plain ASCII, which every server and upload tool leaves alone."""
     from anyascii import anyascii  # most jobs meet no section
 
-    words = re.sub("[^a-z0-9]+", "-", anyascii(half_width(text)).lower())
-    return words[:80].strip("-") or None, None
+    name = " ".join(half_width(text).lower().split())
+    spelling = re.sub("[^a-z0-9]+", "-", anyascii(name).lower())[:80].strip("-")
+    return section_key(name, spelling) if spelling else None, None

@@ -103,7 +103,7 @@ def check(target: str, **arguments: Any) -> int:
     return report.exit_status
 
 
-@with_options(base_url_only=True)
+@with_options("base_url")
 @cli.command()
 @click.argument("target")
 @click.option(
@@ -132,7 +132,7 @@ def read(target: str, form: str, **arguments: Any) -> None:
     say([f"Read {plural(urls, 'URL')} from {plural(len(reading.files), 'file')}."])
 
 
-@with_options(base_url_only=True)
+@with_options("base_url")
 @cli.command()
 @click.argument("old")
 @click.argument("new")
@@ -209,7 +209,7 @@ def match(sources: tuple[str, ...], **arguments: Any) -> None:
     say(match_lines(found))
 
 
-@with_options(base_url_only=True)
+@with_options("base_url", "keep_params")
 @cli.command()
 @click.argument("old", required=False)
 @click.argument("new", required=False)

@@ -46,11 +46,11 @@ class _Switch(click.Option):
         return self.opts[0], self.help or ""
 
 
-def with_options(*, base_url_only: bool = False) -> Callable[[click.Command], click.Command]:
-    """Add the options that describe the site, and those of the job of the command's name."""
+def with_options(*of_site: str) -> Callable[[click.Command], click.Command]:
+    """Add the options of the job of the command's name, and these of the site, or else all."""
 
     def add(command: click.Command) -> click.Command:
-        site = list(parameters_of(Site).values())[: 1 if base_url_only else None]
+        site = [parameters_of(Site)[name] for name in of_site or parameters_of(Site)]
         job = getattr(api, str(command.name))
         own = parameters_of(job).values()
         keywords = (p for p in own if p.kind == p.KEYWORD_ONLY and p.name not in _LIBRARY_ONLY)

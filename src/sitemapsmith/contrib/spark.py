@@ -20,7 +20,7 @@ from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.model.batch import BATCH_ROWS
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
 from sitemapsmith.model.keywords import checked
-from sitemapsmith.model.limits import ENTRY_POINT
+from sitemapsmith.model.limits import ENTRY_POINT, SEARCH_ENGINES
 from sitemapsmith.model.options import (
     Acl,
     DateOrder,
@@ -97,7 +97,7 @@ def build(
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
     kept: list[RDD[Message]] = []
     names = [header.names[index] for index in header.used]
-    source = _Source(frame, names, require_site(site), tables, kept)
+    source = _Source(frame, names, require_site(site), tables, SEARCH_ENGINES[profile], kept)
 
     def tables_for(pipeline: Pipeline) -> _Source:
         pipeline.log.number(_NAME)
@@ -140,14 +140,16 @@ class _Source:
     names: list[str]
     site: Site
     options: TableOptions
+    engine: str
     kept: list[RDD[Message]]  # every stage's output, until the build ends
     fanout: int = _FANOUT
 
     def map(self, stage: Stage[Table, Summary], receive: Receiver[Summary]) -> "_Buckets":
-        names, site, options = self.names, self.site, self.options
+        names, site, options, engine = self.names, self.site, self.options, self.engine
 
         def clean(arrow_batches: Iterable[Any]) -> Iterator[Any]:
-            for key, data in _messages(_cleaned(stage, arrow_batches, names, site, options)):
+            outcomes = _cleaned(stage, arrow_batches, names, site, options, engine)
+            for key, data in _messages(outcomes):
                 yield pyarrow.record_batch({"key": [key], "data": [data]})
 
         rows = self.frame.mapInArrow(clean, "key long, data binary").rdd
@@ -160,6 +162,7 @@ def _cleaned(
     names: list[str],
     site: Site,
     options: TableOptions,
+    engine: str,
 ) -> Iterator[Outcome[Summary]]:
     def chunks() -> Iterator[list[pl.Series]]:
         held: list[pl.DataFrame] = []
@@ -176,7 +179,7 @@ def _cleaned(
     batches = column_batches(
         names, chunks(), f"{context and context.partitionId()}", Choice(options)
     )
-    for batch in Selection(site, options).batches(batches):
+    for batch in Selection(site, options, engine).batches(batches):
         if batch.rows:
             del batch.columns["line"]  # a DataFrame's rows have no order
             outcome = stage(tabulate(batch, lambda _: 0))

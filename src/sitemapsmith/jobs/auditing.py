@@ -127,9 +127,13 @@ class Audit:
         options, site = self._options, site.with_base_only() if client.stand_in else site
         gap = "only the pages of --children were fetched" if options.children else None
         path = state_path(site, options.pages, None, ".check") if options.crawl.verify else None
-        locs = (loc for batch in self._sitemap if batch.rows and path for loc in batch.locs)
-        job = sorted(locs) if path else (), options.crawl.sample, options.children
+        job = (
+            sorted(_locs_in(self._sitemap)) if path else (),
+            options.crawl.sample,
+            options.children,
+        )
         with open_crawler(client, site, options, Wanted(links=True), path, job) as crawler:
+            crawler.sessions.try_listed(_locs_in(self._sitemap), options.crawl)
             self._start(client.target, site, crawler.identity, LinkGraph(site))
             listed = sorted({entry.url: entry for entry in self._entries}.values())
             if (sample := options.crawl.sample) and sample < len(listed):
@@ -145,6 +149,8 @@ class Audit:
             crawler.find_second_names()
             self._issues += _second_name_issues(crawler, listed)
             pages = [replace(f, links=()) if f.links else f for f in crawler.pages()]
+            # Each linked file is asked for below, so what the crawl took it for is of no use.
+            pages = [facts for facts in pages if not (facts.is_inferred and facts.not_a_page)]
             if not crawler.queue:
                 crawler.ledger.discard()
         self._add((f for f in pages if comparison_key(f.url) not in crawler.second_names), True)
@@ -187,6 +193,10 @@ def _second_name_issues(crawler: "Crawler", listed: list[Entry]) -> Iterator[Iss
         if entry := entries.get(comparison_key(issue.url or "")):
             rule = issue.rule.mild if issue.result in entries else issue.rule
             yield entry.has(rule, f"gives the same page as {issue.result}", issue.result or "")
+
+
+def _locs_in(sitemap: list[Batch]) -> Iterator[str]:
+    return (loc for batch in sitemap if batch.rows for loc in batch.locs)
 
 
 def _urls_in(entries: list[Entry]) -> list[str]:

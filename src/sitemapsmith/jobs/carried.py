@@ -13,7 +13,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch, Coverage
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.page import Links
-from sitemapsmith.model.stamp import DEFAULT_SECTION
+from sitemapsmith.model.sections import DEFAULT_SECTION
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.sections import language_suffix
 from sitemapsmith.sources.section_rows import in_section
@@ -33,24 +33,26 @@ class Outdated(NamedTuple):
 
 
 def carried_batches(
-    live: LiveSitemap, name: str, section: str, site: Site, outdated: Outdated
+    live: LiveSitemap, name: str, word: str, site: Site, outdated: Outdated
 ) -> Iterator[Batch]:
+    """`word` stands for the file's section in its name."""
     from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches
     from sitemapsmith.xml.walk import Walk
 
-    file, prefix = live.ours[name], "" if section == DEFAULT_SECTION else f"{section}-"
-    language = None if file.section in (None, section) else language_suffix(file, prefix)
+    file, prefix = live.ours[name], "" if word == DEFAULT_SECTION else f"{word}-"
+    language = None if file.section in (None, word) else language_suffix(file, prefix)
     events = refusing_unread(Walk(Stored(live.store.read, name)))
     for batch in sitemap_batches(events, name, Coverage.WHOLE):
         if batch.rows:
-            _refuse_respelling(text_series(batch.locs), section, site)
+            _refuse_respelling(text_series(batch.locs), word, site)
             batch = _without_stand_ins(batch, outdated.listed)
             columns = dict(batch.columns)
             columns |= {"lang": [language] * batch.rows} if language else {}
             if "alternates" in columns:
                 columns["alternates"] = _current_links(batch, outdated)
             rows = Batch(name, columns, documents=batch.documents, has_every_page=True)
-            yield in_section(replace(rows, is_carried=True, is_counted=False), section)
+            rows = replace(rows, is_carried=True, is_counted=False)
+            yield in_section(rows, file.stamp.section_key)
 
 
 def _refuse_respelling(locs: pl.Series, section: str, site: Site) -> None:

@@ -1,6 +1,7 @@
 """`check`: a sitemap goes through the pipeline of a build, which reports what it would change."""
 
 import os
+from functools import partial
 from itertools import chain
 from urllib.parse import unquote
 
@@ -15,7 +16,7 @@ from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.jobs.idle import check_hints
 from sitemapsmith.jobs.own_lines import with_own_lines
 from sitemapsmith.jobs.site_address import UNKNOWN_SITE, base_path, require_site
-from sitemapsmith.jobs.strays import stray_events
+from sitemapsmith.jobs.strays import misplaced_child, stray_events
 from sitemapsmith.model.batch import Coverage, Document, Events
 from sitemapsmith.model.options import CheckOptions, StrPath
 from sitemapsmith.pipeline.clean import EXCLUDED
@@ -45,9 +46,10 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
     with open_file_source(os.fspath(target), known_site(site), options.http) as file_source:
         walk = Walk(file_source, options.children)
         found, events = _site_and_events(site, file_source, walk, options, remarks)
-        files, inventory = FileCheck(found, options.layout, file_source.robots), None
-        events = files.watch(events)
         disk = file_source if isinstance(file_source, Disk) else None
+        misplaced = partial(misplaced_child, disk, found)
+        files, inventory = FileCheck(found, options.layout, file_source.robots, misplaced), None
+        events = files.watch(events)
         if disk and walk.coverage == Coverage.WHOLE and not disk.hosts:
             events = chain(events, stray_events(disk, found, files.files))
         batches = sitemap_batches(events, name, walk.coverage)
@@ -142,7 +144,8 @@ def _site_and_events(
                 )
         if for_pages and not base_url:
             require_site(site, urls)
-    return site_at(base_url or UNKNOWN_SITE, site).with_hosts(file_source.hosts), events
+    found = site_at(base_url or UNKNOWN_SITE, site).with_hosts(file_source.hosts)
+    return found.for_one_crawl(), events
 
 
 def _path_above(folder: AnyPath, urls: list[str]) -> str:

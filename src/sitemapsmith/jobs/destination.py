@@ -25,6 +25,7 @@ from sitemapsmith.model.options import (
     PublishOptions,
     StrPath,
 )
+from sitemapsmith.model.page import Page
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Partitions
@@ -68,7 +69,7 @@ class Destination:
             self._recorder = ChangeRecorder(options.changes, timeout)
         name = options.only_section
         self.section = None if name is None else OneSection(name, layout)
-        self.sources = Sources(only_section=self.section.name if self.section else None)
+        self.sources = Sources(only_section=name)
         self._stack = ExitStack()
         self._is_locked = False
         self._live: LiveSitemap | None = None
@@ -94,6 +95,13 @@ class Destination:
             if self.section and not linked:  # one team need not know of what another links to
                 live.linked = live.links
         return live
+
+    def published_pages(self, site: Site) -> Iterator[Page]:
+        """The live pages that this build may replace."""
+        live, section = self.live(site), self.section
+        for page in live.pages():
+            if section is None or section.may_have(page, live.sections_by_word):
+                yield page
 
     @contextmanager
     def turn(self, site: Site) -> Iterator[LiveSitemap]:
@@ -125,18 +133,19 @@ class Destination:
             if layout.link_sitemaps or layout.files_url:  # a mistake in these is told at once
                 with _writing(self._store):
                     log.add(linked.look_at(self.live(site)))
-            plan = Plan(pipeline, tables_for(pipeline), layout)
+            words = self.section.words_of_others if self.section else {}
+            plan = Plan(pipeline, tables_for(pipeline), layout, words)
             self._refuse_faulty(plan, pipeline)
             with self.turn(site) as live:
                 guard = Guard(live, site, self.sources)
                 untouched = self.section.untouched if self.section else []
                 urls_before = guard.urls_before + sum(file.urls for file in untouched)
                 if not options.allow_shrink:
-                    guard.refuse_losses(plan.parts, plan.marks)
+                    guard.refuse_losses(plan)
                 publishing = Publishing(pipeline, plan, live, options)
                 publishing.stage(untouched, linked)
                 if self._recorder and not options.dry_run:
-                    self._recorder.record(publishing, self.sources)
+                    self._recorder.record(publishing, self.sources, site)
                 return replace(publishing.finish(urls_before), row_noun=self.sources.row_noun)
         except SitemapsmithError as error:
             error.notes = notes = log.note_groups()
@@ -146,7 +155,7 @@ class Destination:
 
     def _refuse_faulty(self, plan: Plan, pipeline: Pipeline) -> None:
         log, groups = pipeline.log, pipeline.log.note_groups()
-        if not plan.urls or (self.section and self.section.name not in plan.sections):
+        if not plan.urls or (self.section and self.section.key not in plan.sections):
             cause, left_out = "The source is empty", f"Every {self.sources.row_noun} was left out"
             notes = [group.example for group in groups if group.example.rule != EMPTY_SOURCE.name]
             if notes and all(note.rule == BAD_ROW.name for note in notes):

@@ -125,6 +125,8 @@ def open_sitemap(
         if path:
             remedy = "If the sitemap is served elsewhere, add --base-url."
             hints.append(f"The base URL is {found.base_url}, as all of {name} lies there. {remedy}")
+    if not (pages or children):  # what is wrong with the file comes before a missing base URL
+        events = iter(list(refusing_unread(events)))
     events = with_item_columns(refusing_unread(events), Choice(options))
     batches = chain([Batch(name, hints=hints)], sitemap_batches(events, name, walk.coverage))
     return Opened(lambda _: batches, found, () if found else pages or children)

@@ -10,6 +10,7 @@ from sitemapsmith.model.options import StrPath
 from sitemapsmith.model.results import Submission
 from sitemapsmith.publish.changes import ChangesFile
 from sitemapsmith.publish.stores import store_at
+from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web.bucket_paths import AnyPath, any_path
 from sitemapsmith.web.indexnow import IndexNow, address_to_send
 
@@ -24,13 +25,21 @@ def send_changes(
             raise UsageError(
                 f"--changes {file.name} does not exist, or is empty. build --changes writes it."
             )
+        if not dry_run:
+            file.forget_last_build()  # whoever notifies has deployed
         results = service.tell(changes.each_url(), site, dry_run)
         if not dry_run:
             left = {url for sent in results if not sent.accepted for url in sent.urls}
-            unsent = changes.without(lambda url: address_to_send(url) not in left)
+            unsent = changes.without(lambda url: not _is_waiting(url, left))
             if unsent.counts != changes.counts:
                 file.write(unsent)
     return results
+
+
+def _is_waiting(url: str, left: set[str]) -> bool:
+    """A URL that seems to hold a secret is shown masked. It waits for --keep-param."""
+    address = address_to_send(url)
+    return address is not None and (address in left or hide_secrets(address) in left)
 
 
 def write_key(location: StrPath) -> AnyPath:

@@ -1,6 +1,6 @@
 """--only-section: a section's own pages, and the live pages of the sections that are tied to it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 
 import polars as pl
@@ -15,7 +15,6 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.results import SitemapFile
-from sitemapsmith.model.stamp import DEFAULT_SECTION
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.sections import Sections, Ties, joined, ties_of
 from sitemapsmith.sources.section_rows import SectionRows, in_section
@@ -26,18 +25,18 @@ Turn = Callable[[Site], AbstractContextManager[LiveSitemap]]
 
 class OneSection:
     def __init__(self, given: str, layout: LayoutOptions) -> None:
-        if not (name := clean_section(given)[0]):
+        if not (key := clean_section(given)[0]):
             raise UsageError("--only-section needs a name with a letter or a digit, such as docs.")
-        self.name, self.rows, self._layout = name, SectionRows(name), layout
+        self.name, self.key, self.rows, self._layout = given, key, SectionRows(key), layout
         self.untouched: list[SitemapFile] = []
+        self.words_of_others: dict[str, str] = {}  # by key; known once the batches are drawn
         self._ties: list[Ties] = []
         self._declaring: list[pl.Series] = []  # the pages that have alternates, as in `Ties`
         self._groups = [pl.Series(dtype=pl.String)]
 
-    def may_have(self, page: Page) -> bool:
-        """Whether a live page could be this section's. One of a language is named for that too."""
-        is_default = self.name == DEFAULT_SECTION
-        return is_default or not page.section or f"{page.section}-".startswith(f"{self.name}-")
+    def may_have(self, page: Page, keys: Mapping[str, str]) -> bool:
+        """Whether a live page could be this section's. `keys` goes by the words in files' names."""
+        return page.section is None or keys.get(page.section, page.section) == self.key
 
     def batches(self, own: Iterable[Batch], site: Site, turn: Turn) -> Iterator[Batch]:
         """The store's `turn` is taken only once the sources have been read."""
@@ -57,12 +56,14 @@ class OneSection:
             self._groups.append(_groups(batch))
         # A sitemap of ours has its files' names as sections, which keeps the languages apart.
         is_named = any(document.section for document in batch.documents)
-        return batch if is_named else in_section(batch, self.name)
+        return batch if is_named else in_section(batch, self.key)
 
     def _tied_batches(self, live: LiveSitemap, site: Site) -> Iterator[Batch]:
-        sections = Sections(live, site, self.name, self._layout.split_by_language)
-        theirs = joined(ties for name, ties in sections.ties.items() if name != self.name).pages
-        claims, new = list(self._claims_of_others(theirs, site)), joined(self._ties)
+        new = joined(self._ties)
+        sections = Sections(live, site, self.key, new.pages, self._layout.split_by_language)
+        self.words_of_others |= sections.words_of_others()
+        theirs = joined(ties for key, ties in sections.ties.items() if key != self.key).pages
+        claims = list(self._claims_of_others(theirs, site))
         tied = sections.tied_to(joined([new, *(_ties_of(batch, site) for batch in claims)]))
         self.untouched = sections.untouched(tied)
         live.left_alone = {file.name for file in self.untouched}
@@ -71,18 +72,18 @@ class OneSection:
         yield from claims
         if not tied:
             return
-        before = sections.ties.get(self.name, joined([])).pages
+        before = sections.ties.get(self.key, joined([])).pages
         gone = before.filter(~before.is_in(new.all.implode()))
         grouped = joined(_ties_of(batch, site) for batch in self.rows.grouped).pages
         targets = pl.concat([gone, *self._declaring])
         outdated = Outdated(new.pages, targets, pl.concat([new.linked, grouped]), before)
         for section in tied:
-            shared = 0
+            shared, word = 0, self.words_of_others[section]
             for name in sections.files[section]:
-                for batch in carried_batches(live, name, section, site, outdated):
+                for batch in carried_batches(live, name, word, site, outdated):
                     shared += len(among(text_series(batch.locs), new.pages))
                     yield batch
-            yield Batch("", hints=[self._about_sharing(section, shared)] * bool(shared))
+            yield Batch("", hints=[self._about_sharing(word, shared)] * bool(shared))
 
     def _claims_of_others(self, live: pl.Series, site: Site) -> Iterator[Batch]:
         """A published file does not have the groups that pair its pages with the new ones."""

@@ -1,5 +1,6 @@
 """Which site a job is about, where the caller may not have said."""
 
+import re
 from collections.abc import Sequence
 
 from sitemapsmith.clean.languages import language_of_folder
@@ -29,7 +30,7 @@ def require_site(site: SiteLike, listed: Sequence[str] = ()) -> Site:
 
 def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -> str:
     """The folder that a site lies in, as on GitHub Pages. `files` are the sitemap's addresses."""
-    urls = [f"{url}/" for url in pages] + files
+    urls = [re.sub(r"(?:/index\.\w+)?$", "/", url, count=1) for url in pages] + files
     if not pages or not all(url.startswith(f"{origin}/") for url in urls):
         return ""
     folders = common_folders(urls)
@@ -37,5 +38,6 @@ def base_path(origin: str, pages: list[str], files: list[str], is_alone: bool) -
         folders.pop()  # this is the sitemap of one language
     path = "".join(f"/{name}" for name in folders)
     # With no address to go by, the pages may be one section of a site, unless they have a home.
-    has_home = {origin + path, f"{origin}{path}/"} & set(pages) and len(pages) > 1
+    home = re.compile(re.escape(origin + path) + r"(?:/|/index\.\w+)?")
+    has_home = any(map(home.fullmatch, pages)) and len(pages) > 1
     return path if files or (has_home and is_alone) else ""

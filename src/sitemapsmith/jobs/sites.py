@@ -4,13 +4,14 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.addresses import roots_of
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
+from sitemapsmith.jobs.deployed import served_dates
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.file_probes import FileProbes
 from sitemapsmith.jobs.inputs import Opened
@@ -93,18 +94,19 @@ class SiteSources:
         from sitemapsmith.pages.crawl.source import landing_base
 
         client = self._client(start, known_site(given))
-        site = known_site(given) or site_at(landing_base(client), given)
+        site = (known_site(given) or site_at(landing_base(client), given)).for_one_crawl()
         site = site.with_base_only() if client.stand_in else site
         lastmod_of = self._lastmod_of(site, None)
         crawler, crawl = self._crawl(client, site, ".crawl")
 
         @cache
         def served() -> tuple[list[Page], list[str]]:
-            pages, failures = served_pages(client, crawler.fetcher, site, self._options.layout.name)
-            return self._of_own_section(pages), failures
+            failures: list[str] = []
+            pages = served_pages(client, crawler.fetcher, self._options.layout.name, failures)
+            return self._of_own_section(self._cleaned(pages, crawler)), failures
 
         def live_pages() -> list[Page]:
-            if pages := self._published_pages(site):
+            if pages := self._published_pages(site, crawler):
                 return pages
             # A new checkout has no earlier output, but the site may serve it.
             pages, failures = served()
@@ -134,17 +136,21 @@ class SiteSources:
 
     def verified(self, rows: list[Batch], start: str, site: Site) -> Iterator[Batch]:
         """The batches of the lists, after what the live site says of their URLs."""
+        from sitemapsmith.pages.crawl.fetch import Fetcher
         from sitemapsmith.pages.crawl.moves import Moves
+        from sitemapsmith.pages.crawl.sessions import Sessions
 
         listing = [b for b in rows if b.rows and not b.skipped and "seen" not in b.columns]
-        locs = (loc for batch in listing for loc in text_series(batch.locs))
+        locs = [loc for batch in listing for loc in text_series(batch.locs).drop_nulls()]
         hrefs = (href for b in listing for links in b.link_sets for _, href in links or ())
         client = self._client(start, site)
         site = site.with_base_only() if client.stand_in else site
+        sessions = Sessions(Fetcher(client, site, self._options.pages))
+        sessions.try_listed(locs, self._options.crawl)
         entries, linked = self._unseen(locs, site), self._unseen(hrefs, site)
         urls, lastmod_of = sorted(entries | linked), self._lastmod_of(site, None)
         crawler, crawl = self._crawl(client, site, ".verify", urls)
-        live = self._published_pages(site)
+        live = self._published_pages(site, crawler)
         yield from crawl.batches_about(urls, lastmod_of, live)
         probes = _probes(listing, site)
         probes.fetch((), crawler.fetcher, self._options.crawl, self._options.progress)
@@ -156,15 +162,19 @@ class SiteSources:
 
         yield from (replace(batch, alias_of=alias_of) for batch in rows)
 
-    def _published_pages(self, site: Site) -> list[Page]:
+    def _published_pages(self, site: Site, crawler: "Crawler") -> list[Page]:
+        pages = self._destination.published_pages(site) if self._destination else ()
+        return self._cleaned(pages, crawler)
+
+    def _cleaned(self, pages: Iterable[Page], crawler: "Crawler") -> list[Page]:
         from sitemapsmith.pages.crawl.live import own_pages
 
-        pages = self._destination.live(site).pages() if self._destination else []
-        return self._of_own_section(own_pages(pages, site))
+        try_sessions = partial(crawler.sessions.try_listed, options=self._options.crawl)
+        return own_pages(pages, crawler.fetcher.site, try_sessions)
 
     def _of_own_section(self, pages: list[Page]) -> list[Page]:
         section = self._destination.section if self._destination else None
-        return list(filter(section.may_have, pages)) if section else pages
+        return [page for page in pages if section is None or section.may_have(page, {})]
 
     def _unseen(self, texts: Iterable[object], site: Site) -> set[str]:
         """The clean URLs that could be listed, and that no folder or crawl has spoken for."""
@@ -206,7 +216,9 @@ class SiteSources:
             if not self._content:
                 path = state_path(site, self._options.pages, self._out)
                 database, _ = self._stack.enter_context(open_state(path, lastmod.CONTENT_STATE))
-                self._content = database, lastmod.ContentDates(database, site)
+                name, timeout = self._options.layout.name, self._options.http.timeout
+                served = partial(served_dates, roots_of(site), name, timeout)
+                self._content = database, lastmod.ContentDates(database, site, served)
             return self._content[1]
         if mode in ("declared", "none"):
             return lastmod.declared_date if mode == "declared" else lastmod.no_date

@@ -13,6 +13,7 @@ from sitemapsmith.jobs import idle, inputs
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.jobs.inputs import PYTHON, Opened, is_stored
 from sitemapsmith.jobs.site_address import require_site
+from sitemapsmith.jobs.unanswered import Unanswered
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
@@ -51,7 +52,7 @@ class SourceSet:
         self.sites: SiteSources | None = None
         self._options, self._destination, self._stack = options, destination, stack
         self._learned = destination.sources if destination else Sources()
-        self._pages: list[Opened] = []
+        self._pages: list[tuple[str, Opened]] = []  # each with its kind
         self._lists: list[tuple[str, Opened]] = []
         self._webs: dict[str, Web] = {}  # by location
 
@@ -70,8 +71,11 @@ class SourceSet:
             else:
                 opened = self._open_list(location, kind)
                 self._lists.append((location, opened))
-            self._pages += [opened] * (kind in (idle.FOLDER, idle.CRAWL))
+            if kind in (idle.FOLDER, idle.CRAWL):
+                self._pages.append((kind, opened))
             self.site = opened.site or self.site
+        if self._options.crawl.verify and idle.CRAWL not in kinds:
+            self.site = self.required_site().for_one_crawl()
         if records is not None:
             self._lists.append((PYTHON, inputs.open_records(records, self._options.tables)))
 
@@ -83,8 +87,9 @@ class SourceSet:
         site, options = self.required_site(), self._options
         yield Batch("", hints=self._hints)
         # Pages come first, so that it is known which of them a list's URLs stand for.
-        for opened in self._pages:
-            yield from opened.batches(site)
+        for kind, opened in self._pages:
+            batches = opened.batches(site)
+            yield from batches if kind == idle.CRAWL else self._with_live_entries(batches, site)
         rows = self._list_batches(site)
         if options.crawl.verify:
             start = next(filter(is_web, self._kinds), site.base_url)
@@ -138,11 +143,13 @@ class SourceSet:
         return inputs.open_rows(file, tables, known_site(self.site) if is_alone else None)
 
     def _list_batches(self, site: Site) -> Iterator[Batch]:
-        selection, empty = Selection(site, self._options.tables), self._learned.empty
+        selection = Selection(site, self._options.tables, self._options.pages.engine)
+        empty = self._learned.empty
         section = self._destination.section if self._destination else None
         for location, opened in self._lists:
             rows, batches = 0, selection.batches(opened.batches(site))
-            for batch in section.rows.of(batches) if section else batches:
+            batches = section.rows.of(batches) if section else batches
+            for batch in self._with_live_entries(batches, site):
                 rows += batch.rows
                 yield batch
             if not rows:
@@ -151,6 +158,12 @@ class SourceSet:
         if not empty:
             hints = idle.column_hints(self._options, selection.met, has_pages=bool(self._pages))
             yield Batch("", hints=[*hints, *selection.hints()])
+
+    def _with_live_entries(self, batches: Iterator[Batch], site: Site) -> Iterator[Batch]:
+        if self._destination is None:
+            return batches
+        unanswered = Unanswered(site, self._destination, self._options.crawl.allow_partial)
+        return unanswered.with_live_entries(batches)
 
     def _sites(self) -> "SiteSources":
         from sitemapsmith.jobs.sites import SiteSources  # a build from a table needs no HTML parser

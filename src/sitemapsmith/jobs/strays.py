@@ -11,8 +11,9 @@ from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.rules.sitemap import UNNAMED_SITEMAP
 from sitemapsmith.text.display import plural, shown_name
 from sitemapsmith.xml.disk import Disk
+from sitemapsmith.xml.file_sources import path_names
 from sitemapsmith.xml.strays import foreign_sitemaps, read_strays
-from sitemapsmith.xml.walk import Walk, is_pages
+from sitemapsmith.xml.walk import MISSING_CHILD, Walk, is_pages
 
 
 def stray_events(disk: Disk, site: Site, read: list[Document]) -> Events:
@@ -40,3 +41,15 @@ def stray_events(disk: Disk, site: Site, read: list[Document]) -> Events:
         if not count:
             rule, more = rule.with_severity(Severity.ADVICE), "it lists no URL of its own"
         yield Issue(rule, f"nothing names this sitemap, and {more}", stray.files[0])
+
+
+def misplaced_child(disk: Disk | None, site: Site, child: Document) -> Issue | None:
+    """For a child that the site's folder has at only the end of its address's path."""
+    if not (disk and disk.is_whole_site and child.depth and child.address) or disk.hosts:
+        return None
+    top, path = path_names(str(disk.folder)), path_names(child.name.removeprefix(str(disk.folder)))
+    named = path_names(site.cleaner.clean(child.address)[0].removeprefix(site.base_url))
+    # The folder that is checked may itself be the /sitemaps/ of the address.
+    if (top + path)[-len(named) :] == named:
+        return None
+    return Issue(MISSING_CHILD, f"the folder has it at /{'/'.join(path)}, which is another address")

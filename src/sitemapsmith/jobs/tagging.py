@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
@@ -12,6 +11,7 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import Site, SiteLike
 from sitemapsmith.jobs.inputs import split_source
+from sitemapsmith.jobs.page_files import update_files
 from sitemapsmith.jobs.pairs import missing_files, own_urls
 from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.jobs.source_set import SourceSet
@@ -24,13 +24,11 @@ from sitemapsmith.model.options import BuildOptions, PageOptions, StrPath
 from sitemapsmith.model.results import Tags
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.folder import SiteFolder
-from sitemapsmith.pages.head import with_head_links
-from sitemapsmith.pages.html import read_page
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.link import links_by_url
 from sitemapsmith.policy.returns import NOT_VERIFIED
-from sitemapsmith.publish.folder import replace_file
+from sitemapsmith.text.display import plural
 from sitemapsmith.web.bucket_paths import local_path
 
 
@@ -69,18 +67,23 @@ def run_tags(
     parts = pipeline.run(pipeline.tables(batches), lambda _: links_by_url)[1]
     clusters = {url: links for part in parts for url, links in part.items()}
 
-    links, outdated = {}, []
+    links, outdated, failures = {}, [], []
     for facts, url in seen.fit:
         file, wanted = str(facts.file), clusters.get(source.site.cleaner.clean(url)[0], [])
         if wanted:
             links[file] = dict(wanted)
-        if not _is_outdated(as_written.get(file, facts), url, wanted, source):
-            continue
-        if doubtful := _doubtful_link(facts, url, wanted, source, seen):
+        is_outdated = _is_outdated(as_written.get(file, facts), url, wanted, source)
+        if is_outdated and (doubtful := _doubtful_link(facts, url, wanted, source, seen)):
             message = f"its link to {doubtful} may be right, so the file is left as it is"
             log.add([Issue(NOT_VERIFIED.with_action(Action.WARNING), message, file, None, url)])
-        elif _update(facts, wanted, write):
-            outdated.append(file)
+            continue
+        try:
+            outdated += update_files(facts, wanted if is_outdated else None, write)
+        except IncompleteError as error:  # the other pages are updated all the same
+            failures.append(str(error))
+    if failures:
+        more = f" So it is with {plural(len(failures) - 1, 'more page')}." * (len(failures) > 1)
+        raise IncompleteError(failures[0] + more)
     return Tags(links, outdated, log.note_groups(), list(log.hints), pipeline.language_counts())
 
 
@@ -125,18 +128,3 @@ def _doubtful_link(
         if target and target not in targets:
             return href
     return None
-
-
-def _update(facts: PageFacts, wanted: LinkList, write: bool) -> bool:
-    path = Path(str(facts.file))
-    try:
-        before = path.read_bytes()
-        after = with_head_links(before, wanted)
-        if write and after != before:
-            if len(read_page(after, facts.url, Wanted(), facts.engine).head_links) != len(wanted):
-                raise IncompleteError(f"{path}: its head cannot hold the links. Mend its markup.")
-            replace_file(path, after)
-    except OSError as error:
-        message = f"Cannot update {path}: {error.strerror}. Run this again once it can be."
-        raise IncompleteError(message) from error
-    return after != before

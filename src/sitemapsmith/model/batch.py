@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
-from sitemapsmith.model.stamp import DEFAULT_SECTION, Stamp
+from sitemapsmith.model.sections import DEFAULT_SECTION
+from sitemapsmith.model.stamp import Stamp
 from sitemapsmith.text.secrets import hide_secrets
 
 if TYPE_CHECKING:
@@ -47,8 +48,15 @@ class Document:
         if not self.stamp or self.is_index:
             return None
         section, whole = self.stamp.section, self.stamp.part_of
-        is_news_of_whole = section == ("news" if whole == DEFAULT_SECTION else f"{whole}-news")
-        return whole if whole and is_news_of_whole else section
+        if section is None or whole is None:
+            return section
+        word = DEFAULT_SECTION if section == "news" else section.removesuffix("-news")
+        return word if self.stamp.as_key(word) == whole else section
+
+    @property
+    def section_key(self) -> str | None:
+        """The same, as a build knows it."""
+        return self.stamp.as_key(self.section) if self.stamp else None
 
     def shown(self) -> "Document":
         """A copy that holds no secret."""
@@ -60,6 +68,7 @@ class Alias(NamedTuple):
 
     url: str
     issue: Issue | None = None
+    spares_default: bool = False  # an x-default link may name the URL as it is
 
 
 # Takes a clean URL, and whether it is that of an hreflang link.
@@ -126,7 +135,8 @@ class Batch:
     def wholes(self) -> dict[str, str]:
         """For a section that was read from a file's name, the section that it is a part of."""
         stamps = (document.stamp for document in self.documents if document.stamp)
-        return {stamp.section: stamp.part_of for stamp in stamps if stamp.section and stamp.part_of}
+        pairs = ((stamp.as_key(stamp.section), stamp.part_of) for stamp in stamps)
+        return {section: whole for section, whole in pairs if section and whole}
 
     def values(self, name: str) -> Sequence[object]:
         """A field's values, all None if the source does not have it."""

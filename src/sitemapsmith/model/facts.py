@@ -117,3 +117,4 @@ class Observation(NamedTuple):
     is_unindexable: bool = False  # an export says so, and may not say why
     soft_404: str | None = None
     is_form: bool = False
+    is_selector: bool = False  # its redirect is temporary and ends at a page, as by language

@@ -31,5 +31,6 @@ PROFILES = {
     # Naver's guide says "under" both figures and does not mention gzip.
     "naver": Limits(49_999, 9_999_999, gzip=False),
 }
+AGENT = "sitemapsmith"  # our own robot's name
 # A sitemap is for a search engine, so what may be listed is what that one may fetch. By profile.
 SEARCH_ENGINES = {"default": "Googlebot", "naver": "Yeti"}

@@ -7,9 +7,9 @@ import re
 from typing import NamedTuple
 
 from sitemapsmith.model.limits import ENTRY_POINT, STYLESHEET
+from sitemapsmith.model.sections import DEFAULT_SECTION, long_word, plain_word
 
 STAMP_VERSION = 1
-DEFAULT_SECTION = "pages"
 HELD = "sitemap_held-"
 STAMP_BYTES = 1024  # a file's stamp lies within these
 _STAMP = re.compile(rb"(?:<!--|/\*) sitemapsmith 1 file=(\S+) urls=([0-9]+) ((?:[a-z]+=\S+ )*)")
@@ -24,7 +24,7 @@ class Stamp(NamedTuple):
     is_entry_point: bool = False
     # What an entry point has taken over from the generator's sitemap.
     kept: frozenset[str] = frozenset()
-    # Of a file of news or of one language: the section that its name starts with.
+    # The key of its section, where its name is not just that: it may add news or a language.
     part_of: str | None = None
     links: int = 0  # how many of an index's last entries are other systems' sitemaps
     has_files_url: bool = False  # the index's children are not served beside it
@@ -33,6 +33,16 @@ class Stamp(NamedTuple):
     def section(self) -> str | None:
         """As the file's name has it."""
         return None if self.is_entry_point else section_in(self.name)
+
+    @property
+    def section_key(self) -> str:
+        """Of the section that the file belongs to."""
+        return self.part_of or self.section or DEFAULT_SECTION
+
+    def as_key(self, word: str | None) -> str | None:
+        """The key of the file's section, if this is its word with nothing added."""
+        whole = self.part_of
+        return whole if whole and word in (plain_word(whole), long_word(whole)) else word
 
     def __str__(self) -> str:
         has_usual_name = self.name.rpartition("/")[2] == ENTRY_POINT

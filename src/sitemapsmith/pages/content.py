@@ -26,11 +26,13 @@ _TEMPLATE = "body > header, body > div > header, [role=banner], " + ", ".join(
 )
 
 
-def main_part(tree: LexborHTMLParser) -> LexborNode:
-    """Takes the rest out of the tree."""
+def main_part(tree: LexborHTMLParser, as_copy: bool = False) -> LexborNode:
+    """Takes what is never content out of it, and so out of the tree unless it is a copy."""
     main = tree.css_first("main, [role=main]")
     part = main or tree.body or tree.root
     assert part is not None
+    if as_copy:
+        part = part.clone()  # selectolax cannot copy a whole tree that has some doctypes
     for node in reversed(part.css(_NEVER_CONTENT if main else f"{_NEVER_CONTENT}, {_TEMPLATE}")):
         if node.mem_id != part.mem_id:
             node.decompose(recursive=False)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from datetime import UTC, datetime, time
 
-from sitemapsmith.clean import dates
+from sitemapsmith.clean import urls
+from sitemapsmith.clean.directives import directives_in
+from sitemapsmith.clean.origins import lacks_host, origin_of
+from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pages.addresses import ABSOLUTE, Joiner
-from sitemapsmith.policy.robots import AGENT
 from sitemapsmith.text.display import plural
 from sitemapsmith.text.secrets import hide_secrets
 
@@ -49,26 +50,14 @@ Attributes = Mapping[str, str | None]
 
 _LONGEST_REDIRECT_DELAY = 30  # a longer refresh is a session's time-out
 _REFRESH = re.compile(r"""(?is)\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?(.+?)["']?\s*$""")
-# The date may hold a comma, after its weekday or its day.
-_UNAVAILABLE_AFTER = re.compile(r"(?i)unavailable_after\s*:\s*([^,;]*)(,[^,;]*)?")
 _NOT_ON_A_CANONICAL = ("hreflang", "lang", "media", "type")
 
 
-def is_addressed(facts: PageFacts, robot: str) -> bool:
-    """Whether directives for this robot count."""
-    return robot.lower() in ("robots", facts.engine.lower(), AGENT)
-
-
 def read_robots_directives(facts: PageFacts, text: str) -> None:
-    directives = set(re.split(r"[\s,;]+", re.sub(r"[\w-]+:\s*\w+", "", text.lower())))
-    facts.noindex |= bool(directives & {"noindex", "none"})
-    facts.nofollow |= bool(directives & {"nofollow", "none"})
-    if found := _UNAVAILABLE_AFTER.search(text):
-        readings = dates.readings(found[1] + (found[2] or "")) or dates.readings(found[1])
-        days = readings.values()
-        moments = (d if isinstance(d, datetime) else datetime.combine(d, time.max) for d in days)
-        times = [moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() for moment in moments]
-        facts.expires = max(times, default=facts.expires)
+    found = directives_in(text, facts.engine)
+    facts.noindex |= found.noindex
+    facts.nofollow |= found.nofollow
+    facts.expires = found.expires or facts.expires
 
 
 def read_refresh(facts: PageFacts, text: str, joiner: Joiner) -> None:
@@ -89,7 +78,7 @@ def is_canonical_link(attributes: Attributes) -> bool:
 
 
 def read_canonical(facts: PageFacts, href: str, joiner: Joiner) -> None:
-    url = joiner(href)
+    url = None if lacks_host(href) else joiner(href)
     if url is None:
         facts.bad_canonical = f"its canonical, {hide_secrets(href)[:200]}, is no web address"
     elif facts.bad_canonical is None and facts.canonical in (None, url):
@@ -101,7 +90,9 @@ def read_canonical(facts: PageFacts, href: str, joiner: Joiner) -> None:
 def hreflang_link(facts: PageFacts, code: str, href: str, joiner: Joiner) -> tuple[str, str]:
     if not href.lower().startswith(ABSOLUTE):
         facts.relative_links = [*facts.relative_links, hide_secrets(href)]
-    return code.strip(), joiner(href) or hide_secrets(href)
+    # A browser takes the first folder for a host that is missing, which would hide the fault.
+    url = None if lacks_host(href) else joiner(href)
+    return code.strip(), url or hide_secrets(href)
 
 
 def declaration_issues(facts: PageFacts) -> Iterator[Issue]:
@@ -114,6 +105,18 @@ def declaration_issues(facts: PageFacts) -> Iterator[Issue]:
     if facts.damaged_links:
         message = f"{plural(facts.damaged_links, 'link')} cannot be read in the page's encoding"
         yield Issue(PAGE_ENCODING, message)
+
+
+def canonical_conflicts(canonical: str, site: Site) -> Iterator[Issue]:
+    """For a canonical that names its own page, but not as the options have it listed."""
+    if site.own_url(canonical) == canonical:
+        return
+    url, flags = site.cleaner.clean(canonical)
+    if flags & urls.ALIAS:
+        theirs, ours = origin_of(canonical), origin_of(url)
+        yield Issue(BAD_CANONICAL, f"its canonical is on {theirs}, but the base URL is on {ours}")
+    if flags & urls.SLASH:
+        yield Issue(BAD_CANONICAL, f"its canonical, {canonical}, goes against --trailing-slash")
 
 
 def _relations(attributes: Attributes) -> list[str]:

@@ -4,11 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from hashlib import file_digest
 from itertools import chain, starmap, tee
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -21,13 +21,19 @@ from sitemapsmith.model.facts import NO_FILE, NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.generator import DATES, SPELLING, Entry, GeneratorSitemap
-from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, soft_404_in_file, styles_and_scripts
+from sitemapsmith.pages.html import (
+    MAX_PAGE_BYTES,
+    read_page,
+    soft_404_in_file,
+    styles_and_scripts,
+    unreadable,
+)
 from sitemapsmith.pages.leftovers import SHELL_NAME, is_empty_shell, other_purpose
+from sitemapsmith.pages.mirror import PAGE_ENDING, Mirror
 from sitemapsmith.pages.spelling import SAMPLED_PAGES, Spelling
 from sitemapsmith.pages.transfer import compressed, decompressed, facts_from, values_of
 from sitemapsmith.text.encoding import SEGMENT_MARKS
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
-from sitemapsmith.web.copies import mirror
 from sitemapsmith.xml.disk import robots_in
 
 _SUFFIXES = (".html", ".htm", ".xhtml")
@@ -48,7 +54,12 @@ class SiteFolder:
 
     def __init__(self, location: AnyPath, site: Site, options: PageOptions) -> None:
         self.path, self._options = location, options
-        self._local = path = location if isinstance(location, Path) else self._mirrored(location)
+        self._mirror: Mirror | None = None
+        if isinstance(location, BucketPath):
+            self._mirror = Mirror(
+                location, lambda n: self._is_wanted(n) or n.endswith("robots.txt")
+            )
+        path = self._mirror.folder if self._mirror else Path(str(location))
         self.files_read = 0
         self.identity = lru_cache(_REMEMBERED_URLS)(self._identity)
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
@@ -96,7 +107,7 @@ class SiteFolder:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""
         root = self._root_of(url)
         name = unquote(url.removeprefix(root).partition("?")[0], errors="surrogateescape")
-        names = (f"{name}{end}" for end in ("", "/index.html", ".html"))
+        names = (f"{name}{end}" for end in ("", "/index.html", ".html", PAGE_ENDING))
         paths = (self._folders[root].joinpath(*name.split("/")) for name in names)
         if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
             return PageFacts(url, broken=NO_FILE)
@@ -120,25 +131,16 @@ class SiteFolder:
     def _has_only_pages(self) -> bool:
         """A folder that lacks even its styles and scripts gets its other files from elsewhere."""
         front = min(self._all_files, key=lambda f: (f.name.count("/"), f.name != "index.html"))
-        with _reading():
-            used = styles_and_scripts(
-                Path(front.path).read_bytes(), _url_of(front, drop_html=False)
-            )
+        try:
+            data = Path(front.path).read_bytes()
+        except OSError:  # the file has been reported as a page
+            return False
+        used = styles_and_scripts(data, _url_of(front, drop_html=False))
         own = [url for url in used if url.startswith(tuple(self._folders))]
         return bool(own) and all(map(self.lacks, own))
 
-    def _mirrored(self, prefix: BucketPath) -> Path:
-        def is_read(name: str) -> bool:
-            return self._is_wanted(name) or name.endswith("robots.txt")
-
-        self._copy = TemporaryDirectory()  # it lasts as long as this object
-        mirror(prefix, Path(self._copy.name), is_read)
-        return Path(self._copy.name)
-
     def _shown(self, file: str) -> str:
-        if self._local is self.path:
-            return file
-        return str(self.path / Path(file).relative_to(self._local).as_posix())
+        return self._mirror.shown(file) if self._mirror else file
 
     def _complete(self, facts: PageFacts, entry: Entry | None) -> None:
         """Adds what only the site as a whole can tell of a page."""
@@ -185,7 +187,8 @@ class SiteFolder:
         read = partial(_read_task, wanted, self._options.drop_html, self._options.engine)
         with _reading():
             for result in map_in_processes(read, _tasks(files)):
-                yield list(map(facts_from, decompressed(result)))
+                pages = map(facts_from, decompressed(result))
+                yield list(map(self._mirror.as_served, pages) if self._mirror else pages)
 
     def _read(self, files: list[_File], wanted: Wanted) -> list[PageFacts]:
         return _read_files(wanted, self._options.drop_html, self._options.engine, files)
@@ -245,7 +248,8 @@ class SiteFolder:
                 if entry.is_dir():
                     yield from walk(entry.path, f"{prefix}{entry.name}/", is_copy)
                 elif self._is_wanted(entry.name) and entry.is_file():
-                    yield _File(entry.path, root, prefix + entry.name, is_copy)
+                    name = prefix + entry.name.removesuffix(PAGE_ENDING)
+                    yield _File(entry.path, root, name, is_copy)
 
         return walk(str(top), "", False) if top.is_dir() else iter(())
 
@@ -288,14 +292,21 @@ def _read_task(wanted: Wanted, drop_html: bool, engine: str, files: list[_File])
 def _read_files(
     wanted: Wanted, drop_html: bool, engine: str, files: list[_File]
 ) -> list[PageFacts]:
-    return [_read_file(file, _url_of(file, drop_html), wanted, engine) for file in files]
+    pages = []
+    for file in files:
+        url = _url_of(file, drop_html)
+        try:
+            pages.append(_read_file(file, url, wanted, engine))
+        except Exception as error:  # whatever is wrong with one file, the others can be read
+            pages.append(replace(unreadable(url, error), file=file.path))
+    return pages
 
 
 def _read_file(file: _File, url: str, wanted: Wanted, engine: str) -> PageFacts:
     if file.is_second_name:
         return PageFacts(url, file.path, not_a_page="a symbolic link to another page")
     with open(file.path, "rb") as stream:  # noqa: PTH123
-        if not file.name.lower().endswith(_SUFFIXES):
+        if not file.path.lower().endswith(_SUFFIXES):
             content = file_digest(stream, "sha256").hexdigest() if wanted.content else None
             return PageFacts(url, file.path, content=content)
         data = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_PAGE_BYTES))

@@ -11,6 +11,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from w3lib.encoding import to_unicode
 from xxhash import xxh3_64_intdigest
 
+from sitemapsmith.clean.directives import is_addressed
 from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.pages import declarations
 from sitemapsmith.pages.addresses import Joiner, page_encoding
@@ -26,6 +27,7 @@ from sitemapsmith.pages.purposes import (
 from sitemapsmith.pages.traits import read_traits
 
 MAX_PAGE_BYTES = 15 << 20
+MAX_PAGE_TAGS = 500_000  # the parser takes up to 300 bytes for each
 DECLARING_BYTES = 2 << 20  # what Google reads of a page
 MAX_OPEN_ELEMENTS = 10_000
 TAG_END = r"""(?:[^>=]++|=\s*+"[^"]*+"|=\s*+'[^']*+'|=)*+>"""
@@ -40,8 +42,10 @@ _LINKS = (
     "[href]:is(a, area, link[rel=next], link[rel=prev], link[rel=index], "
     "link[rel=search]:not([type]))"
 )
+_FRAMES = ("frame", "iframe")
 _HEADING = re.compile(rb"<h1[^<>]*+>([^<]{0,200}+)")
 _TAG_END = re.compile(TAG_END.encode())
+_FIRST_TAGS = re.compile(rb"(?:<?[^<]*+){%d}+" % MAX_PAGE_TAGS)
 
 
 def read_page(
@@ -55,20 +59,41 @@ def read_page(
     """A page has a `content_type` if it was served. `inward` turns staging's addresses into the
     real site's.
     """
+    try:
+        return _read_page(data, url, wanted, engine, content_type, inward)
+    except Exception as error:  # whatever the parser trips over, the other pages can be read
+        return unreadable(inward(url), error)
+
+
+def unreadable(url: str, cause: Exception | str) -> PageFacts:
+    """Nothing is known of such a page, so it keeps any entry that it has."""
+    return PageFacts(url, outage=f"cannot be read: {getattr(cause, 'strerror', None) or cause}")
+
+
+def _read_page(
+    data: bytes,
+    url: str,
+    wanted: Wanted,
+    engine: str,
+    content_type: str | None,
+    inward: Callable[[str], str],
+) -> PageFacts:
     facts = PageFacts(inward(url), engine=engine)
     encoding = page_encoding(data, content_type)
+    data = _first_tags(data)
     start = _as_utf8(data[:DECLARING_BYTES], encoding)
     if not any(wanted):
         start = whole = _declaring_part(start)
     else:
         whole = _as_utf8(data, encoding) if len(data) > DECLARING_BYTES else start
     if _is_too_deep(whole):
-        facts.broken = f"over {MAX_OPEN_ELEMENTS:,} elements are never closed"
-        return facts
+        return unreadable(facts.url, f"over {MAX_OPEN_ELEMENTS:,} elements are never closed")
     tree, joiner = LexborHTMLParser(start, scripting=True), Joiner(url, encoding, inward)
     _read_declarations(facts, tree, joiner)
+    if whole is not start:
+        del tree  # so that only one large tree is held at a time
+        tree = LexborHTMLParser(whole, scripting=True)
     if any(wanted):
-        tree = tree if whole is start else LexborHTMLParser(whole, scripting=True)
         _read_body(facts, tree, whole, wanted, joiner, is_served=content_type is not None)
     facts.damaged_links = len(joiner.damaged)
     return facts
@@ -89,6 +114,12 @@ def styles_and_scripts(data: bytes, url: str) -> list[str]:
     return list(
         filter(None, (joiner(n.attrs.get("href") or n.attrs.get("src") or "") for n in nodes))
     )
+
+
+def _first_tags(data: bytes) -> bytes:
+    has_too_many = len(data) > MAX_PAGE_TAGS and data.count(b"<") > MAX_PAGE_TAGS
+    first = _FIRST_TAGS.match(data) if has_too_many else None
+    return first[0] if first else data
 
 
 def _as_utf8(data: bytes, encoding: str) -> bytes:
@@ -147,7 +178,7 @@ def _read_meta(facts: PageFacts, attributes: Attributes, joiner: Joiner) -> None
     if not content:
         return
     name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
-    if declarations.is_addressed(facts, name):
+    if is_addressed(name, facts.engine):
         declarations.read_robots_directives(facts, content)
     elif name == "article:modified_time":
         facts.modified = content
@@ -192,12 +223,13 @@ def _read_body(
     is_served: bool,
 ) -> None:
     if wanted.traits:
-        # The steps below take other parts out of the tree, so they get a copy.
-        own_tree = tree.clone() if sum(wanted) > 1 or is_served else tree
+        # The steps below need parts that this one takes out of its tree.
+        is_shared = sum(wanted) > 1 or is_served
+        own_tree = LexborHTMLParser(data, scripting=True) if is_shared else tree
         facts.traits = read_traits(facts, own_tree, joiner).packed()
     if wanted.links:
         hrefs = [node.attrs.get("href") for node in tree.css(_LINKS)]
-        hrefs += [node.attrs.get("src") for node in tree.tags("frame")]
+        hrefs += [node.attrs.get("src") for name in _FRAMES for node in tree.tags(name)]
         written = list(filter(None, dict.fromkeys(hrefs)))
         facts.links = joiner.all(written)
         facts.markup = xxh3_64_intdigest("\n".join(written).encode())

@@ -80,7 +80,7 @@ def read_purpose(facts: PageFacts, tree: LexborHTMLParser, has_alert: bool) -> N
     is_suspect = has_error_title or has_form_title or has_alert or names_a_form(facts.url)
     if is_home or not (is_suspect or _has_signs(tree)):
         return
-    page = _Remainder(main_part(tree.clone()))
+    page = _Remainder(main_part(tree, as_copy=True))
     if len(page.text) < _TEMPLATE_TEXT * 2 and (words := _DENIAL.search(page.text)):
         facts.denial = words[0]
     if len(page.text) >= _TEMPLATE_TEXT:

@@ -11,12 +11,12 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.facts import Identity, Observation, PageFacts
+from sitemapsmith.model.facts import PERMANENT_STATUSES, Identity, Observation, PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import PageOptions
 from sitemapsmith.model.page import Links
 from sitemapsmith.model.rules import Action
-from sitemapsmith.pages.declarations import BAD_CANONICAL, declaration_issues
+from sitemapsmith.pages.declarations import BAD_CANONICAL, canonical_conflicts, declaration_issues
 from sitemapsmith.pages.languages import LanguageFolders
 from sitemapsmith.pages.lastmod import LastmodOf, no_date
 from sitemapsmith.pages.shelf import Shelf, Shelved
@@ -127,11 +127,18 @@ class SeenPages:
         page = self._known.get(self._identity(url))
         return bool(page and (page.redirect or page.canonical))
 
+    def is_selector(self, url: str) -> bool:
+        """Whether it may be sending each visitor to a page in their own language."""
+        page = self._known.get(self._identity(url))
+        is_temporary = page and page.status and page.status not in PERMANENT_STATUSES
+        return bool(is_temporary and self.listed_as(url))
+
     def alias_of(self, url: str, is_link: bool) -> Alias | None:
         """A link follows redirects. An entry does not: where it leads has an entry of its own."""
         page = self._known.get(self._identity(url))
         if page and page.redirect and is_link and (end := self.listed_as(url)):
-            return Alias(end, Issue(BAD_TARGET.mended, f"alternate: {self._chain(url)}"))
+            issue = Issue(BAD_TARGET.mended, f"alternate: {self._chain(url)}")
+            return Alias(end, issue, self.is_selector(url))
         if page is None or page.url == url:
             return None
         target = self._site.own_url(page.url) or url
@@ -146,7 +153,7 @@ class SeenPages:
             batch, columns = self._batches.pop(0)
             batch.columns = decompressed(columns.read())
             batch.columns["seen"] = [
-                seen._replace(redirect=self._chain(url) or seen.redirect) if seen.redirect else seen
+                self._with_its_end(url, seen) if seen.redirect else seen
                 for url, seen in zip(batch.locs, batch.observations, strict=True)
             ]
             if self._inherited:
@@ -179,6 +186,10 @@ class SeenPages:
                 rule = BAD_CANONICAL.with_action(Action.LEFT_OUT)
                 batch.issues.append(Issue(rule, message, file, None, url))
         return batch
+
+    def _with_its_end(self, url: str, seen: Observation) -> Observation:
+        chain = self._chain(url) or seen.redirect
+        return seen._replace(redirect=chain, is_selector=self.is_selector(url))
 
     def _next_batch(self, pages: Iterator[PageFacts], lastmod_of: LastmodOf) -> Batch | None:
         batch = Batch(self._name, has_every_page=True, date_column="modified time")
@@ -222,7 +233,10 @@ class SeenPages:
         if facts.traits:
             self.traits[url] = facts.lang, self._shelf.put(facts.traits.encode())
         if self._site.wants(url):
-            issues += (issue.at(file, None, url) for issue in declaration_issues(facts))
+            found = list(declaration_issues(facts))
+            if facts.canonical and has_canonical:
+                found += canonical_conflicts(facts.canonical, self._site)
+            issues += (issue.at(file, None, url) for issue in found)
         links = tuple(facts.alternates)
         links = self._link_sets.setdefault(links, links)
         if facts.sitemap_links:

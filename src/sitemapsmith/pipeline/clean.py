@@ -43,6 +43,7 @@ class BatchSummary(NamedTuple):
     date_orders: set[str]  # those that every date of the batch allows
     ambiguous_date: tuple[int, str] | None  # where the first one is, and what
     matched_globs: set[str]
+    sections: set[str]
     pairs: pl.DataFrame  # PAIRS
 
 
@@ -78,8 +79,9 @@ class Clean:
         codes, has_claims = set(own["code"].unique().drop_nulls()), pages["label"].count() > 0
         count = table.rows.height if batch.is_counted else 0
         source, orders = table.source, dates.possible_orders
+        sections = set(rows["section"].unique().drop_nulls()) if "section" in rows else set()
         summary = BatchSummary(
-            source, count, has_claims, roots, codes, orders, ambiguous, globs, pairs
+            source, count, has_claims, roots, codes, orders, ambiguous, globs, sections, pairs
         )
         return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 

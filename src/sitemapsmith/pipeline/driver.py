@@ -50,6 +50,7 @@ class Pipeline:
         self.site, self.log, self._progress, self._date_order = site, log, progress, date_order
         self.rows_read, self.census = 0, Census()
         self.wholes: dict[str, str] = {}  # as `Batch.wholes`
+        self.sections: set[str] = set()  # the keys that the rows have
         self._coverages: set[Coverage | None] = set()
         self._matched_globs: set[str] = set()
 
@@ -79,6 +80,7 @@ class Pipeline:
         site, view, latest, fanout = self.site, self.log.view, latest_plausible(), tables.fanout
         rows, batches = self.map(Clean(site, view, latest, self._date_order, fanout), tables)
         self.rows_read += sum(batch.rows for batch in batches)
+        self.sections.update(*(batch.sections for batch in batches))
         orders, unread = self._date_orders(batches), self._unread_roots(batches)
         merge = MergeAndJudge(site, view, latest, orders, unread, fanout)
         link = Link(site, view, last_for(sum(rows.sizes.values())))

@@ -14,6 +14,7 @@ from sitemapsmith.model.limits import STYLESHEET
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.parts import SECTION, WHOLE, Part
 from sitemapsmith.model.results import SitemapFile
+from sitemapsmith.model.sections import file_words
 from sitemapsmith.model.stamp import real_name
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome, Partitions
@@ -33,12 +34,18 @@ class Beside:
 
 class Plan:
     def __init__(
-        self, pipeline: Pipeline, tables: Partitions[Table], layout: LayoutOptions
+        self,
+        pipeline: Pipeline,
+        tables: Partitions[Table],
+        layout: LayoutOptions,
+        taken_words: Mapping[str, str],
     ) -> None:
+        """`taken_words` is as for `file_words`. It need not be filled until the tables are read."""
+        self._taken_words = taken_words
         self.roots = roots_of(pipeline.site, layout.files_url)
         self.urls: dict[str, int] = {}  # by output folder
         self.parts: Counter[Part] = Counter()  # the URLs of each whole, section and language
-        self.sections: set[str] = set()  # as a source names them, with no news or language
+        self.sections: set[str] = set()  # their keys
         self._pipeline, self._site, self._layout = pipeline, pipeline.site, layout
         self._blocks, summaries = pipeline.run(tables, self._shard)
         if not (found := list(filter(None, summaries))):
@@ -56,7 +63,9 @@ class Plan:
     def _shard(self, size: int) -> Shard:
         self._depth = bucket_depth(size)
         layout, wholes = self._layout, self._pipeline.wholes
-        return Shard(self._site, layout.limits, layout.split_by_language, self._depth, wholes)
+        words = file_words(self._pipeline.sections, self._taken_words)
+        is_split = layout.split_by_language
+        return Shard(self._site, layout.limits, is_split, self._depth, wholes, words)
 
     def marks(self, columns: Sequence[str]) -> pl.DataFrame:
         """These of the `page_marks` of every page that the plan lists."""
@@ -93,4 +102,5 @@ class Plan:
 
 def _marks(columns: Sequence[str], blocks: pl.DataFrame) -> Outcome[pl.DataFrame]:
     pages = blocks.select(url=markup.locs_in(pl.col("body")))
-    return Outcome(pages.select(**page_marks(pl.col("url"))).select(columns))
+    marks = page_marks(pl.col("url"))
+    return Outcome(pages.select(marks[name].alias(name) for name in columns))

@@ -24,7 +24,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import MAX_NEWS, Limits
 from sitemapsmith.model.parts import LANGUAGE, Part
-from sitemapsmith.model.stamp import DEFAULT_SECTION
+from sitemapsmith.model.sections import DEFAULT_SECTION
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.link import Linked
 from sitemapsmith.pipeline.schemas import BLOCKS
@@ -115,6 +115,7 @@ class Shard:
     split_by_language: bool
     depth: int
     wholes: Mapping[str, str]  # as `Batch.wholes`
+    words: Mapping[str, str]  # as `file_words` gives them
 
     def __call__(self, linked: Linked) -> Outcome[tuple[pl.DataFrame, Counter[Part]] | None]:
         entries, links = linked
@@ -163,16 +164,17 @@ class Shard:
             plain = {"section": pl.lit(DEFAULT_SECTION), "part_of": pl.lit(None, pl.String)}
             return entries.with_columns(root=root, named=False, **plain)
 
-        section = pl.col("section").replace(DEFAULT_SECTION, None)
+        key = pl.col("section").replace(DEFAULT_SECTION, None)
+        section = key.replace(self.words)
         language = pl.when(self.split_by_language, _LANGUAGE.ne(X_DEFAULT)).then(_LANGUAGE)
         news = pl.when(pl.col("news").is_not_null()).then(pl.lit("news"))
         suffix = pl.concat_str(news, language, separator="-", ignore_nulls=True).replace("", None)
         # A section that was read from one of our file names has its suffix already.
         has_suffix = ("-" + section).str.ends_with("-" + suffix)
         name = pl.when(has_suffix).then(section).otherwise(section + "-" + suffix)
-        stamped = section.replace_strict(self.wholes, default=None, return_dtype=pl.String)
+        stamped = key.replace_strict(self.wholes, default=None, return_dtype=pl.String)
         may_have_suffix = suffix.is_not_null() | self.split_by_language
-        whole = pl.when(may_have_suffix).then(section.fill_null(DEFAULT_SECTION))
+        whole = pl.when(may_have_suffix | (section != key)).then(key.fill_null(DEFAULT_SECTION))
         return entries.with_columns(
             root=root,
             part_of=pl.coalesce(stamped, whole),

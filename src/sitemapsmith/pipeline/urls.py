@@ -29,10 +29,15 @@ def with_clean_urls(
     own = rows.filter(~has_flag(urls.UNUSABLE | urls.ELSEWHERE))["url"].unique()
     aliases = {url: alias for url in own if (alias := alias_of(url, are_links))}
     targets = {url: alias.url for url, alias in aliases.items()}
+    aliased = pl.col("url")
+    if spared := [url for url, alias in aliases.items() if alias.spares_default]:
+        is_default = pl.col("code").str.to_lowercase().str.contains("^ *x.?default *$")
+        aliased = pl.when(~(is_default & aliased.is_in(spared))).then(aliased)
     found = ((url, alias.issue) for url, alias in aliases.items() if alias.issue)
-    issues.add_by(rows["url"], found, rows, url="loc", result=pl.col("url").replace(targets))
+    result = pl.col("url").replace(targets)
+    issues.add_by(rows.select(aliased).to_series(), found, rows, url="loc", result=result)
     keys = {url: comparison_key(target) for url, target in targets.items()}
-    key = pl.col("url").replace_strict(keys, default=pl.col("key"), return_dtype=pl.String)
+    key = aliased.replace_strict(keys, default=pl.col("key"), return_dtype=pl.String)
     return rows.with_columns(key=key).with_columns(id=key_of().hash())
 
 
@@ -47,7 +52,7 @@ def is_wanted(site: Site) -> pl.Expr:
 def report_flags(rows: pl.DataFrame, fatal: int, issues: Issues, subject: str = "") -> pl.DataFrame:
     """The rows that are left. A `subject`, such as an image, costs no page its entry."""
     # A row that a build leaves out gets one note. A check has more to say, if there is any URL.
-    dropped = fatal if issues.view == View.NOTES else urls.INVALID
+    dropped = fatal if issues.view == View.NOTES else urls.INVALID | urls.NO_HOST
     present = rows.select(pl.col("flags").bitwise_or()).item() or 0
     for flag in sorted(urls.ISSUES, key=lambda flag: not flag & fatal):
         if not flag & present or flag & urls.ELSEWHERE & ~fatal:

@@ -50,7 +50,12 @@ class ClaimedPage:
 
     @property
     def can_be_linked(self) -> bool:
-        return self.standing <= Standing.EXTERNAL and not self.is_void
+        return self.standing < Standing.UNFIT and not self.is_void
+
+    @property
+    def is_added(self) -> bool:
+        """Whether only a link asks for its entry."""
+        return self.standing in (Standing.ADDED, Standing.ADDED_UNREAD)
 
     @property
     def fixed_codes(self) -> frozenset[str]:
@@ -59,6 +64,9 @@ class ClaimedPage:
 
     def names(self, other: "ClaimedPage") -> bool:
         return any(other in link_set.codes for link_set in self.sets)
+
+    def names_any(self, others: set["ClaimedPage"]) -> bool:
+        return any(not link_set.codes.keys().isdisjoint(others) for link_set in self.sets)
 
 
 @dataclass(eq=False, slots=True)

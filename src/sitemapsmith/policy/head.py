@@ -6,6 +6,7 @@ from functools import lru_cache
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import require_language
 from sitemapsmith.clean.locales import Shared
+from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.policy.claims import Claim
@@ -27,6 +28,8 @@ class Html(str):
 def translations(url: str, languages: Iterable[str], site: Site) -> dict[str, str]:
     """The page's URL in each language, by the site's locales. Name only those that exist."""
     clean, flags = site.cleaner.clean(url)
+    if flags & (urls.LOCALHOST | urls.OTHER_HOST):
+        clean, flags = site.cleaner.clean(_behind_a_proxy(clean, site))
     own = None if flags & urls.UNUSABLE else site.locale_of(clean)
     if own is None:
         return {}
@@ -36,6 +39,16 @@ def translations(url: str, languages: Iterable[str], site: Site) -> dict[str, st
         code = require_language(text, "translations()")
         found[code] = found.get(code) or _url_in(code, shared, site)
     return found
+
+
+def _behind_a_proxy(url: str, site: Site) -> str:
+    """There a request's host is not the site's, so only its path counts."""
+    if len(site.roots) > 1:
+        raise UsageError(
+            f"translations(): {origin_of(url)} is none of the site's hosts, and the language "
+            "depends on the host. Behind a proxy, have the framework trust X-Forwarded-Host."
+        )
+    return site.cleaner.origin + url.removeprefix(origin_of(url))
 
 
 def _url_in(code: str, shared: Shared, site: Site) -> str:

@@ -72,13 +72,16 @@ def resolve(claims: Sequence[Claim], site: Site) -> Resolution:
 class _Resolver:
     def __init__(self, claims: Claims) -> None:
         self._claims, self._issues = claims, list[LinkIssue]()
-        self._pages = [page for page in claims.pages if page.can_be_linked]
+        linkable = (page for page in claims.pages if page.can_be_linked)
+        self._pages = [page for page in linkable if page.standing != Standing.SELECTOR]
         # Each set that counts, and the pages for which it does.
         self._declarers: defaultdict[LinkSet, list[ClaimedPage]] = defaultdict(list)
         self._codes: dict[ClaimedPage, set[str]] = {}
         self._refused: set[tuple[ClaimedPage, ClaimedPage]] = set()  # links, from and to
+        self._rivals: set[ClaimedPage] = set()  # those that lost a code to a conflict
 
     def run(self, x_default: str | None) -> Resolution:
+        self._drop_unreturned_rivals()
         disowned = self._choose_sets()
         self._settle_codes()
         unions = self._joined(parted=set())
@@ -87,6 +90,7 @@ class _Resolver:
         classes = self._clusters(unions)
         links = {root: self._links_among(pages) for root, pages in classes.items()}
         members = self._with_defaults(links, unions, x_default)
+        self._leave_out_unlinked_rivals(links[root] for root in members)
         self._report_groups_against_paths(unions, members)
         unused = disowned | self._report_missing_selves(disowned)
         borrowed = {(issue.page, issue.about) for issue in self._issues if issue.languages}
@@ -100,9 +104,37 @@ class _Resolver:
             by_code = links[root]
             ordered = {code: by_code[code].number for code in sorted(by_code, key=link_order)}
             for code, number in reversed(ordered.items()):
-                codes[number].sort(key=code.__ne__)
+                codes.get(number, []).sort(key=code.__ne__)
             clusters.append(Cluster([page.number for page in pages], ordered))
         return Resolution(clusters, codes, self._issues)
+
+    def _drop_unreturned_rivals(self) -> None:
+        """Where a set gives one code to several pages, the only one that links back has it."""
+        dropped = []
+        for link_set in self._claims.sets:
+            claimants = defaultdict(list)
+            for page in filter(lambda page: page.can_be_linked, link_set.codes):
+                for code in link_set.languages_of(page):
+                    claimants[code].append(page)
+            for code, rivals in claimants.items():
+                if len(rivals) == 1:
+                    continue
+                silent = [page for page in rivals if not page.names_any(link_set.declarers)]
+                if len(silent) == len(rivals) - 1:
+                    dropped += [(link_set, page, code) for page in silent]
+        for link_set, page, code in dropped:
+            message = f"another page of its cluster is also {code}, and only that one links back"
+            self._report(CONFLICT, message, page)
+            link_set.codes[page].remove(code)
+            if not link_set.codes[page]:
+                del link_set.codes[page]
+
+    def _leave_out_unlinked_rivals(self, link_sets: Iterable[dict[str, ClaimedPage]]) -> None:
+        """A link that a conflict voids adds no entry."""
+        linked = {page for links in link_sets for page in links.values()}
+        for page in self._rivals - linked:
+            page.is_void = page.is_added
+        self._pages = [page for page in self._pages if not page.is_void]
 
     def _choose_sets(self) -> set[ClaimedPage]:
         """A template may give every page the home page's links. Such a set gives the page's own
@@ -137,8 +169,7 @@ class _Resolver:
                     versions += link_set.codes.keys() - asked_for
                     asked_for.update(link_set.codes)
         for page in self._pages:
-            is_added = page.standing in (Standing.ADDED, Standing.ADDED_UNREAD)
-            page.is_void = is_added and page not in asked_for and not page.is_visitor
+            page.is_void = page.is_added and page not in asked_for and not page.is_visitor
         self._pages = [page for page in self._pages if not page.is_void]
 
     def _settle_codes(self) -> None:
@@ -241,6 +272,7 @@ class _Resolver:
                 claimants[code].append(page)
         for code, rivals in claimants.items():
             self._report_conflict(code, rivals)
+            self._rivals.update(rivals if len(rivals) > 1 else ())
         return {code: rivals[0] for code, rivals in claimants.items() if len(rivals) == 1}
 
     def _with_defaults(

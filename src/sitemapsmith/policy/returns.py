@@ -112,7 +112,8 @@ def declared_link_issues(
         targets = dict(sorted(links, key=lambda link: link_order(link[1]), reverse=True))
         for target, code in targets.items():
             is_returned = target.standing == Standing.LISTED and target.names(page)
-            if is_returned or target.standing == Standing.KEPT or (page, target) in reported:
+            cannot_tell = target.standing in (Standing.KEPT, Standing.SELECTOR)
+            if is_returned or cannot_tell or (page, target) in reported:
                 continue
             rule, fault = _FAULTS[target.standing]
             if rule == NO_RETURN:

@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from sitemapsmith.model.limits import SEARCH_ENGINES
+from sitemapsmith.model.limits import AGENT, SEARCH_ENGINES
 
 MAX_ROBOTS_BYTES = 500 << 10
-AGENT = "sitemapsmith"
 
 _ANY_AGENT = "*"
 _LINE_BYTES = 16_663  # what Google reads of a line

@@ -130,6 +130,13 @@ OVERRULED = Rule(
     good=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", "<title>Done</title>"),
 )  # fmt: skip
 
+FEW, _FEW_SHARE = 4, 0.1
+
+
+def few_of(pages: int) -> float:
+    """How many may go wrong before the site is taken to be unwell."""
+    return max(FEW, pages * _FEW_SHARE)
+
 
 class Mention(IntEnum):
     """How a source names a URL. The least is the strongest."""
@@ -149,8 +156,9 @@ class Standing(IntEnum):
     ADDED = 2  # listed, though only an alternate names it
     ADDED_UNREAD = 3  # the same, and its own row may exist all the same
     EXTERNAL = 4  # linked to, but not listed
-    UNFIT = 5
-    UNKNOWN = 6  # no row asks for it, and no page was seen there
+    SELECTOR = 5  # it sends each visitor on, so it can be an x-default and nothing else
+    UNFIT = 6
+    UNKNOWN = 7  # no row asks for it, and no page was seen there
 
     @property
     def is_listed(self) -> bool:
@@ -190,7 +198,8 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
         why = "it is on the list, but what was seen of the page rules it out"
         overruled = Issue(OVERRULED.with_severity(None), why)
-        return Verdict(Standing.UNFIT, objection, (note,), (finding, overruled))
+        standing = Standing.SELECTOR if seen.is_selector else Standing.UNFIT
+        return Verdict(standing, objection, (note,), (finding, overruled))
     if mention != Mention.ROW:
         standing = _BY_MENTION_ALONE[mention]
         # A page that is listed all the same is no loss to a build, but a check has not seen it.

@@ -18,7 +18,8 @@ _GIVEN_ACL = "sitemapsmith-acl"  # in an object's metadata, as grants do not nam
 # What the owner of an object may have set, and a new version of it keeps.
 _KEPT_HEADERS = ("CacheControl", "ContentDisposition", "ContentLanguage", "Metadata")
 _HEADERS_OF_CONTENT = ("ContentType", "ContentEncoding")
-_ENCRYPTION = ("ServerSideEncryption", "SSEKMSKeyId")
+# How an object is stored. A copy does not take these from its source, and a policy may demand them.
+_STORAGE = ("ServerSideEncryption", "SSEKMSKeyId", "BucketKeyEnabled", "StorageClass")
 _GRANTS = {
     "READ": "GrantRead",
     "READ_ACP": "GrantReadACP",
@@ -44,7 +45,7 @@ class BucketStore:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        lease = Lease(_LockObject(self._top / LOCK_NAME), self.location)
+        lease = Lease(_LockObject(self._top / LOCK_NAME, _storage_in(self._headers)), self.location)
         with lease.held():
             self._lease = lease
             try:
@@ -98,9 +99,8 @@ class BucketStore:
 
     def _copy(self, source: str, target: str, like: str) -> None:
         """A copy has its source's headers, but only the access that it is given."""
-        about = self._about(source)
-        encryption = {header: about[header] for header in _ENCRYPTION if header in about}
-        headers = encryption | self._access_of(like)
+        asked = {} if _is_theirs(like) else _storage_in(self._headers)
+        headers = _storage_in(self._about(source)) | asked | self._access_of(like)
         original = {"Bucket": self._top.bucket, "Key": self._key(source)}
         self._s3.call(
             "copy_object", Key=self._key_to_change(target), CopySource=original, **headers
@@ -112,7 +112,7 @@ class BucketStore:
         return _is_theirs(name) or (has_acl and cache in (None, about.get("CacheControl")))
 
     def _headers_for(self, name: str) -> dict[str, Any]:
-        about, kept = self._about(name), (*_KEPT_HEADERS, *_ENCRYPTION)
+        about, kept = self._about(name), (*_KEPT_HEADERS, *_STORAGE)
         headers = {"ContentType": content_type(name)}
         if about and _is_theirs(name):
             if about.get("ContentEncoding", "").lower() not in ("", "gzip", "identity"):
@@ -164,6 +164,7 @@ class BucketStore:
 @dataclass(frozen=True)
 class _LockObject:
     path: BucketPath
+    headers: dict[str, Any]
 
     def read(self) -> Held | None:
         with suppress(FileNotFoundError):
@@ -172,10 +173,14 @@ class _LockObject:
         return None
 
     def write(self, data: bytes, over: str | None) -> None:
-        self.path.s3.put_over(over, self.path.key, data)
+        self.path.s3.put_over(over, self.path.key, data, **self.headers)
 
     def remove(self) -> None:
         self.path.s3.delete(self.path.key)
+
+
+def _storage_in(headers: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: headers[name] for name in _STORAGE if name in headers}
 
 
 def _is_theirs(name: str) -> bool:

@@ -1,11 +1,12 @@
 """The file of --changes: what has changed and is yet to be sent, in the form of a diff's JSON."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+import orjson
 import polars as pl
 
 from sitemapsmith.bulk.difference import CHANGES, KINDS, Difference, fields_text, names_in
@@ -19,9 +20,18 @@ from sitemapsmith.publish.folder import FolderStore
 from sitemapsmith.publish.stores import store_at
 from sitemapsmith.text.display import shown_name
 from sitemapsmith.text.json_stream import JsonStream
-from sitemapsmith.web.bucket_paths import any_path
+from sitemapsmith.web.bucket_paths import AnyPath, any_path
 
 _KEY = pl.col("url").hash()
+_LAST_BUILD_VERSION = 1
+
+
+class LastBuild(NamedTuple):
+    """What it takes to find that a build was never deployed, and to take its changes back."""
+
+    url: str  # of one of its changes
+    line: str | None  # that URL's new entry, if it has one
+    earlier: Difference | None  # the changes that were waiting before the build
 
 
 class ChangesFile:
@@ -32,6 +42,7 @@ class ChangesFile:
             raise UsageError(f"--changes {self.name} has to be a file in a folder that exists.")
         path = path.resolve() if isinstance(path, Path) else path
         self._store, self._path = store_at(path.parent), path
+        self._last_path = path.parent / f"{path.name}.last"
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -45,7 +56,7 @@ class ChangesFile:
 
     def read(self) -> Difference | None:
         try:
-            with self._opened() as file:
+            with self._opened(self._path) as file:
                 stream = JsonStream(file)
                 return None if stream.is_blank() else _parsed(stream)
         except FileNotFoundError:
@@ -58,18 +69,53 @@ class ChangesFile:
                 "added, removed and changed. Name another file, or delete this one."
             ) from None
 
-    def write(self, changes: Difference) -> None:
-        pieces = changes.json_pieces(is_indented=True)
+    def last_build(self) -> LastBuild | None:
+        """None once `notify` has run, or if the changes themselves have been thrown away."""
+        if not (self._store.read(self._path.name, 1) and self._store.read(self._last_path.name, 1)):
+            return None
+        try:
+            with self._opened(self._last_path) as file:
+                stream = JsonStream(file)
+                stored: dict[str, Any] = {
+                    name: _changes_in(stream) if name == "earlier" else stream.value()
+                    for name in stream.names()
+                }
+            return LastBuild(stored["url"], stored["line"], stored.get("earlier"))
+        except (ValueError, TypeError, KeyError, RecursionError):
+            name = shown_name(str(self._last_path))
+            raise UsageError(f"{name} is not the record of a build --changes. Delete it.") from None
+
+    def write(self, changes: Difference, build: LastBuild | None = None) -> None:
+        # The record goes first. Without its changes, it is that of a build which was not deployed.
+        if build:
+            self._put(self._last_path.name, _record_of(build))
+        else:
+            self.forget_last_build()
+        self._put(self._path.name, changes.json_pieces(is_indented=True))
+
+    def forget_last_build(self) -> None:
+        self._store.remove(self._last_path.name)
+
+    def _put(self, name: str, pieces: Iterable[bytes]) -> None:
         if isinstance(self._store, FolderStore):
-            self._store.put(self._path.name, pieces)
+            self._store.put(name, pieces)
         else:
             (whole := io.BytesIO()).writelines(pieces)  # a join would hold the text twice
-            self._store.put(self._path.name, whole.getvalue())
+            self._store.put(name, whole.getvalue())
 
-    def _opened(self) -> IO[bytes]:
-        if isinstance(self._path, Path):
-            return self._path.open("rb")
-        return io.BytesIO(self._store.read(self._path.name) or b"")
+    def _opened(self, path: AnyPath) -> IO[bytes]:
+        if isinstance(path, Path):
+            return path.open("rb")
+        return io.BytesIO(self._store.read(path.name) or b"")
+
+
+def _record_of(build: LastBuild) -> Iterator[bytes]:
+    about = {"version": _LAST_BUILD_VERSION, "url": build.url, "line": build.line}
+    yield orjson.dumps(about).removesuffix(b"}")
+    if build.earlier:
+        yield b',"earlier":'
+        yield from build.earlier.json_pieces()
+    yield b"}\n"
 
 
 def piled(earlier: Difference | None, later: Difference) -> Difference:
@@ -111,6 +157,12 @@ def _with_fields_of(later: Pile, changed: Pile) -> Pile:
 
 
 def _parsed(stream: JsonStream) -> Difference:
+    changes = _changes_in(stream)
+    stream.end()
+    return changes
+
+
+def _changes_in(stream: JsonStream) -> Difference:
     stored: dict[str, Any] = {}
     for name in stream.names():
         if name == "changed":
@@ -119,7 +171,6 @@ def _parsed(stream: JsonStream) -> Difference:
             stored[name] = Pile.of(_rows(urls, [None] * len(urls)) for urls in stream.items())
         else:
             stored[name] = stream.value()
-    stream.end()
     count = stored.get("unchanged")
     return Difference({kind: stored[kind] for kind in KINDS}, count if type(count) is int else 0)
 

@@ -1,15 +1,15 @@
 """Refusing a build that would lose much of the live sitemap."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TypeVar
+from functools import cached_property, partial
+from typing import Protocol, TypeVar
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import count_parts, page_marks
-from sitemapsmith.bulk.hashes import are_among
+from sitemapsmith.bulk.hashes import are_among, hash_set
 from sitemapsmith.bulk.locales import by_locale
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.workers import map_in_threads
@@ -21,13 +21,22 @@ from sitemapsmith.publish.live import LiveSitemap, pages_pile
 from sitemapsmith.text.display import plural
 
 Result = TypeVar("Result")
+PageTest = Callable[[pl.DataFrame], pl.Series]
 
 GUARDED_URLS = 20
-_NAMED = 5  # how many losses a message names
+_RENAMED_SHARE = 0.9  # of a part's pages. A few may come and go on the day of a rename
+_NAMED, _NAMED_SECTIONS = 5, 30  # how many losses a message names
 _KINDS = (WHOLE, SECTION, LANGUAGE)
 
-# Gives these columns of the planned pages' `page_marks`.
-MarksOf = Callable[[Sequence[str]], pl.DataFrame]
+
+class Planned(Protocol):
+    """What a build is about to publish."""
+
+    parts: Counter[Part]
+    sections: set[str]
+
+    def marks(self, columns: Sequence[str]) -> pl.DataFrame:
+        """These columns of its pages' `page_marks`."""
 
 
 @dataclass
@@ -43,19 +52,19 @@ class Sources:
 
 
 class Guard:
-    """Counts say where a loss may lie. Only then are the pages themselves compared, since a
-    section that was renamed or a language that lost its links has lost no page.
-    """
+    """It compares the pages themselves, as other pages in their place make up for none."""
 
     def __init__(self, live: LiveSitemap, site: Site, sources: Sources) -> None:
         self._live, self._site, self._sources = live, site, sources
+        self._kinds = [*_KINDS, FAMILY] if sources.are_several else list(_KINDS)
 
     @property
     def urls_before(self) -> int:
-        return sum(count for part, count in self._quick_counts.items() if part.kind == WHOLE)
+        own = sum(file.stamp.urls for file in self._live.urlsets.values())
+        return own + sum(map(len, self._other_piles))
 
-    def refuse_losses(self, planned: Counter[Part], marks_of: MarksOf) -> None:
-        losses = [*self._lost_addresses(planned), *self._lost_pages(planned, marks_of)]
+    def refuse_losses(self, planned: Planned) -> None:
+        losses = [*self._lost_addresses(planned.parts), *self._lost_pages(planned)]
         if losses:
             raise RefusedError(
                 f"{' '.join(losses[:_NAMED])} Nothing was published. Check that the source is "
@@ -90,46 +99,66 @@ class Guard:
                 f"{', '.join(children[:_NAMED])}{more}. Give each to --link-sitemap to keep it."
             )
 
-    def _lost_pages(self, planned: Counter[Part], marks_of: MarksOf) -> Iterator[str]:
-        sources = self._sources
-        # Another tool's sitemap has no sections, so none of its pages is known to be this one's.
-        may_lose_any = not (sources.only_section and self._other_piles)
-        is_doubtful = sources.are_several or not may_lose_any
-        if not self.urls_before or not (is_doubtful or self._seems_to_shrink(planned)):
+    def _lost_pages(self, planned: Planned) -> Iterator[str]:
+        if not self.urls_before:
             return
-        families = [FAMILY] if sources.are_several else []
-        new, kinds = marks_of(["mark", *families]), [*_KINDS, *families]
-        planned = planned + count_parts(new, families)
-        before, kept = self._compare(new["mark"].sort(), kinds)
+        sources = self._sources
+        stays = partial(_has, "mark", planned.marks(["mark"])["mark"].sort())
+        before, kept = self._count(stays)
         lost = sum(count - kept[part] for part, count in before.items() if part.kind == WHOLE)
         if lost and sources.empty:
             yield (
                 f"There is no row in {' or '.join(sources.empty)}, and {lost:,} of the "
                 f"{plural(self.urls_before, 'live URL')} would go."
             )
-        if lost and not may_lose_any:
+        # Another tool's sitemap has no sections, so none of its pages is known to be this one's.
+        if lost and sources.only_section and self._other_piles:
             yield (
                 f"The live sitemap is another tool's, and --only-section would drop "
                 f"{plural(lost, 'URL')} of it. Build everything once, and then by section."
             )
             return
-        for part in sorted(before, key=lambda part: (kinds.index(part.kind), part.name)):
-            after = planned[part] if part.kind == WHOLE else max(planned[part], kept[part])
-            if shrinks(before[part], after):
-                subject = self._subject(part)
-                yield f"{subject} {before[part]:,} URLs, and this build would leave {after:,}."
-                if part.kind == WHOLE and before[part] == self.urls_before:
-                    return  # its parts would only say the same again
+        guarded = [
+            part
+            for part, count in before.items()
+            if shrinks(count, kept[part], 1 if self._is_dropped(part, planned) else GUARDED_URLS)
+        ]
+        if guarded:
+            moved = self._count_renamed(planned, stays)
+            parts = [p for p in guarded if kept[p] + moved[p] < before[p] * _RENAMED_SHARE]
+            yield from self._in_words(parts, before, kept, planned)
 
-    def _seems_to_shrink(self, planned: Counter[Part]) -> bool:
-        before = self._quick_counts
-        if any(file.has_links for file in self._live.urlsets.values()) or self._site.locales:
-            before = sum(self._map_pages(_counted), Counter())
-        return any(shrinks(count, planned[part]) for part, count in before.items())
+    def _is_dropped(self, part: Part, planned: Planned) -> bool:
+        """Whether the build lacks this section altogether. It may be another team's."""
+        keys = self._live.sections_by_word
+        return part.kind == SECTION and keys[part.name] not in planned.sections
 
-    @cached_property
-    def _quick_counts(self) -> Counter[Part]:
-        return sum(self._map_other_pages(_counted), self._live.stamped_counts())
+    def _count_renamed(self, planned: Planned, stays: PageTest) -> Counter[Part]:
+        """How many of the pages that go have their last segment in a new address."""
+        live = hash_set(self._map_pages(lambda pages: _with_marks(pages, "mark")["mark"]))
+        new = planned.marks(["mark", "leaf"])
+        leaves = new["leaf"].filter(~are_among(new["mark"], live)).sort()
+        _, moved = self._count(lambda pages: _has("leaf", leaves, pages) & ~stays(pages))
+        # Many pages may end alike, and one new address stands for only one of them.
+        return Counter({part: min(count, len(leaves)) for part, count in moved.items()})
+
+    def _in_words(
+        self, parts: list[Part], before: Counter[Part], kept: Counter[Part], planned: Planned
+    ) -> Iterator[str]:
+        parts = sorted(parts, key=lambda part: (self._kinds.index(part.kind), part.name))
+        if small := [part for part in parts if before[part] < GUARDED_URLS]:
+            names = (f"{p.name} ({plural(before[p], 'URL')})" for p in small[:_NAMED_SECTIONS])
+            yield (
+                f"This build lacks {plural(len(small), 'live section')}: {', '.join(names)}. "
+                "To replace one section and keep the others, give --only-section."
+            )
+        for part in (part for part in parts if part not in small):
+            others = planned.parts[part] - kept[part]
+            beside = f", beside {plural(others, 'new one')}" if others > 0 else ""
+            left = f"this build would leave {kept[part]:,}{beside}"
+            yield f"{self._subject(part)} {before[part]:,} URLs, and {left}."
+            if part.kind == WHOLE and not part.name:
+                return  # its parts would only say the same again
 
     @cached_property
     def _other_piles(self) -> list[Pile]:
@@ -141,9 +170,6 @@ class Guard:
         yield from map_in_threads(
             lambda load: work(self._located(load())), self._live.own_loaders()
         )
-        yield from self._map_other_pages(work)
-
-    def _map_other_pages(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
         for pile in self._other_piles:
             yield from pile.map(lambda pages: work(self._located(pages)))
 
@@ -155,21 +181,19 @@ class Guard:
             languages = languages.scatter(found["index"], locales[number].codes[0].lower())
         return pages.with_columns(languages)
 
-    def _compare(
-        self, marks: pl.Series, kinds: Iterable[str]
-    ) -> tuple[Counter[Part], Counter[Part]]:
-        """The live pages of each part, and how many of them are among the sorted `marks`."""
+    def _count(self, test: PageTest) -> tuple[Counter[Part], Counter[Part]]:
+        """The live pages of each part, and how many of them pass the test."""
 
-        def counts(frame: pl.DataFrame) -> tuple[Counter[Part], Counter[Part]]:
-            pages = frame.with_columns(**page_marks(pl.col("url")))
-            staying = pages.filter(are_among(pages["mark"], marks))
-            return count_parts(pages, kinds), count_parts(staying, kinds)
+        def counts(pages: pl.DataFrame) -> tuple[Counter[Part], Counter[Part]]:
+            pages = _with_marks(pages, FAMILY) if FAMILY in self._kinds else pages
+            passing = pages.filter(test(pages))
+            return count_parts(pages, self._kinds), count_parts(passing, self._kinds)
 
-        before, kept = Counter[Part](), Counter[Part]()
-        for live, staying in self._map_pages(counts):
-            before.update(live)
-            kept.update(staying)
-        return before, kept
+        every, passed = Counter[Part](), Counter[Part]()
+        for of_every, of_passed in self._map_pages(counts):
+            every.update(of_every)
+            passed.update(of_passed)
+        return every, passed
 
     def _subject(self, part: Part) -> str:
         if part.kind != WHOLE:
@@ -181,9 +205,13 @@ class Guard:
         return f"{self._live.store.location}/{self._live.entry_points(part.name)[0]} lists"
 
 
-def _counted(pages: pl.DataFrame) -> Counter[Part]:
-    return count_parts(pages, _KINDS)
+def _with_marks(pages: pl.DataFrame, name: str) -> pl.DataFrame:
+    return pages.with_columns(page_marks(pl.col("url"))[name].alias(name))
 
 
-def shrinks(before: int, after: int) -> bool:
-    return before >= GUARDED_URLS and after * 2 < before
+def _has(name: str, sorted_marks: pl.Series, pages: pl.DataFrame) -> pl.Series:
+    return are_among(_with_marks(pages, name)[name], sorted_marks)
+
+
+def shrinks(before: int, kept: int, fewest_guarded: int = GUARDED_URLS) -> bool:
+    return before >= fewest_guarded and kept * 2 < before

@@ -1,18 +1,14 @@
 """The sitemap that is in a store now, whoever wrote it."""
 
-import io
 import re
-from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import cached_property, partial
 from html import unescape
 from itertools import islice
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
-from zlib_ng import gzip_ng, zlib_ng
 
 from sitemapsmith.bulk.hashes import are_first
 from sitemapsmith.bulk.pile import Pile, PileWriter
@@ -20,7 +16,7 @@ from sitemapsmith.clean.addresses import Root
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.limits import PROFILES, USUAL_NAMES
 from sitemapsmith.model.page import Page
-from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE, Part
+from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE
 from sitemapsmith.model.stamp import (
     STAMP_BYTES,
     Stamp,
@@ -30,6 +26,7 @@ from sitemapsmith.model.stamp import (
     section_in,
 )
 from sitemapsmith.policy.robots import Robots
+from sitemapsmith.publish.entry_lines import LOC_IN_LINE, entry_lines
 from sitemapsmith.publish.robots import inflated_robots
 from sitemapsmith.publish.store import STAGED, Store
 from sitemapsmith.text.display import escape_xml
@@ -38,14 +35,9 @@ from sitemapsmith.xml.file_sources import path_names
 from sitemapsmith.xml.packing import unpacked
 from sitemapsmith.xml.stored import Stored
 
-_HEAD_BYTES, _PIECE_BYTES, _CODE_BYTES = 2 * STAMP_BYTES, 4 << 20, 20
+_HEAD_BYTES, _CODE_BYTES = 2 * STAMP_BYTES, 20
 _INDEX_ENTRY = re.compile(r"<loc>\s*([^<\s]+)\s*(?:</loc>\s*<lastmod>([^<]*))?")
 _FOREIGN, _PAGES_A_FRAME = pl.Schema({"url": pl.String, LANGUAGE: pl.String}), 20_000
-_START = "<url><loc>"
-# Our files have an entry a line, so they need no parser. This gives a `line`'s URL, still escaped.
-LOC_IN_LINE = pl.col("line").str.slice(
-    len(_START), pl.col("line").str.find("</loc>", literal=True) - len(_START)
-)
 
 
 class OwnFile(NamedTuple):
@@ -124,22 +116,24 @@ class LiveSitemap:
             and not (file.is_index or name in self.left_alone)
         }
 
-    def pages(self) -> list[Page]:
-        own = (name for name in (*self.indexes, *self.urlsets) if not self.ours[name].section)
-        pages = [page for name in own for page in Stored(self.store.read, name).pages()]
-        return pages + [page for folder in self.other_folders for page in self._pages_in(folder)]
+    @cached_property
+    def sections_by_word(self) -> dict[str, str]:
+        """For what stands in each child's name, the key of its section."""
+        files = self.ours.values()
+        return {file.section: file.stamp.section_key for file in files if file.section}
 
-    def stamped_counts(self) -> Counter[Part]:
-        """What our files say of themselves, without being read."""
-        counts: Counter[Part] = Counter()
-        for name, file in self.urlsets.items():
-            counts[Part(WHOLE, folder_of(name))] += file.stamp.urls
-            if section := self._section(name):
-                counts[Part(SECTION, section)] += file.stamp.urls
-        return counts
+    def pages(self) -> Iterator[Page]:
+        for name in (*self.indexes, *self.urlsets):
+            if not self.ours[name].section:
+                yield from Stored(self.store.read, name).pages()
+        for folder in self.other_folders:
+            yield from self._pages_in(folder)
 
     def own_loaders(self) -> list[Callable[[], pl.DataFrame]]:
-        """Each gives a file's pages: the escaped `url`, its whole, its section and its language."""
+        """Each gives a file's pages: the escaped `url`, its whole, its section and its language.
+
+        Articles are left out, as each leaves a sitemap after two days.
+        """
         return [partial(self._own_frame, name) for name in self.urlsets]
 
     def foreign_piles(self) -> Iterator[Pile]:
@@ -185,35 +179,21 @@ class LiveSitemap:
     def _is_served(self, name: str) -> bool:
         return folder_of(name) in self.own_folders
 
-    def _section(self, name: str) -> str | None:
-        """Articles leave a news file after two days, so its size says nothing."""
-        return None if self.ours[name].has_news else self.ours[name].section
-
     def _own_frame(self, name: str) -> pl.DataFrame:
-        line = pl.col("line")
+        file, line = self.ours[name], pl.col("line")
+        is_article = line.str.contains("<news:", literal=True) if file.has_news else pl.lit(False)
         language = pl.lit(None, pl.String)
-        if self.ours[name].has_links:
+        if file.has_links:
             own_link = line.str.find('" href="' + pl.col("url") + '"', literal=True)
             language = line.str.slice(own_link - _CODE_BYTES, _CODE_BYTES).str.extract('"([^"]*)$')
         frames = [
-            lines.with_columns(url=LOC_IN_LINE)
+            lines.filter(~is_article)
+            .with_columns(url=LOC_IN_LINE)
             # A copy, as a slice would keep its whole line in memory.
             .select(pl.col("url") + "", language.alias(LANGUAGE))
-            for lines in entry_lines(name, self.store.read(name) or b"")
+            for lines in entry_lines(self.store.read(name) or b"")
         ]
-        return _with_parts(pl.concat(frames), folder_of(name), self._section(name))
-
-
-def entry_lines(name: str, data: bytes) -> Iterator[pl.DataFrame]:
-    """Those of a urlset of ours, a few megabytes at a time, and up to any damage."""
-    yield pl.DataFrame(schema={"line": pl.String})
-    file: IO[bytes] = io.BytesIO(data)
-    if name.endswith(".gz"):
-        file = gzip_ng.open(file)  # type: ignore[no-untyped-call]
-    with suppress(OSError, EOFError, zlib_ng.error, pl.exceptions.PolarsError):  # type: ignore[arg-type]
-        while piece := file.read(_PIECE_BYTES):
-            lines = pl.read_lines(piece + file.readline())
-            yield lines.filter(pl.col("line").str.starts_with(_START))
+        return _with_parts(pl.concat(frames), folder_of(name), file.section)
 
 
 def pages_pile(pages: Iterable[Page], folder: str) -> Pile:

@@ -5,11 +5,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.stamp import held_name, section_in
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.robots import with_sitemap_lines
 from sitemapsmith.publish.store import Store
-from sitemapsmith.xml.packing import packed
+from sitemapsmith.xml.packing import packed, unpacked
+
+_HEAD_BYTES = 1 << 14
+_FIRST_TAG = re.compile(rb"<(?:[\w.-]+:)?(\w+)")
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,12 @@ class Publication:
     def __init__(self, live: LiveSitemap, dry_run: bool) -> None:
         self._live, self._store, self._dry_run = live, live.store, dry_run
         self._entry_points = {root.folder + live.name for root in live.roots}
+        for name in sorted(live.foreign & self._entry_points):
+            if live.name != ENTRY_POINT and not _is_sitemap(live.store.read(name, _HEAD_BYTES)):
+                raise UsageError(
+                    f"{live.store.location}/{name} is no XML sitemap, and --name would replace "
+                    "it. Nothing was published. Choose another name, or move that file away."
+                )
         self.write = Stager(live.store, live.foreign - self._entry_points, dry_run)
 
     def stage_robots(self, folder: str, addresses: Iterable[str]) -> list[str]:
@@ -89,3 +99,10 @@ class Publication:
                 self._store.put(name, packed(name, [bridge]))
                 indexes.append(name)
         return list(map(held_name, children)), indexes
+
+
+def _is_sitemap(start: bytes | None) -> bool:
+    """An empty file counts, as replacing it loses nothing."""
+    text = unpacked(start or b"", _HEAD_BYTES).replace(b"\0", b"")
+    root = _FIRST_TAG.search(re.sub(rb"(?s)<!--.*?-->", b"", text))
+    return root[1] in (b"urlset", b"sitemapindex") if root else not (start or b"").strip()

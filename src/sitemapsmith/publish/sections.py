@@ -16,10 +16,12 @@ from sitemapsmith.bulk.locales import by_locale, shared_parts
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.errors import RefusedError, UsageError
 from sitemapsmith.model.results import SitemapFile
-from sitemapsmith.model.stamp import DEFAULT_SECTION, section_in
-from sitemapsmith.publish.live import LOC_IN_LINE, LiveSitemap, OwnFile, entry_lines, folder_of
+from sitemapsmith.model.sections import DEFAULT_SECTION, long_word, plain_word
+from sitemapsmith.model.stamp import section_in
+from sitemapsmith.publish.entry_lines import LOC_IN_LINE, DamagedFileError, entry_lines
+from sitemapsmith.publish.live import LiveSitemap, OwnFile, folder_of
 from sitemapsmith.xml.packing import unpacked_size
 
 _PATH_SEED = 1
@@ -50,22 +52,35 @@ def joined(ties: Iterable[Ties]) -> Ties:
 
 
 class Sections:
-    def __init__(self, live: LiveSitemap, site: Site, own: str, is_split: bool) -> None:
+    """Sections go by their keys. `new_pages` are those of the `own` one, as in `Ties`."""
+
+    def __init__(
+        self, live: LiveSitemap, site: Site, own: str, new_pages: pl.Series, is_split: bool
+    ) -> None:
         self._live, self._own = live, own
         self._refuse_other_addresses()
+        self._refuse_missing_files()
         self.files: defaultdict[str, list[str]] = defaultdict(list)  # by section
         for name, file in live.urlsets.items():
-            self.files[_section_of(file, own, is_split)].append(name)
+            self.files[own if _is_news_of(file, own) else file.stamp.section_key].append(name)
         # The section's old pages matter only to the links that others have to them.
         others = [name for section in self.files.keys() - {own} for name in self.files[section]]
         is_linked = any(live.ours[name].has_links for name in others)
         names = others + self.files.get(own, []) * is_linked
         scan = partial(self._scan, site, set(others))
         self._scans = dict(zip(names, map_in_threads(scan, names), strict=True))
-        self.ties = {
-            section: joined(self._scans[name][0] for name in names if name in self._scans)
-            for section, names in self.files.items()
-        }
+        for section in self.files.keys() - {own}:
+            if self._is_own_by_its_pages(section, new_pages, is_split):
+                self.files[own] += self.files.pop(section)
+        self.ties = {section: self._ties_of(section) for section in self.files}
+
+    def words_of_others(self) -> dict[str, str]:
+        """What stands for each of the other sections in its files' names."""
+        words = {}
+        for key in self.files.keys() - {self._own}:
+            named = self._live.ours[self.files[key][0]].section or ""
+            words[key] = long_word(key) if named.startswith(long_word(key)) else plain_word(key)
+        return words
 
     def tied_to(self, new: Ties) -> list[str]:
         """The other sections that have to be built again along with these new pages."""
@@ -86,6 +101,22 @@ class Sections:
         sections = self.files.keys() - {self._own, *tied}
         return [self._as_it_is(name) for section in sections for name in self.files[section]]
 
+    def _ties_of(self, section: str) -> Ties:
+        return joined(self._scans[name][0] for name in self.files[section] if name in self._scans)
+
+    def _is_own_by_its_pages(self, section: str, new_pages: pl.Series, is_split: bool) -> bool:
+        """Release 0.2.0 stored only a name's spelling, and 0.1.0 only a file's name. So `c` may
+        be C++ or C, and `docs-de` a language of `docs` or a section. Their pages tell which.
+        """
+        word, file = plain_word(self._own), self._live.ours[self.files[section][0]]
+        prefix = "" if self._own == DEFAULT_SECTION else f"{word}-"
+        code = language_suffix(file, prefix) if section.startswith(prefix) else ""
+        is_language = is_split and code and not file.stamp.part_of
+        if section != word and not (is_language and not clean_language(code).issue):
+            return False
+        pages = self._ties_of(section).pages
+        return int(pages.is_in(new_pages.implode()).sum()) * 2 > len(pages)
+
     def _as_it_is(self, name: str) -> SitemapFile:
         (url, lastmod), urls = self._live.children[name], self._live.ours[name].stamp.urls
         return SitemapFile(name, url, urls, self._scans[name][1], lastmod, changed=False)
@@ -94,12 +125,30 @@ class Sections:
         """A file's ties, and its size. Of the section's own, only the pages are wanted."""
         data, ties = self._live.store.read(name) or b"", []
         has_links = name in others and self._live.ours[name].has_links
-        for lines in entry_lines(name, data):
-            locs = lines.select(LOC_IN_LINE).to_series()
-            hrefs = _hrefs(lines["line"]) if has_links else locs.clear()
-            further = hrefs.filter(~hrefs.is_in(locs.implode()))
-            ties.append(ties_of(_keys(locs), _keys(further), site))
+        try:
+            for lines in entry_lines(data, must_be_whole=name in others):
+                locs = lines.select(LOC_IN_LINE).to_series()
+                hrefs = _hrefs(lines["line"]) if has_links else locs.clear()
+                further = hrefs.filter(~hrefs.is_in(locs.implode()))
+                ties.append(ties_of(_keys(locs), _keys(further), site))
+        except DamagedFileError:
+            raise self._lost_file(name, "cut off or damaged") from None
         return joined(ties), unpacked_size(name, data)
+
+    def _refuse_missing_files(self) -> None:
+        """A file that is gone has no stamp, so only its name can say that it is this section's."""
+        live, word = self._live, plain_word(self._own)
+        is_taken = live.sections_by_word.get(word, self._own) not in (self._own, word)
+        for name in sorted(live.children.keys() - live.ours.keys()):
+            if section_in(name) not in (None, long_word(self._own) if is_taken else word):
+                raise self._lost_file(name, "damaged" if name in live.foreign else "missing")
+
+    def _lost_file(self, name: str, state: str) -> RefusedError:
+        return RefusedError(
+            f"The live index names {self._live.store.location}/{name}, which is {state}, so its "
+            "pages would be lost. Nothing was published. Restore that file, build its section "
+            "first, or build everything."
+        )
 
     def _refuse_other_addresses(self) -> None:
         live = self._live
@@ -115,16 +164,10 @@ class Sections:
                 )
 
 
-def _section_of(file: OwnFile, own: str, is_split: bool) -> str:
-    if file.stamp.part_of or not file.section:
-        return file.stamp.part_of or DEFAULT_SECTION
-    # Release 0.1.0 left it to the name.
-    prefix = "" if own == DEFAULT_SECTION else f"{own}-"
-    if not file.section.startswith(prefix):
-        return file.section
-    code = language_suffix(file, prefix)
-    is_language = is_split and code and not clean_language(code).issue
-    return own if is_language or (file.has_news and not code) else file.section
+def _is_news_of(file: OwnFile, section: str) -> bool:
+    """Release 0.1.0 left that to the file's name."""
+    word = "news" if section == DEFAULT_SECTION else f"{section}-news"
+    return file.has_news and not file.stamp.part_of and file.section == word
 
 
 def language_suffix(file: OwnFile, prefix: str) -> str:

@@ -19,11 +19,24 @@ from sitemapsmith.text.secrets import MASKS_WITH_SESSIONS
 
 _FIELDS = ("url", "message", "page")
 _LISTS = ("findings", "known", "unchecked")
+_HAS_NO_PAGE = pl.col("key_on_page").is_null()  # as in the findings of release 0.1.0
+# The key of an earlier finding and of a present one, from the surest way down.
+_WAYS_TO_MATCH = (
+    (pl.col("key_on_page"), pl.col("key_on_page")),
+    # Other options give an entry's page another spelling. Only a link is told by its page.
+    (pl.col("key"), pl.when(~pl.col("is_link")).then("key")),
+    (pl.when(_HAS_NO_PAGE).then("key"), pl.col("key")),
+    # Release 0.1.0 gave some findings their URL as it is once cleaned.
+    (pl.when(_HAS_NO_PAGE).then("key"), pl.col("clean")),
+)
 _REMEDY = "Write one with: sitemapsmith check TARGET --format json --output {}"
 
 
 class Baseline:
-    """A finding is known by its rule and its URL. Those with no URL are known by their number."""
+    """Each of its findings makes one finding known: one with the same rule, URL and page.
+
+    Those with no URL are known by their number.
+    """
 
     def __init__(self, path: StrPath) -> None:
         name = shown_name(str(path))
@@ -50,12 +63,17 @@ class Baseline:
         earlier, numbers = self._rows.where(is_of_rule), is_of_rule.arg_true()
         if not earlier:
             return group.with_columns(is_known=pl.lit(False))
-        earlier_keys = earlier["key"]
-        known_keys = hash_set([earlier_keys])
-        found = pl.concat(group.rows.map(_both_keys, "url", "value", "target", "page"))
-        is_known = are_among(found["url"], known_keys) | are_among(found["clean"], known_keys)
-        matched = numbers.filter(are_among(earlier_keys, hash_set(found)))
-        is_spare = earlier_keys.is_null() & ~self._matched.gather(numbers)
+        was = earlier.select("key", "key_on_page").whole()
+        now = pl.concat(group.rows.map(_keys_of, "url", "value", "target", "page"))
+        is_known = pl.repeat(False, len(now), eager=True)
+        is_matched = self._matched.gather(numbers)
+        for old, new in _WAYS_TO_MATCH:
+            olds = _numbered(was.select(pl.when(~is_matched).then(old)).to_series())
+            news = _numbered(now.select(pl.when(~is_known).then(new)).to_series())
+            is_known |= are_among(news, hash_set([olds]))
+            is_matched |= are_among(olds, hash_set([news]))
+        matched = numbers.filter(is_matched)
+        is_spare = was["key"].is_null() & ~is_matched
         if is_spare.any():
             taken = _stand_ins(group.with_columns(is_known=is_known), earlier.where(is_spare))
             is_known = is_known.scatter(taken, True)
@@ -103,15 +121,29 @@ def _frame(findings: list[Any]) -> pl.DataFrame:
 
 
 def _with_keys(findings: pl.DataFrame) -> pl.DataFrame:
-    return findings.with_columns(key=_keys(findings["url"]))
+    # A check that knows no site gives a page as its path.
+    key, paths = _keys(findings["url"]), findings["page"].str.replace("^[^/]*//[^/]*", "")
+    return findings.with_columns(key=key, key_on_page=key ^ (_keys(paths) // 2))
 
 
-def _both_keys(findings: pl.DataFrame) -> pl.DataFrame:
-    # Release 0.1.0 gave some findings their URL as it is once cleaned.
+def _keys_of(findings: pl.DataFrame) -> pl.DataFrame:
     clean = pl.coalesce(pl.when(pl.col("value").is_null()).then("target"), "page")
-    urls, others = findings.select("url", clean=clean)
-    keys = _keys(pl.concat([urls, others]))
-    return pl.DataFrame({"url": keys.slice(0, len(urls)), "clean": keys.slice(len(urls))})
+    return _with_keys(findings).select(
+        "key",
+        "key_on_page",
+        clean=_keys(findings.select(clean).to_series()),
+        is_link=pl.col("target").is_not_null(),
+    )
+
+
+def _numbered(keys: pl.Series) -> pl.Series:
+    """A key that is repeated becomes another one each time. Masked URLs may be all alike."""
+    key = pl.first()
+    if len(hash_set([keys])) == keys.count():
+        return keys
+    return (
+        keys.to_frame().select(key ^ pl.int_range(pl.len(), dtype=pl.UInt64).over(key)).to_series()
+    )
 
 
 def _stand_ins(group: FindingGroup, spare: Pile) -> pl.Series:

@@ -107,8 +107,16 @@ TOO_MANY_CHILDREN = Rule(
 
 class FileCheck:
     def __init__(
-        self, site: Site, layout: LayoutOptions, robots: Callable[[], Robots | None]
+        self,
+        site: Site,
+        layout: LayoutOptions,
+        robots: Callable[[], Robots | None],
+        misplaced: Callable[[Document], Issue | None],
     ) -> None:
+        """`misplaced` says so if a child was found in a folder, but not at its address."""
+        self._misplaced = misplaced
+        self._missing: set[str | None] = set()  # the addresses of those that were reported
+        self._named_at: dict[str | None, tuple[str, int]] = {}  # by a child's address
         self._robots = cache(robots)
         self._vouched: set[str] = set()  # the addresses of children that may lie elsewhere
         self.files: list[Document] = []
@@ -164,9 +172,11 @@ class FileCheck:
         # The site's robots.txt may name an index that lies elsewhere, children and all.
         folder = self._folder(batch.documents[0], hidden_by=urls.UNUSABLE)
         is_away = folder and not self._folder(batch.documents[0])
-        lastmods = batch.values("lastmod")
+        lastmods, stamp = batch.values("lastmod"), batch.documents[0].stamp
         for loc, line, lastmod in zip(batch.locs, batch.lines, lastmods, strict=True):
             url, flags = self._site.cleaner.clean(loc)
+            if not (stamp and stamp.has_files_url):  # then it is known to be served elsewhere
+                self._named_at[loc] = batch.file, line
             found = [
                 Issue(issue.rule, f"child: {issue.message}")
                 for flag, issue in urls.ISSUES.items()
@@ -195,7 +205,16 @@ class FileCheck:
         ):
             rows = clean_urls(pl.Series(batch.locs), self._site.cleaner)
             is_own = rows["flags"] & (urls.ELSEWHERE | urls.UNUSABLE) == 0
-            for row in (is_own & ~rows["url"].str.starts_with(folder)).arg_true():
+            outside = (is_own & ~rows["url"].str.starts_with(folder)).arg_true()
+            # A folder may be served below the root, so a path counts as wrong only along with this.
+            child = batch.documents[0]
+            named_at = self._named_at.get(child.address)
+            if len(outside) and named_at and (misplaced := self._misplaced(child)):
+                if child.address not in self._missing:
+                    self._missing.add(child.address)
+                    yield misplaced.at(*named_at, child.address)
+                return
+            for row in outside:
                 issue = urls.ISSUES[urls.OUT_OF_SCOPE]
                 yield issue.at(batch.file, batch.lines[row], batch.locs[row])
 

@@ -3,22 +3,29 @@
 import csv
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 
 import polars as pl
 
 from sitemapsmith.clean.dates import readings
+from sitemapsmith.clean.fields import field_named
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.columns import looks_like_url
+from sitemapsmith.sources.columns import looks_like_url, may_be_url
 from sitemapsmith.sources.header import SAMPLE_ROWS, NoHeaderError, find_header, no_header
 from sitemapsmith.sources.row_shape import cells_of
 from sitemapsmith.sources.rows import TITLE
 from sitemapsmith.sources.table import CsvTable, lines_of
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
+from sitemapsmith.text.display import place
 
 _SEPARATORS = "\t,;|"
+_QUOTED = rf' *+"(?:[^"]++|"")*+" *+(?![^{_SEPARATORS}\n])'
+_QUOTED_CELL = re.compile(f"(?<![^{_SEPARATORS}]){_QUOTED}")
+_CELL = rf"(?>{_QUOTED}|[^{_SEPARATORS}\n]*+)"
+# A row under any of the separators. With a quoted cell, it may have many lines.
+_RECORD = re.compile(rf"(?:{_CELL}[{_SEPARATORS}])*+{_CELL}\n")
 _COMMENT = r"^\s*#(?:\s|#|-|$)"
 _DECIMAL = r"-?[0-9]+\.[0-9]+"
 
@@ -49,30 +56,68 @@ def _table_batches(
     first: Block, blocks: Iterator[Block], file: str, is_table: bool, choice: Choice
 ) -> Iterator[Batch]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    lines = first.text.split("\n", SAMPLE_ROWS)[:-1]
-    samples = {mark: [cells_of(line, mark) for line in lines] for mark in _SEPARATORS}
-    headers = {mark: find_header(rows, choice) for mark, rows in samples.items()}
-    found = [(h[1].weight, len(h[1].names), mark, *h) for mark, h in headers.items() if h]
-    if found:
-        _, width, separator, index, header = max(found, key=lambda option: option[:2])
-        header.verify(f"{file}:{first.line + index}", choice)
-        yield header.opening(file, samples[separator][:index])
-        first = first._replace(
-            line=first.line + index + 1, text=first.text.split("\n", index + 1)[-1]
-        )
-        if width > 1:
-            table = CsvTable(file, header, separator, lines[index + 1 :])
+    first = _with_quotes_closed(first, blocks)
+    records = [found[0][:-1] for found in islice(_RECORD.finditer(first.text), SAMPLE_ROWS)]
+    samples = {mark: [_cells_in(record, mark) for record in records] for mark in _SEPARATORS}
+    headers = {mark: find_header(samples[mark], choice) for mark in _likely_separators(samples)}
+    if found := [(mark, *header) for mark, header in headers.items() if header]:
+        separator, index, header = max(found, key=lambda option: option[2].rank(choice))
+        above = "".join(f"{record}\n" for record in records[: index + 1])
+        first = first._replace(line=first.line + above.count("\n"), text=first.text[len(above) :])
+        header.verify(place(file, first.line - 1), choice)
+        yield header.opening(file, samples[separator][: max(index, 0)])
+        if len(header.names) > 1 or choice.cells:
+            table = CsvTable(file, header, separator, records[index + 1 :])
             yield from table.batches(chain([first], blocks))
             return
         _refuse_columns(file, (rows[index + 1 :] for rows in samples.values()), _has_values)
     else:
         _refuse_columns(file, samples.values(), lambda cells: not _is_one_url(cells))
+        _refuse_unknown_header(file, samples.values())
         if title := re.match(r"(?i)\s*([^\n/.#]+)\n\s*\"?(?:/|https?:)", first.text):
             line = first.text.count("\n", 0, title.start(1)) + 1
             yield Batch(file, issues=[Issue(TITLE, "a title", file, line, title[1])])
             first = first._replace(text=first.text.replace(title[1], "", 1))
     for block in chain([first], blocks):
         yield Batch(file, {**_list_rows(block, is_table).to_dict()})
+
+
+def _with_quotes_closed(first: Block, blocks: Iterator[Block]) -> Block:
+    """A block may end inside a cell, whose lines would then pass for rows."""
+    texts, quotes, size = [first.text], first.text.count('"'), len(first.text)
+    while quotes % 2 and size <= MAX_LINE_CHARACTERS and (block := next(blocks, None)):
+        texts.append(block.text)
+        quotes, size = quotes + block.text.count('"'), size + len(block.text)
+        first = first._replace(ends_abruptly=block.ends_abruptly)
+    return first._replace(text="".join(texts))
+
+
+def _cells_in(record: str, separator: str) -> list[str]:
+    """What is quoted under another separator is not split by this one either."""
+    hidden = _QUOTED_CELL.sub(lambda cell: cell[0].replace(separator, "\0"), record)
+    cells = cells_of(hidden.replace("\n", "\1"), separator)
+    return [cell.replace("\0", separator).replace("\1", "\n") for cell in cells]
+
+
+def _likely_separators(samples: dict[str, list[list[str]]]) -> list[str]:
+    """One that splits every row alike rules out those that split only some."""
+
+    def splits_all(rows: list[list[str]]) -> bool:
+        widths = {len(row) for row in rows if row}
+        return len(widths) == 1 and widths != {1}
+
+    return [mark for mark in samples if splits_all(samples[mark])] or list(samples)
+
+
+def _refuse_unknown_header(file: str, samples: Iterable[list[list[str]]]) -> None:
+    """A row of names above rows as wide is a header, whatever those hold."""
+    for sample in samples:
+        rows = [row for row in sample if any(row) and not re.match(_COMMENT, row[0])]
+        if len(rows) < 2 or any(map(may_be_url, rows[0])):
+            continue
+        has_names = sum(map(bool, rows[0])) > 1 or field_named(rows[0][0]) == "loc"
+        if has_names and sum(len(row) == len(rows[0]) for row in rows[1:]) * 2 >= len(rows):
+            raise no_header(file, rows)
 
 
 def _refuse_columns(

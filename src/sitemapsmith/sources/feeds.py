@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import cast
 
 from sitemapsmith.clean.fields import plain
+from sitemapsmith.clean.reported import NOT_PUBLIC, PROTECTED, is_unpublished
 from sitemapsmith.model.batch import Batch, Event, Events
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import CELL, IMAGE_LINK
@@ -43,12 +44,15 @@ def _cells(tags: Tags, choice: Choice) -> dict[str, str]:
 
 def _post_cells(tags: Tags) -> dict[str, str]:
     kind, status = tags["post_type"], tags.get("status", "")
+    has_no_pages = kind != "post" and _PRIVATE_TYPE_LINK.search(tags.get("link", ""))
     if status == "publish" and tags.get("post_password"):
-        status = "protected by a password"
-    elif status == "publish" and kind != "post" and _PRIVATE_TYPE_LINK.search(tags.get("link", "")):
-        status = "not public"
-    # Yoast and Rank Math keep a post's robots directive beside it.
-    noindex = tags.get("_yoast_wpseo_meta-robots-noindex", "")
-    robots = tags.get("rank_math_robots", "")
+        status = PROTECTED
+    elif status == "publish" and has_no_pages:
+        status = NOT_PUBLIC
+    elif status not in ("", "publish") and not is_unpublished(status):
+        status = NOT_PUBLIC  # WordPress shows no post of a plugin's status unless it is told to
+    # Yoast and Rank Math keep a post's robots directive beside it, the latter as PHP's array.
+    noindex = "yes" if tags.get("_yoast_wpseo_meta-robots-noindex") == "1" else ""
+    robots = ", ".join(re.findall(r'"([\w-]+)"', tags.get("rank_math_robots", "")))
     cells = {"post_type": kind, "post_status": status, "noindex": noindex, "robots": robots}
-    return {f"{name}:wp": text for name, text in cells.items()}
+    return {f"{name}:{name}": text for name, text in cells.items()}

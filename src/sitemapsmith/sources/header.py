@@ -14,19 +14,27 @@ from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.sheet import BASIS, CONFIDENCE, DOUBTFUL, EVIDENCE, SHEET_COLUMNS
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.columns import CELL, columns_of, kind_of, looks_like_url, may_be_url
+from sitemapsmith.sources.columns import (
+    CELL,
+    NUMBER,
+    columns_of,
+    kind_of,
+    looks_like_url,
+    may_be_url,
+)
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import TITLE
 
 SAMPLE_ROWS = 100
 
 _LANGUAGE_HEADER = re.compile(
-    r"(?i)(?:(?:url|hreflang|link|주소)[ _(:-]+)?"
-    r"(?:(x[-_ ]?default|[a-z]{2}(?:[-_][a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?)|(\w+))"
-    r"\)?(?:[ _-]*(?:url|link|주소))?"
+    r"(?i)(?:(?:url|hreflang|link|path|href|주소)[ _(:-]+)?"
+    r"(?:(x[-_ ]?default"
+    r"|[a-z]{2}(?:[-_](?!link|path|href)[a-z]{4})?(?:[-_](?:[a-z]{2}|\d{3}))?)|(\w+))"
+    r"\)?(?:[ _-]*(?:url|link|path|href|주소))?"
 )
 _SHARED_FIELDS = [field.name for field in FIELDS if field.merge and not field.is_nested]
-_NUMBER = re.compile(r"\s*[-+]?\d[\d.,%]*\s*")
+_POSITION = re.compile("#[1-9][0-9]*")  # in place of the name of a column that has none
 
 
 class NoHeaderError(UsageError):
@@ -114,11 +122,25 @@ class Header:
     def used(self) -> list[int]:
         return sorted({*self.fields.values(), *dict(self.languages)})
 
-    @property
-    def weight(self) -> int:
-        """How many of its names are known. Of two readings of a table, the greater is right."""
+    def rank(self, choice: Choice) -> tuple[bool, int, int, int]:
+        """Of two readings of a table, the greater is right.
+
+        It has the columns that the options name, or else more names that are known.
+        """
         loc = self.fields.get("loc")
-        return len(self.used) - (loc is not None and not field_named(self.names[loc]))
+        known = len(self.used) - (loc is not None and not field_named(self.names[loc]))
+        return self._has_the_named(choice), known, _filled(self.names), len(self.names)
+
+    def is_borne_out(self, below: Sequence[Sequence[str]], choice: Choice) -> bool:
+        """Whether the options, or the URLs in the rows below, show it to be a header."""
+        rows = [row for row in below if _filled(row)]
+        urls = sum(
+            any(may_be_url(row[i]) for i in self.url_columns if i < len(row)) for row in rows
+        )
+        return (bool(choice.cells) and self._has_the_named(choice)) or urls * 2 > len(rows)
+
+    def _has_the_named(self, choice: Choice) -> bool:
+        return set(map(plain, choice.cells)) <= set(map(plain, self.names))
 
     @property
     def url_columns(self) -> list[int]:
@@ -213,16 +235,27 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[str]], choice: Choice) -> tuple[int, Header] | None:
-    """The header among a table's first rows, and its index. Titles and notes may lie above it."""
-    found = None
+    """The header among a table's first rows, and its index. Titles and notes may lie above it.
+
+    Where the options give columns by number, there is none, and the index is -1.
+    """
+    if choice.cells and all(map(_POSITION.fullmatch, choice.cells)):
+        numbers = [f"#{number + 1}" for number in range(max(map(len, rows), default=0))]
+        numbered = Header.read(numbers, rows, choice)
+        return (-1, numbered) if numbered else None
+    found, most_cells = None, 0
     for index, cells in enumerate(rows):
         if found and any(map(may_be_url, cells)):
             break
-        # A title such as "Pages" reads as a header too, so a fuller one below it wins.
         header = Header.read(cells, rows[index + 1 :], choice)
         if header and len(cells) == 1 and not _may_head_a_list(rows, index):
             continue
-        if header and (not found or header.weight >= found[1].weight):
+        # Below a row that is as full, a cell such as `Link` is as likely to be a value.
+        is_fuller, most_cells = _filled(cells) > most_cells, max(_filled(cells), most_cells)
+        if header and not (is_fuller or header.is_borne_out(rows[index + 1 :], choice)):
+            header = None
+        # A title such as "Pages" reads as a header too, so a fuller one below it wins.
+        if header and (not found or header.rank(choice) > found[1].rank(choice)):
             found = index, header
         elif all(any(map(looks_like_url, row)) for row in rows[index : index + 2]):
             break  # one address may be part of a title, but two rows of them are data
@@ -230,18 +263,33 @@ def find_header(rows: Sequence[Sequence[str]], choice: Choice) -> tuple[int, Hea
 
 
 def no_header(file: str, rows: Sequence[Sequence[str]]) -> UsageError:
-    widest = max(rows, key=lambda row: sum(map(bool, row)), default=[])
-    if any(map(looks_like_url, widest)):
+    widest = max(rows, key=_filled, default=[])
+    if urls := [number for number, cell in enumerate(widest, 1) if looks_like_url(cell)]:
         return UsageError(
-            f"{file} has several columns but no header. Add a first row that names them, "
-            "such as loc,lastmod. If each line is one whole URL, add a first row of only loc."
+            f"{file} has several columns but no header. Add a first row that names them, such as "
+            f"loc,lastmod, or give the URLs' column by its number: --column 'loc=#{urls[0]}'. "
+            "If each line is one whole URL, add a first row of only loc."
         )
     has_urls = sum(any(map(looks_like_url, row)) for row in rows) * 2 > len(rows)
-    return (UsageError if has_urls else NoHeaderError)(
-        f"{file}: no column is known to hold the pages' URLs. Say which with --column loc=HEADER, "
-        "or make them from one, as in --column 'loc=/products/{HEADER}'. "
-        f"The columns: {', '.join(cell[:40] for cell in widest[:20])}."
+    columns = ", ".join(cell[:40] for cell in widest[:20])
+    advice = (
+        "Say which with --column loc=HEADER, or make them from one, as in "
+        f"--column 'loc=/products/{{HEADER}}'. The columns: {columns}."
     )
+    if len(rows) > 1:
+        advice += " If that row is no header, write a column's number for HEADER, as in #1."
+    if len(rows) > 1 and any(may_be_url(cell) or NUMBER.fullmatch(cell) for cell in widest):
+        number = next((n for n, cell in enumerate(widest, 1) if may_be_url(cell)), 1)
+        advice = (
+            f"It seems to have no header, as its first row is: {columns}. Add a row that names the "
+            f"columns, or give one by its number, as in --column 'loc=/{{#{number}}}'."
+        )
+    kind = UsageError if has_urls else NoHeaderError
+    return kind(f"{file}: no column is known to hold the pages' URLs. {advice}")
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
 
 
 def _other_cells(names: Sequence[str], languages: Sequence[tuple[int, str]]) -> dict[str, int]:
@@ -261,7 +309,7 @@ def _may_be_names(cells: Sequence[str], loc: int) -> bool:
         len(filled) > 1
         and cells[loc] in filled
         and is_text
-        and not any(map(_NUMBER.fullmatch, filled))
+        and not any(map(NUMBER.fullmatch, filled))
     )
 
 

@@ -1,26 +1,32 @@
 """JSON Lines, and JSON documents that hold a list of pages."""
 
+import io
 import json
+import re
+from collections import deque
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from contextlib import suppress
+from itertools import chain, compress, islice
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 import orjson
 
-from sitemapsmith.clean.fields import field_named
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.working_data import writing_working_data
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.columns import may_be_url
 from sitemapsmith.sources.header import SAMPLE_ROWS
-from sitemapsmith.sources.records import Unreadable, chunk_batches, mapping_columns, record_batches
+from sitemapsmith.sources.json_pages import Steps, is_page, pages_in, records_of
+from sitemapsmith.sources.records import Unreadable, chunk_batches, record_batches
+from sitemapsmith.sources.rows import DOUBTFUL_ROW
 from sitemapsmith.sources.text import BLOCK_BYTES, Block
 from sitemapsmith.text.json_stream import JsonStream, NotJsonError
 
 MAX_DOCUMENT_CHARACTERS = 256 << 20
-_MAX_DEPTH = 5
+_OUTLINED_MEMBERS = 1000
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[}\]])')
 
 
 def json_batches(
@@ -38,34 +44,12 @@ def _document_batches(blocks: Iterator[Block], file: str, choice: Choice) -> Ite
     """It is read twice: for where its pages are, and then for the pages."""
     with SpooledTemporaryFile(2 * BLOCK_BYTES) as copy:
         _copy(blocks, copy, file)
-        path = _path_of_pages(_outline_of(copy, file), file, choice)
+        found = pages_in(_outline_of(copy, file), file, choice)
         copy.seek(0)
         stream = JsonStream(copy)
-        records = [stream.value()] if path is None else chain.from_iterable(_items_at(stream, path))
+        parts = [[stream.value()]] if found is None else _parts_at(stream, found.steps)
+        records = (record for part in parts for record in records_of(part, choice))
         yield from record_batches(records, file, choice)
-
-
-def _path_of_pages(document: object, file: str, choice: Choice) -> str | None:
-    """None if the document is itself one page."""
-    lists = dict(_page_lists(document, choice))
-    # Beside `pages`, a list of `images` or of `errors` is no rival.
-    named = {
-        path: pages
-        for path, pages in lists.items()
-        if field_named(path.rpartition(".")[2]) == "loc"
-    }
-    if len(named or lists) > 1:
-        paths = list(named or lists)
-        raise UsageError(
-            f"{file} has several lists of URLs: {', '.join(paths[:8])}. "
-            f"Take out the one to list, as with: jq '{paths[0]}' {file}"
-        )
-    if not lists and not _is_page(document, choice):
-        raise UsageError(
-            f"{file} has no list of URLs, or of pages with a URL. "
-            "If its records have one, name that key with --column loc=KEY."
-        )
-    return next(iter(named or lists), None)
 
 
 def _is_document(text: str, has_lines: bool, choice: Choice) -> bool:
@@ -75,7 +59,7 @@ def _is_document(text: str, has_lines: bool, choice: Choice) -> bool:
     record = _loose_json(line)
     if isinstance(record, Unreadable):
         return line.strip() in ("[", "{") or not has_lines
-    return not rest.strip() and not (has_lines and _is_page(record, choice))
+    return not rest.strip() and not (has_lines and is_page(record, choice))
 
 
 def _copy(blocks: Iterator[Block], copy: IO[bytes], file: str) -> None:
@@ -103,9 +87,12 @@ def _outline_of(copy: IO[bytes], file: str) -> object:
 
 
 def _outline(stream: JsonStream) -> object:
-    """The next value, with only the first items of each list."""
+    """The next value, with only the first items of each list and object."""
     if stream.peek() == "{":
-        return {name: _outline(stream) for name in stream.names()}
+        members = ((name, _outline(stream)) for name in stream.names())
+        outline = dict(islice(members, _OUTLINED_MEMBERS))
+        deque(members, maxlen=0)  # the rest has to be read past
+        return outline
     if stream.peek() != "[":
         return stream.value()
     firsts: list[object] = []
@@ -114,35 +101,22 @@ def _outline(stream: JsonStream) -> object:
     return firsts
 
 
-def _items_at(stream: JsonStream, wanted: str, path: str = "") -> Iterator[list[Any]]:
-    if path == wanted and stream.peek() == "[":
-        yield from stream.items()
-    elif wanted.startswith(f"{path}.") and stream.peek() == "{":
+def _parts_at(stream: JsonStream, steps: Steps) -> Iterator[list[Any] | dict[str, Any]]:
+    """The list or the object at the end of these steps, a part at a time."""
+    opening = stream.peek()
+    if not steps and opening in "[{":
+        yield from stream.items() if opening == "[" else stream.members()
+    elif steps and steps[0] == 0 and opening == "[":
+        for _ in stream.turns():
+            yield from _parts_at(stream, steps[1:])
+    elif steps and opening == "{":
         for name in stream.names():
-            yield from _items_at(stream, wanted, f"{path}.{name}")
+            if name == steps[0]:
+                yield from _parts_at(stream, steps[1:])
+            else:
+                _outline(stream)
     else:
         _outline(stream)
-
-
-def _page_lists(value: Any, choice: Choice, path: str = "") -> Iterator[tuple[str, list[Any]]]:
-    if isinstance(value, list):
-        items = value[:SAMPLE_ROWS]
-        is_own = not path or field_named(path.rpartition(".")[2]) == "loc"
-        pages = sum((is_own and isinstance(item, str)) or _is_page(item, choice) for item in items)
-        if pages * 2 > len(items) or (is_own and not items):
-            yield path, value
-    elif isinstance(value, dict) and path.count(".") < _MAX_DEPTH:
-        for key, inner in value.items():
-            if field_named(key) in (None, "loc"):  # `images` and `alternates` hold URLs too
-                yield from _page_lists(inner, choice, f"{path}.{key}")
-
-
-def _is_page(value: object, choice: Choice) -> bool:
-    if not isinstance(value, dict):
-        return isinstance(value, str) and may_be_url(value)
-    has_list = any(field_named(key) == "loc" and isinstance(value[key], list) for key in value)
-    (loc,) = Batch("", mapping_columns([value], choice)).values("loc")
-    return not has_list and (isinstance(loc, str) or (loc is not None and bool(choice.templates)))
 
 
 def _line_batches(blocks: Iterator[Block], file: str, choice: Choice) -> Iterator[Batch]:
@@ -153,8 +127,36 @@ def _line_batches(blocks: Iterator[Block], file: str, choice: Choice) -> Iterato
             records = list(map(orjson.loads, rows))
         except orjson.JSONDecodeError:
             lines = list(compress(lines, map(str.strip, rows)))
-            records = list(map(_loose_json, filter(str.strip, rows)))
+            texts = list(filter(str.strip, rows))
+            records = list(map(_loose_json, texts))
+            yield _with_mended(records, texts, lines, file, choice)
         yield from chunk_batches(records, lines, file, choice)
+
+
+def _with_mended(
+    records: list[object], texts: list[str], lines: Sequence[int], file: str, choice: Choice
+) -> Batch:
+    """Puts what can be read of a damaged line in its place, if its URL is whole, and says so."""
+    issues = []
+    for number, text in enumerate(texts):
+        if isinstance(records[number], Unreadable) and is_page(start := _members_in(text), choice):
+            records[number] = start
+            message = "not JSON, but its URL is whole"
+            issues.append(Issue(DOUBTFUL_ROW, message, file, lines[number], text[:300]))
+    return Batch(file, issues=issues)
+
+
+def _members_in(line: str) -> dict[str, object]:
+    """Those of an object, up to the first damage other than a comma before a bracket."""
+    text = _STRING_OR_LAST_COMMA.sub(r"\1", line)
+    stream, members = JsonStream(io.BytesIO(text.encode())), dict[str, object]()
+    with suppress(ValueError, TypeError, RecursionError):
+        for name in stream.names():
+            value = stream.value()
+            if stream.peek() not in ",}":
+                break  # a quote inside the value has ended it too early
+            members[name] = value
+    return members
 
 
 def _loose_json(row: str) -> object:

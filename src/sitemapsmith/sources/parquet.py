@@ -12,6 +12,7 @@ from functools import cache
 import polars as pl
 
 from sitemapsmith.bulk import memory
+from sitemapsmith.bulk.panics import without_panic_lines
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.choice import Choice
@@ -50,7 +51,7 @@ class _Table:
         used = [self._names[index] for index in header.used]
         for rows in _slices(self._groups, used):
             is_filled, first_row = self._test_of_filling(rows), rows.start + 1
-            for chunk in self._read(rows, used).collect().iter_slices(BATCH_ROWS):
+            for chunk in _collected(self._read(rows, used)).iter_slices(BATCH_ROWS):
                 columns = chunk.get_columns()
                 yield from chunk_batches(header, columns, self._file, first_row, is_filled)
                 first_row += chunk.height
@@ -70,7 +71,7 @@ class _Table:
     def _sample(self, rows: range, names: Sequence[str]) -> dict[str, pl.Series]:
         stored, sample = self._stored(rows), dict[str, pl.Series]()
         for run in _runs([stored[name] for name in names]):
-            sample |= self._read(rows, names[run]).collect().to_dict()
+            sample |= _collected(self._read(rows, names[run])).to_dict()
         return sample
 
     def _test_of_filling(self, rows: range) -> Callable[[int], bool]:
@@ -84,7 +85,7 @@ class _Table:
             test = cell.cast(pl.String).str.contains(r"\S") if is_text else cell.is_not_null()
             parts = (_shared(part, rows) for part in _slices(self._groups_of(rows), [name]))
             tests = (self._read(part, [name]).select(test) for part in parts if part)
-            return pl.concat(part.collect().to_series() for part in tests)
+            return pl.concat(_collected(part).to_series() for part in tests)
 
         return lambda row: any(filled(name)[row - 1 - rows.start] for name in names)
 
@@ -99,6 +100,11 @@ class _Table:
     def _stored(self, rows: range) -> dict[str, int]:
         groups = self._groups_of(rows)
         return {name: sum(group.stored[name] for group in groups) for name in self._names}
+
+
+def _collected(query: pl.LazyFrame) -> pl.DataFrame:
+    with without_panic_lines():
+        return query.collect()
 
 
 def _slices(groups: Sequence[RowGroup], names: Sequence[str]) -> Iterator[range]:

@@ -6,16 +6,18 @@ The footer is a struct in Thrift's compact protocol, whose fields go by their nu
 import io
 import os
 from collections import Counter
+from collections.abc import Iterator
 from typing import IO, Any, NamedTuple
 
 _TAIL_BYTES = 8  # the footer's length, and PAR1
 _VALUE_BYTES = 16  # what Polars takes for a value, besides its text
 
 _TRUE, _FALSE, _I16, _I32, _I64, _DOUBLE, _BINARY, _LIST, _STRUCT = 1, 2, 4, 5, 6, 7, 8, 9, 12
-_ROW_GROUPS = 4  # of the footer
+_SCHEMA, _ROW_GROUPS = 2, 4  # of the footer
+_NAME, _CHILDREN = 4, 5  # of an element of the schema
 _COLUMNS, _ROWS = 1, 3  # of a row group
 _DETAILS = 3  # of a column
-_PATH, _VALUES, _INFLATED_BYTES, _STORED_BYTES = 3, 5, 6, 7  # of its details
+_VALUES, _INFLATED_BYTES, _STORED_BYTES = 5, 6, 7  # of its details
 
 
 class RowGroup(NamedTuple):
@@ -29,16 +31,28 @@ def row_groups(file: IO[bytes]) -> list[RowGroup]:
     file.seek(-_TAIL_BYTES, os.SEEK_END)
     length = int.from_bytes(file.read(4), "little")
     file.seek(-_TAIL_BYTES - length, os.SEEK_END)
-    groups, start = [], 0
-    for group in _struct(io.BytesIO(file.read(length)))[_ROW_GROUPS]:
+    footer = _struct(io.BytesIO(file.read(length)))
+    names, groups, start = list(_names_of_leaves(footer[_SCHEMA])), [], 0
+    for group in footer[_ROW_GROUPS]:
         stored, decoded = Counter[str](), Counter[str]()
-        for details in (column[_DETAILS] for column in group[_COLUMNS] if _DETAILS in column):
-            name = details[_PATH][0].decode(errors="replace")  # a nested column has several parts
+        for name, column in zip(names, group[_COLUMNS], strict=False):
+            details = Counter(column.get(_DETAILS))  # what a writer leaves out counts as 0
             stored[name] += details[_STORED_BYTES]
             decoded[name] += details[_INFLATED_BYTES] + details[_VALUES] * _VALUE_BYTES
         groups.append(RowGroup(range(start, start + group[_ROWS]), stored, decoded))
         start += group[_ROWS]
     return groups
+
+
+def _names_of_leaves(schema: list[dict[int, Any]]) -> Iterator[str]:
+    """A nested column is stored as several. This gives its name for each, in their order."""
+    name, elements_left = "", 0
+    for element in schema[1:]:
+        if not elements_left:
+            name, elements_left = element[_NAME].decode(errors="replace"), 1
+        elements_left += element.get(_CHILDREN, 0) - 1
+        if not element.get(_CHILDREN):
+            yield name
 
 
 def _struct(data: IO[bytes]) -> dict[int, Any]:

@@ -13,20 +13,24 @@ from sitemapsmith.bulk.cells import rows_where, text_series
 from sitemapsmith.bulk.columns import clean_urls, key_of
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.documents import FILE_NAME
-from sitemapsmith.clean.reported import DELETED, Reported, observation_of
+from sitemapsmith.clean.reported import DELETED, Reported, is_known_to_pass, observation_of
 from sitemapsmith.clean.site import Site
+from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, judge
-from sitemapsmith.sources.columns import LISTING_CLASS, kind_of
+from sitemapsmith.sources.columns import LISTING_CLASS, kind_of, name_in
 
 # With one of these, the row is about another address than the one that it is cleaned to.
 _RESPELLED = urls.ALIAS | urls.SLASH | urls.SESSION | urls.TRACKING | urls.DROPPED | urls.SPELLING
+_WORDED_KINDS = ("content_type", "indexable", "noindex", "post_status", "post_type")
 _CLAIMS = {"lang", "group", "alternates"}
 
 
-def by_what_is_reported(batch: Batch, site: Site, lists_documents: bool) -> Iterator[Batch]:
+def by_what_is_reported(
+    batch: Batch, site: Site, lists_documents: bool, engine: str
+) -> Iterator[Batch]:
     cells = _reported_cells(batch)
     if cells.is_empty():
         yield batch
@@ -42,12 +46,21 @@ def by_what_is_reported(batch: Batch, site: Site, lists_documents: bool) -> Iter
     cases = cells.unique(maintain_order=True).with_row_index("case")
     numbers = cells.join(cases, cells.columns, "left", maintain_order="left")["case"]
     rows = cases.drop("case").iter_rows(named=True)
-    seen = [observation_of(Reported(**row), lists_documents) for row in rows]
+    seen = [observation_of(Reported(**row), lists_documents, engine) for row in rows]
     is_fit = pl.Series([one == Observation() for one in seen]).gather(numbers)
     yield rows_where(batch, is_fit)
     if not is_fit.all():
         unfit = rows_where(replace(batch, issues=[]), ~is_fit)
         yield from _observed(unfit, [seen[number] for number in numbers.filter(~is_fit)], site)
+
+
+def unknown_values(batch: Batch) -> Iterator[tuple[str, str]]:
+    """Each column's name and value that might have been meant to rule out one of these rows."""
+    for key in batch.columns:
+        if (kind := kind_of(key)) in _WORDED_KINDS:
+            cells = text_series(batch.values(key)).unique().drop_nulls().str.strip_chars()
+            unknown = (c for c in cells if c not in NO_VALUE and not is_known_to_pass(kind, c))
+            yield from ((name_in(key), cell) for cell in unknown)
 
 
 def _reported_cells(batch: Batch) -> pl.DataFrame:

@@ -7,16 +7,22 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from sitemapsmith.clean import dates
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action
-from sitemapsmith.sources.columns import looks_like_url, may_be_url
+from sitemapsmith.sources.columns import kind_of, looks_like_url, may_be_url
 from sitemapsmith.sources.header import Header
 from sitemapsmith.sources.rows import BAD_ROW, DOUBTFUL_ROW
 
 UrlTest = Callable[[str], bool]
 
 
+_ENDS_IN_INCHES = re.compile(r'[0-9]"')
+_UNUSUAL_IN_A_URL = re.compile(r"[A-Z]|[^\x00-\x7f]")
+MAY_HIDE_ROWS = Issue(
+    DOUBTFUL_ROW, "a quoted cell has lines that look like rows; they are not listed"
+)
 _KEPT_ROW = BAD_ROW.with_action(Action.KEPT)
 _UNCLOSED = Issue(BAD_ROW, "a quote is never closed")
 _STRAY_QUOTE = Issue(DOUBTFUL_ROW, "a quote is not closed on its line, so it was taken as text")
@@ -40,15 +46,15 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 class RowShape:
     def __init__(self, file: str, header: Header, separator: str, sample: Sequence[str]) -> None:
-        """`sample` is the first lines below the header."""
+        """`sample` is the first rows below the header, as they were written."""
         self._file, self._header, self._separator = file, header, separator
         self._width, self._url_columns = len(header.names), header.url_columns
         self._one_line_columns = header.one_line_columns
         rows = []
-        with suppress(csv.Error):  # the sample may end inside a cell, or hold a stray quote
-            for row in csv.reader(sample, delimiter=separator, skipinitialspace=True, strict=True):
-                if any(row):
-                    rows.append(row)
+        for text in sample:
+            with suppress(csv.Error):  # it may hold a stray quote
+                reader = csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True)
+                rows += filter(any, reader)
         widths = Counter(map(len, rows)).most_common(1)
         self.usual_width = widths[0][0] if widths and widths[0][1] * 2 > len(rows) else None
         # Where every URL starts plainly, a text such as S/M is none.
@@ -59,15 +65,26 @@ class RowShape:
         self._refuse_shifted_header(rows)
 
     def has_swallowed_rows(self, row: Row, lines: list[str]) -> bool:
-        """A true cell of several lines leaves at most one line that reads as a row."""
+        """Whether two stray quotes, and not those of one cell, hold these lines together."""
         values = (row.cells[index] for index in self._one_line_columns if index < len(row.cells))
         if any("\n" in value.strip() for value in values):
             return True
-        readings = [self._readings(line) for line in lines if line.strip()]
-        if self._has_url(row.cells):
-            return sum(any(map(self._is_like_a_row, ways)) for ways in readings) > 1
-        # A bare name such as `about` looks like any word, so here every line has to read as a row.
-        return all(any(self._is_like_a_row(cells, _is_name) for cells in ways) for ways in readings)
+        # A file is read as the format has it, unless the quote that closes is an inch mark.
+        return _ENDS_IN_INCHES.search(lines[-1]) is not None and all(self._are_rows(row, lines))
+
+    def may_hide_rows(self, row: Row, lines: list[str]) -> bool:
+        """For a row of several lines that is taken as one."""
+        first, *inner, last = self._are_rows(row, lines)
+        return first and last and (not inner or any(inner))
+
+    def _are_rows(self, row: Row, lines: list[str]) -> list[bool]:
+        """Whether each line would be a row, if the two quotes that hold them were text."""
+        if sum(line.count('"') for line in lines) > 2:
+            return [False, False]  # a program has quoted this row
+        # A bare name such as `about` looks like any word.
+        is_url = None if self._has_url(row.cells) else _is_name
+        readings = (self._readings(line) for line in lines if line.strip())
+        return [any(self._is_like_a_row(cells, is_url) for cells in ways) for ways in readings]
 
     def _is_like_a_row(self, cells: list[str], is_url: UrlTest | None = None) -> bool:
         return len(cells) in (self.usual_width, self._width) and self._has_url(cells, is_url)
@@ -89,8 +106,8 @@ class RowShape:
             return Row(readings[0])
         return Row(readings[0], _UNCLOSED)
 
-    def judged(self, row: Row, ends_abruptly: bool, above: Issue | None) -> Row:
-        """`above` is the issue on the row before it."""
+    def judged(self, row: Row, text: str, ends_abruptly: bool, above: Issue | None) -> Row:
+        """`text` is the row as it was written, and `above` the issue on the row before it."""
         cells, usual = row.cells, self.usual_width
         if row.issue:
             return row
@@ -98,8 +115,11 @@ class RowShape:
         if above in (_SHORT, _UNCLOSED) and lacks_url:
             return Row(cells, _SECOND_HALF)
         if any(cell.strip() for cell in cells[self._width :]):
-            advice = f"put quotes round a value with '{self._separator}'"
-            return Row(cells, Issue(BAD_ROW, f"more cells than the header; {advice}"))
+            message = (
+                f"more cells than the header; put quotes round a value with '{self._separator}'"
+            )
+            whole = self._with_prose_joined(text) or self._with_only_its_url(cells)
+            return Row(whole or cells, Issue(DOUBTFUL_ROW if whole else BAD_ROW, message))
         ends_in_url = len(cells) - 1 in self._url_columns
         if ends_abruptly and len(cells) < self._width:
             is_url_cut = ends_in_url or len(cells) <= self._url_columns[0]
@@ -119,6 +139,31 @@ class RowShape:
         may_be_split = after not in self._header.used and any(cells[after : after + 1])
         return Row(cells, _LONG if may_be_split and len(cells) > self._width else None)
 
+    def _with_prose_joined(self, text: str) -> list[str] | None:
+        """A separator with a space after it is part of a sentence, if that makes the row fit."""
+        spaced = f"{self._separator} "
+        cells = cells_of(text.replace("\n", " ").replace(spaced, "\0"), self._separator)
+        if len(cells) != self._width or any("\0" in cells[i] for i in self._url_columns):
+            return None
+        return [cell.replace("\0", spaced) for cell in cells] if self._has_url(cells) else None
+
+    def _with_only_its_url(self, cells: list[str]) -> list[str] | None:
+        """The row without the cells that may have shifted, if its URL is sure to be whole."""
+        at, surplus = self._url_columns[0], len(cells) - self._width
+        if len(self._url_columns) > 1:
+            return None
+        if looks_like_url(cells[at + surplus]) and not any(
+            map(may_be_url, cells[at : at + surplus])
+        ):
+            unsure, cells = range(at), [""] * at + cells[at + surplus :]
+        elif self._is_url(cells[at]) and not _may_go_on(cells[at], cells[at + 1]):
+            unsure, cells = range(at + 1, self._width), cells[: at + 1]
+        else:
+            return None
+        # Such a column may be the one that rules the page out.
+        deciding = (index for key, index in self._header.fields.items() if kind_of(key))
+        return None if any(index in unsure for index in deciding) else cells
+
     def _refuse_shifted_header(self, rows: list[list[str]]) -> None:
         holds_urls = sum(any(map(looks_like_url, row)) for row in rows) * 2 > len(rows)
         if holds_urls and not self._mostly_has_urls and self.usual_width not in (None, self._width):
@@ -134,3 +179,10 @@ class RowShape:
 
 def _is_name(cell: str) -> bool:
     return len(cell.split()) == 1
+
+
+def _may_go_on(url: str, cell: str) -> bool:
+    """Whether the cell could be the rest of the URL, which a separator has split."""
+    if not cell or " " in cell.strip() or (dates.readings(cell) and not cell.isdigit()):
+        return False
+    return bool(_UNUSUAL_IN_A_URL.search(url)) or not _UNUSUAL_IN_A_URL.search(cell)

@@ -10,7 +10,7 @@ from sitemapsmith.clean.values import NO_VALUE, clean_section
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.stamp import DEFAULT_SECTION
+from sitemapsmith.model.sections import DEFAULT_SECTION
 from sitemapsmith.sources.selection import FILTERED_OUT
 
 _PLACES = ("loc", "line", "file")
@@ -46,7 +46,7 @@ class SectionRows:
                 continue
             if sections is None:
                 sections = pl.repeat(DEFAULT_SECTION, batch.rows, eager=True)
-            self.others |= set(sections.unique()) - {self._section}
+            self.others |= _names(batch, sections != self._section)
             yield rows_where(batch, sections == self._section)
             yield self._skipped(rows_where(batch, sections != self._section))
 
@@ -64,6 +64,13 @@ def in_section(batch: Batch, section: str) -> Batch:
     name = None if section == DEFAULT_SECTION else section
     names = pl.repeat(name, batch.rows, dtype=pl.String, eager=True)
     return replace(batch, columns={**batch.columns, "section": names})
+
+
+def _names(batch: Batch, are_wanted: pl.Series) -> set[str]:
+    """Of these rows' sections, as --only-section takes them."""
+    texts = text_series(batch.values("section")).filter(are_wanted).unique().fill_null("")
+    names = (batch.wholes.get(text, text.strip().lower()) for text in texts)
+    return {DEFAULT_SECTION if name in NO_VALUE else name for name in names}
 
 
 def _sections(batch: Batch) -> pl.Series | None:

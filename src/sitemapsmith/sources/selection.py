@@ -1,7 +1,8 @@
 """Using a table's further columns: templates, --where, image links, and what it reports."""
 
+import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 from operator import add
@@ -9,7 +10,7 @@ from operator import add
 import polars as pl
 
 from sitemapsmith.bulk.cells import rows_where, text_series
-from sitemapsmith.clean.fields import field_named
+from sitemapsmith.clean.fields import field_named, plain
 from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import NO_VALUE
@@ -17,11 +18,14 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import TableOptions
+from sitemapsmith.model.page import Links
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.sources.choice import PLACEHOLDER, Choice, Condition
-from sitemapsmith.sources.columns import CELL, IMAGE_LINK, kind_of
+from sitemapsmith.sources.columns import CELL, IMAGE_LINK, LINK_CODE, LINK_URL, kind_of
 from sitemapsmith.sources.nested import image_locs
-from sitemapsmith.sources.reported import by_what_is_reported
+from sitemapsmith.sources.other_hosts import OtherHosts
+from sitemapsmith.sources.reported import by_what_is_reported, unknown_values
+from sitemapsmith.text.display import shorten
 
 FILTERED_OUT = Rule(
     "filtered-out", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
@@ -32,6 +36,7 @@ FILTERED_OUT = Rule(
     good=ex.lines("[options]", "--where State=on", "[pages.csv]", "loc,State", "/a,on"),
 )  # fmt: skip
 
+_NAMED_VALUES = 20  # of one column
 # What would end a cell's part of a URL, in a path and in a query.
 _PATH_MARKS = {"?": "%3F", "#": "%23", "\\": "%5C"}
 _QUERY_MARKS = {"#": "%23", "&": "%26", "+": "%2B"}
@@ -40,9 +45,11 @@ _QUERY_MARKS = {"#": "%23", "&": "%26", "+": "%2B"}
 class Selection:
     """`met` gathers the names of the further columns that the sources had, and their kinds."""
 
-    def __init__(self, site: Site, options: TableOptions) -> None:
+    def __init__(self, site: Site, options: TableOptions, engine: str) -> None:
         self.met: set[str] = set()
         self._site, self._choice, self._documents = site, Choice(options), options.documents
+        self._engine, self._other_hosts = engine, OtherHosts(site)
+        self._unknown: defaultdict[str, set[str]] = defaultdict(set)  # values, by column
         self._unmatched = set(self._choice.conditions)
         self._rows_above: dict[str, pl.DataFrame] = {}  # by column: the last row of the last batch
 
@@ -50,24 +57,32 @@ class Selection:
         for batch in batches:
             further = [name for name in batch.columns if kind_of(name)]
             self.met.update(further, (name.partition(":")[0] for name in further))
-            if not further or not batch.rows:
-                yield batch
-                continue
-            batch = self._with_images(self._with_templates(batch))
-            for part in self._filtered(batch):
-                parts = (
-                    [part]
-                    if part.skipped
-                    else by_what_is_reported(part, self._site, self._documents)
-                )
-                yield from (
-                    part if self._keeps_cells(part) else _without_further_columns(part)
-                    for part in parts
-                )
+            for part in self._selected(batch) if further and batch.rows else [batch]:
+                self._other_hosts.add(part)
+                yield part
 
-    def hints(self) -> list[str]:
-        idle = (c for c in self._choice.conditions if c in self._unmatched)
-        return [f"{c}: no row has that value." for c in idle if f"{CELL}:{c.column}" in self.met]
+    def hints(self) -> Iterator[str]:
+        for condition in self._choice.conditions:
+            if condition in self._unmatched and f"{CELL}:{condition.column}" in self.met:
+                yield f"{condition}: no row has that value."
+        for column, values in self._unknown.items():
+            if not any(plain(column) == plain(c.column) for c in self._choice.conditions):
+                option = shlex.quote(f"{column}!={min(values)}")
+                yield (
+                    f"{column}: {shorten(', '.join(sorted(values)), 200)}: not known to rule a "
+                    f"page out, so those rows are listed. To leave some out, add --where {option}"
+                )
+        yield from self._other_hosts.hints()
+
+    def _selected(self, batch: Batch) -> Iterator[Batch]:
+        batch = _with_alternates(self._with_images(self._with_templates(batch)))
+        for rows in self._filtered(batch):
+            reported = by_what_is_reported(rows, self._site, self._documents, self._engine)
+            for part in [rows] if rows.skipped else reported:
+                for column, value in () if part.skipped else unknown_values(part):
+                    if len(self._unknown[column]) < _NAMED_VALUES:
+                        self._unknown[column].add(value)
+                yield part if self._keeps_cells(part) else _without_further_columns(part)
 
     def _keeps_cells(self, batch: Batch) -> bool:
         return bool(self._choice.keeps_cells and batch.languages and not batch.skipped)
@@ -127,8 +142,28 @@ class Selection:
         return rows["cell"].tail(batch.rows)
 
 
+def _with_alternates(batch: Batch) -> Batch:
+    """From the columns that hold a link's code and its URL side by side."""
+    codes, hrefs = (
+        [_stripped(batch.values(name)) for name in batch.columns if kind_of(name) == kind]
+        for kind in (LINK_CODE, LINK_URL)
+    )
+    if not codes:
+        return batch
+    link_sets: dict[Links, Links] = {}  # pages with the same links share one object
+    column = []
+    for row in zip(*map(zip, codes, hrefs), strict=True):
+        links = tuple(dict.fromkeys(link for link in row if all(link)))
+        column.append(link_sets.setdefault(links, links) or None)
+    return replace(batch, columns={**batch.columns, "alternates": column}) if any(column) else batch
+
+
+def _stripped(cells: Sequence[object]) -> pl.Series:
+    return text_series(cells).str.strip_chars().replace(NO_VALUE, None)
+
+
 def _cells(batch: Batch, column: str) -> pl.Series:
-    return text_series(batch.values(f"{CELL}:{column}")).str.strip_chars().replace(NO_VALUE, None)
+    return _stripped(batch.values(f"{CELL}:{column}"))
 
 
 def _rendered(template: str, is_url: bool) -> pl.Expr:

@@ -71,7 +71,7 @@ def _gathered(name: str, runs: list[Batch], issues: list[Issue]) -> Batch:
             batch.columns[column] = _flat(column, runs)
     if runs:
         numbers = owners(run.rows for run in runs)
-        files = [(document.name, document.section) for document in batch.documents]
+        files = [(document.name, document.section_key) for document in batch.documents]
         schema = {"file": pl.String, "section": pl.String}
         batch.columns |= pl.DataFrame(files, schema, orient="row")[numbers].to_dict()
     return batch

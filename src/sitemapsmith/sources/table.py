@@ -8,10 +8,11 @@ from functools import cache
 import polars as pl
 
 from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.header import Header
-from sitemapsmith.sources.row_shape import Row, RowShape
+from sitemapsmith.sources.row_shape import MAY_HIDE_ROWS, Row, RowShape
 from sitemapsmith.sources.rows import BAD_ROW
-from sitemapsmith.sources.text import Block
+from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
 
 
 def lines_of(text: str) -> pl.Series:
@@ -20,7 +21,7 @@ def lines_of(text: str) -> pl.Series:
 
 class CsvTable:
     def __init__(self, file: str, header: Header, separator: str, sample: Sequence[str]) -> None:
-        """`sample` is the first lines, which show what is usual in this file."""
+        """`sample` is the first rows, which show what is usual in this file."""
         self._file, self._header, self._separator = file, header, separator
         self._width, self._shape = len(header.names), RowShape(file, header, separator, sample)
 
@@ -103,14 +104,24 @@ class CsvTable:
                 own_lines = lines[start:position]
                 if len(own_lines) > 1 and self._shape.has_swallowed_rows(row, own_lines):
                     raise csv.Error
-            except csv.Error:
+                if len(own_lines) > 1 and self._shape.may_hide_rows(row, own_lines):
+                    row = row._replace(issue=MAY_HIDE_ROWS)
+            except csv.Error as error:
+                if "field limit" in str(error):
+                    cause = f"a quoted cell is over {MAX_LINE_CHARACTERS >> 20} MB"
+                    where = f"{self._file}:{first_line + start}"
+                    raise UsageError(f"{where}: {cause}. Close its quote, or shorten it.") from None
                 if position == len(lines) and not is_last:
                     break
                 position, reader = start + 1, new_reader()
                 row = self._shape.alone(lines[start])
             if not any(map(str.strip, row.cells)) and not row.issue:
                 continue
-            cells, issue = self._shape.judged(row, ends_abruptly and position == len(lines), issue)
+            text, is_cut = (
+                "\n".join(lines[start:position]),
+                ends_abruptly and position == len(lines),
+            )
+            cells, issue = self._shape.judged(row, text, is_cut, issue)
             if issue:
                 issues.append(issue.at(self._file, first_line + start, lines[start][:300]))
             if not issue or issue.rule != BAD_ROW:

@@ -66,6 +66,10 @@ class JsonStream:
         for _ in self._turns("[", "]"):
             yield [self.value(), *self._rest_of_piece("[", "]")]
 
+    def turns(self) -> Iterator[None]:
+        """Stops at each item of an array, for the caller to read it."""
+        return self._turns("[", "]")
+
     def members(self) -> Iterator[dict[str, Any]]:
         """Those of an object, in the same way."""
         yield {}

@@ -7,12 +7,12 @@ from contextlib import ExitStack
 from typing import IO, NamedTuple
 
 import aiohttp
-from zlib_ng import zlib_ng
+
+from sitemapsmith.web.codings import CodingError, Decoder, decoder_for
 
 ACCEPTED_CODINGS = "gzip"
 _HELD_IN_MEMORY = 16 << 20
-_PIECE_BYTES = 1 << 20
-_GZIP_OR_ZLIB = 47
+_MOST_CODINGS = 3
 
 
 class Body(NamedTuple):
@@ -32,10 +32,10 @@ async def receive(answer: aiohttp.ClientResponse, body: Body) -> IO[bytes] | Non
     file: IO[bytes] = io.BytesIO()
     if body.max_bytes > _HELD_IN_MEMORY:
         file = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
-    coding = answer.headers.get("Content-Encoding", "").strip().lower()
     pieces: AsyncIterator[bytes] = answer.content.iter_any()
-    if coding in ("gzip", "x-gzip", "deflate", "br", "zstd"):
-        pieces = _inflated(pieces)
+    for coding in reversed(answer.headers.get("Content-Encoding", "").split(",")[:_MOST_CODINGS]):
+        if decoder := decoder_for(coding):
+            pieces = _decoded(pieces, decoder, coding.strip())
     with ExitStack() as unless_returned:
         unless_returned.callback(file.close)
         async for piece in pieces:
@@ -49,19 +49,14 @@ async def receive(answer: aiohttp.ClientResponse, body: Body) -> IO[bytes] | Non
     return file
 
 
-async def _inflated(pieces: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
-    """aiohttp would do this, but it takes gzip data that is cut off for the whole."""
-    inflater = None
-    async for data in pieces:
-        while data:
-            if inflater and inflater.eof and not data.startswith(b"\x1f"):
-                return  # browsers pass over whatever follows the last member
-            if inflater is None or inflater.eof:
-                inflater = zlib_ng.decompressobj(wbits=_GZIP_OR_ZLIB)
-            try:
-                yield inflater.decompress(data, _PIECE_BYTES)
-            except zlib_ng.error:  # type: ignore[misc]
-                raise aiohttp.ClientPayloadError("the body is no valid gzip data") from None
-            data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
-    if inflater and not inflater.eof:
-        raise aiohttp.ClientPayloadError("the gzip body is cut off")
+async def _decoded(
+    pieces: AsyncIterator[bytes], decoder: Decoder, coding: str
+) -> AsyncIterator[bytes]:
+    try:
+        async for data in pieces:
+            for piece in decoder.decode(data):
+                yield piece
+    except CodingError as error:
+        raise aiohttp.ClientPayloadError(str(error)) from None
+    if not decoder.is_whole:
+        raise aiohttp.ClientPayloadError(f"the {coding} body is cut off")

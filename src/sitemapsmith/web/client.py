@@ -24,8 +24,8 @@ from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, requir
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.facts import PASSING_STATUSES
+from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import HttpOptions
-from sitemapsmith.policy.robots import AGENT
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web import pace
 from sitemapsmith.web.addresses import GuardedResolver
@@ -41,6 +41,7 @@ MAX_REDIRECTS = 10
 REDIRECT_LOOP = f"over {MAX_REDIRECTS} redirects, or a loop"
 ATTEMPTS = 3
 REDIRECTS = (301, 302, 303, 307, 308)
+_MAX_HEADERS = 1000  # a page may have a Link header for each language
 _BUSY = (429, 503)
 _SHUT = (401, 403, 404)  # how staging answers a request that lacks its ticket
 
@@ -258,6 +259,7 @@ class Client:
             timeout=aiohttp.ClientTimeout(sock_connect=self.timeout, sock_read=self.timeout),
             max_line_size=1 << 16,
             max_field_size=1 << 16,
+            max_headers=_MAX_HEADERS,
         )
 
     async def _close(self) -> None:

@@ -1,13 +1,12 @@
 """Local copies of what lies in a bucket, for the libraries that need a real file."""
 
 import os
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Literal
+from typing import IO, Any, Literal
 
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
@@ -48,32 +47,8 @@ LocalFile = Path | Download
 def downloaded(path: BucketPath) -> Iterator[Download]:
     with TemporaryDirectory() as folder:
         copy = Path(folder, f"copy{path.suffix}")
-        _fetch(path, copy)
+        fetch(path, copy)
         yield Download(path, copy)
-
-
-def mirror(top: BucketPath, folder: Path, is_read: Callable[[str], bool]) -> None:
-    """Copy a prefix into a folder. A file that will not be read is left empty."""
-    from sitemapsmith.web.s3 import CONNECTIONS
-
-    names = {path.key.removeprefix(top.prefix) for path in top.rglob("*")}
-    # A key is any text, so it could lead out of the folder, or be a folder's name as well.
-    names = {name for name in names if not {"", ".", ".."} & set(name.split("/"))}
-    names -= {str(parent) for name in names for parent in Path(name).parents}
-
-    def copy(name: str) -> None:
-        if (path := folder / name).resolve().is_relative_to(folder.resolve()):
-            with top.asking():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.touch()
-            if is_read(name):
-                _fetch(top / name, path)
-
-    pool = ThreadPoolExecutor(CONNECTIONS)
-    try:
-        list(pool.map(copy, sorted(names)))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 @contextmanager
@@ -85,7 +60,7 @@ def working_copy(path: AnyPath | None) -> Iterator[Path | None]:
     with TemporaryDirectory() as folder:
         copy, tag = Path(folder, "copy"), None
         with suppress(FileNotFoundError):
-            tag = _fetch(path, copy)
+            tag = fetch(path, copy)["ETag"]
         before = copy.read_bytes()
         try:
             yield copy
@@ -96,10 +71,10 @@ def working_copy(path: AnyPath | None) -> Iterator[Path | None]:
         _put_back(path, copy, before, tag)
 
 
-def _fetch(path: BucketPath, copy: Path) -> str:
-    """Returns the ETag."""
+def fetch(path: BucketPath, copy: Path) -> dict[str, Any]:
+    """Returns the object's headers."""
     with path.asking(), copy.open("wb") as file:
-        return str(path.s3.get(path.key, file)["ETag"])
+        return path.s3.get(path.key, file)
 
 
 def _put_back(path: BucketPath, copy: Path, before: bytes, tag: str | None) -> None:

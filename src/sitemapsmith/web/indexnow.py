@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, lru_cache, partial
 
@@ -14,13 +14,14 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.results import Submission
 from sitemapsmith.text.encoding import percent_encode
-from sitemapsmith.text.secrets import hide_secrets, holds_secret
+from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web.body import NO_BODY
 from sitemapsmith.web.client import Client
 
 ENDPOINT = "https://api.indexnow.org/indexnow"
 MAX_URLS = 10_000
 NO_HOST = "(no host)"
+_SECRET = "with a password or a token; if that is no secret, name it in --keep-param"
 _PARTS = re.compile(r"^((?:\w+://[^/?#]*)?)([^#]*)")
 _MEANINGS = {
     200: "accepted",
@@ -34,19 +35,24 @@ _MEANINGS = {
 
 class IndexNow:
     def __init__(
-        self, key: str | None, key_location: str | None, endpoint: str | None, timeout: float
+        self,
+        key: str | None,
+        key_location: str | None,
+        endpoint: str | None,
+        timeout: float,
+        holds_secret: Callable[[str], bool],
     ) -> None:
         if not key or not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key):
             raise UsageError(
                 "IndexNow needs --key, of 8 to 128 letters, digits and hyphens. "
                 "To make one: sitemapsmith notify --make-key FOLDER"
             )
-        self._key, self._key_location = key, key_location
+        self._key, self._key_location, self._holds_secret = key, key_location, holds_secret
         # Credentials are for the sitemaps' own site, so this client has none.
         self._client = Client(endpoint or ENDPOINT, None, HttpOptions(timeout=timeout))
 
     def tell(self, urls: Iterable[str], site: Site | None, dry_run: bool) -> list[Submission]:
-        ready, results = _submissions(urls, self._key_location, site)
+        ready, results = _submissions(urls, self._key_location, site, self._holds_secret)
         refused: set[str] = set()
         with self._client as client:
             for submission, key_url in ready:
@@ -67,10 +73,10 @@ class IndexNow:
 
 
 def address_to_send(url: str) -> str | None:
-    """The URL as a crawler asks for it. None if it is not absolute, or has credentials."""
+    """The URL as a crawler asks for it. None if it is not absolute, or has a user name."""
     start, rest = _PARTS.split(url)[1:3]
     origin, path = _origin(start), rest if rest.startswith("/") else f"/{rest}"
-    return None if not origin or holds_secret(rest) else origin + percent_encode(path)
+    return origin + percent_encode(path) if origin else None
 
 
 @lru_cache(maxsize=1024)
@@ -80,7 +86,10 @@ def _origin(start: str) -> str | None:
 
 
 def _submissions(
-    urls: Iterable[str], key_location: str | None, site: Site | None
+    urls: Iterable[str],
+    key_location: str | None,
+    site: Site | None,
+    holds_secret: Callable[[str], bool],
 ) -> tuple[list[tuple[Submission, str | None]], list[Submission]]:
     """Those to send, each with its key's address if one is given, and those that cannot be."""
     by_host: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
@@ -92,7 +101,9 @@ def _submissions(
             continue
         origin = origin_of(address)
         host, key_url = host_of(origin), key_url_of(origin)
-        if key_url and not address.startswith(key_url[: key_url.rindex("/") + 1]):
+        if holds_secret(address):
+            unfit[host, _SECRET].append(hide_secrets(address))
+        elif key_url and not address.startswith(key_url[: key_url.rindex("/") + 1]):
             unfit[host, "a key covers only the host and folder of --key-location"].append(address)
         else:
             by_host[host, key_url].append(address)

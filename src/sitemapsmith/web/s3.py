@@ -4,6 +4,8 @@ import base64
 import errno
 import hashlib
 import io
+import random
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -20,8 +22,14 @@ except ImportError:
 
 CONNECTIONS = 16
 _CONDITION_FAILED = ("PreconditionFailed", "ConditionalRequestConflict")
-_ERROR_NUMBERS = {403: errno.EACCES, 416: errno.ERANGE, "NotImplemented": errno.ENOTSUP}
+_ERROR_NUMBERS = {
+    403: errno.EACCES,
+    416: errno.ERANGE,
+    429: errno.EBUSY,
+    "NotImplemented": errno.ENOTSUP,
+}
 _PIECE_BYTES = 1 << 20
+_ATTEMPTS, _PAUSE_SECONDS = 8, 1.0
 _SETTINGS = Config(
     max_pool_connections=CONNECTIONS,
     # Other services reject the checksums that Amazon's client adds unasked. All take Content-MD5.
@@ -55,8 +63,36 @@ class S3:
 
     def call(self, method: str, **arguments: Any) -> dict[str, Any]:
         """A missing object is a `FileNotFoundError`, and a failed condition a `FileExistsError`."""
-        with self._plain_errors():
-            return dict(getattr(self._client, method)(Bucket=self.bucket, **arguments))
+        try:
+            return self._call_patiently(method, arguments)
+        except PermissionError as error:
+            if method not in ("get_object", "head_object"):
+                raise
+            raise self._explained(error, arguments["Key"]) from None
+
+    def _call_patiently(self, method: str, arguments: dict[str, Any]) -> dict[str, Any]:
+        """R2 takes one write a second to a key, and botocore's own pauses may be shorter."""
+        attempts_left = _ATTEMPTS
+        while True:
+            try:
+                with self._plain_errors():
+                    return dict(getattr(self._client, method)(Bucket=self.bucket, **arguments))
+            except OSError as error:
+                attempts_left -= 1
+                if error.errno != errno.EBUSY or not attempts_left:
+                    raise
+            time.sleep(_PAUSE_SECONDS * (1 + random.random()))
+
+    def _explained(self, refusal: PermissionError, key: str) -> OSError:
+        """Without the right to list the whole bucket, a key that is missing is refused too."""
+        try:
+            listing = self._call_patiently("list_objects", {"Prefix": key, "MaxKeys": 1})
+        except PermissionError:
+            right = f"it needs s3:GetObject and s3:ListBucket for {key}"
+            return PermissionError(errno.EACCES, f"{refusal.strerror}; {right}")
+        if key in (item["Key"] for item in listing.get("Contents", ())):
+            return refusal
+        return FileNotFoundError(errno.ENOENT, "No such file or directory")
 
     def get(self, key: str, file: IO[bytes], **arguments: Any) -> dict[str, Any]:
         """Writes the object into `file`, and returns its headers."""
@@ -76,24 +112,29 @@ class S3:
 
     def put(self, key: str, data: bytes, **headers: Any) -> str:
         """Returns the object's new ETag."""
-        digest = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
-        answer = self.call("put_object", Key=key, Body=data, ContentMD5=digest, **headers)
+        # A storage's own client may add a checksum, and R2 refuses a request with two.
+        with self._plain_errors():
+            setting = getattr(self._client.meta.config, "request_checksum_calculation", None)
+        if setting != "when_supported":
+            digest = hashlib.md5(data, usedforsecurity=False).digest()
+            headers["ContentMD5"] = base64.b64encode(digest).decode()
+        answer = self.call("put_object", Key=key, Body=data, **headers)
         return str(answer["ETag"])
 
-    def put_over(self, tag: str | None, key: str, data: bytes) -> str:
+    def put_over(self, tag: str | None, key: str, data: bytes, **headers: Any) -> str:
         """Only over this ETag, or with None over no object. Some services ignore that."""
         condition = {"IfMatch": tag} if tag else {"IfNoneMatch": "*"}
         try:
-            return self.put(key, data, **condition)
+            return self.put(key, data, **condition, **headers)
         except FileExistsError:
             if tag:  # Ceph takes an ETag only without its quotes
                 with suppress(OSError):
-                    return self.put(key, data, IfMatch=tag.strip('"'))
+                    return self.put(key, data, IfMatch=tag.strip('"'), **headers)
             raise
         except OSError as error:
             if error.errno != errno.ENOTSUP:
                 raise
-        return self.put(key, data)
+        return self.put(key, data, **headers)
 
     def delete(self, key: str) -> None:
         try:

@@ -35,6 +35,7 @@ NOT_A_SITEMAP = Rule(
 
 # Of one entry, or one line of a text file.
 MAX_RUN_CHARACTERS = 32 << 20
+MAX_ENTRY_TAGS = 200_000  # each takes memory in the parser, and may be a fault to report
 
 _ENTRY_NAMES = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "feed": "entry"}
 _START_CHARACTERS = 1 << 16
@@ -43,6 +44,10 @@ _ROOT = re.compile(
     rf"""{_COMMENT}|<(?P<name>(?P<prefix>(?!xml)[A-Za-z][A-Za-z0-9_-]*:)?(?P<kind>{"|".join(_ENTRY_NAMES)}))"""
     r"""(?:\s(?:[^<>"']|"[^"<]*"|'[^'<]*')*+|/)?>""",
     re.DOTALL,
+)
+# Shops write feeds of <item> and <link> under a root of their own.
+_OTHER_FEED = re.compile(
+    r"(?s)<(?P<name>(?P<prefix>)[A-Za-z][\w-]*)(?:\s[^<>]*)?>(?=(?>.*?<item[\s>]).*?<link[\s>])"
 )
 _MISCELLANY = re.compile(rf"(?:\s|{_COMMENT}|<\?.*?\?>|<!DOCTYPE[^\[>]*>)*+", re.DOTALL)
 _HTML = re.compile(r"<!doctype\s+html|<(?:html|head|body)[\s>]", re.IGNORECASE)
@@ -83,8 +88,13 @@ def _entries(
         raise StopReadingError(HTML_INSTEAD, "this is an HTML page, not a sitemap")
     if "<!ENTITY" in prolog:
         raise StopReadingError(READ_LIMIT, "declares XML entities, which are never resolved")
+    if not root and (first := _MISCELLANY.match(start)):
+        root, prolog = _OTHER_FEED.match(start, first.end()), first[0]
     if root:
-        document.kind = root["kind"]
+        document.kind = root.groupdict().get("kind", "rss")
+        if "kind" not in root.groupdict():
+            message = "a list of items, but no RSS feed, so search engines do not read it"
+            report(Issue(NOT_A_SITEMAP.mended, message, document.name))
         _check_prolog(prolog, document, report)
         return _xml_entries(root, chain([start[root.end() :]], texts), document, report, in_columns)
     if re.match(r"(?i)(?:\s|#.*\n)*+(?:https?://|/|www\.)", start):
@@ -148,7 +158,7 @@ def _xml_entries(
     collector = EntryCollector(document, entry, report)
     runs = Runs(document, fragments, collector, namespaces, line, in_columns)
 
-    entry_end, rest = f"</{fragments.entry_name}>", ""
+    entry_end, rest, tags = f"</{fragments.entry_name}>", "", 0
     try:
         for text in texts:
             rest += text
@@ -157,6 +167,11 @@ def _xml_entries(
                 run, rest = rest[:end], rest[end:]
                 yield from runs.add(run, last_line=document.last_line - rest.count("\n"))
             _refuse_long_run(rest, runs.line)
+            # Only the text that is new is counted, or a long entry would take time by its square.
+            tags = rest.count("<") if len(rest) <= len(text) else tags + text.count("<")
+            if tags > MAX_ENTRY_TAGS:
+                message = f"over {MAX_ENTRY_TAGS:,} tags without the end of an entry"
+                raise StopReadingError(READ_LIMIT, message, runs.line)
     except StopReadingError:
         yield from runs.flush()  # what came before the damage is still read
         raise

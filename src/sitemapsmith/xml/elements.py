@@ -165,7 +165,9 @@ class EntryCollector:
     def _link(self, link: _Element) -> tuple[str, str] | None:
         code, href = link.get("hreflang"), (link.get("href") or "").strip()
         if code is None:
-            return None  # such as a link to a mobile or an app version
+            message = "a link with no hreflang, such as to a mobile version, is not kept"
+            self._fault(UNKNOWN_TAG.with_severity(None), message, link)
+            return None
         if not href or "alternate" not in (link.get("rel") or "").lower().split():
             self._fault(MISSING_TAG, 'an hreflang link needs rel="alternate" and an href', link)
         return (code.strip(), href) if href else None
@@ -250,10 +252,12 @@ class EntryCollector:
             message = "a <sitemap> belongs in an index, so search engines do not follow it here"
             self._fault(UNKNOWN_TAG, message, element, (element.findtext("{*}loc") or "").strip())
             return
-        # The protocol lets other namespaces extend it.
         if namespace == split_tag(parent.tag)[0] or holds_page:
             rule = UNKNOWN_TAG.unread if holds_page else UNKNOWN_TAG
             self._fault(rule, f"<{name}> does not belong here", element)
+        else:  # the protocol lets other namespaces extend it, so only a build has a loss to tell
+            rule = UNKNOWN_TAG.with_severity(None).with_action(Action.CHANGED)
+            self._once(rule, f"<{name}> is of an extension that is not kept", element)
 
     def _line(self, element: _Element) -> int:
         return self._offset + (element.sourceline or 1)  # type: ignore[operator]

@@ -28,7 +28,7 @@ def sitemap_pages(sitemaps: Iterable[tuple[str, Any]], site: Site) -> Iterator[P
             yield from wagtail_pages(section, sitemap, site)
             continue
         if is_usual(sitemap):
-            yield from _from_items(section, sitemap, turn)
+            yield from _from_items(section, sitemap, turn, origin_of(site.base_url))
         else:
             yield from _from_urls(section, sitemap, site)
 
@@ -40,7 +40,7 @@ def is_usual(sitemap: Any) -> bool:
     )
 
 
-def _from_items(section: str, sitemap: Any, turn: int) -> Iterator[Page]:
+def _from_items(section: str, sitemap: Any, turn: int, origin: str) -> Iterator[Page]:
     items = sitemap.items()
     # Django's own paging would hold every item, once for each language.
     numbered = enumerate(items.iterator(_ITEMS_A_CHUNK) if isinstance(items, QuerySet) else items)
@@ -58,8 +58,10 @@ def _from_items(section: str, sitemap: Any, turn: int) -> Iterator[Page]:
             # Switching language costs more than finding a URL, so it is done once a chunk.
             with translation.override(code or translation.get_language()):
                 locations = [str(location(item)) for _, item, _ in members]
-            for loc, (number, _, values) in zip(locations, members, strict=True):
+            for path, (number, _, values) in zip(locations, members, strict=True):
                 lastmod, changefreq, priority = values
+                # A sitemap class gives a path, as Django asks of it.
+                loc = origin + path if path.startswith("/") and not path.startswith("//") else path
                 page = Page(loc, lastmod, section=section, changefreq=changefreq, priority=priority)
                 if is_linked:
                     page.lang, page.group = code, f"{turn}:{number}"

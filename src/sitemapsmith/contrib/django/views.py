@@ -11,6 +11,7 @@ from django.views.decorators.http import require_safe
 from sitemapsmith.clean.addresses import roots_of
 from sitemapsmith.clean.origins import host_of, origin_of
 from sitemapsmith.contrib.django.project import project_site, project_store, split_settings
+from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.publish.store import content_type
 
 
@@ -38,6 +39,15 @@ def sitemap_file(request: HttpRequest, name: str) -> HttpResponseBase:
 
 # Django's LoginRequiredMiddleware goes by this.
 sitemap_file.login_required = False  # type: ignore[attr-defined]
+
+
+def has_been_built() -> bool:
+    keywords, options = split_settings()
+    folders = (
+        [root.folder for root in roots_of(project_site())] if keywords.get("locales") else [""]
+    )
+    store, name = project_store(options), options.get("name", ENTRY_POINT)
+    return any(store.read(folder + name, 1) is not None for folder in folders)
 
 
 def _folder_for(request: HttpRequest, keywords: dict[str, Any]) -> str:

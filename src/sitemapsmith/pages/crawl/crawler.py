@@ -7,9 +7,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
 from functools import partial
 
-from sitemapsmith.model.facts import PageFacts, Wanted
+from sitemapsmith.clean.documents import names_a_file
+from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.pages.crawl.fetch import Fetcher
+from sitemapsmith.pages.crawl.file_names import UNASKED, FileNames
 from sitemapsmith.pages.crawl.follower import Follower
 from sitemapsmith.pages.crawl.frontier import Frontier, Visit
 from sitemapsmith.pages.crawl.ledger import Ledger
@@ -18,6 +20,7 @@ from sitemapsmith.pages.crawl.passages import Passages
 from sitemapsmith.pages.crawl.queries import Address
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.sameness import is_comparable, offers_of
+from sitemapsmith.pages.crawl.sessions import Sessions
 from sitemapsmith.pages.crawl.traps import WATCHED_STREAK, Traps, shape_of
 from sitemapsmith.pages.crawl.twins import second_names
 from sitemapsmith.pages.crawl.variants import Variants
@@ -51,9 +54,10 @@ class Crawler:
         self._site, self._options = site, options
         self.ledger, self._wanted = ledger, wanted
         self._variants = Variants(fetcher, ledger, self.lessons, self.queue)
-        self._passages = Passages(site)
+        self._passages, self._file_names = Passages(site), FileNames(fetcher.lists_documents)
+        self.sessions = Sessions(fetcher)
         self.follower = Follower(
-            fetcher, self.queue, self.traps, self.lessons, self._passages, options.max_depth
+            site, self.queue, self.traps, self.lessons, self._passages, options.max_depth
         )
         self._steady_redirects: set[str] = set()  # kinds of address
         self._denials: defaultdict[int, set[str]] = defaultdict(set)  # addresses, by likeness
@@ -61,6 +65,7 @@ class Crawler:
         self._failures_in_a_row = 0
         self.traps.found = ledger.traps()
         for url, streak, depth, is_done in ledger.known():
+            self.sessions.restore(url)
             self.queue.restore(Visit(url, streak, depth), is_done)
             self.traps.admits(url, shape_of(url), 0, 0)
             self.fetched += is_done
@@ -77,8 +82,10 @@ class Crawler:
             depth = 0 if is_start else self._options.max_depth or 0
             self.queue.add(Visit(clean, depth=depth, leads_on=leads_on, is_required=True))
             self._unmet += [clean] * ("?" in clean)
-        elif "?" in clean and (facts := self.ledger.facts_of(clean)) and facts.is_inferred:
-            self.ask_again(clean)
+        elif "?" in clean or names_a_file(clean):
+            facts = self.ledger.facts_of(clean)
+            if facts and facts.is_inferred:
+                self.ask_again(clean)
 
     def ask_again(self, url: str) -> None:
         """For an address that has answered, or that was spared."""
@@ -153,7 +160,14 @@ class Crawler:
 
     def _spares(self, visit: Visit) -> bool:
         """Whether what was learned settles the address, or will once its plain page has come."""
-        if visit.is_required or "?" not in visit.url:
+        if visit.is_required:
+            return False
+        if self._file_names.covers(visit.url) and not self._file_names.take_turn(visit.url):
+            if trial := self._file_names.trial_under_way(visit.url):
+                self.queue.hold(visit, until=trial)
+                return True
+            return self._record(PageFacts(visit.url, not_a_page=UNASKED, is_inferred=True))
+        if "?" not in visit.url:
             return False
         address = Address.of(visit.url)
         if visit.url in self._passages:
@@ -176,6 +190,13 @@ class Crawler:
     async def _visit(self, visit: Visit) -> None:
         wanted = self._wanted._replace(wording=visit.streak >= WATCHED_STREAK)
         facts = await self.fetcher.fetch(visit.url, wanted)
+        if self._file_names.is_on_trial(visit.url) and self._file_names.proves_no_page(
+            facts, self.ledger.facts_of(self._site.base_url)
+        ):
+            # A file's failure is no outage of the pages, and a check asks for each file anyway.
+            self._record(PageFacts(visit.url, not_a_page=NOT_HTML, is_inferred=True))
+            return
+        await self.sessions.try_links(facts.links)
         if facts.denial and facts.likeness:
             self._denials[facts.likeness].add(facts.url)
         if self._is_message(facts):
@@ -214,6 +235,7 @@ class Crawler:
         self._progress("Crawling", self.fetched, self.fetched + queued, detail)
 
     def _record(self, facts: PageFacts) -> bool:
+        self._file_names.end_turn(facts.url)
         self.ledger.done(facts, self.traps.found)
         self.queue.release(facts.url)
         return True

@@ -15,21 +15,17 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.purposes import names_a_form
 from sitemapsmith.policy.verdict import (
+    FEW,
     PAGE_IS_FORM,
     PAGE_NOINDEX,
     PAGE_NOT_CANONICAL,
     PAGE_REDIRECTS,
     SOFT_404,
+    few_of,
 )
 from sitemapsmith.text.encoding import comparison_key
 
-_FEW, _FEW_SHARE = 4, 0.1
 _GONE = ("HTTP 404", "HTTP 410")
-
-
-def few_of(pages: int) -> float:
-    """How many may go wrong before the site is taken to be unwell."""
-    return max(_FEW, pages * _FEW_SHARE)
 
 
 class _Way(NamedTuple):
@@ -74,8 +70,11 @@ def weigh(
     """With `believes_all`, only a page that gave no answer is in doubt."""
     failures: dict[str, str] = {}
     answers: list[_Answer] = []
+    targets, shown = redirects.targets(), dict[str, object]()
     for facts in pages:
         key = comparison_key(facts.url)
+        if key in targets and not (objection_to(facts) or facts.is_shell):
+            shown[key] = facts.canonical or (facts.likeness, facts.numbers)
         if facts.outage:
             failures[key] = facts.outage
         elif key in listed:
@@ -90,7 +89,7 @@ def weigh(
     few = few_of(len(answers) + len(evidence.doubts))
 
     def ways_of(answer: _Answer) -> Iterator[_Way]:
-        return _ways_of(answer.facts, answer.objection, failures, redirects, listed, few)
+        return _ways_of(answer.facts, answer.objection, failures, shown, redirects, listed, few)
 
     counts = Counter(way.shared or way.cause for answer in answers for way in ways_of(answer))
 
@@ -123,17 +122,19 @@ def sent_away_together(
             is_about_the_visit = is_temporary(facts) or names_in_query(end, facts.url)
             causes[key] = f"a redirect to {end.partition('?')[0] if is_about_the_visit else end}"
     counts = Counter(causes.values())
-    return {key: why for key, why in causes.items() if counts[why] > max(_FEW, len(asked) / 2)}
+    return {key: why for key, why in causes.items() if counts[why] > max(FEW, len(asked) / 2)}
 
 
 def _ways_of(
     facts: PageFacts,
     objection: Issue | None,
     failures: dict[str, str],
+    shown: dict[str, object],
     redirects: Redirects,
     listed: Container[str],
     few: float,
 ) -> Iterator[_Way]:
+    """`shown` tells apart the pages with content that redirects lead to."""
     rule = objection and objection.rule
     if facts.is_refused:
         yield _Way(str(facts.broken), 1, "refused")
@@ -144,12 +145,15 @@ def _ways_of(
         if end is None or end in failures:
             yield _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
         elif is_temporary(facts):
-            # A challenge may give each visit an address of its own, so all these count together.
-            yield _Way(f"a redirect to {end.partition('?')[0]}", 1, "diverted")
+            # A challenge may give each visit an address of its own, so all those count together.
+            is_steady = comparison_key(facts.url) not in redirects.unsteady
+            is_a_page = end in shown and is_steady and not names_in_query(end, facts.url)
+            shared = ("page", shown[end]) if is_a_page else "diverted"
+            yield _Way(f"a redirect to {end.partition('?')[0]}", 1, shared)
         else:
             address = end.partition("?")[0] if names_in_query(end, facts.url) else end
             # Retired pages go to one that is listed, such as their category; a notice is new.
-            yield _Way(f"a permanent redirect to {address}", few if end in listed else _FEW)
+            yield _Way(f"a permanent redirect to {address}", few if end in listed else FEW)
     elif rule == SOFT_404:  # a site whose database is down may say so of every page
         yield _Way("an error page", few)
     elif rule == PAGE_IS_FORM:

@@ -1,7 +1,6 @@
 """One address to the facts about it: robots.txt, the answer's status and headers, then its HTML."""
 
 import asyncio
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -12,12 +11,13 @@ from sitemapsmith.clean.documents import is_document_type, names_a_document
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
+from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import CrawlOptions, PageOptions
 from sitemapsmith.pages import declarations, html
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.pages.crawl.parsers import Parsers
 from sitemapsmith.pages.crawl.parsing import Parser
-from sitemapsmith.policy.robots import AGENT, Robots
+from sitemapsmith.policy.robots import Robots
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.body import Body
 from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP, Client, Response
@@ -33,7 +33,6 @@ _PAGE = Body(
     html.MAX_PAGE_BYTES, wanted=lambda kind: "html" in kind.lower() or not kind, may_cut=True
 )
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
-_ADDRESSED = re.compile(r"(?i)\s*(?!max-|unavailable_after)([\w-]+)\s*:(.*)")
 
 
 class Fetcher:
@@ -150,9 +149,7 @@ class Fetcher:
             return [value.decode(errors="replace") for value in raw]
 
         for value in values("X-Robots-Tag") if self._obeys_robots else ():
-            addressed = _ADDRESSED.fullmatch(value)
-            if not addressed or declarations.is_addressed(facts, addressed[1]):
-                declarations.read_robots_directives(facts, addressed[2] if addressed else value)
+            declarations.read_robots_directives(facts, value)
         if "Link" not in response.headers and "Refresh" not in response.headers:
             return
         joiner = Joiner(self.client.outward(response.url), "utf-8", self._inward)

@@ -2,9 +2,8 @@
 
 import re
 
-from sitemapsmith.clean.documents import names_a_document, names_a_file
+from sitemapsmith.clean.site import Site
 from sitemapsmith.model.facts import PageFacts
-from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.frontier import Frontier, Visit
 from sitemapsmith.pages.crawl.lessons import Lessons
 from sitemapsmith.pages.crawl.passages import Passages
@@ -23,7 +22,7 @@ _ONE_TIME_KEY = re.compile(
 class Follower:
     def __init__(
         self,
-        fetcher: Fetcher,
+        site: Site,
         queue: Frontier,
         traps: Traps,
         lessons: Lessons,
@@ -33,7 +32,7 @@ class Follower:
         self.follows_links = self.follows_canonicals = True
         self.is_cut_by_depth = False
         self.matched_globs: set[str] = set()
-        self._fetcher, self._site, self._queue = fetcher, fetcher.site, queue
+        self._site, self._queue = site, queue
         self._traps, self._lessons, self._passages = traps, lessons, passages
         self._max_depth = max_depth
         self._links: set[str] = set()  # as they were written; most are met again and again
@@ -115,9 +114,7 @@ class Follower:
     def _page_at(self, link: str) -> str | None:
         """The link, cleaned, if it may lead to something that is to be listed."""
         url = self._site.own_url(link)
-        if not url or (
-            names_a_file(url) and not (self._fetcher.lists_documents and names_a_document(url))
-        ):
+        if not url:
             return None
         if self._site.excludes(url):
             self.matched_globs.update(self._site.globs_matching(url))

@@ -1,7 +1,8 @@
 """The pages of the live sitemap, each of which a crawl has to ask for."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from sys import intern
 
 from sitemapsmith.clean.origins import origin_of
@@ -12,28 +13,33 @@ from sitemapsmith.web.client import Client
 from sitemapsmith.xml.served import Served
 from sitemapsmith.xml.walk import pages_in
 
+_PAGES_AT_A_TIME = 5000
 
-def own_pages(pages: Iterable[Page], site: Site) -> list[Page]:
+
+def own_pages(
+    pages: Iterable[Page], site: Site, try_sessions: Callable[[Iterable[str]], None]
+) -> list[Page]:
     """Those that this build could list, at their clean URLs. They are changed, not copied."""
-    cleaned = ((page, site.own_url(page.loc)) for page in pages)
-    return [_compact(page, url) for page, url in cleaned if url and site.wants(url)]
+    own: list[Page] = []
+    remaining = iter(pages)
+    while some := list(islice(remaining, _PAGES_AT_A_TIME)):
+        try_sessions(page.loc for page in some)
+        cleaned = ((page, site.own_url(page.loc)) for page in some)
+        own += (_compact(page, url) for page, url in cleaned if url and site.wants(url))
+    return own
 
 
 def served_pages(
-    client: Client, fetcher: Fetcher, site: Site, name: str
-) -> tuple[list[Page], list[str]]:
-    """What the site's own sitemaps list, and the files of theirs that could not be had.
+    client: Client, fetcher: Fetcher, name: str, failures: list[str]
+) -> Iterator[Page]:
+    """What the site's own sitemaps list. The files that cannot be had are added to `failures`.
 
     `name` is the entry point to try, besides those that robots.txt names.
     """
-    pages: list[Page] = []
-    failures: list[str] = []
-    for root in site.roots:
+    for root in fetcher.site.roots:
         served = Served(client, root, client.run(fetcher.robots_of(origin_of(root))), name)
-        inward = (replace(page, loc=client.inward(page.loc)) for page in pages_in(served))
-        pages += own_pages(inward, site)
+        yield from (replace(page, loc=client.inward(page.loc)) for page in pages_in(served))
         failures += served.failures
-    return pages, failures
 
 
 def _compact(page: Page, url: str) -> Page:

@@ -31,4 +31,5 @@ class Moves:
             return self._seen.alias_of(url, is_link) if is_link else None
         rule = PAGE_REDIRECTS if self._seen.listed_as(url) else PAGE_NOT_CANONICAL
         message = "where it leads is listed in its place"
-        return Alias(end, Issue((BAD_TARGET if is_link else rule).mended, message))
+        issue = Issue((BAD_TARGET if is_link else rule).mended, message)
+        return Alias(end, issue, is_link and self._seen.is_selector(url))

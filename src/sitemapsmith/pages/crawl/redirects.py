@@ -23,6 +23,7 @@ class Redirects:
     def __init__(self, site: Site) -> None:
         self._site = site
         self._targets: dict[str, str] = {}  # by key
+        self.unsteady: set[str] = set()  # the keys of those that led somewhere else each time
 
     def key(self, url: str) -> str:
         return comparison_key(self._site.cleaner.clean(url)[0])
@@ -31,9 +32,14 @@ class Redirects:
         """What an address answers now replaces what it answered before."""
         own = comparison_key(facts.url)
         if facts.redirect and (facts.redirect_status or self.key(facts.redirect) != own):
-            self._targets[own] = self.key(facts.redirect)
+            if self._targets.setdefault(own, target := self.key(facts.redirect)) != target:
+                self._targets[own] = target
+                self.unsteady.add(own)
         else:
             self._targets.pop(own, None)
+
+    def targets(self) -> set[str]:
+        return set(self._targets.values())
 
     def end_of(self, url: str) -> str | None:
         """The key of the address where the redirects from this one end; None in a loop."""

@@ -16,13 +16,13 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.pages.crawl.crawler import Crawler
-from sitemapsmith.pages.crawl.evidence import Evidence, few_of, sent_away_together, weigh
+from sitemapsmith.pages.crawl.evidence import Evidence, sent_away_together, weigh
 from sitemapsmith.pages.crawl.queries import Address
 from sitemapsmith.pages.crawl.twins import merge_issues
 from sitemapsmith.pages.lastmod import LastmodOf
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.policy import verdict
-from sitemapsmith.policy.verdict import PAGE_UNREACHABLE, Mention, Standing, judge
+from sitemapsmith.policy.verdict import PAGE_UNREACHABLE, Mention, Standing, few_of, judge
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns
 from sitemapsmith.text.display import plural, shorten
@@ -41,7 +41,7 @@ _DROPPED_IN_PLACES = (
     "keep them"
 )
 _DEAD_END_REMEDIES = {
-    verdict.PAGE_BLOCKED: " To crawl staging all the same, add --ignore-robots.",
+    verdict.PAGE_BLOCKED: " If this is staging, add --ignore-robots, and the real --base-url.",
     verdict.PAGE_NOT_CHECKED: " Add a group for User-agent: sitemapsmith that allows it.",
     verdict.PAGE_REDIRECTS: " Start from there, with that as the base URL.",
 }

@@ -1,0 +1,64 @@
+"""The pages that a folder or an export names but cannot speak for. Each keeps its live entry."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from sitemapsmith.bulk.cells import text_series
+from sitemapsmith.clean.site import Site
+from sitemapsmith.jobs.destination import Destination
+from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.model.facts import Observation
+from sitemapsmith.policy.verdict import Mention, few_of, judge
+from sitemapsmith.sources.nested import nested_batch
+from sitemapsmith.sources.records import page_columns
+from sitemapsmith.text.encoding import comparison_key
+
+
+class Unanswered:
+    """A crawl asks such a page again, and so keeps its entries by itself."""
+
+    def __init__(self, site: Site, destination: Destination, allows_partial: bool) -> None:
+        self._site, self._destination, self._allows_partial = site, destination, allows_partial
+
+    def with_live_entries(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """The batches of one source, and then the live entries of its unanswered pages."""
+        causes: dict[str, str] = {}  # by key
+        name, rows = "", 0
+        for batch in batches:
+            if batch.rows and not batch.skipped:
+                name, rows = batch.file, rows + batch.rows
+                causes |= self._causes_in(batch)
+            yield batch
+        if causes:
+            yield self._live_entries(name, rows, causes)
+
+    def _causes_in(self, batch: Batch) -> dict[str, str]:
+        if "seen" not in batch.columns or not any(seen.outage for seen in batch.observations):
+            return {}
+        rows = zip(text_series(batch.locs), batch.observations, strict=True)
+        urls = ((self._site.own_url(loc), seen) for loc, seen in rows if _is_unanswered(seen))
+        wanted = ((url, seen) for url, seen in urls if url and self._site.wants(url))
+        return {comparison_key(url): str(seen.outage) for url, seen in wanted}
+
+    def _live_entries(self, name: str, rows: int, causes: dict[str, str]) -> Batch:
+        kept, has_sitemap = [], False
+        for page in self._destination.published_pages(self._site):
+            has_sitemap = True
+            if comparison_key(self._site.own_url(page.loc) or "") in causes:
+                kept.append(replace(page, section=None))
+        # Without a sitemap to keep entries from, so many pages would simply be missing.
+        if len(causes) > few_of(rows) and not (has_sitemap or self._allows_partial):
+            url, cause = min(causes.items())
+            raise IncompleteError(
+                f"Nothing was published, as {name} shows an outage: nothing is known of "
+                f"{len(causes):,} of its {rows:,} pages, such as {url} ({cause}). Make it again "
+                "once the site is well, or add --allow-partial to leave those pages out."
+            )
+        batch = nested_batch(name, page_columns(kept))
+        return replace(batch, has_every_page=True, is_counted=False)
+
+
+def _is_unanswered(seen: Observation) -> bool:
+    objection = judge(Mention.NONE, seen).objection
+    return objection is not None and objection.rule.is_unread and not seen.not_a_page
