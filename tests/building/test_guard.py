@@ -2,6 +2,7 @@
 
 import gzip
 import re
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -214,3 +215,14 @@ def test_a_name_that_is_a_feeds(built, name):
     assert file.read_bytes() == data
     write(file, urlset("/a"))
     assert built(["/a"], out="site", name=name).result.published
+
+
+@pytest.mark.parametrize(("kept", "is_refused"), [(8000, False), (4200, False), (3900, True)])
+def test_a_section_that_is_large_enough_to_be_judged_by_a_sample(built, kept, is_refused):
+    small = [Page(url, section="blog") for url in paths("/b", 30)]
+    built(paths("/p", 8000) + small, out="site", max_urls=3000)
+    new = paths("/p", kept) + paths("/undefined/x", 8000 - kept) + small
+    with pytest.raises(RefusedError) if is_refused else nullcontext():
+        built(new, out="site", max_urls=3000)
+    with pytest.raises(RefusedError, match="section blog"):
+        built(sorted(set(entries("site")) - {p.loc for p in small}), out="site", max_urls=3000)

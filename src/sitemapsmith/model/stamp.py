@@ -110,3 +110,9 @@ def real_name(name: str) -> str:
 def section_in(name: str) -> str | None:
     found = _CHILD_NAME.fullmatch(real_name(name))
     return found[1] if found else None
+
+
+def prefix_in(name: str) -> str:
+    """As `child_name` takes it. A section that has only one file has none."""
+    found = re.search(r"\.([01]+)\.xml(?:\.gz)?$", name) if section_in(name) else None
+    return found[1] if found else ""

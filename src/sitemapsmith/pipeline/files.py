@@ -19,7 +19,7 @@ from sitemapsmith.model.stamp import real_name
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome, Partitions
 from sitemapsmith.pipeline.render import Render, Writer, indexes
-from sitemapsmith.pipeline.shard import Shard, bucket_depth, plan_file_groups, tally
+from sitemapsmith.pipeline.shard import POSITION_BITS, Shard, bucket_depth, plan_file_groups, tally
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.xml import markup
 
@@ -67,9 +67,17 @@ class Plan:
         is_split = layout.split_by_language
         return Shard(self._site, layout.limits, is_split, self._depth, wholes, words)
 
-    def marks(self, columns: Sequence[str]) -> pl.DataFrame:
-        """These of the `page_marks` of every page that the plan lists."""
-        return pl.concat(self._pipeline.look(partial(_marks, columns), self._blocks)[1])
+    def marks(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
+        """These of the `page_marks` of the pages that the plan lists.
+
+        Of a section in `prefixes`, only the pages count that a file with that run of zeros holds.
+        """
+        last_positions = {
+            bucket: (1 << (POSITION_BITS - len(prefixes.get(section, "")))) - 1
+            for bucket, section in self._buckets.select("bucket", "section").iter_rows()
+        }
+        stage = partial(_marks, columns, last_positions)
+        return pl.concat(self._pipeline.look(stage, self._blocks)[1])
 
     def write(self, write: Writer, beside: Mapping[str, Beside]) -> list[SitemapFile]:
         """Every file, each before any file that names it. `beside` is by output folder."""
@@ -100,7 +108,11 @@ class Plan:
         return {name: markup.stylesheet(name) for name in names}
 
 
-def _marks(columns: Sequence[str], blocks: pl.DataFrame) -> Outcome[pl.DataFrame]:
+def _marks(
+    columns: Sequence[str], last_positions: Mapping[int, int], blocks: pl.DataFrame
+) -> Outcome[pl.DataFrame]:
+    last = pl.col("bucket").replace_strict(last_positions, return_dtype=pl.UInt64)
+    blocks = blocks.filter(pl.col("position") <= last)
     pages = blocks.select(url=markup.locs_in(pl.col("body")))
     marks = page_marks(pl.col("url"))
     return Outcome(pages.select(marks[name].alias(name) for name in columns))

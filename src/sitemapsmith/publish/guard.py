@@ -1,7 +1,7 @@
 """Refusing a build that would lose much of the live sitemap."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Protocol, TypeVar
@@ -17,6 +17,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import RefusedError
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.parts import FAMILY, LANGUAGE, SECTION, WHOLE, Part
+from sitemapsmith.model.stamp import prefix_in
 from sitemapsmith.publish.live import LiveSitemap, pages_pile
 from sitemapsmith.text.display import plural
 
@@ -25,6 +26,7 @@ PageTest = Callable[[pl.DataFrame], pl.Series]
 
 GUARDED_URLS = 20
 _RENAMED_SHARE = 0.9  # of a part's pages. A few may come and go on the day of a rename
+_FEWEST_SAMPLED, _PLAINLY_MOST = 1000, 0.7  # by chance, no such sample is a tenth off
 _NAMED, _NAMED_SECTIONS = 5, 30  # how many losses a message names
 _KINDS = (WHOLE, SECTION, LANGUAGE)
 
@@ -35,8 +37,8 @@ class Planned(Protocol):
     parts: Counter[Part]
     sections: set[str]
 
-    def marks(self, columns: Sequence[str]) -> pl.DataFrame:
-        """These columns of its pages' `page_marks`."""
+    def marks(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
+        """These columns of its pages' `page_marks`; of some sections, only the first file's."""
 
 
 @dataclass
@@ -100,10 +102,10 @@ class Guard:
             )
 
     def _lost_pages(self, planned: Planned) -> Iterator[str]:
-        if not self.urls_before:
+        if not self.urls_before or self._sample_stays(planned):
             return
         sources = self._sources
-        stays = partial(_has, "mark", planned.marks(["mark"])["mark"].sort())
+        stays = partial(_has, "mark", planned.marks(["mark"], {})["mark"].sort())
         before, kept = self._count(stays)
         lost = sum(count - kept[part] for part, count in before.items() if part.kind == WHOLE)
         if lost and sources.empty:
@@ -128,6 +130,24 @@ class Guard:
             parts = [p for p in guarded if kept[p] + moved[p] < before[p] * _RENAMED_SHARE]
             yield from self._in_words(parts, before, kept, planned)
 
+    def _sample_stays(self, planned: Planned) -> bool:
+        """Whether each section plainly keeps most of its pages, which saves reading them all.
+
+        A hash chooses a page's file, so a section's first file is a fair sample of it. It is too
+        small a sample of a language or a family.
+        """
+        files = self._live.urlsets
+        has_languages = self._site.locales or any(file.has_links for file in files.values())
+        firsts = [name for name in files if "1" not in prefix_in(name)]
+        if has_languages or FAMILY in self._kinds or self._other_piles or len(firsts) == len(files):
+            return False
+        if any(prefix_in(name) and files[name].stamp.urls < _FEWEST_SAMPLED for name in firsts):
+            return False
+        prefixes = {str(files[name].section): prefix_in(name) for name in firsts}
+        marks = planned.marks(["mark"], prefixes)["mark"].sort()
+        samples = (_has("mark", marks, self._live.own_pages(name)) for name in firsts)
+        return all(stays.sum() >= len(stays) * _PLAINLY_MOST for stays in samples)
+
     def _is_dropped(self, part: Part, planned: Planned) -> bool:
         """Whether the build lacks this section altogether. It may be another team's."""
         keys = self._live.sections_by_word
@@ -136,7 +156,7 @@ class Guard:
     def _count_renamed(self, planned: Planned, stays: PageTest) -> Counter[Part]:
         """How many of the pages that go have their last segment in a new address."""
         live = hash_set(self._map_pages(lambda pages: _with_marks(pages, "mark")["mark"]))
-        new = planned.marks(["mark", "leaf"])
+        new = planned.marks(["mark", "leaf"], {})
         leaves = new["leaf"].filter(~are_among(new["mark"], live)).sort()
         _, moved = self._count(lambda pages: _has("leaf", leaves, pages) & ~stays(pages))
         # Many pages may end alike, and one new address stands for only one of them.
@@ -167,9 +187,8 @@ class Guard:
 
     def _map_pages(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
         """Over all the live pages. Only sums leave a worker, so few pages are held at a time."""
-        yield from map_in_threads(
-            lambda load: work(self._located(load())), self._live.own_loaders()
-        )
+        own = self._live.own_pages
+        yield from map_in_threads(lambda name: work(self._located(own(name))), self._live.urlsets)
         for pile in self._other_piles:
             yield from pile.map(lambda pages: work(self._located(pages)))
 

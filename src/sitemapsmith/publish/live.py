@@ -1,9 +1,9 @@
 """The sitemap that is in a store now, whoever wrote it."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cached_property
 from html import unescape
 from itertools import islice
 from typing import NamedTuple
@@ -129,13 +129,6 @@ class LiveSitemap:
         for folder in self.other_folders:
             yield from self._pages_in(folder)
 
-    def own_loaders(self) -> list[Callable[[], pl.DataFrame]]:
-        """Each gives a file's pages: the escaped `url`, its whole, its section and its language.
-
-        Articles are left out, as each leaves a sitemap after two days.
-        """
-        return [partial(self._own_frame, name) for name in self.urlsets]
-
     def foreign_piles(self) -> Iterator[Pile]:
         for folder in filter(self.entry_points, self.other_folders):
             yield pages_pile(self._pages_in(folder), folder)
@@ -179,7 +172,11 @@ class LiveSitemap:
     def _is_served(self, name: str) -> bool:
         return folder_of(name) in self.own_folders
 
-    def _own_frame(self, name: str) -> pl.DataFrame:
+    def own_pages(self, name: str) -> pl.DataFrame:
+        """Those of a file of ours: the escaped `url`, its whole, its section and its language.
+
+        Articles are left out, as each leaves a sitemap after two days.
+        """
         file, line = self.ours[name], pl.col("line")
         is_article = line.str.contains("<news:", literal=True) if file.has_news else pl.lit(False)
         language = pl.lit(None, pl.String)
@@ -197,7 +194,7 @@ class LiveSitemap:
 
 
 def pages_pile(pages: Iterable[Page], folder: str) -> Pile:
-    """With the columns of `LiveSitemap.own_loaders`, for the pages of any sitemap."""
+    """With the columns of `LiveSitemap.own_pages`, for the pages of any sitemap."""
     rows, writer = map(_url_and_language, pages), PileWriter()
     writer.add(_with_parts(_FOREIGN.to_frame(), folder, None))
     while some := list(islice(rows, _PAGES_A_FRAME)):

@@ -37,8 +37,9 @@ def parquet_batches(path: LocalFile, choice: Choice) -> Iterator[Batch]:
 class _Table:
     def __init__(self, path: LocalFile) -> None:
         self._file = str(path)
-        self._scan = pl.scan_parquet(os.fspath(path), glob=False)
-        self._schema = self._scan.collect_schema()
+        with without_panic_lines():
+            self._scan = pl.scan_parquet(os.fspath(path), glob=False)
+            self._schema = self._scan.collect_schema()
         self._names = self._schema.names()
         with path.open("rb") as file:
             self._groups = [group for group in row_groups(file) if group.rows]

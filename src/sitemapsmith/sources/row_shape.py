@@ -50,7 +50,7 @@ class RowShape:
         self._file, self._header, self._separator = file, header, separator
         self._width, self._url_columns = len(header.names), header.url_columns
         self._one_line_columns = header.one_line_columns
-        rows = []
+        rows: list[list[str]] = []
         for text in sample:
             with suppress(csv.Error):  # it may hold a stray quote
                 reader = csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True)
