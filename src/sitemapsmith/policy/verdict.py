@@ -29,10 +29,10 @@ PAGE_NOT_CHECKED = Rule(
 PAGE_UNREACHABLE = Rule(
     "page-unreachable", Subject.PAGE, Severity.ERROR, Action.LEFT_OUT,
     title="Pages did not answer",
-    reason="The page timed out, its server failed, or a notice or a challenge came in its place, "
-    "so it could not be checked.",
+    reason="The page timed out, its server failed, a notice or a challenge came in its place, or "
+    "its file could not be read, so it could not be checked.",
     remedy="Make sure that the server is up and lets crawlers in, and check again.",
-    tip="A lower --concurrency is gentler. A crawl keeps such a page's entry.",
+    tip="A lower --concurrency is gentler. A build keeps such a page's entry.",
     bad=ex.listed_page(status="500"),
     good=ex.listed_page(),
 )  # fmt: skip
