@@ -231,10 +231,7 @@ def test_a_section_has_the_last_word_on_its_own_pages_translations():
 def test_sections_that_are_named_for_languages():
     sections = {"ko": ["/a"], "docs-en": ["/en/d"], "en": ["/en/a"]}
     in_turn(sections, BILINGUAL, split_by_language=True)
-    assert (before := snapshot("site")) == everything(sections, BILINGUAL, split_by_language=True)
-    with pytest.raises(UsageError, match=r"sitemap-docs-en\.xml\.gz is another section's"):
-        in_turn({"docs": ["/en/other"]}, BILINGUAL, split_by_language=True)
-    assert snapshot("site") == before
+    assert snapshot("site") == everything(sections, BILINGUAL, split_by_language=True)
 
 
 def test_articles_stay_their_teams_through_a_build_from_what_was_read():
@@ -316,3 +313,37 @@ def test_a_whole_build_by_mistake_names_each_section_that_would_go():
     in_turn({"shop": paths("shop", 50), "docs": paths("docs", 5), "jobs": ["/job"]})
     with pytest.raises(RefusedError, match=r"2 live sections: docs \(5 URLs\), jobs \(1 URL\)"):
         build(paths("shop", 50), BASE, out="site")
+
+
+def article(loc):
+    return Page(loc, news=News("Daily", "en", datetime.now(UTC), "A title"))
+
+
+@pytest.mark.parametrize("way", ["in turn", "in reverse", "together", "read back"])
+@pytest.mark.parametrize(
+    ("sections", "options"),
+    [
+        ({"docs": ["/en/d", "/k"], "docs-en": ["/en/x"]}, {"split_by_language": True}),
+        ({"pages": ["/en/d", "/k"], "en": ["/en/x"]}, {"split_by_language": True}),
+        ({"docs": [article("/d"), "/k"], "docs-news": ["/x"]}, {}),
+        ({"pages": [article("/d"), "/k"], "news": ["/x", "/en/d"]}, {}),
+    ],
+)
+def test_sections_that_want_one_file_name_stay_apart(sections, options, way):
+    if way.startswith("in"):
+        order = reversed(sections.items()) if way == "in reverse" else sections.items()
+        in_turn(dict(order), BILINGUAL, **options)
+    else:
+        everything(sections, BILINGUAL, **options)
+        if way == "together":
+            shutil.copytree("whole", "site")
+        else:
+            build("whole/sitemap.xml", BILINGUAL, out="site", **options)
+    shutil.copytree("site", "published")
+    for name in sections:
+        shutil.rmtree("site")
+        shutil.copytree("published", "site")
+        in_turn({name: ["/en/new"]}, BILINGUAL, **options)
+        (other,) = (pages for key, pages in sections.items() if key != name)
+        assert set(by_file()) == {"/en/new", *(getattr(page, "loc", page) for page in other)}
+        assert check("site", BILINGUAL).ok

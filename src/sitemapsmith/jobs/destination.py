@@ -27,6 +27,7 @@ from sitemapsmith.model.options import (
 )
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.results import BuildResult
+from sitemapsmith.model.sections import Taken
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Partitions
 from sitemapsmith.pipeline.files import Plan
@@ -133,8 +134,8 @@ class Destination:
             if layout.link_sitemaps or layout.files_url:  # a mistake in these is told at once
                 with _writing(self._store):
                     log.add(linked.look_at(self.live(site)))
-            words = self.section.words_of_others if self.section else {}
-            plan = Plan(pipeline, tables_for(pipeline), layout, words)
+            taken = self.section.taken if self.section else Taken()
+            plan = Plan(pipeline, tables_for(pipeline), layout, taken)
             self._refuse_faulty(plan, pipeline)
             with self.turn(site) as live:
                 guard = Guard(live, site, self.sources)

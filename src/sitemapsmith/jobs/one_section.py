@@ -15,6 +15,8 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.results import SitemapFile
+from sitemapsmith.model.sections import Taken
+from sitemapsmith.model.stamp import section_in
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.sections import Sections, Ties, joined, ties_of
 from sitemapsmith.sources.section_rows import SectionRows, in_section
@@ -29,7 +31,7 @@ class OneSection:
             raise UsageError("--only-section needs a name with a letter or a digit, such as docs.")
         self.name, self.key, self.rows, self._layout = given, key, SectionRows(key), layout
         self.untouched: list[SitemapFile] = []
-        self.words_of_others: dict[str, str] = {}  # by key; known once the batches are drawn
+        self.taken = Taken()  # known once the batches are drawn
         self._ties: list[Ties] = []
         self._declaring: list[pl.Series] = []  # the pages that have alternates, as in `Ties`
         self._groups = [pl.Series(dtype=pl.String)]
@@ -61,12 +63,13 @@ class OneSection:
     def _tied_batches(self, live: LiveSitemap, site: Site) -> Iterator[Batch]:
         new = joined(self._ties)
         sections = Sections(live, site, self.key, new.pages, self._layout.split_by_language)
-        self.words_of_others |= sections.words_of_others()
+        self.taken.words |= sections.words_of_others()
         theirs = joined(ties for key, ties in sections.ties.items() if key != self.key).pages
         claims = list(self._claims_of_others(theirs, site))
         tied = sections.tied_to(joined([new, *(_ties_of(batch, site) for batch in claims)]))
         self.untouched = sections.untouched(tied)
         live.left_alone = {file.name for file in self.untouched}
+        self.taken.names |= {str(section_in(name)) for name in live.left_alone}
         for name in live.own_entry_points:
             self._layout.kept |= live.ours[name].stamp.kept
         yield from claims
@@ -78,7 +81,7 @@ class OneSection:
         targets = pl.concat([gone, *self._declaring])
         outdated = Outdated(new.pages, targets, pl.concat([new.linked, grouped]), before)
         for section in tied:
-            shared, word = 0, self.words_of_others[section]
+            shared, word = 0, self.taken.words[section]
             for name in sections.files[section]:
                 for batch in carried_batches(live, name, word, site, outdated):
                     shared += len(among(text_series(batch.locs), new.pages))

@@ -5,12 +5,10 @@ from collections.abc import Iterator, Sequence
 from sitemapsmith.clean.addresses import Root
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.jobs.linked import LinkedSitemaps
-from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import STYLESHEET
 from sitemapsmith.model.options import PublishOptions
-from sitemapsmith.model.parts import LANGUAGE, SECTION, Part
+from sitemapsmith.model.parts import LANGUAGE, SECTION
 from sitemapsmith.model.results import BuildResult, ChangeCount, SitemapFile
-from sitemapsmith.model.stamp import section_in
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.files import Beside, Plan
 from sitemapsmith.publish.live import LiveSitemap, folder_of
@@ -36,11 +34,6 @@ class Publishing:
         live, plan, write = self.live, self._plan, self._publication.write
         beside = {root.folder: Beside() for root in live.roots}
         for file in untouched:
-            if Part(SECTION, str(section_in(file.name))) in plan.parts:
-                raise UsageError(
-                    f"{file.name} is another section's, and this one's news or languages need "
-                    "that name. Rename one of the sections, and build everything once."
-                )
             beside[folder_of(file.name)].files.append(file)
         served = [
             root for root in live.roots if root.folder in plan.urls or beside[root.folder].files

@@ -5,11 +5,21 @@ a hash of the name wherever the two differ, as in `c~0f3a91c2`.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
+from itertools import groupby
 from zlib import crc32
 
 DEFAULT_SECTION = "pages"
 _KEY = re.compile("[a-z0-9]+(?:-[a-z0-9]+)*~[0-9a-f]{8}")
+
+
+@dataclass
+class Taken:
+    """What other sections have in the live sitemap, where a build replaces only one."""
+
+    words: dict[str, str] = field(default_factory=dict)  # by key
+    names: set[str] = field(default_factory=set)  # of files that stay, as in `names_apart`
 
 
 def section_key(name: str, spelling: str) -> str:
@@ -35,6 +45,26 @@ def file_words(keys: Iterable[str], taken: Mapping[str, str]) -> dict[str, str]:
         words[key] = long_word(key) if plain_word(key) in used else plain_word(key)
         used.add(words[key])
     return words
+
+
+def names_apart(
+    wanted: Collection[tuple[str, str]], taken: Collection[str]
+) -> dict[tuple[str, str], str]:
+    """For each key and a name that it wants for its files, the name that it gets.
+
+    A name is a word with any news or language added. So the German pages of `docs` want the same
+    one as the section `docs-de`. Then the later section goes by its long word, in all its names.
+    """
+    names, used = {}, set(taken)
+    ordered = sorted(wanted, key=lambda pair: (pair[0] != DEFAULT_SECTION, pair))
+    for key, pairs in groupby(ordered, key=lambda pair: pair[0]):
+        own = [name for _, name in pairs]
+        is_free = used.isdisjoint(own)
+        for name in own:
+            added = f"-{name}-".removeprefix(f"-{plain_word(key)}-").strip("-")
+            names[key, name] = name if is_free else f"{long_word(key)}-{added}".strip("-")
+        used.update(names[key, name] for name in own)
+    return names
 
 
 def _hash(name: str) -> str:

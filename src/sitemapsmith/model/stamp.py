@@ -7,7 +7,7 @@ import re
 from typing import NamedTuple
 
 from sitemapsmith.model.limits import ENTRY_POINT, STYLESHEET
-from sitemapsmith.model.sections import DEFAULT_SECTION, long_word, plain_word
+from sitemapsmith.model.sections import DEFAULT_SECTION, plain_word
 
 STAMP_VERSION = 1
 HELD = "sitemap_held-"
@@ -42,7 +42,7 @@ class Stamp(NamedTuple):
     def as_key(self, word: str | None) -> str | None:
         """The key of the file's section, if this is its word with nothing added."""
         whole = self.part_of
-        return whole if whole and word in (plain_word(whole), long_word(whole)) else word
+        return whole if whole and word == plain_word(whole) else word
 
     def __str__(self) -> str:
         has_usual_name = self.name.rpartition("/")[2] == ENTRY_POINT

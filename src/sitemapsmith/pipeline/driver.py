@@ -63,7 +63,8 @@ class Pipeline:
                 self.log.hints.update(dict.fromkeys(batch.hints))
                 self.log.add(batch.issues)
                 self.rows_read += batch.rows_left_out
-                self.wholes |= batch.wholes
+                if not batch.is_carried:  # such rows have their section's key already
+                    self.wholes |= batch.wholes
                 self._coverages.add(batch.coverage)
                 self._matched_globs.update(batch.matched_globs)
                 if batch.rows:

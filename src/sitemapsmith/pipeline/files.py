@@ -14,12 +14,19 @@ from sitemapsmith.model.limits import STYLESHEET
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.parts import SECTION, WHOLE, Part
 from sitemapsmith.model.results import SitemapFile
-from sitemapsmith.model.sections import file_words
+from sitemapsmith.model.sections import Taken, file_words, names_apart
 from sitemapsmith.model.stamp import real_name
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome, Partitions
 from sitemapsmith.pipeline.render import Render, Writer, indexes
-from sitemapsmith.pipeline.shard import POSITION_BITS, Shard, bucket_depth, plan_file_groups, tally
+from sitemapsmith.pipeline.shard import (
+    OWNER,
+    POSITION_BITS,
+    Shard,
+    bucket_depth,
+    plan_file_groups,
+    tally,
+)
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.xml import markup
 
@@ -34,14 +41,10 @@ class Beside:
 
 class Plan:
     def __init__(
-        self,
-        pipeline: Pipeline,
-        tables: Partitions[Table],
-        layout: LayoutOptions,
-        taken_words: Mapping[str, str],
+        self, pipeline: Pipeline, tables: Partitions[Table], layout: LayoutOptions, taken: Taken
     ) -> None:
-        """`taken_words` is as for `file_words`. It need not be filled until the tables are read."""
-        self._taken_words = taken_words
+        """`taken` need not be filled until the tables are read."""
+        self._taken = taken
         self.roots = roots_of(pipeline.site, layout.files_url)
         self.urls: dict[str, int] = {}  # by output folder
         self.parts: Counter[Part] = Counter()  # the URLs of each whole, section and language
@@ -50,20 +53,21 @@ class Plan:
         self._blocks, summaries = pipeline.run(tables, self._shard)
         if not (found := list(filter(None, summaries))):
             return
-        self._buckets = buckets = tally(pl.concat(totals for totals, _ in found))
+        buckets = tally(pl.concat(totals for totals, _ in found))
+        self._buckets = buckets = _with_names_apart(buckets, taken)
         for root, count in buckets.group_by("root").agg(pl.sum("urls")).sort("root").rows():
             self.urls[self.roots[root].folder] = count
             self.parts[Part(WHOLE, self.roots[root].folder)] = count
-        for section, part_of, count in buckets.select("section", "part_of", "urls").rows():
+        for section, owner, count in buckets.select("section", OWNER, "urls").rows():
             self.parts[Part(SECTION, section)] += count
-            self.sections.add(part_of or section)
+            self.sections.add(owner)
         for _, languages in found:
             self.parts.update(languages)
 
     def _shard(self, size: int) -> Shard:
         self._depth = bucket_depth(size)
         layout, wholes = self._layout, self._pipeline.wholes
-        words = file_words(self._pipeline.sections, self._taken_words)
+        words = file_words(self._pipeline.sections, self._taken.words)
         is_split = layout.split_by_language
         return Shard(self._site, layout.limits, is_split, self._depth, wholes, words)
 
@@ -106,6 +110,15 @@ class Plan:
     def stylesheets(self) -> dict[str, bytes]:
         names = [folder + STYLESHEET for folder in self.urls if self._layout.stylesheet]
         return {name: markup.stylesheet(name) for name in names}
+
+
+def _with_names_apart(buckets: pl.DataFrame, taken: Taken) -> pl.DataFrame:
+    """No file holds two sections, or a later build of one would drop the other's pages."""
+    wanted = buckets.select(OWNER, "section").rows()
+    names = names_apart(set(wanted), taken.names)
+    given = pl.Series([names[pair] for pair in wanted])
+    part_of = pl.when(pl.col("section") == given).then("part_of").otherwise(OWNER)
+    return buckets.with_columns(section=given, part_of=part_of)
 
 
 def _marks(

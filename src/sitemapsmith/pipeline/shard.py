@@ -31,6 +31,7 @@ from sitemapsmith.pipeline.schemas import BLOCKS
 from sitemapsmith.xml import markup
 
 POSITION_BITS = 64
+OWNER = pl.coalesce("part_of", "section").alias("owner")  # the key of a file's section
 _MAX_DEPTH = 24
 _LANGUAGE = pl.col("language").str.to_lowercase()
 _SIZES = ("urls", "bytes", "news")
@@ -128,6 +129,7 @@ class Shard:
             "section",
             "part_of",
             "named",
+            file_set=pl.col("root").hash() ^ pl.col("section").hash(1) ^ OWNER.hash(2),
             least_url="url",
             body=markup.entries(entries),
             lastmod="lastmod",
@@ -148,8 +150,7 @@ class Shard:
         least_urls = blocks["least_url"].cast(pl.Binary).to_list()
         position = pl.Series(list(map(xxh3_64_intdigest, least_urls)), dtype=pl.UInt64)
         leading_bits = position // (1 << (POSITION_BITS - self.depth)) if self.depth else 0
-        file_set = (pl.col("section").hash() ^ pl.col("root").hash()) // (1 << _MAX_DEPTH)
-        bucket = file_set * (1 << _MAX_DEPTH) + leading_bits
+        bucket = pl.col("file_set") // (1 << _MAX_DEPTH) * (1 << _MAX_DEPTH) + leading_bits
         blocks = blocks.with_columns(position=position, bucket=bucket)
         return Outcome((tally(blocks), languages), conformed(blocks, BLOCKS))
 
@@ -183,10 +184,10 @@ class Shard:
         )
 
     def _cluster_blocks(self, entries: pl.DataFrame, link_sets: pl.DataFrame) -> list[pl.DataFrame]:
-        keys = ["cluster", "root", "section"]
-        is_one_file_set = all(entries[key].min() == entries[key].max() for key in keys[1:])
+        keys = ["cluster", "file_set"]
+        is_one_file_set = entries["file_set"].min() == entries["file_set"].max()
         blocks = entries.group_by("cluster" if is_one_file_set else keys).agg(
-            *([pl.col("root", "section").first()] if is_one_file_set else []),
+            pl.col("root", "section", *(["file_set"] if is_one_file_set else [])).first(),
             pl.col("named", "image", "video").any(),
             pl.col("urls", "news").sum(),
             pl.col("least_url", "part_of").min(),
