@@ -201,6 +201,8 @@ def test_a_column_of_counts_holds_no_urls(built, text):
     [
         "Address,HTML hreflang 1,HTML hreflang 1 URL,HTML hreflang 2,HTML hreflang 2 URL\n"
         "/a,en,/a,bn,/bn/a\n/bn/a,bn,/bn/a,en,/a\n/alone,,,,\n",
+        "HTML hreflang 2 URL,HTML hreflang 1,HTML hreflang 2,HTML hreflang 1 URL,Address\n"
+        "/bn/a,en,bn,/a,/a\n/a,bn,en,/bn/a,/bn/a\n,,,,/alone\n",
         "en_path,bn_path\n/a,/bn/a\n/alone,\n",
     ],
 )

@@ -17,7 +17,7 @@ from sitemapsmith.sources.choice import Choice
 
 # The kinds of further column that are no field of `Reported`.
 CELL, IMAGE_LINK, LISTING_CLASS = "cell", "image_link", "listing_class"
-LINK_CODE, LINK_URL = "link_code", "link_url"  # side by side, they hold one hreflang link
+LINK_CODE, LINK_URL = "link_code", "link_url"  # together, they hold one hreflang link
 # Some of the cells of each column. A column whose cells are not known has none.
 Sample = Sequence[Sequence[str]]
 
@@ -142,8 +142,8 @@ def _further(
             yield kind, index  # it may be filled in further down
         elif (kind and kind != "status") or (kind := _kind_by_cells(own)):
             yield kind, index
-        elif index + 1 in free and _name_one_link(header, headers[index + 1]):
-            yield from ((LINK_CODE, index), (LINK_URL, index + 1))
+        elif (url := _url_of_link(header, headers)) in free:
+            yield from ((LINK_CODE, index), (LINK_URL, url))
         elif header == "class" and {"pricepc", "updatetime"} & set(headers):
             yield LISTING_CLASS, index
         elif choice.images and _IMAGE_LINKS.fullmatch(header.rstrip("0123456789")):
@@ -179,9 +179,12 @@ def _holds_content_types(cells: Sequence[str]) -> bool:
     return any("text/html" in cell for cell in cells) and _mostly(is_media_type, cells)
 
 
-def _name_one_link(header: str, following: str) -> bool:
-    """As `HTML hreflang 1` and `HTML hreflang 1 URL` do."""
-    return bool(re.search(r"hreflang.*\d$", header)) and following.replace("url", "") == header
+def _url_of_link(header: str, headers: list[str]) -> int:
+    """For `HTML hreflang 1`, the index of `HTML hreflang 1 URL`. It is -1 if there is none."""
+    if not re.search(r"hreflang.*\d$", header):
+        return -1
+    partners = (i for i, other in enumerate(headers) if other.replace("url", "") == header != other)
+    return next(partners, -1)
 
 
 def _has_header_date(headers: list[str], found: dict[str, int]) -> bool:

@@ -143,7 +143,7 @@ class Selection:
 
 
 def _with_alternates(batch: Batch) -> Batch:
-    """From the columns that hold a link's code and its URL side by side."""
+    """From each pair of columns that holds a link's code and its URL."""
     codes, hrefs = (
         [_stripped(batch.values(name)) for name in batch.columns if kind_of(name) == kind]
         for kind in (LINK_CODE, LINK_URL)
