@@ -108,7 +108,8 @@ def test_the_view_serves_what_the_command_has_stored(storage):
             b"\x1f\x8b",
         )
         assert client.get("/sitemap.css").headers["Content-Type"].startswith("text/css")
-        assert client.head("/sitemap_index.xml").headers["Content-Length"] == str(len(top.content))
+        assert top.headers["Content-Length"] == str(len(top.content))
+        assert client.head("/sitemap_index.xml").headers["ETag"] == top.headers["ETag"]
 
         assert "written" not in publish(0, 0)
         unchanged = {"If-None-Match": top.headers["ETag"]}

@@ -29,7 +29,9 @@ Row = namedtuple("Row", COLUMNS)
 
 def queried(take):
     engine = sqlalchemy.create_engine("sqlite://")
-    pd.DataFrame(COLUMNS).to_sql("pages", engine, index=False)
+    # pandas asks for a later SQLAlchemy than we do, so it gets the driver's own connection.
+    with engine.connect() as connection:
+        pd.DataFrame(COLUMNS).to_sql("pages", connection.connection.driver_connection, index=False)
     return take(Session(engine).execute(sqlalchemy.text("select * from pages")))
 
 

@@ -39,7 +39,7 @@ def view(browser):
     def opened(width=1280, name="report.html"):
         tab = browser.new_page(viewport={"width": width, "height": 800})
         tab.on("console", lambda message: problems.append(message.text))
-        tab.on("pageerror", problems.append)
+        tab.on("pageerror", lambda error: problems.append(error.message))
         tab.on("request", lambda r: r.url.startswith(("file:", "blob:")) or problems.append(r.url))
         tab.goto(Path(name).absolute().as_uri())
         tab.locator("body.ready").wait_for()
