@@ -47,6 +47,7 @@ LINES = [
     "url;title",
     "/in,side",
     "a\tb|c",
+    *(f"{start}{mark}24" for start in ("/inside", "Height") for mark in ",;\t|"),
     "/in;side;x;y",
     f"{BASE}/inside",
     "머그",
@@ -93,6 +94,22 @@ def test_quoted_cells_of_any_length_give_no_url(
             assert name == "url_key"
             done = built(source, columns={"loc": name})
     assert done.urls == expected
+
+
+@pytest.mark.parametrize("mark", ",;\t|")
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["Weight 200\nHeight,12\nWidth,8", "plain"],
+        ["see\n/2.jpg,/3.jpg?v=2", "plain"],
+        ["Sizes\nM,about 12", "Sizes\nL,about 14"],
+        ["Sizes\nM,about 12", "red, or blue"],
+    ],
+)
+def test_a_quoted_cell_that_ends_in_a_number_is_one_cell(built, cells, mark):
+    mug, cup = (cell.replace(",", mark) for cell in cells)
+    source = table([["slug", "details"], ["mug", mug], ["cup", cup], ["pot", "plain"]], mark)
+    assert built(source, columns={"loc": "slug"}).urls == ["/cup", "/mug", "/pot"]
 
 
 def test_the_header_is_the_line_with_the_columns_that_were_named(built):

@@ -18,7 +18,7 @@ from sitemapsmith.sources.rows import BAD_ROW, DOUBTFUL_ROW
 UrlTest = Callable[[str], bool]
 
 
-_ENDS_IN_INCHES = re.compile(r'[0-9]"')
+_ENDS_IN_INCHES = re.compile(r'[^\W\d] ?[0-9.]+"')  # a word and a size, as in Monitor 27"
 _UNUSUAL_IN_A_URL = re.compile(r"[A-Z]|[^\x00-\x7f]")
 MAY_HIDE_ROWS = Issue(
     DOUBTFUL_ROW, "a quoted cell has lines that look like rows; they are not listed"
@@ -51,10 +51,15 @@ class RowShape:
         self._width, self._url_columns = len(header.names), header.url_columns
         self._one_line_columns = header.one_line_columns
         rows: list[list[str]] = []
+        quoted_rows, opening_quote = 0, re.compile(f'(?:^|[{separator}]) *"')
         for text in sample:
             with suppress(csv.Error):  # it may hold a stray quote
                 reader = csv.reader([text], delimiter=separator, skipinitialspace=True, strict=True)
                 rows += filter(any, reader)
+                if opening_quote.search(text):
+                    quoted_rows += 1
+        # Two stray quotes can look like one quoted cell, but hardly like several.
+        self._quotes_cells = quoted_rows > 1
         widths = Counter(map(len, rows)).most_common(1)
         self.usual_width = widths[0][0] if widths and widths[0][1] * 2 > len(rows) else None
         # Where every URL starts plainly, a text such as S/M is none.
@@ -69,7 +74,8 @@ class RowShape:
         values = (row.cells[index] for index in self._one_line_columns if index < len(row.cells))
         if any("\n" in value.strip() for value in values):
             return True
-        # A file is read as the format has it, unless the quote that closes is an inch mark.
+        if self._quotes_cells:
+            return False
         return _ENDS_IN_INCHES.search(lines[-1]) is not None and all(self._are_rows(row, lines))
 
     def may_hide_rows(self, row: Row, lines: list[str]) -> bool:
