@@ -5,6 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import django
 import httpx
 import pytest
 from adapters.projects import environment, manage
@@ -109,7 +110,10 @@ def test_the_view_serves_what_the_command_has_stored(storage):
         )
         assert client.get("/sitemap.css").headers["Content-Type"].startswith("text/css")
         assert top.headers["Content-Length"] == str(len(top.content))
-        assert client.head("/sitemap_index.xml").headers["ETag"] == top.headers["ETag"]
+        head = client.head("/sitemap_index.xml")
+        assert head.headers["ETag"] == top.headers["ETag"]
+        if django.VERSION >= (5, 2):  # the development server of 4.2 removes this header
+            assert head.headers["Content-Length"] == str(len(top.content))
 
         assert "written" not in publish(0, 0)
         unchanged = {"If-None-Match": top.headers["ETag"]}
