@@ -16,10 +16,10 @@ _KEY = re.compile("[a-z0-9]+(?:-[a-z0-9]+)*~[0-9a-f]{8}")
 
 @dataclass
 class Taken:
-    """What other sections have in the live sitemap, where a build replaces only one."""
+    """A build of one section cannot use these, because other live sections have them."""
 
-    words: dict[str, str] = field(default_factory=dict)  # by key
-    names: set[str] = field(default_factory=set)  # of files that stay, as in `names_apart`
+    words: dict[str, str] = field(default_factory=dict)  # each key's word, such as docs
+    names: set[str] = field(default_factory=set)  # the names of files that stay, such as docs-de
 
 
 def section_key(name: str, spelling: str) -> str:
@@ -50,7 +50,7 @@ def file_words(keys: Iterable[str], taken: Mapping[str, str]) -> dict[str, str]:
 def names_apart(
     wanted: Collection[tuple[str, str]], taken: Collection[str]
 ) -> dict[tuple[str, str], str]:
-    """For each key and a name that it wants for its files, the name that it gets.
+    """Maps each pair of a key and the file name that it wants to the name that it gets.
 
     A name is a word with any news or language added. So the German pages of `docs` want the same
     one as the section `docs-de`. Then the later section goes by its long word, in all its names.

@@ -142,7 +142,7 @@ def _further(
             yield kind, index  # it may be filled in further down
         elif (kind and kind != "status") or (kind := _kind_by_cells(own)):
             yield kind, index
-        elif (url := _url_of_link(header, headers)) in free:
+        elif (url := _link_url_column(header, headers, free)) is not None:
             yield from ((LINK_CODE, index), (LINK_URL, url))
         elif header == "class" and {"pricepc", "updatetime"} & set(headers):
             yield LISTING_CLASS, index
@@ -179,12 +179,12 @@ def _holds_content_types(cells: Sequence[str]) -> bool:
     return any("text/html" in cell for cell in cells) and _mostly(is_media_type, cells)
 
 
-def _url_of_link(header: str, headers: list[str]) -> int:
-    """For `HTML hreflang 1`, the index of `HTML hreflang 1 URL`. It is -1 if there is none."""
+def _link_url_column(header: str, headers: list[str], free: list[int]) -> int | None:
+    """For `HTML hreflang 1`, this is the index of `HTML hreflang 1 URL`."""
     if not re.search(r"hreflang.*\d$", header):
-        return -1
-    partners = (i for i, other in enumerate(headers) if other.replace("url", "") == header != other)
-    return next(partners, -1)
+        return None
+    with_url = (index for index in free if "url" in headers[index])
+    return next((index for index in with_url if headers[index].replace("url", "") == header), None)
 
 
 def _has_header_date(headers: list[str], found: dict[str, int]) -> bool:
