@@ -347,3 +347,11 @@ def test_sections_that_want_one_file_name_stay_apart(sections, options, way):
         (other,) = (pages for key, pages in sections.items() if key != name)
         assert set(by_file()) == {"/en/new", *(getattr(page, "loc", page) for page in other)}
         assert check("site", BILINGUAL).ok
+
+
+def test_one_new_address_is_the_rename_of_only_one_page():
+    in_turn({name: [f"/{name}/{n}" for n in range(10)] for name in ("shop", "docs", "jobs")})
+    before = snapshot("site")
+    with pytest.raises(RefusedError, match="30 URLs, and this build would leave 0"):
+        build([f"/item/{n}" for n in range(40)], BASE, out="site")
+    assert snapshot("site") == before

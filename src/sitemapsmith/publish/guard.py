@@ -155,9 +155,15 @@ class Guard:
 
     def _count_renamed(self, planned: Planned, stays: PageTest) -> Counter[Part]:
         """How many of the pages that go have their last segment in a new address."""
+
+        def lost_leaves(pages: pl.DataFrame) -> pl.Series:
+            return _with_marks(pages.filter(~stays(pages)), "leaf")["leaf"]
+
         live = hash_set(self._map_pages(lambda pages: _with_marks(pages, "mark")["mark"]))
+        lost = hash_set(self._map_pages(lost_leaves))
         new = planned.marks(["mark", "leaf"], {})
-        leaves = new["leaf"].filter(~are_among(new["mark"], live)).sort()
+        is_rename = ~are_among(new["mark"], live) & are_among(new["leaf"], lost)
+        leaves = new["leaf"].filter(is_rename).sort()
         _, moved = self._count(lambda pages: _has("leaf", leaves, pages) & ~stays(pages))
         # Many pages may end alike, and one new address stands for only one of them.
         return Counter({part: min(count, len(leaves)) for part, count in moved.items()})
