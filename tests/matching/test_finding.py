@@ -6,7 +6,19 @@ import tarfile
 from pathlib import Path
 
 import pytest
-from bilingual import SITE, article, files, folder, paired, pairs_of, paragraphs, plain, slug, url
+from bilingual import (
+    SITE,
+    WORDS,
+    article,
+    files,
+    folder,
+    paired,
+    pairs_of,
+    paragraphs,
+    plain,
+    slug,
+    url,
+)
 from support import BASE, PROJECT, SHARED, hreflang, needs_shared, run, site_folder, write
 
 from sitemapsmith import IncompleteError, Site, Source, UsageError, match
@@ -197,6 +209,22 @@ def test_a_department_is_no_language():
     }
     with pytest.raises(UsageError, match="Every page seems to be in en"):
         match(site_folder(pages), BASE)
+
+
+def test_a_page_on_a_subject_of_its_own_is_no_language():
+    subject = "".join(f"<p>{slug(n, 'subject')}</p>" for n in range(60))
+    pages = {f"tool{n}.html": article(n, "en") for n in range(12)}
+    pages["tool1-am.html"] = article(20, "en").replace("<main>", f"<main>{subject}")
+    with pytest.raises(UsageError, match="Every page seems to be in en"):
+        match(site_folder(pages), BASE)
+
+
+@pytest.mark.parametrize("terms", [[], WORDS["en"][:7]])
+def test_one_translated_page_is_a_language(terms):
+    pages = {f"tool{n}.html": article(n, "en") for n in range(12)}
+    translation = article(1, "fr", lang="en").replace("<main>", f"<main><p>{' '.join(terms)}</p>")
+    found = match(site_folder(pages | {"tool1-fr.html": translation}), BASE)
+    assert found.locales == {"en": ["/"], "fr": ["/{path}-fr.html"]}
 
 
 def test_the_printed_options_state_the_languages():

@@ -26,6 +26,8 @@ _NOT_LATIN = frozenset(chain.from_iterable(_SCRIPTS.values()))
 _ENGLISH = frozenset(Kind.WORD + word for word in "the and for with that this you are from".split())
 _SAMPLED_PAGES = 300
 _COMMON_WORDS = 40
+_RARE_SHARE = 1 / 3
+_FEWER_SHARE = 2 / 3  # a translated manual keeps many English terms
 _MANY_WORDS = 25
 
 
@@ -80,10 +82,14 @@ class Vocabulary:
     def fit(self, words: Iterable[str]) -> float:
         return sum(map(self._counts.__getitem__, words)) / self._pages
 
-    def differs_from(self, other: "Vocabulary") -> bool:
-        return any(
-            b.fit(a._common) * 3 < a.fit(a._common) for a, b in ((self, other), (other, self))
-        )
+    def differs_from(self, usual: "Vocabulary") -> bool:
+        """Words of their own may be only a subject, so the usual words have to be fewer too."""
+        has_own_words = usual._lacks_words_of(self, _RARE_SHARE)
+        return self._lacks_words_of(usual, _FEWER_SHARE if has_own_words else _RARE_SHARE)
+
+    def _lacks_words_of(self, other: "Vocabulary", share: float) -> bool:
+        """Whether the other's commonest words are here under this share as often."""
+        return self.fit(other._common) < other.fit(other._common) * share
 
 
 def untranslated_codes(
