@@ -355,3 +355,15 @@ def test_one_new_address_is_the_rename_of_only_one_page():
     with pytest.raises(RefusedError, match="30 URLs, and this build would leave 0"):
         build([f"/item/{n}" for n in range(40)], BASE, out="site")
     assert snapshot("site") == before
+
+
+@pytest.mark.parametrize(
+    ("products", "loss"), [(400, "lists 430 URLs"), (1000, "^The section notice has 30 URLs")]
+)
+def test_a_renamed_section_does_not_hide_the_loss_of_one_with_the_same_numbers(products, loss):
+    sizes = {"shop": products, "notice": 30}
+    in_turn({name: [f"/{name}/{n}" for n in range(size)] for name, size in sizes.items()})
+    before = snapshot("site")
+    with pytest.raises(RefusedError, match=f"{loss}, and this build would leave 0"):
+        build([Page(f"/goods/{n}", section="shop") for n in range(products)], BASE, out="site")
+    assert snapshot("site") == before

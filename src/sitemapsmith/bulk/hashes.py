@@ -46,6 +46,11 @@ def are_among(hashes: pl.Series, among: pl.Series) -> pl.Series:
     return among.gather(_nearest(hashes, among)).eq_missing(hashes)
 
 
+def occurrences(hashes: pl.Series, among: pl.Series) -> pl.Series:
+    """How often each comes in the sorted column."""
+    return among.search_sorted(hashes, "right") - among.search_sorted(hashes, "left")
+
+
 def _nearest(hashes: pl.Series, among: pl.Series) -> pl.Series:
     # Whatever is past all the others can only be the last.
     return among.slice(0, len(among) - 1).search_sorted(hashes, "left")

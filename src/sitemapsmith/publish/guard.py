@@ -9,7 +9,7 @@ from typing import Protocol, TypeVar
 import polars as pl
 
 from sitemapsmith.bulk.columns import count_parts, page_marks
-from sitemapsmith.bulk.hashes import are_among, hash_set
+from sitemapsmith.bulk.hashes import are_among, hash_set, occurrences
 from sitemapsmith.bulk.locales import by_locale
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.workers import map_in_threads
@@ -154,19 +154,20 @@ class Guard:
         return part.kind == SECTION and keys[part.name] not in planned.sections
 
     def _count_renamed(self, planned: Planned, stays: PageTest) -> Counter[Part]:
-        """How many of the pages that go have their last segment in a new address."""
+        """How many of the pages that go have their last segment in a new address.
+
+        Pages may end alike, as /shop/1 and /news/1 do. Then each needs a new address of its own.
+        """
 
         def lost_leaves(pages: pl.DataFrame) -> pl.Series:
             return _with_marks(pages.filter(~stays(pages)), "leaf")["leaf"]
 
         live = hash_set(self._map_pages(lambda pages: _with_marks(pages, "mark")["mark"]))
-        lost = hash_set(self._map_pages(lost_leaves))
-        new = planned.marks(["mark", "leaf"], {})
-        is_rename = ~are_among(new["mark"], live) & are_among(new["leaf"], lost)
-        leaves = new["leaf"].filter(is_rename).sort()
-        _, moved = self._count(lambda pages: _has("leaf", leaves, pages) & ~stays(pages))
-        # Many pages may end alike, and one new address stands for only one of them.
-        return Counter({part: min(count, len(leaves)) for part, count in moved.items()})
+        marks = planned.marks(["mark", "leaf"], {})
+        new = marks["leaf"].filter(~are_among(marks["mark"], live)).sort()
+        lost = pl.concat(self._map_pages(lost_leaves)).sort()
+        renamed = lost.filter(occurrences(lost, new) >= occurrences(lost, lost))
+        return self._count(lambda pages: _has("leaf", renamed, pages) & ~stays(pages))[1]
 
     def _in_words(
         self, parts: list[Part], before: Counter[Part], kept: Counter[Part], planned: Planned
