@@ -83,12 +83,15 @@ class Vocabulary:
         return sum(map(self._counts.__getitem__, words)) / self._pages
 
     def differs_from(self, usual: "Vocabulary") -> bool:
-        """Words of their own may be only a subject, so the usual words have to be fewer too."""
+        """Whether these pages are in another language than the site's usual pages.
+
+        A page on a new subject has words of its own too, but it keeps the usual ones.
+        """
         has_own_words = usual._lacks_words_of(self, _RARE_SHARE)
         return self._lacks_words_of(usual, _FEWER_SHARE if has_own_words else _RARE_SHARE)
 
     def _lacks_words_of(self, other: "Vocabulary", share: float) -> bool:
-        """Whether the other's commonest words are here under this share as often."""
+        """Whether these pages use the other's commonest words less than `share` as much."""
         return self.fit(other._common) < other.fit(other._common) * share
 
 
