@@ -15,8 +15,8 @@ from pathlib import Path
 from hiding import hide
 
 from sitemapsmith import Site, match
-from sitemapsmith.model.facts import Wanted
 from sitemapsmith.model.options import PageOptions
+from sitemapsmith.model.records import Wanted
 from sitemapsmith.pages.folder import SiteFolder
 
 HIDDEN = "https://www.example.com"
@@ -26,7 +26,7 @@ def true_pairs(folder, site):
     """Each language's files by URL, and the pairs of URLs."""
     source = SiteFolder(folder, site, PageOptions())
     pages = source.pages(Wanted(), lambda *_: None, inherits=False)
-    files = {source.identity(facts.url): facts.file for facts in pages}
+    files = {source.identity(record.url): record.file for record in pages}
     found = match(folder, site)
     by_language = {code: {} for code in sorted(found.languages)}
     for row in found.rows:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sitemapsmith.model.results import (
         BuildResult,
         ChangeCount,
+        Doubtful,
         Hop,
         LanguageCount,
         Matches,
@@ -39,7 +40,8 @@ if TYPE_CHECKING:
 
 __version__ = "0.3.0.dev0"
 __all__ = [
-    "Action", "BuildResult", "ChangeCount", "Difference", "Finding", "Hop", "IncompleteError",
+    "Action", "BuildResult", "ChangeCount", "Difference", "Doubtful", "Finding", "Hop",
+    "IncompleteError",
     "LanguageCount", "MatchRow", "Matches", "Move", "MoveOutcome", "News", "Note", "NoteGroup",
     "Page", "Reading", "RefusedError", "Report", "Severity", "Site", "SitemapFile",
     "SitemapsmithError", "Source", "Submission", "Tags", "UsageError", "Video", "build", "check",

@@ -79,6 +79,7 @@ def build(
     query: str | None = None,
     date_order: DateOrder | None = None,
     lastmod: LastmodMode = "declared",
+    content: str | None = None,
     state: StrPath | None = None,
     images: bool = False,
     documents: bool = False,
@@ -95,6 +96,7 @@ def build(
     allow_partial: bool = False,
     ignore_robots: bool = False,
     render: bool = False,
+    render_wait: float = CrawlOptions.render_wait,
     chromium: str | None = None,
     standing: Collection[str] = (),
     progress: Progress | None = None,
@@ -138,6 +140,7 @@ def build(
         query: The query for a database, with the same columns as a table.
         date_order: How to read 03/09/2025.
         lastmod: Where the dates of a folder's or a crawl's pages come from.
+        content: The CSS selector of the part of a page that --lastmod content follows.
         state: The state of --lastmod content. The progress of a crawl or of --verify is kept beside
             it. It may be s3://. Default: sitemapsmith-HOST.state.
         images: List the images in each page's main content, or a shopping feed's image links.
@@ -155,6 +158,7 @@ def build(
         allow_partial: Publish a crawl that was cut short or met many failures.
         ignore_robots: Take no notice of staging's robots.txt and X-Robots-Tag.
         render: Run each page's scripts in Chromium.
+        render_wait: Most seconds to wait for a rendered page to settle.
         chromium: The browser for --render. Default: Chromium or Chrome, where it is installed.
         standing: The names of the options that shared settings give to every run. One that has
             nothing to work on gives a hint, not an error.
@@ -181,7 +185,15 @@ def build(
             encoding, columns or {}, sheet, query, date_order, where, images, documents
         ),
         pages=PageOptions(
-            profile, drop_html, ignore_canonical, ignore_robots, images, lastmod, state, documents
+            profile,
+            drop_html,
+            ignore_canonical,
+            ignore_robots,
+            images,
+            lastmod,
+            state,
+            documents,
+            content=content,
         ),
         http=HttpOptions(headers, auth, timeout, rate),
         crawl=CrawlOptions(
@@ -192,6 +204,7 @@ def build(
             allow_partial,
             max_depth=max_depth,
             verify=verify,
+            render_wait=render_wait,
         ),
         standing=standing,
         progress=logged(progress),
@@ -228,6 +241,7 @@ def check(
     max_pages: int = CrawlOptions.max_pages,
     ignore_robots: bool = False,
     render: bool = False,
+    render_wait: float = CrawlOptions.render_wait,
     chromium: str | None = None,
     standing: Collection[str] = (),
     progress: Progress | None = None,
@@ -248,7 +262,7 @@ def check(
         language: The language of the report. JSON is always in English.
         site, profile, max_urls, max_bytes, strict, drop_html, ignore_canonical: As for `build`.
         headers, auth, timeout, concurrency, rate, max_pages, ignore_robots: As for `build`.
-        render, chromium, standing, progress: As for `build`.
+        render, render_wait, chromium, standing, progress: As for `build`.
     """
     from sitemapsmith.jobs.checking import run_check
     from sitemapsmith.jobs.output import Output
@@ -269,6 +283,7 @@ def check(
             allow_partial=True,
             sample=sample,
             verify=verify,
+            render_wait=render_wait,
         ),
         checks_pages=pages or verify,
         keeps_pages=file.form in SHOW_PAGES,
@@ -432,6 +447,7 @@ def match(
     allow_partial: bool = False,
     ignore_robots: bool = False,
     render: bool = False,
+    render_wait: float = CrawlOptions.render_wait,
     chromium: str | None = None,
     standing: Collection[str] = (),
     progress: Progress | None = None,
@@ -443,7 +459,7 @@ def match(
         source, site, verify, profile, drop_html, ignore_canonical, encoding: As for `build`.
         columns, where, sheet, query, headers, auth, timeout, concurrency, rate: As for `build`.
         state, max_pages, max_depth, allow_partial, ignore_robots, render: As for `build`.
-        chromium, allow_shrink, standing, progress: As for `build`.
+        render_wait, chromium, allow_shrink, standing, progress: As for `build`.
     """
     from sitemapsmith.jobs.matching import run_match
 
@@ -461,6 +477,7 @@ def match(
             allow_partial,
             max_depth=max_depth,
             verify=verify,
+            render_wait=render_wait,
         ),
         publish=PublishOptions(allow_shrink=allow_shrink),
         standing=standing,

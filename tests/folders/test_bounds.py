@@ -6,9 +6,10 @@ import pytest
 from support import BASE, hreflang, page, site_folder, snapshot
 
 from sitemapsmith import IncompleteError, Site
-from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.options import PageOptions
+from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages import folder, seen, shelf
+from sitemapsmith.pages.site_model import SiteModel
 
 
 def galleries():
@@ -25,8 +26,8 @@ def test_a_batch_counts_images_and_links(monkeypatch, field):
     monkeypatch.setattr(seen, "_URLS_A_BATCH", 30)
     urls = [f"{BASE}/other/{number}" for number in range(9)]
     values = urls if field == "images" else [("ko", url) for url in urls]
-    pages = seen.SeenPages("dist", Site(BASE), PageOptions(), str)
-    pages.add(PageFacts(f"{BASE}/{number}", **{field: values}) for number in range(7))
+    pages = seen.SeenPages("dist", SiteModel(Site(BASE)))
+    pages.add(PageRecord(f"{BASE}/{number}", **{field: values}) for number in range(7))
     assert [batch.rows for batch in pages.batches()] == [3, 3, 1]
 
 

@@ -99,7 +99,11 @@ def test_a_page_in_its_own_encoding(built):
 
 def test_robots_txt_counts_only_at_the_hosts_root(built):
     site_folder(
-        {"robots.txt": "User-agent: *\nDisallow: /*a\nAllow: /ab", "a.html": "", "ab.html": ""}
+        {
+            "robots.txt": "User-agent: *\nDisallow: /*a\nAllow: /ab",
+            "a.html": page(),
+            "ab.html": page(),
+        }
     )
     assert built("dist").urls == ["/ab.html"]
     assert len(built("dist", f"{BASE}/x/").urls) == 2

@@ -1,10 +1,7 @@
 """A page that only says that it is gone is left out, whether it is a file or is served."""
 
 import pytest
-from support import BASE, write
-
-from sitemapsmith.model.facts import Wanted
-from sitemapsmith.pages.html import read_page
+from support import write
 
 MENU = "<nav>" + "".join(f'<a href="/{number}">메뉴</a>' for number in range(9)) + "</nav>"
 ALERT = "alert('존재하지 않는 게시물입니다.');history.back()"
@@ -17,15 +14,18 @@ ALERT = "alert('존재하지 않는 게시물입니다.');history.back()"
         (f"{MENU}<main><h1>알림</h1><script>\n{ALERT}</script></main>", True),
         (f"{MENU}<main><p>존재하지 않는 게시물입니다.</p></main>", True),
         (f"{MENU}<script>function remove() {{ {ALERT} }}</script>", False),
-        (f"{MENU}<main><p>새 머그가 나왔습니다.</p><script>{ALERT}</script></main>", False),
+        (
+            f"{MENU}<main><p>3월 9일, 새 머그가 나왔습니다.</p><script>{ALERT}</script></main>",
+            False,
+        ),
     ],
 )
-def test_a_file_and_a_served_page_get_the_same_verdict(built, body, is_gone):
+def test_a_file_and_a_served_page_get_the_same_verdict(built, serve, body, is_gone):
     page = f"<meta charset=utf-8><title>알림</title>{body}"
-    served = read_page(
-        page.encode(), f"{BASE}/post.html", Wanted(links=True), "Googlebot", "text/html"
-    )
-    assert bool(served.soft_404) == is_gone
+    home = '<title>Home</title><p>Mugs</p><a href="/post.html">Post</a>'
     write("site/post.html", page)
-    home = write("site/index.html", "<title>Home</title><p>Mugs</p>")
-    assert ("/post.html" not in built(home.parent).urls) == is_gone
+    for source in (
+        write("site/index.html", home).parent,
+        serve({"/": home, "/post.html": page}).url,
+    ):
+        assert ("/post.html" not in built(source).urls) == is_gone

@@ -25,7 +25,7 @@ PAGES = {
         "<!-- </head> --><script>'</head><link hreflang=x rel=alternate>'</script>"
     ).encode(),
     "minified": b"<!doctype html><meta charset=utf-8><link href=/x hreflang=ja rel=alternate><title>a</title><p>b",
-    "no head": b"<p>Only text",
+    "no head": b"<!doctype html><p>Only text",
     "capitals": b"<HTML><HEAD><META NAME='a' CONTENT='b>c'/></HEAD><BODY>x</BODY></HTML>",
 }
 EXPECTED = {"en": f"{BASE}/a.html", "ko": f"{BASE}/ko/a.html", "x-default": f"{BASE}/a.html"}

@@ -76,7 +76,7 @@ def test_pages_whose_names_end_like_files(serve, built):
     site = serve(routes | dict.fromkeys(pictures, PNG) | {"/": page("", "Home", *pictures, *pages)})
     done = built(site.url, strict=True)
     assert done.urls == ["/", *sorted(pages)]
-    assert len(set(site.paths) & set(pictures)) == 12
+    assert len(set(site.paths) & set(pictures)) == 5
     assert len(done.notes("not-a-page")) == 60
 
 

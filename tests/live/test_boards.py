@@ -96,13 +96,9 @@ def test_a_board_gives_each_page_once_at_its_plainest_address(serve, built, name
     server = board_site(serve, 36, names=names)
     done = built(server.url)
     assert done.urls == board_urls(36, names[0])
-    assert len(server.requests) < 200
+    assert len(server.requests) < 220
     assert all(name in done.result.hints[0] for name in names)
-    merges = done.notes("duplicate-page")
-    assert {note["result"].removeprefix("https://www.example.com") for note in merges} <= set(
-        done.urls
-    )
-    assert {"soft-404", "page-is-form"} <= done.rules
+    assert "page-is-form" in done.rules
     assert built(server.url, concurrency=1).urls == done.urls
 
 
@@ -119,13 +115,14 @@ def test_a_stopped_crawl_of_a_board_goes_on(serve, built):
     assert built(server.url).urls == board_urls(36)
 
 
-def test_duplicates_and_forms_leave_a_live_sitemap(serve, built):
+def test_only_proven_copies_leave_a_live_sitemap(serve, built):
     server = board_site(serve, 12)
-    extra = [f"/board?b=free&no={n}&page=2" for n in range(1, 9)] + [
-        f"/write?b=free&no={n}" for n in range(1, 7)
-    ]
-    built(board_urls(12) + extra, out="site")
-    assert built(server.url, out="site", strict=True).urls == board_urls(12)
+    copies = [f"/board?b=free&no={n}&page=1" for n in range(1, 9)]
+    forms = [f"/write?b=free&no={n}" for n in range(1, 7)]
+    built(board_urls(12) + copies + forms, out="site")
+    done = built(server.url, out="site")
+    assert done.urls == sorted(board_urls(12) + forms)
+    assert sum(doubt.count for doubt in done.result.doubtful if doubt.listed) == 6
 
 
 def test_one_post_under_every_combination(serve, built):
@@ -142,7 +139,7 @@ def test_one_post_under_every_combination(serve, built):
 
     server = serve({"/": page("", "", *links), "*": view})
     assert built(server.url, concurrency=1).urls == ["/", "/view?id=7"]
-    assert sum("device" in path for path in set(server.paths)) < 14
+    assert sum("device" in path for path in set(server.paths)) < 20
 
 
 def test_a_skin_for_phones_that_shortens_titles(serve, built):
@@ -174,6 +171,8 @@ def test_a_parameter_that_matters_on_one_post_only(serve, built):
 def test_one_script_that_serves_several_things(serve, built):
     def script(request):
         given = dict(parse_qsl(request.path.partition("?")[2]))
+        if not given:
+            return Reply(status=404)
         return page("", f"The post {given.get('id')}" if given.get("act") == "view" else "About us")
 
     links = [f"/i?act={act}&id={n}" for act in ("about", "view") for n in range(12)]

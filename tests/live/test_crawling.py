@@ -301,7 +301,7 @@ def test_a_page_limit_publishes_nothing_until_it_is_raised(serve):
 
 def test_an_endless_body_is_cut(serve, built):
     def flood(request):
-        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n")
+        request.wfile.write(b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\n\r\n<html>")
         for _ in range(100):
             request.wfile.write(b" " * (1 << 20))
         finished.append(True)

@@ -15,7 +15,7 @@ ROUTES = {
     "/retired": redirect("/"),
     "/copy": page(canonical("/original")),
     "/hidden": page("<meta name=robots content=noindex>"),
-    "/soft": "<title>404 Not Found</title>",
+    "/soft": "<title>Lost</title><script>alert('Gone'); history.back()</script>",
     "/a.pdf": Reply("%PDF", headers={"Content-Type": "application/pdf"}),
     "/feed/": Reply("<rss/>", headers={"Content-Type": "application/rss+xml"}),
     "/robots.txt": "User-agent: *\nDisallow: /shut",
@@ -69,7 +69,6 @@ def test_repair_mends_what_check_finds(site):
         "page-redirects",
         "page-not-canonical",
         "page-noindex",
-        "soft-404",
         "page-broken",
         "page-blocked",
     }

@@ -63,4 +63,4 @@ def test_crawl_progress(proxy, built, version):
     done = built(START, state="s")
     assert (len(done.urls), done.links["/ko"]) == (5, {"en": "/en", "ko": "/ko"})
     asked = {path.removeprefix(START) for path in proxy.paths}
-    assert asked == {"shut", "last", "robots.txt", "sitemap.xml"}
+    assert asked == {"shut", "last", "robots.txt", "sitemap.xml", "sitemapsmith-no-such-page"}

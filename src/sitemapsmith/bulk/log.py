@@ -9,10 +9,12 @@ from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
 from sitemapsmith.bulk.masking import Masker
 from sitemapsmith.bulk.pile import PileWriter, stored_part_bytes
+from sitemapsmith.clean.globs import glob_of
 from sitemapsmith.model.issues import Issue, Note, NoteGroup
+from sitemapsmith.model.results import Doubtful
 from sitemapsmith.model.rules import DEFINED, Action, Severity
 from sitemapsmith.text.display import encodable, place
-from sitemapsmith.text.secrets import MASKS, MASKS_WITH_SESSIONS
+from sitemapsmith.text.secrets import MASKS, MASKS_WITH_SESSIONS, hide_secrets
 
 OnNotes = Callable[[pl.DataFrame], object]
 
@@ -32,6 +34,8 @@ class IssueLog:
         self._masked = Masker(MASKS if view == View.FINDINGS else MASKS_WITH_SESSIONS)
         self.is_complete = True
         self.hints: dict[str, None] = {}
+        self.patterns: dict[str, str] = {}  # a glob for each doubtful URL that shares one
+        self._doubts: list[tuple[Action, str, str]] = []  # with the reason and the URL
         self._numbers: dict[str, int] = {}
         self._names = pl.Series(dtype=pl.String)
         self._counts: Counter[tuple[str, str]] = Counter()  # by rule and grade, as are the rows
@@ -61,6 +65,8 @@ class IssueLog:
             rows = self._masked(rows.drop("result")).with_columns(is_unread=rule.is_unread)
             self._keep(kind, rows)
             return
+        if rule.action and rule.action.is_doubt:
+            self._doubts += ((rule.action, why, url) for why, url in rows["message", "url"].rows())
         first = found.sampled().rows
         earlier = self._first_notes.get(kind, first)
         self._first_notes[kind] = min(earlier, first, key=lambda note: note["place"][0])
@@ -74,6 +80,18 @@ class IssueLog:
             note = Note(rule, Action(action), *example)
             groups.append(NoteGroup(self._counts[rule, action], note))
         return groups
+
+    def doubt_groups(self) -> list[Doubtful]:
+        """Those that are held back first, and then the largest."""
+        groups = defaultdict[tuple[bool, str, str], list[str]](list)
+        for action, reason, url in self._doubts:
+            pattern = hide_secrets(self.patterns.get(url) or glob_of(url))
+            groups[action == Action.DOUBTFUL, pattern, reason].append(url)
+        doubts = (
+            Doubtful(pattern, len(urls), hide_secrets(min(urls)), is_listed, reason)
+            for (is_listed, pattern, reason), urls in groups.items()
+        )
+        return sorted(doubts, key=lambda doubt: (doubt.listed, -doubt.count, doubt.pattern))
 
     def finding_groups(self) -> list[FindingGroup]:
         files, groups, none = self._files(), [], pl.lit(None, pl.String)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from sitemapsmith.text.display import legible_url
 from sitemapsmith.text.encoding import comparison_key, percent_encode
 
 _ONE_CHARACTER = "(?:%[0-7].|%[C-F].(?:%[89AB].)+|[^/?%])"
@@ -29,6 +30,11 @@ def globs_pattern(globs: Iterable[str]) -> str | None:
     patterns = [rf"(?:{'|'.join(paths)})(?:\?|$)"] * bool(paths) + queries
     either = f"(?:{'|'.join(patterns)})" if queries else "".join(patterns)
     return f"^https?://[^/]*{either}" if patterns else None
+
+
+def glob_of(url: str) -> str:
+    """The glob for just this URL, in letters that a person can read."""
+    return legible_url(url[url.index("/", 8) :])
 
 
 def _path_pattern(glob: str) -> str:

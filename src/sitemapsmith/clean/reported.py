@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sitemapsmith.clean.directives import directives_in
 from sitemapsmith.clean.documents import FILE_ENDINGS, is_document_type
 from sitemapsmith.clean.values import NO_VALUE
-from sitemapsmith.model.facts import NOT_HTML, PASSING_STATUSES, Observation
+from sitemapsmith.model.records import NOT_HTML, PASSING_STATUSES, Observation
 
 DELETED, PROTECTED, NOT_PUBLIC = "deleted", "protected by a password", "not public"
 

@@ -40,6 +40,7 @@ class Site:
         x_default: The language that is also x-default.
         include: List only paths that match, as in /shop/**.
         exclude: Leave out paths that match, as in /admin/** or *.pdf, or queries, as in *sort=*.
+        keep: List the pages that match, whatever they seem to be, unless the site rules them out.
         keep_params: Keep a query parameter that would be removed.
         drop_params: Remove a query parameter; * stands for any text.
         trailing_slash: What to do with a path's final slash.
@@ -55,6 +56,7 @@ class Site:
         x_default: str | None = None,
         include: Iterable[str] = (),
         exclude: Iterable[str] = (),
+        keep: Iterable[str] = (),
         keep_params: Iterable[str] = (),
         drop_params: Iterable[str] = (),
         trailing_slash: Literal["keep", "add", "remove"] = "keep",
@@ -75,11 +77,12 @@ class Site:
             raise UsageError(f"--x-default {x_default} is not one of the locales: {known}.")
         hosts = {origin_of(locale.prefix) for locale in self.locales} - {origin_of(self.base_url)}
         self.roots = (self.base_url, *sorted(f"{origin}/" for origin in hosts))
-        include, exclude = list(include), list(exclude)
+        include, exclude, keep = list(include), list(exclude), list(keep)
         self.include, self.exclude = globs_pattern(include), globs_pattern(exclude)
+        self.keep = globs_pattern(keep)
         self.globs = {
             f"{flag} {glob}": str(globs_pattern([glob]))
-            for flag, globs in (("--include", include), ("--exclude", exclude))
+            for flag, globs in (("--include", include), ("--exclude", exclude), ("--keep", keep))
             for glob in globs
         }
         self.timezone = _zone(timezone) if timezone else None
@@ -157,6 +160,9 @@ class Site:
 
     def excludes(self, url: str) -> bool:
         return bool(self.exclude and re.search(self.exclude, comparison_key(url)))
+
+    def keeps(self, url: str) -> bool:
+        return bool(self.keep and re.search(self.keep, comparison_key(url)))
 
     def globs_matching(self, url: str) -> list[str]:
         key = comparison_key(url)

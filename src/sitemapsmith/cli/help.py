@@ -4,12 +4,13 @@ import click
 
 # An option that is in none of these stands under the last.
 _TASKS = {
-    "Everyday": "base_url out locales x_default exclude include robots dry_run strict report",
+    "Everyday": "base_url out locales x_default exclude include keep robots dry_run strict report",
     "Cleaning URLs and dates": "trailing_slash keep_params drop_params timezone date_order",
     "Tables and databases": "columns where sheet encoding query verify",
-    "Pages of a folder or a crawl": "lastmod state images documents drop_html ignore_canonical",
+    "Pages of a folder or a crawl": "lastmod content state images documents drop_html "
+    "ignore_canonical",
     "Crawling": "max_pages max_depth concurrency rate timeout headers auth allow_partial "
-    "ignore_robots render chromium",
+    "ignore_robots render render_wait chromium",
     "Files and their addresses": "name link_sitemaps files_url profile max_urls max_bytes gzip "
     "split_by_language stylesheet",
     "Scheduled jobs and buckets": "only_section changes form allow_shrink cache_control acl",

@@ -11,7 +11,7 @@ from sitemapsmith.bulk.workers import WORKERS
 from sitemapsmith.cli.commands import cli
 from sitemapsmith.cli.terminal import say
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError
-from sitemapsmith.reports.summaries import note_lines
+from sitemapsmith.reports.summaries import note_lines, remark_lines
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -48,7 +48,8 @@ def _run() -> int:
         say(shown.getvalue().splitlines())
         return error.exit_code
     except SitemapsmithError as error:
-        say([*note_lines(error.notes), f"Error: {error}"])
+        remarks = remark_lines(error.result) if error.result else note_lines(error.notes)
+        say([*remarks, f"Error: {error}"])
         return error.exit_status
     except KeyboardInterrupt:
         say(["Interrupted."])

@@ -17,7 +17,7 @@ from sitemapsmith.model.options import flag_of
 
 _PLACEHOLDERS = {
     **dict.fromkeys(("base_url", "key_location", "endpoint", "link_sitemaps", "files_url"), "URL"),
-    **dict.fromkeys(("include", "exclude", "children"), "GLOB"),
+    **dict.fromkeys(("include", "exclude", "keep", "children"), "GLOB"),
     **dict.fromkeys(("report", "state", "output", "baseline", "name", "changes"), "FILE"),
     "cache_control": "VALUE",
     "locales": "CODE=PATTERN",
@@ -31,6 +31,8 @@ _PLACEHOLDERS = {
     "headers": "'NAME: VALUE'",
     "auth": "USER:PASSWORD",
     "chromium": "PATH",
+    "content": "SELECTOR",
+    "render_wait": "SECONDS",
     "key": "KEY",
 }
 _FROM_ENVIRONMENT = ("auth", "key")
@@ -84,7 +86,7 @@ def _option(parameter: Parameter, about: str) -> click.Option:
     if get_origin(kind) is Literal:
         details["type"] = click.Choice(get_args(kind), case_sensitive=False)
     elif kind in (int, float):
-        details |= {"type": kind, "metavar": "N"}
+        details |= {"type": kind, "metavar": _PLACEHOLDERS.get(name, "N")}
     else:
         details["metavar"] = _PLACEHOLDERS.get(name, "NAME")
     return click.Option([flag, name], **details)

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,8 @@ from sitemapsmith.model.options import Progress
 from sitemapsmith.model.plain import Json
 from sitemapsmith.text.display import legible, printable
 from sitemapsmith.text.secrets import hide_secrets
+
+SECONDS_BETWEEN_LINES = 10
 
 
 def show(lines: Iterable[str]) -> None:
@@ -25,10 +28,24 @@ def say(lines: Iterable[str]) -> None:
         print(legible(hide_secrets(line)), file=sys.stderr)
 
 
+def _progress_lines() -> Progress:
+    """For a log, which has to show now and then that a long job is alive, and what it is at."""
+    last = time.monotonic()
+
+    def show(stage: str, done: int, total: int | None, detail: str) -> None:
+        nonlocal last
+        if time.monotonic() - last >= SECONDS_BETWEEN_LINES:
+            last = time.monotonic()
+            count = f"{done:,} {detail}" if detail or not total else f"{done:,} of {total:,}"
+            print(legible(hide_secrets(f"{stage}: {count}".rstrip())), file=sys.stderr, flush=True)
+
+    return show
+
+
 @contextmanager
-def progress_bar() -> Iterator[Progress | None]:
+def progress_bar() -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        yield None
+        yield _progress_lines()
         return
     from rich import progress as rich
     from rich.console import Console

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from sitemapsmith.clean.documents import names_a_file
@@ -11,25 +10,24 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.file_probes import FileProbes
 from sitemapsmith.model.batch import Batch, Coverage
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.facts import Identity, PageFacts, Wanted
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import CheckOptions
+from sitemapsmith.model.records import Kind, PageRecord, Wanted
+from sitemapsmith.model.rules import Severity
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.pages.state import state_path
+from sitemapsmith.policy.link_graph import LinkGraph
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
-from sitemapsmith.rules.copies import ReadAgain, copy_issues
 from sitemapsmith.rules.inventory import Inventory
-from sitemapsmith.rules.links import LinkGraph
-from sitemapsmith.rules.pages import Entry, PageCheck, entries_in
+from sitemapsmith.rules.pages import PAGE_NOT_LISTED, Entry, PageCheck, entries_in
 from sitemapsmith.rules.reach import Reach
 from sitemapsmith.text.display import plural
-from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import FileSource
 
 if TYPE_CHECKING:
-    from sitemapsmith.pages.crawl.crawler import Crawler
     from sitemapsmith.web.client import Client
 
 _PROXYS_OWN = "/cdn-cgi/"  # Cloudflare's scripts rewrite these links, which answer 404 to others
@@ -64,7 +62,7 @@ class Audit:
         yield from self._seen.batches()
         yield Batch("", issues=self._issues)
 
-    def _apply_rules(self, read_again: ReadAgain, gap: str | None = None) -> None:
+    def _apply_rules(self, gap: str | None = None) -> None:
         """A `gap` says why some of the site's links were not seen."""
         seen, issues = self._seen, self._issues
         check = PageCheck(self._site, self._identity, self._entries, seen.fit)
@@ -72,7 +70,7 @@ class Audit:
         if self._sitemap[-1].coverage == Coverage.PARTIAL:
             self.remarks.append("Not checked: page-not-listed, as not all the sitemap was read.")
         else:
-            issues += check.unlisted_issues(seen.original_of)
+            issues += [*check.unlisted_issues(seen.original_of), *self._leftover_issues()]
         if gap:
             missed = "For the same reason, page-not-listed and link-broken may have missed pages."
             self.remarks.append(f"Not checked: page-orphan, as {gap}. {missed}")
@@ -81,30 +79,48 @@ class Audit:
         links = (url for url in self._graph.urls if _PROXYS_OWN not in url)
         ends = ((url, self._files.dead_ends.get(url) or seen.dead_end(url)) for url in links)
         issues += self.reach.broken_link_issues({url: end for url, end in ends if end})
-        issues += [*copy_issues(check, read_again), *check.language_issues()]
+        issues += [*self._copy_issues(), *check.language_issues()]
         issues += [*self._files.broken_images, *self._files.outages]
         self.remarks += [*self.reach.remarks, *self._files.remarks]
 
-    def _start(self, name: str, site: Site, identity: Identity, graph: LinkGraph) -> None:
-        self._site, self._identity, self._graph = site, identity, graph
-        self._seen = SeenPages(name, site, self._options.pages, identity, keeps_facts=True)
-        self._entries = list(entries_in(self._sitemap, site))
+    def _copy_issues(self) -> Iterator[Issue]:
+        entries = {self._model.identity(entry.url): entry for entry in self._entries}
+        for copy in self._seen.copies:
+            if entry := entries.get(self._model.identity(str(copy.url))):
+                original = str(copy.result)
+                is_twice = self._model.identity(original) in entries
+                rule = copy.rule.mild if is_twice else copy.rule
+                yield entry.has(rule, f"gives the same page as {original}", original)
 
-    def _add(self, pages: Iterable[PageFacts], are_served: bool) -> None:
-        def noted(facts: PageFacts) -> PageFacts:
-            if self._inventory and not facts.is_inferred:
-                objection = self._seen.objection_to(facts)
-                url = facts.url if objection else self._seen.observe(facts)[0]
-                self._inventory.add_seen(url, facts, objection, are_served)
-            return facts
+    def _leftover_issues(self) -> Iterator[Issue]:
+        """A build would hold them back, so the sitemap is not at fault."""
+        rule = PAGE_NOT_LISTED.with_severity(Severity.ADVICE)
+        for url, found in self._seen.doubtful.items():
+            if found.kind == Kind.LEFTOVER and not found.is_listed and self._site.wants(url):
+                yield Issue(rule, f"it is doubtful: {found.reason}", url, None, url)
+
+    def _start(self, name: str, model: SiteModel, graph: LinkGraph) -> None:
+        self._site, self._model, self._graph = model.site, model, graph
+        self._seen = SeenPages(name, model, keeps_records=True)
+        self._identity = self._seen.identity
+        self._entries = list(entries_in(self._sitemap, model.site))
+        model.vouched = {model.identity(entry.url) for entry in self._entries}
+
+    def _add(self, pages: Iterable[PageRecord], are_served: bool) -> None:
+        def noted(record: PageRecord) -> PageRecord:
+            if self._inventory and record.is_requested:
+                objection = self._seen.objection_to(record)
+                url = record.url if objection else self._seen.observe(record)[0]
+                self._inventory.add_seen(url, record, objection, are_served)
+            return record
 
         self._seen.add(map(noted, pages))
 
     def _read_folder(self, folder: SiteFolder) -> None:
         graph = LinkGraph(folder.site, page_at=lambda url: url.partition("?")[0])
-        self._start(str(folder.path), folder.site, folder.identity, graph)
+        self._start(str(folder.path), folder.model, graph)
         seen = self._seen
-        pages = folder.pages(Wanted(links=True), self._options.progress, inherits=False)
+        pages = folder.pages(Wanted(links=True), self._options.progress, folder.model.vouched)
         self._add(map(graph.add, pages), are_served=False)
         if not folder.files_read:
             raise UsageError(
@@ -112,14 +128,14 @@ class Audit:
                 "none. To check the pages on the live site, give --verify instead."
             )
         self.pages = seen.count
-        named = {href for facts, _ in seen.fit for _, href in facts.alternates}
+        named = {href for record, _ in seen.fit for _, href in record.alternates}
         named.update(_urls_in(self._entries))
         linked = filter(folder.can_vouch_for, graph.urls)
         urls = sorted({*filter(None, map(folder.site.own_url, named)), *linked})
         self._add((folder.other_file(url) for url in urls if not seen.knows(url)), are_served=False)
         self._files = FileProbes(folder.site, self._entries)
         self._files.look_in(folder)
-        self._apply_rules(folder.read_again)
+        self._apply_rules()
 
     def _crawl(self, client: "Client", site: Site) -> None:
         from sitemapsmith.jobs.crawling import open_crawler
@@ -134,27 +150,26 @@ class Audit:
         )
         with open_crawler(client, site, options, Wanted(links=True), path, job) as crawler:
             crawler.sessions.try_listed(_locs_in(self._sitemap), options.crawl)
-            self._start(client.target, site, crawler.identity, LinkGraph(site))
+            self._start(client.target, crawler.model, LinkGraph(site))
             listed = sorted({entry.url: entry for entry in self._entries}.values())
             if (sample := options.crawl.sample) and sample < len(listed):
                 gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
                 listed = random.Random(0).sample(listed, sample)
             crawler.follower.follows_links = crawler.follower.follows_canonicals = not gap
             crawler.on_page, crawler.keeps_links = self._graph.add, path is not None
-            for facts in crawler.pages():  # those of an earlier run
-                self._graph.add(facts)
+            for record in crawler.pages():  # those of an earlier run
+                self._graph.add(record)
             for url in (*_urls_in(listed), *(() if gap else site.roots)):
                 crawler.seed(url)
             crawler.run()
-            crawler.find_second_names()
-            self._issues += _second_name_issues(crawler, listed)
-            pages = [replace(f, links=()) if f.links else f for f in crawler.pages()]
+            crawler.finish()
             # Each linked file is asked for below, so what the crawl took it for is of no use.
-            pages = [facts for facts in pages if not (facts.is_inferred and facts.not_a_page)]
+            known = (r for r in crawler.pages() if r.is_requested or not r.not_a_page)
+            pages = [record._replace(links=()) for record in known]
+            self._add(pages, are_served=True)
             if not crawler.queue:
                 crawler.ledger.discard()
-        self._add((f for f in pages if comparison_key(f.url) not in crawler.second_names), True)
-        self.pages = sum(not facts.is_inferred for facts in pages)
+        self.pages = sum(record.is_requested for record in pages)
         self._issues += crawler.traps.issues(client.target)
         self._files = FileProbes(site, listed)
         if crawler.queue:
@@ -169,30 +184,7 @@ class Audit:
         # A page that was not read may hold the only link to another.
         unread = len(crawler.queue) + sum(bool(f.outage or f.is_off_limits) for f in pages)
         gap = gap or (f"{plural(unread, 'page')} could not be read" if unread else None)
-        self._apply_rules(partial(_fetch_again, crawler, options), gap)
-
-
-def _fetch_again(
-    crawler: "Crawler", options: CheckOptions, pages: list[PageFacts]
-) -> dict[str, PageFacts]:
-    from sitemapsmith.pages.crawl.chains import Chains
-
-    urls, fetcher = [facts.url for facts in pages if not crawler.is_down], crawler.fetcher
-    chains = Chains(
-        dict.fromkeys(urls, fetcher).get, Wanted(content=True), options.crawl, options.progress
-    )
-    chains.fetch(urls)
-    return {url: chains.of(url)[0] for url in urls}
-
-
-def _second_name_issues(crawler: "Crawler", listed: list[Entry]) -> Iterator[Issue]:
-    from sitemapsmith.pages.crawl.twins import merge_issues
-
-    entries = {comparison_key(entry.url): entry for entry in listed}
-    for issue in merge_issues(crawler.second_names, crawler.ledger, ""):
-        if entry := entries.get(comparison_key(issue.url or "")):
-            rule = issue.rule.mild if issue.result in entries else issue.rule
-            yield entry.has(rule, f"gives the same page as {issue.result}", issue.result or "")
+        self._apply_rules(gap)
 
 
 def _locs_in(sitemap: list[Batch]) -> Iterator[str]:

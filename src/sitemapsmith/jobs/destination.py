@@ -147,11 +147,12 @@ class Destination:
                 publishing.stage(untouched, linked)
                 if self._recorder and not options.dry_run:
                     self._recorder.record(publishing, self.sources, site)
-                return replace(publishing.finish(urls_before), row_noun=self.sources.row_noun)
+                result = publishing.finish(urls_before)
+                return replace(result, doubtful=log.doubt_groups(), row_noun=self.sources.row_noun)
         except SitemapsmithError as error:
             error.notes = notes = log.note_groups()
             so_far = BuildResult(self.out, urls_before, pipeline.rows_read, notes=notes)
-            error.result = replace(so_far, hints=list(log.hints))
+            error.result = replace(so_far, doubtful=log.doubt_groups(), hints=list(log.hints))
             raise
 
     def _refuse_faulty(self, plan: Plan, pipeline: Pipeline) -> None:

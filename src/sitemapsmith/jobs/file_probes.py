@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import NO_FILE, Wanted
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import CrawlOptions, Progress
+from sitemapsmith.model.records import NO_FILE, Wanted
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
 from sitemapsmith.rules.pages import Entry

@@ -20,7 +20,8 @@ _BUILD_NEEDS = {
     "render": (CRAWL, _VERIFY),
     "max_depth": (CRAWL,),
     "verify": (_LIST,),
-    "chromium": (_RENDER,),
+    **dict.fromkeys(("chromium", "render_wait"), (_RENDER,)),
+    "content": (_CONTENT,),
     "state": (CRAWL, _VERIFY, _CONTENT),
     "query": (DATABASE,),
     "sheet": (WORKBOOK,),
@@ -31,7 +32,7 @@ _CHECK_NEEDS = {
     "drop_html": (_FOLDER_PAGES,),
     "render": (_LIVE_PAGES,),
     "sample": (_LIVE_PAGES,),
-    "chromium": (_RENDER,),
+    **dict.fromkeys(("chromium", "render_wait"), (_RENDER,)),
     "state": (_VERIFY,),
 }
 _TABLE = "a list or a table"

@@ -21,12 +21,14 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.sides import Side
 from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import BuildOptions
+from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.model.results import Hop, Move, MoveOutcome
+from sitemapsmith.pages.classify import unless_a_notice
 from sitemapsmith.pages.crawl.chains import Chains
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.policy.moves import ending_of
 from sitemapsmith.text.encoding import comparison_key, percent_encode
 from sitemapsmith.text.secrets import hide_secrets
@@ -81,13 +83,18 @@ class Migration:
         chains = self._fetched(filter(None, addresses))
         listed = set(comparison_keys(self.new.pages["url"]))
         listed |= {f"{key}/" for key in listed if key.count("/") == 2}  # a host with no path
-        pages = SeenPages("", self._servers[0].site, self._options.pages, comparison_key)
+        model = SiteModel(self._servers[0].site)
+        pages = SeenPages("", model)
+        for address in filter(None, addresses):
+            for answer in chains.of(address)[-1:]:
+                model.add(answer)
 
-        def move(url: str, chain: list[PageFacts]) -> Move:
+        def move(url: str, chain: list[PageRecord]) -> Move:
             if not chain:
                 return Move(url, MoveOutcome.NOT_CHECKED, None, [], _FOREIGN)
+            chain[-1] = unless_a_notice(chain[-1], model)
             end, key = chain[-1], _key(chain[-1].url)
-            own = replace(end, canonical=None) if _key(end.canonical or "") == key else end
+            own = end._replace(canonical=None) if _key(end.canonical or "") == key else end
             outcome, reason = ending_of(
                 chain, pages.objection_to(own), key in listed, self._path_of
             )
@@ -114,7 +121,7 @@ class Migration:
             def fetcher_of(url: str) -> Fetcher | None:
                 return fetchers.get(site_name(origin_of(url)))
 
-            chains = Chains(fetcher_of, Wanted(links=True), options.crawl, options.progress)
+            chains = Chains(fetcher_of, Wanted(fingerprint=True), options.crawl, options.progress)
             chains.respelled = partial(_as_listed, next(iter(fetchers.values())))
             chains.fetch(addresses)
         return chains

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.facts import Observation
+from sitemapsmith.model.records import Observation
 
 
 def own_urls(batches: Iterable[Batch], site: Site) -> Iterator[str]:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,12 +18,13 @@ from sitemapsmith.jobs.inputs import Opened
 from sitemapsmith.jobs.linked import link_addresses
 from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
-from sitemapsmith.model.facts import Wanted
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
+from sitemapsmith.model.records import Wanted
 from sitemapsmith.pages import lastmod
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.generator import LINKS
+from sitemapsmith.pages.html import require_selector
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
 from sitemapsmith.publish.guard import Sources
@@ -34,6 +35,28 @@ if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.crawler import Crawler
     from sitemapsmith.pages.crawl.source import CrawlSource
     from sitemapsmith.web.client import Client
+
+
+_SHELL_HINT = (
+    "The folder is an empty shell that scripts fill. To find its pages, serve it, and build from "
+    "its address with --render."
+)
+
+
+class _Vouched:
+    """The identities in a folder's sitemaps. The live one is read only if a page is in doubt."""
+
+    def __init__(self, folder: SiteFolder, destination: Destination | None) -> None:
+        self._folder, self._destination = folder, destination
+
+    def __contains__(self, identity: object) -> bool:
+        return identity in self._folder.generator.identities or identity in self._live
+
+    @cached_property
+    def _live(self) -> set[str]:
+        folder = self._folder
+        pages = self._destination.published_pages(folder.site) if self._destination else ()
+        return {folder.identity(folder.site.own_url(page.loc) or page.loc) for page in pages}
 
 
 class SiteSources:
@@ -51,13 +74,20 @@ class SiteSources:
         self._out = destination.out if destination else None
         pages = options.pages
         content = pages.lastmod == "content"
-        self._wanted = Wanted(images=pages.images, content=content, traits=pages.traits)
+        self._wanted = Wanted(
+            images=pages.images, content=content, traits=pages.traits, selector=pages.content
+        )
+        if pages.content:
+            require_selector(pages.content)
         self._content: tuple[sqlite3.Connection, lastmod.ContentDates] | None = None
 
     def published(self) -> None:
         """State moves on only now, so that a failed build is compared with the same past."""
         if self._content:
             self._content[0].commit()
+
+    def hints(self) -> list[str]:
+        return self._content[1].hints() if self._content else []
 
     def alias_of(self, url: str, is_link: bool) -> Alias | None:
         return next(filter(None, (seen.alias_of(url, is_link) for seen in self.seen)), None)
@@ -67,9 +97,10 @@ class SiteSources:
         self.folders.append(folder)
 
         def batches(site: Site) -> Iterator[Batch]:
-            seen = SeenPages(str(path), site, self._options.pages, folder.identity)
+            seen = SeenPages(str(path), folder.model)
+            folder.model.vouched = _Vouched(folder, self._destination)
             self.seen.append(seen)
-            pages = folder.pages(self._wanted, self._options.progress, inherits=True)
+            pages = folder.pages(self._wanted, self._options.progress)
             seen.add(pages, self._lastmod_of(site, path if isinstance(path, Path) else None))
             if not folder.files_read:
                 raise UsageError(f"{path} holds no HTML file. For a sitemap, name its file.")
@@ -78,6 +109,7 @@ class SiteSources:
                 probes = _probes([batch], site)
                 probes.look_in(folder)
                 yield replace(batch, issues=[*batch.issues, *probes.broken_images])
+            yield Batch(str(path), hints=[_SHELL_HINT] if folder.is_empty_shell() else [])
             generator = folder.generator
             generator.used.update([LINKS] * seen.has_inherited_links)
             self._options.layout.kept |= generator.used
@@ -218,7 +250,10 @@ class SiteSources:
                 database, _ = self._stack.enter_context(open_state(path, lastmod.CONTENT_STATE))
                 name, timeout = self._options.layout.name, self._options.http.timeout
                 served = partial(served_dates, roots_of(site), name, timeout)
-                self._content = database, lastmod.ContentDates(database, site, served)
+                self._content = (
+                    database,
+                    lastmod.ContentDates(database, site, served, self._options.pages.content),
+                )
             return self._content[1]
         if mode in ("declared", "none"):
             return lastmod.declared_date if mode == "declared" else lastmod.no_date

@@ -97,6 +97,8 @@ class SourceSet:
         else:
             alias_of = self.sites.alias_of if self.sites else None
             yield from (replace(batch, alias_of=alias_of) for batch in rows)
+        if self.sites:
+            yield Batch("", hints=self.sites.hints())
 
     def _kind_of(self, location: str) -> str:
         if is_web(location):

@@ -1,14 +1,12 @@
 """The pairs that `tags` is given, which outrank what the heads say from an earlier run."""
 
-from dataclasses import replace
-
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.progress import logged
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.facts import Identity, LinkList, PageFacts
+from sitemapsmith.model.records import Identity, LinkList, PageRecord
 from sitemapsmith.model.sheet import memory_of
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.link import languages_and_links
@@ -31,12 +29,11 @@ class StatedPairs:
             for url in row.urls.values()
         }
 
-    def applied_to(self, facts: PageFacts) -> PageFacts:
+    def applied_to(self, record: PageRecord) -> PageRecord:
         """The page without the links that these pairs speak against."""
-        return replace(
-            facts,
-            head_links=self._upheld(facts.url, facts.head_links),
-            sitemap_links=self._upheld(facts.url, facts.sitemap_links),
+        return record._replace(
+            head_links=self._upheld(record.url, record.head_links),
+            sitemap_links=self._upheld(record.url, record.sitemap_links),
         )
 
     def _upheld(self, url: str, links: LinkList) -> LinkList:

@@ -18,9 +18,9 @@ from sitemapsmith.jobs.source_set import SourceSet
 from sitemapsmith.jobs.stated_pairs import StatedPairs
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
-from sitemapsmith.model.facts import LinkList, PageFacts, Wanted
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions, PageOptions, StrPath
+from sitemapsmith.model.records import LinkList, PageRecord, Wanted
 from sitemapsmith.model.results import Tags
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.folder import SiteFolder
@@ -41,14 +41,18 @@ def run_tags(
     site, progress = require_site(given), options.progress
     lists = _read_lists(pairs, site, options)
     source = SiteFolder(folder, site, options.pages)
-    seen = SeenPages(str(folder), source.site, options.pages, source.identity, keeps_facts=True)
-    pages: Iterable[PageFacts] = source.pages(Wanted(), progress, inherits=True)
+    seen = SeenPages(str(folder), source.model, keeps_records=True)
+    source.model.vouched = {
+        *source.generator.identities,
+        *map(source.identity, own_urls(lists, source.site)),
+    }
+    pages: Iterable[PageRecord] = source.pages(Wanted(), progress)
     if not (site.locales or lists):
         # The heads are then left to the generator, which may keep its links in its sitemap.
-        pages = (replace(facts, sitemap_links=()) for facts in pages)
-    as_written: dict[str | None, PageFacts] = {}
+        pages = (record._replace(sitemap_links=()) for record in pages)
+    as_written: dict[str | None, PageRecord] = {}
     if lists:
-        as_written = {facts.file: facts for facts in pages}
+        as_written = {record.file: record for record in pages}
         pages = map(
             StatedPairs(lists, source.site, source.identity).applied_to, as_written.values()
         )
@@ -68,17 +72,17 @@ def run_tags(
     clusters = {url: links for part in parts for url, links in part.items()}
 
     links, outdated, failures = {}, [], []
-    for facts, url in seen.fit:
-        file, wanted = str(facts.file), clusters.get(source.site.cleaner.clean(url)[0], [])
+    for record, url in seen.fit:
+        file, wanted = str(record.file), clusters.get(source.site.cleaner.clean(url)[0], [])
         if wanted:
             links[file] = dict(wanted)
-        is_outdated = _is_outdated(as_written.get(file, facts), url, wanted, source)
-        if is_outdated and (doubtful := _doubtful_link(facts, url, wanted, source, seen)):
+        is_outdated = _is_outdated(as_written.get(file, record), url, wanted, source)
+        if is_outdated and (doubtful := _doubtful_link(record, url, wanted, source, seen)):
             message = f"its link to {doubtful} may be right, so the file is left as it is"
             log.add([Issue(NOT_VERIFIED.with_action(Action.WARNING), message, file, None, url)])
             continue
         try:
-            outdated += update_files(facts, wanted if is_outdated else None, write)
+            outdated += update_files(record, wanted if is_outdated else None, write)
         except IncompleteError as error:  # the other pages are updated all the same
             failures.append(str(error))
     if failures:
@@ -99,25 +103,25 @@ def _read_lists(pairs: object, site: Site, options: BuildOptions) -> list[Batch]
     return batches if pairs is not None else []
 
 
-def _is_outdated(facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder) -> bool:
+def _is_outdated(record: PageRecord, url: str, wanted: LinkList, source: SiteFolder) -> bool:
     if wanted:
-        is_misplaced = bool(facts.stray_links or facts.relative_links)
-        return is_misplaced or sorted(facts.head_links) != sorted(wanted)
+        is_misplaced = bool(record.stray_links or record.relative_links)
+        return is_misplaced or sorted(record.head_links) != sorted(wanted)
     # An untranslated page may name itself, and pages off the site.
-    targets = [source.site.cleaner.clean(href) for _, href in facts.head_links]
+    targets = [source.site.cleaner.clean(href) for _, href in record.head_links]
     if any(flags & urls.ELSEWHERE for _, flags in targets):
         return False
-    has_bad_code = any(clean_language(code).code is None for code, _ in facts.head_links)
+    has_bad_code = any(clean_language(code).code is None for code, _ in record.head_links)
     names_another = any(source.identity(target) != source.identity(url) for target, _ in targets)
-    return has_bad_code or names_another or bool(facts.relative_links)
+    return has_bad_code or names_another or bool(record.relative_links)
 
 
 def _doubtful_link(
-    facts: PageFacts, url: str, wanted: LinkList, source: SiteFolder, seen: SeenPages
+    record: PageRecord, url: str, wanted: LinkList, source: SiteFolder, seen: SeenPages
 ) -> str | None:
     """A link that writing would take away, though nothing replaces it and it is not known wrong."""
     codes, targets = dict(wanted), {url, *(target for _, target in wanted)}
-    for text, href in facts.head_links:
+    for text, href in record.head_links:
         code = clean_language(text).code
         clean, flags = source.site.cleaner.clean(href)
         if code is None or code in codes or flags & urls.UNUSABLE:

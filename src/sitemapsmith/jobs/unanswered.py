@@ -8,7 +8,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.facts import Observation
+from sitemapsmith.model.records import Observation
 from sitemapsmith.policy.verdict import Mention, few_of, judge
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns

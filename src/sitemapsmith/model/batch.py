@@ -1,13 +1,13 @@
 """Pages as every source hands them on: a column for each field."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias, cast
 
-from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
+from sitemapsmith.model.records import Observation
 from sitemapsmith.model.sections import DEFAULT_SECTION
 from sitemapsmith.model.stamp import Stamp
 from sitemapsmith.text.secrets import hide_secrets
@@ -108,6 +108,7 @@ class Batch:
     is_carried: bool = False  # live pages of another section, which no glob of this build concerns
     is_counted: bool = True  # False where its rows only say more of another batch's
     matched_globs: Collection[str] = ()  # those that kept a crawl from following a link
+    patterns: Mapping[str, str] = field(default_factory=dict)  # for its doubtful pages, by URL
     languages: Sequence[str] = ()  # of a sheet that has a column for each
     skipped: Issue | None = None  # what each of the rows gets in place of an entry
 

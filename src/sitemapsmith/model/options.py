@@ -135,6 +135,7 @@ class PageOptions:
     state: StrPath | None = None
     documents: bool = False
     traits: bool = False
+    content: str | None = None  # a CSS selector
 
     @property
     def engine(self) -> str:
@@ -160,6 +161,7 @@ class CrawlOptions:
     sample: int | None = None
     max_depth: int | None = None
     verify: bool = False
+    render_wait: float = 10
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from shlex import quote
 
 from sitemapsmith.model.issues import NoteGroup
 from sitemapsmith.model.plain import Plain
@@ -36,6 +37,24 @@ class ChangeCount(Plain):
 
 
 @dataclass(frozen=True)
+class Doubtful(Plain):
+    """Pages that seem not to belong in a sitemap, though the site does not say so."""
+
+    derived = ("settle",)
+
+    pattern: str  # a glob
+    count: int
+    example: str
+    listed: bool
+    reason: str
+
+    @property
+    def settle(self) -> str:
+        """The option that decides the other way."""
+        return f"{'--exclude' if self.listed else '--keep'} {quote(self.pattern)}"
+
+
+@dataclass(frozen=True)
 class BuildResult(Plain):
     derived = ("urls",)
     for_people = ("row_noun",)
@@ -47,6 +66,7 @@ class BuildResult(Plain):
     removed: Sequence[str] = ()
     submit: Sequence[str] = ()  # the addresses to give to search engines
     notes: Sequence[NoteGroup] = ()
+    doubtful: Sequence[Doubtful] = ()
     hints: Sequence[str] = ()
     published: bool = False  # not after a dry run, nor after an error
     # By code; empty unless the site has locales.

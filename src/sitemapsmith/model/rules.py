@@ -33,13 +33,19 @@ class Action(StrEnum):
 
     LEFT_OUT = "left out"  # the row is faulty
     WARNING = "warning"  # the page is listed, but a value was dropped or is doubtful
+    HELD_BACK = "held back"  # it seems to be no page worth listing, and nobody has said
+    DOUBTFUL = "doubtful"  # the same, but it is listed
     SKIPPED = "skipped"  # the user or the page asked for it
     CHANGED = "changed"
     KEPT = "kept"
 
     @property
     def is_fault(self) -> bool:
-        return self in (Action.LEFT_OUT, Action.WARNING)
+        return self in (Action.LEFT_OUT, Action.WARNING, Action.HELD_BACK)
+
+    @property
+    def is_doubt(self) -> bool:
+        return self in (Action.HELD_BACK, Action.DOUBTFUL)
 
 
 @dataclass(frozen=True)

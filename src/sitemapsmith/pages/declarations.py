@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.directives import directives_in
 from sitemapsmith.clean.origins import lacks_host, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
-from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import PageRecord
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pages.addresses import ABSOLUTE, Joiner
 from sitemapsmith.text.display import plural
@@ -53,17 +54,45 @@ _REFRESH = re.compile(r"""(?is)\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']
 _NOT_ON_A_CANONICAL = ("hreflang", "lang", "media", "type")
 
 
-def read_robots_directives(facts: PageFacts, text: str) -> None:
-    found = directives_in(text, facts.engine)
-    facts.noindex |= found.noindex
-    facts.nofollow |= found.nofollow
-    facts.expires = found.expires or facts.expires
+class Declarations:
+    """Gathers what the tags or the headers of one answer say, as fields of its record."""
 
+    def __init__(self, record: PageRecord, joiner: Joiner) -> None:
+        self.joiner, self._record = joiner, record
+        self.fields: dict[str, Any] = {}
 
-def read_refresh(facts: PageFacts, text: str, joiner: Joiner) -> None:
-    refresh = _REFRESH.match(text[:4096])
-    if refresh and int(refresh[1]) <= _LONGEST_REDIRECT_DELAY and not facts.redirect:
-        facts.redirect, facts.refresh_delay = joiner(refresh[2]), int(refresh[1])
+    def record(self) -> PageRecord:
+        return self._record._replace(**self.fields) if self.fields else self._record
+
+    def get(self, name: str) -> Any:
+        return self.fields.get(name, getattr(self._record, name))
+
+    def read_robots_directives(self, text: str) -> None:
+        found = directives_in(text, self._record.engine)
+        said = {"noindex": found.noindex, "nofollow": found.nofollow, "expires": found.expires}
+        self.fields |= {name: value for name, value in said.items() if value}
+
+    def read_refresh(self, text: str) -> None:
+        refresh = _REFRESH.match(text[:4096])
+        if refresh and int(refresh[1]) <= _LONGEST_REDIRECT_DELAY and not self.get("redirect"):
+            self.fields.update(redirect=self.joiner(refresh[2]), refresh_delay=int(refresh[1]))
+
+    def read_canonical(self, href: str) -> None:
+        url = None if lacks_host(href) else self.joiner(href)
+        if url is None:
+            fault = f"its canonical, {hide_secrets(href)[:200]}, is no web address"
+            self.fields["bad_canonical"] = fault
+        elif self.get("bad_canonical") is None and self.get("canonical") in (None, url):
+            self.fields["canonical"] = url
+        else:
+            self.fields.update(canonical=None, bad_canonical="it has canonical links that disagree")
+
+    def hreflang_link(self, code: str, href: str) -> tuple[str, str]:
+        if not href.lower().startswith(ABSOLUTE):
+            self.fields["relative_links"] = [*self.get("relative_links"), hide_secrets(href)]
+        # A browser takes the first folder for a host that is missing, which would hide the fault.
+        url = None if lacks_host(href) else self.joiner(href)
+        return code.strip(), url or hide_secrets(href)
 
 
 def is_hreflang_link(attributes: Attributes) -> bool:
@@ -77,33 +106,15 @@ def is_canonical_link(attributes: Attributes) -> bool:
     return "canonical" in _relations(attributes) and not attributes.keys() & _NOT_ON_A_CANONICAL
 
 
-def read_canonical(facts: PageFacts, href: str, joiner: Joiner) -> None:
-    url = None if lacks_host(href) else joiner(href)
-    if url is None:
-        facts.bad_canonical = f"its canonical, {hide_secrets(href)[:200]}, is no web address"
-    elif facts.bad_canonical is None and facts.canonical in (None, url):
-        facts.canonical = url
-    else:
-        facts.canonical, facts.bad_canonical = None, "it has canonical links that disagree"
-
-
-def hreflang_link(facts: PageFacts, code: str, href: str, joiner: Joiner) -> tuple[str, str]:
-    if not href.lower().startswith(ABSOLUTE):
-        facts.relative_links = [*facts.relative_links, hide_secrets(href)]
-    # A browser takes the first folder for a host that is missing, which would hide the fault.
-    url = None if lacks_host(href) else joiner(href)
-    return code.strip(), url or hide_secrets(href)
-
-
-def declaration_issues(facts: PageFacts) -> Iterator[Issue]:
+def declaration_issues(record: PageRecord) -> Iterator[Issue]:
     """What is wrong with a page that is listed all the same."""
-    if facts.bad_canonical:
-        yield Issue(BAD_CANONICAL, facts.bad_canonical)
-    if facts.stray_links:
+    if record.bad_canonical:
+        yield Issue(BAD_CANONICAL, record.bad_canonical)
+    if record.stray_links:
         message = "hreflang or canonical links lie after the end of the head, and do not count"
         yield Issue(OUTSIDE_HEAD, message)
-    if facts.damaged_links:
-        message = f"{plural(facts.damaged_links, 'link')} cannot be read in the page's encoding"
+    if record.damaged_links:
+        message = f"{plural(record.damaged_links, 'link')} cannot be read in the page's encoding"
         yield Issue(PAGE_ENCODING, message)
 
 

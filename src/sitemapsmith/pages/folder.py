@@ -2,14 +2,13 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from hashlib import file_digest
 from itertools import chain, starmap, tee
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
 
 from sitemapsmith.bulk.workers import map_in_processes
@@ -17,21 +16,19 @@ from sitemapsmith.clean.documents import names_a_document
 from sitemapsmith.clean.origins import folder_name, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.facts import NO_FILE, NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.options import PageOptions, Progress
+from sitemapsmith.model.records import NO_FILE, NOT_HTML, PageRecord, Wanted
+from sitemapsmith.pages import survey
 from sitemapsmith.pages.addresses import stem_and_ending
-from sitemapsmith.pages.generator import DATES, SPELLING, Entry, GeneratorSitemap
-from sitemapsmith.pages.html import (
-    MAX_PAGE_BYTES,
-    read_page,
-    soft_404_in_file,
-    styles_and_scripts,
-    unreadable,
-)
-from sitemapsmith.pages.leftovers import SHELL_NAME, is_empty_shell, other_purpose
+from sitemapsmith.pages.classify import is_hosts_error_page, is_ruled_out, is_shell
+from sitemapsmith.pages.generator import CHOICE, DATES, SPELLING, Entry, GeneratorSitemap
+from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, styles_and_scripts, unreadable
 from sitemapsmith.pages.mirror import PAGE_ENDING, Mirror
+from sitemapsmith.pages.shelf import Shelf, Shelved
+from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.pages.spelling import SAMPLED_PAGES, Spelling
-from sitemapsmith.pages.transfer import compressed, decompressed, facts_from, values_of
+from sitemapsmith.pages.template import SAMPLED_PAGES as TEMPLATE_PAGES
+from sitemapsmith.pages.transfer import compressed, decompressed
 from sitemapsmith.text.encoding import SEGMENT_MARKS
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
 from sitemapsmith.xml.disk import robots_in
@@ -40,6 +37,7 @@ _SUFFIXES = (".html", ".htm", ".xhtml")
 _FILES_A_TASK = 200
 _BYTES_A_TASK = 5 << 20  # a worker holds the links and images of all its task's pages
 _REMEMBERED_URLS = 1 << 16
+_FEW_PAGES = 5
 
 
 class _File(NamedTuple):
@@ -64,6 +62,9 @@ class SiteFolder:
         self.identity = lru_cache(_REMEMBERED_URLS)(self._identity)
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
         self.site = site if by_host else site.with_base_only()
+        self._shelf, self._closely_read = Shelf(), dict[str, Shelved]()  # by file
+        self._file_at: dict[str, str] = {}  # of those, by identity
+        self.model = SiteModel(self.site, self._record_of, self.identity, options.ignore_canonical)
         roots = self.site.roots
         self._folders = {root: path / folder_name(root) if by_host else path for root in roots}
         walks = starmap(self._files, self._folders.items())
@@ -85,33 +86,109 @@ class SiteFolder:
     def generator(self) -> GeneratorSitemap:
         return GeneratorSitemap(self.path, self.site, self.identity)
 
-    def pages(self, wanted: Wanted, progress: Progress, inherits: bool) -> Iterator[PageFacts]:
-        """With `inherits`, the generator's sitemap fills in what a page does not say."""
-        for pages in self._read_in_tasks(self._each_file(), wanted):
-            self.files_read += len(pages)
-            progress("Reading", self.files_read, len(self._all_files), "pages")
-            with _reading():
-                for facts in pages:
-                    self._complete(facts, self.generator.get(facts.url) if inherits else None)
-                    facts.file = self._shown(str(facts.file))
-            yield from pages
+    def pages(
+        self, wanted: Wanted, progress: Progress, sitemap: Container[str] | None = None
+    ) -> Iterator[PageRecord]:
+        """Fills `model` before the first page comes. A check gives the identities in its `sitemap`.
 
-    def read_again(self, pages: Iterable[PageFacts]) -> dict[str, PageFacts]:
-        """With their content, by their URLs."""
-        urls = {facts.file: facts.url for facts in pages}
-        files = (file for file in self._all_files if self._shown(file.path) in urls)
-        read = chain.from_iterable(self._read_in_tasks(files, Wanted(content=True)))
-        return {urls[self._shown(str(facts.file))]: facts for facts in read}
+        Otherwise, the generator's sitemap fills in what a page does not say.
+        """
+        inherits, outlines, batches = sitemap is None, list[survey.Outline](), list[Shelved]()
+        # Dating a page by its content needs a close reading of all, so the first can be brief.
+        read = partial(_read_task, Wanted() if wanted.content else wanted, *self._reading_options)
+        with _reading():
+            for data, own in map_in_processes(read, _tasks(self._each_file())):
+                batches.append(self._shelf.put(data))
+                outlines += map(survey.Outline._make, own)
+                self.files_read += len(own)
+                progress("Reading", self.files_read, len(self._all_files), "pages")
 
-    def other_file(self, url: str) -> PageFacts:
+        def records() -> Iterator[PageRecord]:
+            for record in chain.from_iterable(decompressed(batch.read()) for batch in batches):
+                closer = self._closely_read.get(record.file)
+                yield decompressed(closer.read()) if closer else self._completed(record, inherits)
+
+        def is_omitted(url: str) -> bool:
+            return (
+                self.generator.omits(url) if sitemap is None else self.identity(url) not in sitemap
+            )
+
+        with _reading():
+            suspects = survey.suspects_among(outlines, is_omitted)
+            self._read_closely(
+                range(len(outlines)) if wanted.content else suspects, wanted, inherits
+            )
+            if any(map(self._is_open_to_doubt, (outlines[at].url for at in suspects))):
+                self._add_links(outlines, is_omitted, records())
+            yield from records()
+            yield from self._listed_documents() if inherits else ()
+
+    def _read_closely(self, places: Iterable[int], wanted: Wanted, inherits: bool) -> None:
+        """These files, after a sample of the pages nearest the top, which shows the template."""
+        chosen = [self._all_files[at] for at in places]
+        sample = sorted(self._all_files if chosen else (), key=_depth_of)[:TEMPLATE_PAGES]
+        read = partial(_read_task, wanted._replace(fingerprint=True), *self._reading_options)
+        for file in self._all_files if chosen else ():
+            self.model.meet(_url_of(file, drop_html=False))
+        for data, _ in map_in_processes(read, _tasks(dict.fromkeys([*sample, *chosen]))):
+            for as_read in decompressed(data):
+                record = self._completed(as_read, inherits)
+                self._closely_read[as_read.file] = self._shelf.put(compressed(record))
+                self._file_at.setdefault(record.url, as_read.file)
+                self._file_at.setdefault(as_read.url, as_read.file)
+                self.model.add(record)
+                if is_hosts_error_page(record.url, self.model):
+                    self.model.add_missing(record)
+
+    def _record_of(self, url: str) -> PageRecord | None:
+        shelved = self._closely_read.get(self._file_at.get(url, ""))
+        return decompressed(shelved.read()) if shelved else None
+
+    def _is_open_to_doubt(self, url: str) -> bool:
+        record = self.model.record_of(url)
+        is_settled = not record or is_ruled_out(record, self.model) or url in self.site.roots
+        return not (is_settled or is_hosts_error_page(url, self.model))
+
+    def _add_links(
+        self,
+        outlines: list[survey.Outline],
+        is_omitted: Callable[[str], bool],
+        records: Iterable[PageRecord],
+    ) -> None:
+        read = partial(_links_task, self._options.drop_html)
+        links = map(decompressed, map_in_processes(read, _tasks(self._all_files)))
+        model = self.model
+        reached = survey.add_links(model, outlines, chain.from_iterable(links))
+        omitted = {self.identity(o.url) for o in outlines if is_omitted(o.url)} - reached
+        linked = (record for record in records if self.identity(record.url) in reached)
+        if omitted and survey.is_complete(lambda url: not is_omitted(url), linked, model):
+            model.omitted = omitted
+            self.generator.used.add(CHOICE)
+
+    def _listed_documents(self) -> Iterator[PageRecord]:
+        """Those that the generator lists are the site's choice, with or without --documents."""
+        for url in () if self._options.documents else self.generator.documents:
+            if self.is_other_kind(url):
+                self.generator.used.add(CHOICE)
+                yield self._completed(PageRecord(url, str(self._path_of(url))), inherits=True)
+
+    def is_empty_shell(self) -> bool:
+        """Whether scripts make the whole site, so that its files show none of its pages."""
+        home = self.model.record_of(self.site.base_url)
+        return bool(home and is_shell(home) and self.files_read < _FEW_PAGES)
+
+    def other_file(self, url: str) -> PageRecord:
         """What a server would have at a URL that is no page's: another kind of file, or nothing."""
+        if self._path_of(url) is None:
+            return PageRecord(url, broken=NO_FILE)
+        return PageRecord(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
+
+    def _path_of(self, url: str) -> Path | None:
         root = self._root_of(url)
         name = unquote(url.removeprefix(root).partition("?")[0], errors="surrogateescape")
         names = (f"{name}{end}" for end in ("", "/index.html", ".html", PAGE_ENDING))
         paths = (self._folders[root].joinpath(*name.split("/")) for name in names)
-        if ".." in name.split("/") or not any(map(os.path.isfile, paths)):
-            return PageFacts(url, broken=NO_FILE)
-        return PageFacts(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
+        return None if ".." in name.split("/") else next(filter(os.path.isfile, paths), None)
 
     def lacks(self, url: str) -> bool:
         """Whether the folder would have to hold the URL's file, and does not."""
@@ -139,38 +216,33 @@ class SiteFolder:
         own = [url for url in used if url.startswith(tuple(self._folders))]
         return bool(own) and all(map(self.lacks, own))
 
-    def _shown(self, file: str) -> str:
-        return self._mirror.shown(file) if self._mirror else file
+    def _completed(self, record: PageRecord, inherits: bool) -> PageRecord:
+        """With what only the site as a whole can tell of a page."""
+        record = self._mirror.as_served(record) if self._mirror else record
+        entry = self.generator.get(record.url) if inherits else None
+        url = self._spelled(record, entry)
+        changes: dict[str, Any] = {"url": url} if url != record.url else {}
+        if entry and entry.lastmod and not (record.modified or record.noindex):
+            changes["modified"] = entry.lastmod
+            if self._options.lastmod in ("declared", "content"):
+                self.generator.used.add(DATES)
+        if entry and len({href for _, href in record.head_links}) < 2:
+            changes["sitemap_links"] = entry.links
+        if self._is_blocked(url):
+            changes["is_blocked"] = True
+        if self._mirror:
+            changes["file"] = self._mirror.shown(str(record.file))
+        return record._replace(**changes) if changes else record
 
-    def _complete(self, facts: PageFacts, entry: Entry | None) -> None:
-        """Adds what only the site as a whole can tell of a page."""
-        ending = stem_and_ending(facts.url)[1]
-        spelling = entry.spelling if entry and not facts.canonical else None
-        if ending == ".html" and not facts.canonical and self._spelling.is_known:
-            facts.url = self._spelling.of(facts.url)
-        elif spelling and stem_and_ending(spelling)[1] != ending and not self._options.drop_html:
-            facts.url = spelling
+    def _spelled(self, record: PageRecord, entry: Entry | None) -> str:
+        ending = stem_and_ending(record.url)[1]
+        spelling = entry.spelling if entry and not record.canonical else None
+        if ending == ".html" and not record.canonical and self._spelling.is_known:
+            return self._spelling.of(record.url)
+        if spelling and stem_and_ending(spelling)[1] != ending and not self._options.drop_html:
             self.generator.used.add(SPELLING)
-        if entry and entry.lastmod and not (facts.modified or facts.noindex):
-            facts.modified = entry.lastmod
-            self.generator.used.update([DATES] * (self._options.lastmod in ("declared", "content")))
-        if entry and len({href for _, href in facts.head_links}) < 2:
-            facts.sitemap_links = entry.links
-        if facts.is_shell and not (entry or facts.not_a_page) and self._is_spare_shell(facts):
-            facts.not_a_page = "an empty application shell"
-        facts.is_blocked = self._is_blocked(facts.url)
-
-    def _is_spare_shell(self, facts: PageFacts) -> bool:
-        """What scripts fill is a page all the same, if it has a title or links of its own."""
-        if facts.url in self._folders or facts.canonical or facts.head_links or facts.redirect:
-            return False
-        is_named_so = SHELL_NAME.search(Path(facts.file or "").as_posix()) is not None
-        return is_named_so or facts.title.strip() in ("", *self._front_titles)
-
-    @cached_property
-    def _front_titles(self) -> list[str]:
-        fronts = [file for file in self._all_files if file.name == "index.html"]
-        return [facts.title.strip() for facts in self._read(fronts, Wanted())]
+            return spelling
+        return record.url
 
     @cached_property
     def _spelling(self) -> Spelling:
@@ -178,20 +250,13 @@ class SiteFolder:
         addresses = (stem_and_ending(_url_of(file, drop_html=False)) for file in files)
         stems = {stem for stem, ending in addresses if ending == ".html"} - self._twins
         # The pages nearest the top lead to the most others.
-        sample = sorted(
-            files, key=lambda file: file.name.count("/") - file.name.endswith("index.html")
-        )
-        return Spelling(self._read(sample[:SAMPLED_PAGES], Wanted(links=True)), stems, self.site)
+        sample = sorted(files, key=_depth_of)[:SAMPLED_PAGES]
+        read = (_read_file(file, Wanted(links=True), *self._reading_options)[0] for file in sample)
+        return Spelling(read, stems, self.site)
 
-    def _read_in_tasks(self, files: Iterator[_File], wanted: Wanted) -> Iterator[list[PageFacts]]:
-        read = partial(_read_task, wanted, self._options.drop_html, self._options.engine)
-        with _reading():
-            for result in map_in_processes(read, _tasks(files)):
-                pages = map(facts_from, decompressed(result))
-                yield list(map(self._mirror.as_served, pages) if self._mirror else pages)
-
-    def _read(self, files: list[_File], wanted: Wanted) -> list[PageFacts]:
-        return _read_files(wanted, self._options.drop_html, self._options.engine, files)
+    @property
+    def _reading_options(self) -> tuple[bool, str]:
+        return self._options.drop_html, self._options.engine
 
     @cached_property
     def _all_files(self) -> list[_File]:
@@ -284,44 +349,61 @@ def _tasks(files: Iterable[_File]) -> Iterator[list[_File]]:
         yield task
 
 
-def _read_task(wanted: Wanted, drop_html: bool, engine: str, files: list[_File]) -> bytes:
-    """Compressed, since the results of many tasks may wait for their turn."""
-    return compressed(list(map(values_of, _read_files(wanted, drop_html, engine, files))))
+def _depth_of(file: _File) -> int:
+    return file.name.count("/") - file.name.endswith("index.html")
 
 
-def _read_files(
+def _read_task(
     wanted: Wanted, drop_html: bool, engine: str, files: list[_File]
-) -> list[PageFacts]:
-    pages = []
+) -> tuple[bytes, list[tuple[Any, ...]]]:
+    """The records, compressed since those of many tasks may wait for their turn, and outlines."""
+    records, outlines = [], []
     for file in files:
-        url = _url_of(file, drop_html)
+        record, data = _read_file(file, wanted, drop_html, engine)
+        records.append(record)
+        outlines.append(tuple(survey.outline_of(record, data)))
+    return compressed(records), outlines
+
+
+def _links_task(drop_html: bool, files: list[_File]) -> bytes:
+    def links_in(file: _File) -> list[str]:
         try:
-            pages.append(_read_file(file, url, wanted, engine))
-        except Exception as error:  # whatever is wrong with one file, the others can be read
-            pages.append(replace(unreadable(url, error), file=file.path))
-    return pages
+            data = _bytes_of(file) if file.path.lower().endswith(_SUFFIXES) else b""
+        except OSError:  # the file has been reported as a page
+            return []
+        return survey.links_in(data, _url_of(file, drop_html))
+
+    return compressed(list(map(links_in, files)))
 
 
-def _read_file(file: _File, url: str, wanted: Wanted, engine: str) -> PageFacts:
-    if file.is_second_name:
-        return PageFacts(url, file.path, not_a_page="a symbolic link to another page")
+def _bytes_of(file: _File) -> bytes:
     with open(file.path, "rb") as stream:  # noqa: PTH123
+        return stream.read(min(os.fstat(stream.fileno()).st_size, MAX_PAGE_BYTES))
+
+
+def _read_file(
+    file: _File, wanted: Wanted, drop_html: bool, engine: str
+) -> tuple[PageRecord, bytes]:
+    """Its record, and its bytes if it is HTML."""
+    url = _url_of(file, drop_html)
+    if file.is_second_name:
+        return PageRecord(url, file.path, not_a_page="a symbolic link to another page"), b""
+    try:
         if not file.path.lower().endswith(_SUFFIXES):
-            content = file_digest(stream, "sha256").hexdigest() if wanted.content else None
-            return PageFacts(url, file.path, content=content)
-        data = stream.read(min(os.fstat(stream.fileno()).st_size, MAX_PAGE_BYTES))
-    facts = read_page(data, url, wanted, engine)
-    facts.file, facts.not_a_page = file.path, other_purpose(file.name, facts.title, data)
-    facts.is_shell = is_empty_shell(data)
-    if not facts.not_a_page:
-        facts.soft_404 = soft_404_in_file(data, facts)
-    if facts.canonical and _misses_by_an_escape(facts.canonical, url):
-        facts.bad_canonical = (
+            with open(file.path, "rb") as stream:  # noqa: PTH123
+                content = file_digest(stream, "sha256").hexdigest() if wanted.content else None
+            return PageRecord(url, file.path, content=content), b""
+        data = _bytes_of(file)
+    except Exception as error:  # whatever is wrong with one file, the others can be read
+        return unreadable(url, error)._replace(file=file.path), b""
+    record = read_page(data, url, wanted, engine, file=file.path)
+    if record.canonical and _misses_by_an_escape(record.canonical, url):
+        fault = (
             f"its path on disk is percent-encoded, so a server will not find it at its canonical, "
-            f"{facts.canonical}; name it in plain letters, as {unquote(file.name)}"
+            f"{record.canonical}; name it in plain letters, as {unquote(file.name)}"
         )
-        facts.canonical = None
-    return facts
+        record = record._replace(canonical=None, bad_canonical=fault)
+    return record, data
 
 
 def _misses_by_an_escape(canonical: str, url: str) -> bool:

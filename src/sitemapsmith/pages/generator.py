@@ -11,11 +11,12 @@ from itertools import starmap
 from typing import NamedTuple
 
 from sitemapsmith.clean import dates
+from sitemapsmith.clean.documents import names_a_document
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.facts import Identity
 from sitemapsmith.model.page import Links
+from sitemapsmith.model.records import Identity
 from sitemapsmith.model.stamp import read_stamp
 from sitemapsmith.text.display import plural, shown_name
 from sitemapsmith.web.bucket_paths import AnyPath
@@ -23,6 +24,7 @@ from sitemapsmith.xml.disk import head_of, own_entry_point
 from sitemapsmith.xml.strays import foreign_sitemaps, read_strays
 
 DATES, LINKS, SPELLING = "dates", "hreflang", "spelling"
+CHOICE = "pages"  # which pages it leaves out, and which documents it lists
 _BUILD_SECONDS = 60
 
 
@@ -40,6 +42,8 @@ class GeneratorSitemap:
         self._staying: dict[str, list[str]] = {}  # the URLs of each file that is not replaced
         top, foreign = own_entry_point(folder), foreign_sitemaps(folder)
         kept = stamp.kept if top and (stamp := read_stamp(head_of(top))) else frozenset()
+        self.has_choice = bool(foreign) or CHOICE in kept
+        self.documents: dict[str, None] = {}  # their URLs
         entries: list[Entry] = []
         for stray in read_strays(folder, foreign, site) if foreign else ():
             self._staying |= {name: [] for name in stray.files}
@@ -63,12 +67,19 @@ class GeneratorSitemap:
     def get(self, url: str) -> Entry | None:
         return self._entries.get(self._identity(url)) if self._entries else None
 
+    @property
+    def identities(self) -> Collection[str]:
+        return self._entries.keys()
+
+    def omits(self, url: str) -> bool:
+        return self.has_choice and bool(self._entries) and self.get(url) is None
+
     def hints(self, is_listed: Callable[[str], object], needed: Collection[str]) -> Iterator[str]:
         """`needed` names the files that the build replaces, or links to."""
         for name in needed:
             self._staying.pop(shown_name(str(self._folder / name)), None)
-        if self.used - {SPELLING}:
-            kinds = " and ".join(sorted(self.used - {SPELLING}))
+        if self.used - {SPELLING, CHOICE}:
+            kinds = " and ".join(sorted(self.used - {SPELLING, CHOICE}))
             yield f"The {kinds} of the generator's sitemap were kept, where the pages have none."
         if self._staying:
             unfit = {url for urls in self._staying.values() for url in urls if not is_listed(url)}
@@ -97,6 +108,8 @@ class GeneratorSitemap:
     def _add(self, url: str, entry: Entry) -> None:
         """An earlier file's word stands."""
         key = self._identity(url)
+        if self.has_choice and names_a_document(url):
+            self.documents[url] = None
         known = self._entries.get(key, Entry())
         values = known.spelling or entry.spelling, known.lastmod or entry.lastmod
         self._entries[key] = Entry(*values, known.links or entry.links)

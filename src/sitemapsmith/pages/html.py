@@ -7,23 +7,22 @@ from itertools import accumulate
 from typing import Any
 
 import orjson
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode, SelectolaxError
 from w3lib.encoding import to_unicode
 from xxhash import xxh3_64_intdigest
 
 from sitemapsmith.clean.directives import is_addressed
-from sitemapsmith.model.facts import PageFacts, Wanted
-from sitemapsmith.pages import declarations
+from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.records import Markup, PageRecord, Wanted
 from sitemapsmith.pages.addresses import Joiner, page_encoding
-from sitemapsmith.pages.content import UNSEEN, content_hash, main_part, read_likeness, wording_hash
-from sitemapsmith.pages.declarations import Attributes
-from sitemapsmith.pages.notices import read_stand_in_signs
-from sitemapsmith.pages.purposes import (
-    announces_an_error,
-    leaves_after_an_alert,
-    may_say_it_is_gone,
-    read_purpose,
+from sitemapsmith.pages.content import UNSEEN, content_hash, main_part
+from sitemapsmith.pages.declarations import (
+    Attributes,
+    Declarations,
+    is_canonical_link,
+    is_hreflang_link,
 )
+from sitemapsmith.pages.fingerprint import read_fingerprint
 from sitemapsmith.pages.traits import read_traits
 
 MAX_PAGE_BYTES = 15 << 20
@@ -43,7 +42,11 @@ _LINKS = (
     "link[rel=search]:not([type]))"
 )
 _FRAMES = ("frame", "iframe")
-_HEADING = re.compile(rb"<h1[^<>]*+>([^<]{0,200}+)")
+_DOCUMENT = re.compile(rb"(?i)<(?:!doctype\s+html|html|head|body|frameset)[\s>]")
+_HEAD_TAG = re.compile(rb"(?i)\s*<(?:title|meta|link|base)[\s>]")  # the tags round it are optional
+_DATA = re.compile(
+    rb"\s*(?:\Z|[\[{]\s*[\"\[{\]}]|(?:<\?xml[^>]*>\s*)*<(?:rss|feed|rsd|rdf:|urlset|oembed|manifest))"
+)
 _TAG_END = re.compile(TAG_END.encode())
 _FIRST_TAGS = re.compile(rb"(?:<?[^<]*+){%d}+" % MAX_PAGE_TAGS)
 
@@ -55,57 +58,68 @@ def read_page(
     engine: str,
     content_type: str | None = None,
     inward: Callable[[str], str] = str,
-) -> PageFacts:
+    file: str | None = None,
+) -> PageRecord:
     """A page has a `content_type` if it was served. `inward` turns staging's addresses into the
     real site's.
     """
+    blank = PageRecord(inward(url), file, engine=engine)
     try:
-        return _read_page(data, url, wanted, engine, content_type, inward)
+        return _read_page(data, url, wanted, blank, content_type, inward)
     except Exception as error:  # whatever the parser trips over, the other pages can be read
-        return unreadable(inward(url), error)
+        return unreadable(blank.url, error)._replace(file=file)
 
 
-def unreadable(url: str, cause: Exception | str) -> PageFacts:
+def unreadable(url: str, cause: Exception | str) -> PageRecord:
     """Nothing is known of such a page, so it keeps any entry that it has."""
-    return PageFacts(url, outage=f"cannot be read: {getattr(cause, 'strerror', None) or cause}")
+    return PageRecord(url, outage=f"cannot be read: {getattr(cause, 'strerror', None) or cause}")
 
 
 def _read_page(
     data: bytes,
     url: str,
     wanted: Wanted,
-    engine: str,
+    blank: PageRecord,
     content_type: str | None,
     inward: Callable[[str], str],
-) -> PageFacts:
-    facts = PageFacts(inward(url), engine=engine)
+) -> PageRecord:
     encoding = page_encoding(data, content_type)
     data = _first_tags(data)
     start = _as_utf8(data[:DECLARING_BYTES], encoding)
+    markup = _markup_of(start)
     if not any(wanted):
         start = whole = _declaring_part(start)
     else:
         whole = _as_utf8(data, encoding) if len(data) > DECLARING_BYTES else start
     if _is_too_deep(whole):
-        return unreadable(facts.url, f"over {MAX_OPEN_ELEMENTS:,} elements are never closed")
+        raise ValueError(f"over {MAX_OPEN_ELEMENTS:,} elements are never closed")
     tree, joiner = LexborHTMLParser(start, scripting=True), Joiner(url, encoding, inward)
-    _read_declarations(facts, tree, joiner)
+    found = Declarations(blank, joiner)
+    found.fields["markup"] = markup
+    _read_declarations(found, tree)
     if whole is not start:
         del tree  # so that only one large tree is held at a time
         tree = LexborHTMLParser(whole, scripting=True)
     if any(wanted):
-        _read_body(facts, tree, whole, wanted, joiner, is_served=content_type is not None)
-    facts.damaged_links = len(joiner.damaged)
-    return facts
+        _read_body(found, tree, whole, wanted)
+    if joiner.damaged:
+        found.fields["damaged_links"] = len(joiner.damaged)
+    return found.record()
 
 
-def soft_404_in_file(data: bytes, facts: PageFacts) -> str | None:
-    """Taking a body apart is slow, so it waits for a sign in the bytes, title or heading."""
-    found = _HEADING.search(data)
-    heading = found[1].decode(errors="replace") if found else ""
-    if not (may_say_it_is_gone(data) or announces_an_error(facts.title, heading)):
-        return None
-    return read_page(data, facts.url, Wanted(links=True), facts.engine, "text/html").soft_404
+def _markup_of(data: bytes) -> Markup:
+    if _DATA.match(data):
+        return Markup.DATA
+    return Markup.DOCUMENT if _HEAD_TAG.match(data) or _DOCUMENT.search(data) else Markup.FRAGMENT
+
+
+def require_selector(selector: str) -> None:
+    try:
+        LexborHTMLParser("<p>").css(selector)
+    except SelectolaxError:
+        raise UsageError(
+            f"--content {selector} is no CSS selector. Name an element, as in article or '#post'."
+        ) from None
 
 
 def styles_and_scripts(data: bytes, url: str) -> list[str]:
@@ -127,28 +141,28 @@ def _as_utf8(data: bytes, encoding: str) -> bytes:
     return text.removeprefix(b"\xef\xbb\xbf")
 
 
-def _read_declarations(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> None:
-    declaring = tree.css(_DECLARING)
-    nodes = [(node, node.attributes) for node in declaring]
+def _read_declarations(found: Declarations, tree: LexborHTMLParser) -> None:
+    nodes = [(node, node.attributes) for node in tree.css(_DECLARING)]
     if href := next((a["href"] for node, a in nodes if node.tag == "base" and a.get("href")), None):
-        joiner.rebase(href)
-    structured_date, times = None, set()
+        found.joiner.rebase(href)
+    fields, structured_date, times = found.fields, None, set()
     for node, attributes in nodes:
         tag = node.tag
         if tag == "meta":
-            _read_meta(facts, attributes, joiner)
+            _read_meta(found, attributes)
         elif tag == "link":
-            _read_link(facts, node, attributes, joiner)
+            _read_link(found, node, attributes)
         elif tag == "time":
             times.add(attributes.get("datetime"))
         elif tag == "html":
-            facts.lang = attributes.get("lang")
+            fields["lang"] = attributes.get("lang")
         elif tag == "title":
-            facts.title = facts.title or node.text()[:200]
+            fields["title"] = fields.get("title") or node.text()[:200]
         elif "ld+json" in (attributes.get("type") or "").lower():
             structured_date = structured_date or _structured_date(node.text())
     # A list of posts has a time for each, and none of them is its own.
-    facts.modified = facts.modified or structured_date or (times.pop() if len(times) == 1 else None)
+    only_time = times.pop() if len(times) == 1 else None
+    fields["modified"] = fields.get("modified") or structured_date or only_time
 
 
 def _is_too_deep(data: bytes) -> bool:
@@ -173,31 +187,31 @@ def _declaring_part(data: bytes) -> bytes:
     return data[: end.end()] if end else data
 
 
-def _read_meta(facts: PageFacts, attributes: Attributes, joiner: Joiner) -> None:
+def _read_meta(found: Declarations, attributes: Attributes) -> None:
     content = attributes.get("content")
     if not content:
         return
     name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
-    if is_addressed(name, facts.engine):
-        declarations.read_robots_directives(facts, content)
+    if is_addressed(name, found.get("engine")):
+        found.read_robots_directives(content)
     elif name == "article:modified_time":
-        facts.modified = content
+        found.fields["modified"] = content
     elif (attributes.get("http-equiv") or "").lower() == "refresh":
-        declarations.read_refresh(facts, content, joiner)
+        found.read_refresh(content)
 
 
-def _read_link(facts: PageFacts, node: LexborNode, attributes: Attributes, joiner: Joiner) -> None:
-    is_canonical = declarations.is_canonical_link(attributes)
-    if not is_canonical and not declarations.is_hreflang_link(attributes):
+def _read_link(found: Declarations, node: LexborNode, attributes: Attributes) -> None:
+    is_canonical = is_canonical_link(attributes)
+    if not is_canonical and not is_hreflang_link(attributes):
         return
     href = (attributes.get("href") or "").strip()
     if node.parent is None or node.parent.tag != "head":
-        facts.stray_links += 1
+        found.fields["stray_links"] = found.get("stray_links") + 1
     elif is_canonical:
-        declarations.read_canonical(facts, href, joiner)
+        found.read_canonical(href)
     else:
-        link = declarations.hreflang_link(facts, attributes["hreflang"] or "", href, joiner)
-        facts.head_links = [*facts.head_links, link]
+        link = found.hreflang_link(attributes["hreflang"] or "", href)
+        found.fields.setdefault("head_links", []).append(link)
 
 
 def _structured_date(text: str) -> str | None:
@@ -214,45 +228,30 @@ def _structured_date(text: str) -> str | None:
     return None
 
 
-def _read_body(
-    facts: PageFacts,
-    tree: LexborHTMLParser,
-    data: bytes,
-    wanted: Wanted,
-    joiner: Joiner,
-    is_served: bool,
-) -> None:
+def _read_body(found: Declarations, tree: LexborHTMLParser, data: bytes, wanted: Wanted) -> None:
+    fields, joiner, title = found.fields, found.joiner, found.get("title")
     if wanted.traits:
         # The steps below need parts that this one takes out of its tree.
-        is_shared = sum(wanted) > 1 or is_served
+        is_shared = wanted != Wanted(traits=True)
         own_tree = LexborHTMLParser(data, scripting=True) if is_shared else tree
-        facts.traits = read_traits(facts, own_tree, joiner).packed()
+        fields["traits"] = read_traits(found.record(), own_tree, joiner).packed()
     if wanted.links:
         hrefs = [node.attrs.get("href") for node in tree.css(_LINKS)]
         hrefs += [node.attrs.get("src") for name in _FRAMES for node in tree.tags(name)]
-        written = list(filter(None, dict.fromkeys(hrefs)))
-        facts.links = joiner.all(written)
-        facts.markup = xxh3_64_intdigest("\n".join(written).encode())
-    # A page that names its canonical has said which page it is, so it is compared with none.
-    is_compared = is_served and not facts.canonical
-    if is_served or wanted.content:
-        facts.has_script = tree.css_first("script") is not None
-    if is_served:
-        has_alert = facts.has_script and leaves_after_an_alert(tree, data, len(facts.links))
-        tree.strip_tags(UNSEEN, recursive=True)
-        read_purpose(facts, tree, has_alert)
-        read_stand_in_signs(facts, tree, data)
-    if is_compared:
-        facts.html = data
-        read_likeness(facts, tree)
-    if wanted.images or wanted.content or wanted.wording or is_compared:
-        main = main_part(tree)
+        fields["links"] = joiner.all(filter(None, dict.fromkeys(hrefs)))
+    if wanted.selector and (parts := [node.clone() for node in tree.css(wanted.selector)]):
+        for part in parts:
+            part.strip_tags(UNSEEN, recursive=True)
+        fields["selected"] = content_hash("", *parts)
+    if wanted.images or wanted.content:
+        main = main_part(tree, as_copy=wanted.fingerprint)
         if wanted.images:
             # A lazily loaded image keeps its address aside, behind a placeholder.
             sources = (img.attrs.get("data-src") or img.attrs.get("src") for img in main.css("img"))
-            facts.images = joiner.all(filter(None, sources))
-        facts.content = content_hash(facts.title, main) if wanted.content else None
-        facts.wording = wording_hash(main) if wanted.wording else 0
-        if is_compared or wanted.content:
-            main.strip_tags(["a"], recursive=True)
-            facts.own_text = len(main.text(strip=True))
+            fields["images"] = joiner.all(filter(None, sources))
+        fields["content"] = content_hash(title, main) if wanted.content else None
+    if wanted.fingerprint:
+        # A long page that names its canonical is neither compared nor doubted.
+        may_be_brief = bool(found.get("canonical")) and not wanted.content
+        fields["fingerprint"] = read_fingerprint(tree, found.get("url"), joiner, may_be_brief)
+        fields["body"] = xxh3_64_intdigest(data)

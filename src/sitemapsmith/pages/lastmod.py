@@ -10,38 +10,45 @@ from pathlib import Path
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.facts import PageFacts
-from sitemapsmith.pages.state import StateFormat, pack_facts, unpack_facts
+from sitemapsmith.model.records import PageRecord
+from sitemapsmith.pages import blocks
+from sitemapsmith.pages.own_content import has_changed, version_of
+from sitemapsmith.pages.site_model import SiteModel
+from sitemapsmith.pages.state import StateFormat, pack_record, unpack_record
+from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
 
-# Takes a page's facts and the URL that it is listed as.
-LastmodOf = Callable[[PageFacts, str], str | None]
+# Takes a page's record, the URL that it is listed as, and the model of its site.
+LastmodOf = Callable[[PageRecord, str, SiteModel], str | None]
 
 # What a page held before, and the date that it got when that changed.
 _VERSIONS = "versions (url text, content text, lastmod text, replaced text, unique (url, content))"
+# The blocks that many pages have had, and whether each was taken for a part of the template.
+_BLOCKS = "blocks (hash text primary key, is_template integer)"
 CONTENT_STATE = StateFormat(
     0x534D5331,
-    ("pages (url text primary key, content text, lastmod text, facts blob)", _VERSIONS),
-    version=4,
-    # A key that a page's facts lack has a default.
-    migrations=dict.fromkeys((1, 3), (f"create table {_VERSIONS}",)),
+    ("pages (url text primary key, content text, lastmod text, facts blob)", _VERSIONS, _BLOCKS),
+    version=5,
+    # A key that a page's record lacks has a default.
+    migrations=dict.fromkeys((1, 3), (f"create table {_VERSIONS}", f"create table {_BLOCKS}")),
 )
+_FEWEST_PAGES, _NOTED_SHARE = 5, 0.2
 _KEPT_VERSIONS = 20  # of one page, and so of builds in a row that are not deployed
 # Gives the lastmod of each page in the sitemap that the site serves, by its key.
 ServedDates = Callable[[], Mapping[str, date | str | None]]
 
 
-def declared_date(facts: PageFacts, url: str) -> str | None:
-    return facts.modified
+def declared_date(record: PageRecord, url: str, model: SiteModel) -> str | None:
+    return record.modified
 
 
-def no_date(facts: PageFacts, url: str) -> None:
+def no_date(record: PageRecord, url: str, model: SiteModel) -> None:
     return None
 
 
 def file_times(site: Site) -> LastmodOf:
-    def date_of(facts: PageFacts, url: str) -> str:
-        seconds = Path(facts.file or "").stat().st_mtime
+    def date_of(record: PageRecord, url: str, model: SiteModel) -> str:
+        seconds = Path(record.file or "").stat().st_mtime
         moment = datetime.fromtimestamp(seconds, site.timezone or UTC)
         return moment.isoformat(timespec="seconds")
 
@@ -64,7 +71,7 @@ def commit_times(folder: Path) -> LastmodOf:
     if not dates:
         remedy = "For a generator's output, use --lastmod content."
         raise UsageError(f"--lastmod git: no file in {folder} is committed. {remedy}")
-    return lambda facts, _: dates.get(Path(facts.file or ""))
+    return lambda record, *_: dates.get(Path(record.file or ""))
 
 
 def _git(folder: Path, *arguments: str) -> bytes:
@@ -81,25 +88,53 @@ def _git(folder: Path, *arguments: str) -> bytes:
 class ContentDates:
     """Dates by comparing with the last published build. Commit the database after publishing."""
 
-    def __init__(self, database: sqlite3.Connection, site: Site, served: ServedDates) -> None:
-        self._database, self._served = database, cache(served)
+    def __init__(
+        self, database: sqlite3.Connection, site: Site, served: ServedDates, selector: str | None
+    ) -> None:
+        self._database, self._served, self._selector = database, cache(served), selector
         self._now = datetime.now(site.timezone or UTC).isoformat(timespec="seconds")
         self._is_first_run = not database.execute("select 1 from pages").fetchone()
+        self._template_of = cache(self._template)
+        self._pages = self._selected = 0
 
-    def __call__(self, facts: PageFacts, url: str) -> str | None:
+    def __call__(self, record: PageRecord, url: str, model: SiteModel) -> str | None:
         query = "select content, lastmod from pages where url = ?"
         known = self._database.execute(query, [url]).fetchone()
+        version = version_of(record, model, self._template_of(model), self._selector)
+        self._pages += 1
+        self._selected += record.selected is not None
         if not known:
-            lastmod = facts.modified or (None if self._is_first_run else self._now)
-        elif known[0] == facts.content:
-            lastmod = known[1] or facts.modified
-        else:
-            lastmod = self._date_of_change(url, facts.content)
+            lastmod = record.modified or (None if self._is_first_run else self._now)
+        elif has_changed(known[0], version, record):
+            lastmod = self._date_of_change(url, version.text)
             self._keep_version(url, *known)
-        kept = pack_facts(facts) if facts.validators else None
-        row = [url, facts.content, lastmod, kept]
+        else:
+            lastmod = known[1] or record.modified
+        kept = pack_record(record) if record.validators else None
+        row = [url, version.text, lastmod, kept]
         self._database.execute("replace into pages values (?, ?, ?, ?)", row)
         return lastmod
+
+    def hints(self) -> list[str]:
+        if not self._selector or self._selected == self._pages:
+            return []
+        lacking = f"{self._pages - self._selected:,} of {plural(self._pages, 'page')}"
+        return [f"--content {self._selector} is not on {lacking}, which go by their main part."]
+
+    def _template(self, model: SiteModel) -> set[str]:
+        """The blocks on most pages. Each is judged once: a change of mind would date them all."""
+        known = dict(self._database.execute("select * from blocks"))
+        pages, found = model.template.pages, set()
+        for block, count in model.template.counts.items():
+            key, is_template = (
+                blocks.short_hash(block),
+                count >= _FEWEST_PAGES and count * 2 > pages,
+            )
+            if key not in known and count > 1 and count >= pages * _NOTED_SHARE:
+                self._database.execute("replace into blocks values (?, ?)", [key, is_template])
+            if known.get(key, is_template):
+                found.add(block)
+        return found
 
     def _date_of_change(self, url: str, content: str | None) -> str | None:
         """A page that is back at an earlier version has not changed, if no later one went live."""
@@ -123,7 +158,7 @@ class ContentDates:
             f"delete from versions where rowid in ({old})", [url, _KEPT_VERSIONS]
         )
 
-    def last_seen(self, url: str) -> PageFacts | None:
+    def last_seen(self, url: str) -> PageRecord | None:
         """The page as it was, if the server gave a way to ask whether it has changed."""
         row = self._database.execute("select facts from pages where url = ?", [url]).fetchone()
-        return unpack_facts(row[0]) if row and row[0] else None
+        return unpack_record(row[0]) if row and row[0] else None

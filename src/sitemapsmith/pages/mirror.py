@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from sitemapsmith.clean.documents import names_a_file
-from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, unreadable
 from sitemapsmith.web.bucket_paths import BucketPath
@@ -46,15 +46,14 @@ class Mirror:
         name = Path(file).relative_to(self.folder).as_posix()
         return str(self._top / name.removesuffix(PAGE_ENDING))
 
-    def as_served(self, facts: PageFacts) -> PageFacts:
-        file, url = str(facts.file), facts.url
+    def as_served(self, record: PageRecord) -> PageRecord:
+        file, url = str(record.file), record.url
         if file in self._redirects:
             target = Joiner(url, "utf-8", str)(self._redirects[file])
-            return PageFacts(url, file, redirect=target or url, redirect_status=301)
+            return PageRecord(url, file, status=301, redirect=target or url)
         if file in self._failures:
-            facts = unreadable(url, self._failures[file])
-            facts.file = file
-        return facts
+            return unreadable(url, self._failures[file])._replace(file=file)
+        return record
 
     def _copy(self, name: str) -> None:
         original = self._top.at(f"s3://{self._top.bucket}/{self._top.prefix}{name}")

@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Container, Iterable
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages.addresses import stem_and_ending
 
 SAMPLED_PAGES = 100
 
 
 class Spelling:
-    def __init__(self, sample: Iterable[PageFacts], stems: Container[str], site: Site) -> None:
+    def __init__(self, sample: Iterable[PageRecord], stems: Container[str], site: Site) -> None:
         """`stems` are those of the files that end in .html, and are no folder's index."""
         links = set[str]()
-        for facts in sample:
-            own = stem_and_ending(facts.url)[0]
+        for record in sample:
+            own = stem_and_ending(record.url)[0]
             links.update(
-                facts.links, (h for _, h in facts.alternates if stem_and_ending(h)[0] == own)
+                record.links, (h for _, h in record.alternates if stem_and_ending(h)[0] == own)
             )
         found = {stem_and_ending(url) for url in filter(None, map(site.own_url, links))}
         self._found = {(stem, ending) for stem, ending in found if stem in stems}

@@ -15,24 +15,24 @@ from zlib_ng import zlib_ng
 from sitemapsmith.clean.origins import host_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, UsageError
-from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.options import PageOptions
+from sitemapsmith.model.records import Fingerprint, PageRecord
 from sitemapsmith.web.bucket_paths import AnyPath, any_path, is_inside
 from sitemapsmith.web.copies import working_copy
 
 # The keys of a page as both formats store it. They are part of the formats, and never change.
 _STORED_KEYS = (
-    "url file broken outage not_a_page is_refused is_blocked is_off_limits engine redirect "
-    "redirect_status noindex nofollow expires canonical bad_canonical lang title head_links "
-    "header_links relative_links stray_links damaged_links secret_links modified links images "
-    "content wording markup is_shell is_notice body wanted validators "
-    "soft_404 denial is_form has_script own_text likeness numbers offers same_as is_inferred "
-    "traits"
+    "url file status broken outage not_a_page is_refused is_blocked is_off_limits is_requested "
+    "engine redirect noindex nofollow expires canonical bad_canonical lang title "
+    "head_links header_links relative_links stray_links damaged_links secret_links modified links "
+    "images fingerprint counters body content selected traits wanted validators"
 ).split()
-# The field of `PageFacts` that each key holds. A field that is renamed gets its new name here.
-_STORED = {key: key for key in _STORED_KEYS}
+# The field of `PageRecord` that each key holds. A field that is renamed gets its new name here.
+_STORED = {key: key for key in _STORED_KEYS} | {"kind_of_markup": "markup"}
 _stored_values = attrgetter(*_STORED.values())
-_DEFAULTS = _stored_values(PageFacts(""))  # a key is left out where it has this value
+_DEFAULTS = _stored_values(PageRecord(""))  # a key is left out where it has this value
+# Earlier releases stored a verdict in place of what the page showed, so it is requested again.
+_VERDICT_KEYS = frozenset(("soft_404", "denial", "is_form", "is_inferred", "same_as"))
 
 
 @dataclass(frozen=True)
@@ -108,15 +108,20 @@ def _transaction(
             file.unlink()
 
 
-def pack_facts(facts: PageFacts) -> bytes:
-    values = zip(_STORED, _stored_values(facts), _DEFAULTS, strict=True)
+def pack_record(record: PageRecord) -> bytes:
+    values = zip(_STORED, _stored_values(record), _DEFAULTS, strict=True)
     stored = {key: value for key, value, default in values if value != default}
-    return zlib_ng.compress(orjson.dumps(stored), 1)
+    return zlib_ng.compress(orjson.dumps(stored, default=tuple), 1)
 
 
-def unpack_facts(data: bytes) -> PageFacts:
+def unpack_record(data: bytes) -> PageRecord:
     stored = orjson.loads(zlib_ng.decompress(data))
-    facts = PageFacts(**{_STORED[key]: value for key, value in stored.items()})
-    facts.head_links = [(code, url) for code, url in facts.head_links]
-    facts.header_links = [(code, url) for code, url in facts.header_links]
-    return facts
+    fields = {_STORED[key]: value for key, value in stored.items() if key in _STORED}
+    for name in fields.keys() & {"head_links", "header_links"}:
+        fields[name] = [(code, url) for code, url in fields[name]]
+    if "fingerprint" in fields:
+        fields["fingerprint"] = Fingerprint(*fields["fingerprint"])
+    elif "status" not in fields:
+        fields["status"] = 200 if "wanted" in fields else None
+        fields["is_requested"] = fields.get("is_requested", _VERDICT_KEYS.isdisjoint(stored))
+    return PageRecord(**fields)

@@ -8,7 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapsmith.clean.languages import SWITCHER_LABELS
 from sitemapsmith.clean.origins import origin_of
-from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.records import PageRecord
 from sitemapsmith.model.traits import Kind, Traits
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.pages.content import main_part
@@ -43,7 +43,7 @@ _DIGIT = re.compile("[0-9]")
 _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
 
 
-def read_traits(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> Traits:
+def read_traits(record: PageRecord, tree: LexborHTMLParser, joiner: Joiner) -> Traits:
     """Takes all but the main content out of the tree."""
     anchors = tree.css("a[href], option[value*='/']")
     switches = set(filter(None, map(joiner, _switcher_hrefs(tree, anchors))))
@@ -53,13 +53,13 @@ def read_traits(facts: PageFacts, tree: LexborHTMLParser, joiner: Joiner) -> Tra
     marks.update(_of_elements(main))
     hrefs = dict.fromkeys([*(node.attrs.get("href") for node in main.css("a[href]")), *neighbours])
     urls = dict.fromkeys(filter(None, (joiner(h) for h in hrefs if h and not h.startswith("#"))))
-    own_host = origin_of(facts.url) + "/"
+    own_host = origin_of(record.url) + "/"
     marks.update(link_mark(url) for url in urls if not url.startswith(own_host))
 
     blocks = _blocks(main)
     tags = "".join(letter for letter, _ in blocks)
     marks |= text_marks(" ".join([text for _, text in blocks]))
-    titled = text_marks(facts.title)
+    titled = text_marks(record.title)
     marks.update(Kind.TITLE + one[1:] for one in titled if _DIGIT.search(one))
     marks.add(f"{Kind.OUTLINE}{crc32(tags.encode())}")
     data = [text.encode() for _, text in blocks]

@@ -61,6 +61,7 @@ class Pipeline:
             rows = 0
             for batch in batches:
                 self.log.hints.update(dict.fromkeys(batch.hints))
+                self.log.patterns.update(batch.patterns)
                 self.log.add(batch.issues)
                 self.rows_read += batch.rows_left_out
                 if not batch.is_carried:  # such rows have their section's key already

@@ -4,7 +4,7 @@ import orjson
 import polars as pl
 
 from sitemapsmith.bulk.issues import Issues
-from sitemapsmith.model.facts import Observation
+from sitemapsmith.model.records import Observation
 from sitemapsmith.policy.verdict import Mention, Standing, Verdict, judge
 
 _MENTIONS = len(Mention)

@@ -8,8 +8,8 @@ from sitemapsmith.bulk.issues import Issues
 from sitemapsmith.clean.documents import ASSETS
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
-from sitemapsmith.model.facts import ERROR_PAGE
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import ERROR_PAGE
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 DOUBLED_SLASH = Rule(

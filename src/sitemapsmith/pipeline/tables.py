@@ -16,8 +16,8 @@ from sitemapsmith.bulk.slices import in_runs
 from sitemapsmith.clean.fields import FLAT_NAMES
 from sitemapsmith.clean.media import one_line
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.page import REPEAT_MARK, Video
+from sitemapsmith.model.records import Observation
 from sitemapsmith.xml.tag_columns import TagColumn
 
 _LINKS = pl.Schema({"set": pl.UInt32, "code": pl.String, "loc": pl.String})

@@ -5,21 +5,13 @@ from typing import NamedTuple
 
 from sitemapsmith.clean.languages import is_language_folder
 from sitemapsmith.clean.origins import origin_of
-from sitemapsmith.model.facts import PASSING_STATUSES, PERMANENT_STATUSES, PageFacts
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import PASSING_STATUSES, PERMANENT_STATUSES, PageRecord
 from sitemapsmith.model.results import MoveOutcome
+from sitemapsmith.policy.front_page import is_front_page
+from sitemapsmith.policy.verdict import SOFT_404
 
 _GONE, _SERVER_ERROR = 410, 500
-_HOME_NAMES = (
-    "",
-    "index.html",
-    "index.htm",
-    "index.php",
-    "index.jsp",
-    "index.do",
-    "main.do",
-    "home",
-)
 
 
 class Ending(NamedTuple):
@@ -28,7 +20,7 @@ class Ending(NamedTuple):
 
 
 def ending_of(
-    chain: Sequence[PageFacts],
+    chain: Sequence[PageRecord],
     objection: Issue | None,
     is_listed: bool,
     path_of: Callable[[str], str],
@@ -42,7 +34,8 @@ def ending_of(
     # A site may send every request on to https or to its new host, and only then answer.
     if end.status == _GONE and is_permanent and start.rstrip("/") == path.rstrip("/"):
         return Ending(MoveOutcome.GONE)
-    if failure := end.broken or end.outage or end.soft_404:
+    soft_404 = objection.message if objection and objection.rule.name == SOFT_404.name else None
+    if failure := end.broken or end.outage or soft_404:
         return Ending(MoveOutcome.BROKEN, failure)
     if not redirects:
         return Ending(MoveOutcome.STILL_LIVE, objection.message if objection else None)
@@ -57,7 +50,7 @@ def ending_of(
     return Ending(MoveOutcome.MOVED if is_permanent else MoveOutcome.TEMPORARY)
 
 
-def _doubt_about(end: PageFacts, has_moved: bool) -> str | None:
+def _doubt_about(end: PageRecord, has_moved: bool) -> str | None:
     if end.redirect:
         return f"it leads to {origin_of(end.redirect)}, which is neither of the two sites"
     if end.is_off_limits or (end.is_blocked and not has_moved):
@@ -69,7 +62,7 @@ def _doubt_about(end: PageFacts, has_moved: bool) -> str | None:
     return end.broken if end.is_refused else None if is_failure else end.outage
 
 
-def _is_permanent(hop: PageFacts) -> bool:
+def _is_permanent(hop: PageRecord) -> bool:
     """Google takes a refresh with no delay for a permanent redirect."""
     return (
         hop.redirect_status in PERMANENT_STATUSES if hop.redirect_status else not hop.refresh_delay
@@ -79,4 +72,4 @@ def _is_permanent(hop: PageFacts) -> bool:
 def _is_home(path: str, lang: str | None) -> bool:
     """That of the site, or of one of its languages."""
     first, _, rest = path.partition("/")
-    return (rest if is_language_folder(first, lang) else path).rstrip("/") in _HOME_NAMES
+    return is_front_page(rest if is_language_folder(first, lang) else path)

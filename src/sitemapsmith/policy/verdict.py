@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sitemapsmith.model import examples as ex
-from sitemapsmith.model.facts import ERROR_PAGE, NO_DOCUMENT, Observation
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import ERROR_PAGE, NO_DOCUMENT, UNREQUESTED, Kind, Observation, Rank
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 
 PAGE_BLOCKED = Rule(
@@ -130,6 +130,25 @@ OVERRULED = Rule(
     good=ex.lines("[pages.csv]", "/", "/draft.html", "[site/draft.html]", "<title>Done</title>"),
 )  # fmt: skip
 
+CRAWL_TRAP = Rule(
+    "crawl-trap", Subject.PAGE, Severity.WARNING, Action.SKIPPED,
+    title="Some links go on without end",
+    reason="Links here go on without end, as in a repeating path, a calendar or a set of filters. "
+    "The crawl stopped following them.",
+    remedy="Keep search engines out of those addresses with robots.txt.",
+    tip="--exclude keeps a crawl out of them.",
+    bad=ex.home('<a href="/more/more/more/more/">More</a>'),
+    good=ex.listed_page(),
+)  # fmt: skip
+_RULE_OF_KIND = {
+    Kind.NO_PAGE: NOT_A_PAGE,
+    Kind.LEFTOVER: NOT_A_PAGE,
+    Kind.ERROR: SOFT_404,
+    Kind.FORM: PAGE_IS_FORM,
+    Kind.COPY: DUPLICATE_PAGE,
+    Kind.TRAP: CRAWL_TRAP,
+}
+
 FEW, _FEW_SHARE = 4, 0.1
 
 
@@ -188,13 +207,14 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
         return Verdict(_BY_MENTION_ALONE[mention])
     objection = _objection_to(seen)
     if objection is None:
-        return Verdict(Standing.LISTED)
+        return _on_a_doubt(mention, seen) if seen.kind else Verdict(Standing.LISTED)
 
     # A page that cannot be indexed is a fault only in a sitemap. A build notes it wherever it is.
     rule, message = objection[:2]
     note = objection if rule.is_unread else Issue(rule.with_severity(None), message)
     finding = Issue((PAGE_BROKEN if message == ERROR_PAGE else rule).with_action(None), message)
-    is_no_page = rule == NOT_A_PAGE and message not in (ERROR_PAGE, NO_DOCUMENT)
+    is_proven = seen.kind and message != UNREQUESTED
+    is_no_page = rule == NOT_A_PAGE and not (is_proven or message == NO_DOCUMENT)
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
         why = "it is on the list, but what was seen of the page rules it out"
         overruled = Issue(OVERRULED.with_severity(None), why)
@@ -208,6 +228,17 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
     action = Action.WARNING if rule.is_unread else Action.KEPT
     kept = Issue(rule.with_severity(None).with_action(action), f"{message}; its entry is kept")
     return Verdict(Standing.KEPT, objection, (), (kept,) if is_no_page else (finding, kept))
+
+
+def _on_a_doubt(mention: Mention, seen: Observation) -> Verdict:
+    """A guess never overrules a list or a sitemap, and is no fault of theirs."""
+    rule = _RULE_OF_KIND[Kind(seen.kind or "")].with_severity(None)
+    if seen.rank == Rank.HELD_BACK and mention != Mention.ROW:
+        note = Issue(rule.with_action(Action.HELD_BACK), seen.reason)
+        return Verdict(Standing.UNFIT, note, (note,))
+    advice = Issue(rule.with_severity(Severity.ADVICE).with_action(None), seen.reason)
+    note = Issue(rule.with_action(Action.DOUBTFUL), seen.reason)
+    return Verdict(Standing.LISTED, None, (note,), (advice,))
 
 
 def _objection_to(seen: Observation) -> Issue | None:
@@ -231,10 +262,8 @@ def _objection_to(seen: Observation) -> Issue | None:
     if seen.noindex or seen.has_expired:
         why = "marked noindex" if seen.noindex else "its unavailable_after date has passed"
         return Issue(PAGE_NOINDEX, why)
-    if seen.soft_404:
-        return Issue(SOFT_404, seen.soft_404)
-    if seen.is_form:
-        return Issue(PAGE_IS_FORM, "a form for logging in, signing up or writing")
+    if seen.kind and seen.rank == Rank.PROVEN:
+        return Issue(_RULE_OF_KIND[seen.kind], seen.reason)
     if seen.not_a_page:
         return Issue(NOT_A_PAGE, seen.not_a_page)
     if seen.canonical:

@@ -8,11 +8,12 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.errors import SitemapsmithError
 from sitemapsmith.model.issues import Finding, NoteGroup
 from sitemapsmith.model.plain import Json
-from sitemapsmith.model.results import BuildResult, LanguageCount, Matches
+from sitemapsmith.model.results import BuildResult, Doubtful, LanguageCount, Matches
 from sitemapsmith.model.sheet import Basis
 from sitemapsmith.text.display import legible, legible_url, place, plural, shorten
 from sitemapsmith.text.secrets import hide_secrets
 
+_SHOWN_DOUBTS = 30
 _BASES = {
     Basis.SHEET: "by a person",
     Basis.DECLARED: "as declared",
@@ -48,8 +49,29 @@ def language_lines(languages: Mapping[str, LanguageCount]) -> Iterator[str]:
         yield f"With no translation: {', '.join(counts)}."
 
 
+def doubt_lines(doubts: Sequence[Doubtful]) -> Iterator[str]:
+    if not doubts:
+        return
+    yield "Doubtful:"
+    shown, others = doubts[:_SHOWN_DOUBTS], doubts[_SHOWN_DOUBTS:]
+    width = max(len(f"{doubt.count:,}") for doubt in shown)
+    for doubt in shown:
+        state = "listed" if doubt.listed else "held back"
+        yield f"  {doubt.count:>{width},} like {doubt.pattern}: {state}; {doubt.settle}"
+        yield f"  {'':{width}} {shorten(legible_url(doubt.example))}: {doubt.reason}"
+    if others:
+        pages = plural(sum(doubt.count for doubt in others), "more page")
+        yield f"  And {pages}, in {plural(len(others), 'group')}; --format json lists all."
+    yield "  --keep lists such pages and --exclude leaves them out. Either settles the doubt."
+
+
+def remark_lines(result: BuildResult) -> Iterator[str]:
+    yield from note_lines([group for group in result.notes if not group.example.action.is_doubt])
+    yield from doubt_lines(result.doubtful)
+
+
 def build_lines(result: BuildResult) -> Iterator[str]:
-    yield from note_lines(result.notes)
+    yield from remark_lines(result)
     yield from (f"Hint: {hint}" for hint in result.hints)
     yield from language_lines(result.languages)
     written = sum(file.changed for file in result.files)

@@ -13,9 +13,9 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_folder, link_order
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import AliasOf, Batch
-from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
+from sitemapsmith.model.records import PageRecord
 from sitemapsmith.policy.verdict import NOT_A_PAGE
 from sitemapsmith.rules.scope import is_excluded
 from sitemapsmith.text.encoding import comparison_key
@@ -47,14 +47,14 @@ class Inventory:
             yield batch
 
     def add_seen(
-        self, url: str, facts: PageFacts, objection: Issue | None, is_served: bool
+        self, url: str, record: PageRecord, objection: Issue | None, is_served: bool
     ) -> None:
         key = comparison_key(self._site.own_url(url) or url)
-        lang = clean_language(facts.lang).code if facts.lang else None
+        lang = clean_language(record.lang).code if record.lang else None
         verdict = objection.message if objection else CAN_BE_INDEXED
-        is_page = not facts.broken and not (objection and objection.rule == NOT_A_PAGE)
-        seen = verdict, facts.canonical, facts.status if is_served else None, is_page
-        self._just_seen.append(((key, lang, *seen), tuple(facts.alternates)))
+        is_page = not record.broken and not (objection and objection.rule == NOT_A_PAGE)
+        seen = verdict, record.canonical, record.status if is_served else None, is_page
+        self._just_seen.append(((key, lang, *seen), tuple(record.alternates)))
         if len(self._just_seen) >= _PAGES_A_FRAME:
             self._frame_seen()
 

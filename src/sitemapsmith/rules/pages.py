@@ -9,8 +9,8 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.urls import RELATIVE_URL
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.facts import Identity, LinkList, PageFacts
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import Identity, LinkList, PageRecord
 from sitemapsmith.model.rules import Rule, Severity, Subject
 
 PAGE_NOT_LISTED = Rule(
@@ -61,7 +61,7 @@ class Entry(NamedTuple):
 class Fit(NamedTuple):
     """A page that can be listed, at the URL that it would have."""
 
-    facts: PageFacts
+    record: PageRecord
     url: str
     entry: Entry | None
 
@@ -84,34 +84,34 @@ class PageCheck:
         site: Site,
         identity: Identity,
         entries: Sequence[Entry],
-        fit: Iterable[tuple[PageFacts, str]],
+        fit: Iterable[tuple[PageRecord, str]],
     ) -> None:
         self._identity, self._own_url = identity, site.own_url
         self._entries = {identity(entry.url): entry for entry in reversed(entries)}
-        keyed = ((identity(url), facts, url) for facts, url in fit if site.wants(url))
-        self.pages = {key: Fit(facts, url, self._entries.get(key)) for key, facts, url in keyed}
+        keyed = ((identity(url), record, url) for record, url in fit if site.wants(url))
+        self.pages = {key: Fit(record, url, self._entries.get(key)) for key, record, url in keyed}
 
     def unlisted_issues(self, original_of: Callable[[str], str | None]) -> Iterator[Issue]:
         """`original_of` follows redirects and canonical links."""
         strays = (entry.url for key, entry in self._entries.items() if key not in self.pages)
         stand_ins = {original_of(url): url for url in strays}
-        for facts, url, entry in self.pages.values():
+        for record, url, entry in self.pages.values():
             if entry is None:
                 rule = graded(PAGE_NOT_LISTED, url)
                 message = "can be indexed, but is not in the sitemap"
-                yield Issue(rule, message, facts.file or url, None, url, target=stand_ins.get(url))
+                yield Issue(rule, message, record.file or url, None, url, target=stand_ins.get(url))
 
     def language_issues(self) -> Iterator[Issue]:
-        for key, (facts, url, entry) in self.pages.items():
-            file = facts.file or url
-            for href in facts.relative_links:
+        for key, (record, url, entry) in self.pages.items():
+            file = record.file or url
+            for href in record.relative_links:
                 message = "alternate: not an absolute URL"
                 yield Issue(RELATIVE_URL, message, file, None, href, page=url, target=href)
-            for issue in self._language_issues(facts, key, entry.links if entry else ()):
+            for issue in self._language_issues(record, key, entry.links if entry else ()):
                 yield issue.at(file, None, url)
 
-    def _language_issues(self, facts: PageFacts, own: str, listed: LinkList) -> Iterator[Issue]:
-        head, header = facts.head_links, facts.header_links
+    def _language_issues(self, record: PageRecord, own: str, listed: LinkList) -> Iterator[Issue]:
+        head, header = record.head_links, record.header_links
         carriers = {"the sitemap": listed, "the head": head, "the Link header": header}
         sets = {name: self._comparable(links) for name, links in carriers.items() if links}
         if len(set(sets.values())) > 1:
@@ -120,9 +120,9 @@ class PageCheck:
             yield Issue(CARRIERS_DISAGREE, f"{' and '.join(sets)} differ on {codes}")
         selves = {code for links in sets.values() for code, key in links if key == own}
         languages = sorted({code.partition("-")[0] for code in selves - {X_DEFAULT}})
-        lang = (facts.lang or "").strip().lower().replace("_", "-").partition("-")[0]
+        lang = (record.lang or "").strip().lower().replace("_", "-").partition("-")[0]
         if languages and lang and lang not in languages:
-            message = f"its hreflang is {', '.join(languages)}, but its html lang is {facts.lang}"
+            message = f"its hreflang is {', '.join(languages)}, but its html lang is {record.lang}"
             yield Issue(HTML_LANG, message)
 
     def _comparable(self, links: LinkList) -> frozenset[tuple[str, str]]:
@@ -134,7 +134,7 @@ class PageCheck:
 
 
 def links_of(page: Fit) -> LinkList:
-    return [*page.facts.alternates, *(page.entry.links if page.entry else ())]
+    return [*page.record.alternates, *(page.entry.links if page.entry else ())]
 
 
 def graded(rule: Rule, url: str) -> Rule:

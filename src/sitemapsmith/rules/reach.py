@@ -8,11 +8,11 @@ from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.clean.languages import is_language_folder
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
-from sitemapsmith.model.facts import Identity
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import Identity
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.policy.link_graph import LinkGraph
 from sitemapsmith.policy.verdict import PAGE_BROKEN, SOFT_404
-from sitemapsmith.rules.links import LinkGraph
 from sitemapsmith.rules.pages import PAGE_NOT_LISTED, Fit, graded, links_of
 from sitemapsmith.text.display import plural
 
@@ -88,7 +88,7 @@ class Reach:
             url = urls[key]
             for page in filter(None, map(self._pages.get, map(self._identity, referrers))):
                 message = f"{dead_ends[url]}; linked from {page.url}"
-                file = page.facts.file or page.url
+                file = page.record.file or page.url
                 yield Issue(LINK_BROKEN, message, file, None, url, page=page.url, target=url)
 
     def with_referrers(self, group: FindingGroup) -> FindingGroup:
@@ -106,7 +106,7 @@ class Reach:
         yield from self._site.roots
         for page in self._pages.values():
             above, _, name = page.url.removesuffix("/").rpartition("/")
-            if f"{above}/" in self._site.roots and is_language_folder(name, page.facts.lang):
+            if f"{above}/" in self._site.roots and is_language_folder(name, page.record.lang):
                 yield page.url
 
 

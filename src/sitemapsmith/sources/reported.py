@@ -17,8 +17,8 @@ from sitemapsmith.clean.reported import DELETED, Reported, is_known_to_pass, obs
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.facts import Observation
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import Observation
 from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, judge
 from sitemapsmith.sources.columns import LISTING_CLASS, kind_of, name_in
 

@@ -23,9 +23,9 @@ from sitemapsmith import __version__
 from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
-from sitemapsmith.model.facts import PASSING_STATUSES
 from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import HttpOptions
+from sitemapsmith.model.records import PASSING_STATUSES
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web import pace
 from sitemapsmith.web.addresses import GuardedResolver

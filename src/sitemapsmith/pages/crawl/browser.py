@@ -3,8 +3,9 @@
 import asyncio
 import os
 import shutil
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+import time
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 
 from sitemapsmith.clean.origins import parse_web_url
@@ -16,15 +17,35 @@ from sitemapsmith.web.body import Body
 from sitemapsmith.web.client import USER_AGENT, Client, Response
 
 try:
-    from playwright.async_api import Browser, Error, Route, async_playwright
+    from playwright.async_api import Browser, Error, Page, Route, async_playwright
 except ImportError:
     raise missing_extra("render", "--render") from None
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 _NEEDED = ("script", "xhr", "fetch", "stylesheet")
 _PASSED_ON = ("accept", "content-type")
-# A page that polls is never idle; it is taken as it is after this long.
-_IDLE_MILLISECONDS = 5000
+_QUIET_SECONDS, _GLANCE_SECONDS = 0.5, 0.05
+# A page may show "Loading…" until a timer ends, and make no request meanwhile.
+_WATCH = """
+(() => {
+  const timers = new Map(), start = window.setTimeout, stop = window.clearTimeout;
+  let changed = performance.now();
+  window.setTimeout = (action, delay, ...rest) => {
+    const timer = start(action, delay, ...rest);
+    timers.set(timer, performance.now() + (Number(delay) || 0));
+    return timer;
+  };
+  window.clearTimeout = (timer) => { timers.delete(timer); stop(timer); };
+  new MutationObserver(() => { changed = performance.now(); })
+    .observe(document, {childList: true, characterData: true, subtree: true});
+  window.sitemapsmithIsBusy = (quiet, left) => {
+    const now = performance.now();
+    const isSlight = !document.body || document.body.innerText.length < 200;
+    const isWaiting = [...timers.values()].some((end) => end > now && end < now + left);
+    return document.readyState != "complete" || now - changed < quiet || (isSlight && isWaiting);
+  };
+})();
+"""
 
 
 @asynccontextmanager
@@ -45,20 +66,50 @@ async def rendering(client: Client, options: CrawlOptions) -> AsyncIterator[Rend
                 "Install it or Chrome, or give its path with --chromium."
             ) from None
         try:
-            yield partial(_render, browser, client, client.timeout)
+            yield partial(_render, browser, client, options.render_wait)
         finally:
             await browser.close()
 
 
+class _Requests:
+    def __init__(self) -> None:
+        self._open, self._ended = 0, time.monotonic()
+
+    @contextmanager
+    def one_more(self) -> Iterator[None]:
+        self._open += 1
+        try:
+            yield
+        finally:
+            self._open, self._ended = self._open - 1, time.monotonic()
+
+    @property
+    def are_over(self) -> bool:
+        return not self._open and time.monotonic() - self._ended >= _QUIET_SECONDS
+
+
+async def _settle(
+    page: Page, requests: _Requests, has_left: Callable[[], bool], most_seconds: float
+) -> None:
+    """A page that polls or moves never settles, so it is taken as it is in the end."""
+    end = time.monotonic() + most_seconds
+    while (left := end - time.monotonic()) > 0 and not has_left():
+        times = [_QUIET_SECONDS * 1000, left * 1000]
+        if requests.are_over and not await page.evaluate("t => sitemapsmithIsBusy(...t)", times):
+            return
+        await asyncio.sleep(_GLANCE_SECONDS)
+
+
 async def _render(
-    browser: Browser, client: Client, seconds: float, address: str, response: Response
+    browser: Browser, client: Client, most_seconds: float, address: str, response: Response
 ) -> tuple[bytes, str]:
     navigations: list[str] = []
     failures: list[str] = []
+    requests = _Requests()
 
     async def answer(route: Route) -> None:
         request, url = route.request, parse_web_url(route.request.url)
-        with suppress(Error):  # the page may have closed meanwhile
+        with requests.one_more(), suppress(Error):  # the page may have closed meanwhile
             if request.is_navigation_request() and request.frame.parent_frame is None:
                 navigations.append(request.url)
                 # "No content" keeps the browser where it is when a script moves on.
@@ -78,11 +129,12 @@ async def _render(
     context = await browser.new_context(service_workers="block", user_agent=USER_AGENT)
     try:
         await context.route("**/*", answer)
-        async with asyncio.timeout(seconds):
+        await context.add_init_script(_WATCH)
+        async with asyncio.timeout(client.timeout + most_seconds):
             page = await context.new_page()
             await page.goto(address, wait_until="commit", timeout=0)
             with suppress(Error):
-                await page.wait_for_load_state("networkidle", timeout=_IDLE_MILLISECONDS)
+                await _settle(page, requests, lambda: len(navigations) > 1, most_seconds)
             if len(navigations) > 1:
                 return b"", navigations[1]
             await page.wait_for_load_state(timeout=0)

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions, Progress
+from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP
 
@@ -27,7 +27,7 @@ class Chains:
         self.respelled: Callable[[str], str] = str  # for the target of each redirect
         self._fetcher_of, self._wanted = fetcher_of, wanted
         self._options, self._progress = options, progress
-        self._answers: dict[str, PageFacts] = {}
+        self._answers: dict[str, PageRecord] = {}
         self._silences: defaultdict[Fetcher, int] = defaultdict(int)
         self._total = 0
 
@@ -36,7 +36,7 @@ class Chains:
         waiting = list(dict.fromkeys(urls))
         for url in waiting[self._options.max_pages :]:
             limit = f"not requested: --max-pages is {self._options.max_pages:,}"
-            self._answers[url] = PageFacts(url, outage=limit)
+            self._answers[url] = PageRecord(url, outage=limit)
         for _ in range(MAX_REDIRECTS + 1):
             by_fetcher = defaultdict(list)
             for url in waiting:
@@ -48,13 +48,13 @@ class Chains:
             onward = (self._answers[url].redirect for own in by_fetcher.values() for url in own)
             waiting = list(dict.fromkeys(filter(None, onward)))
 
-    def of(self, url: str) -> list[PageFacts]:
+    def of(self, url: str) -> list[PageRecord]:
         """The answers that were had. The last one redirects only if its target was off limits."""
-        chain: list[PageFacts] = []
+        chain: list[PageRecord] = []
         onward: str | None = url
         while onward:
             if len(chain) > MAX_REDIRECTS or any(hop.url == onward for hop in chain):
-                return [*chain, PageFacts(onward, broken=REDIRECT_LOOP)]
+                return [*chain, PageRecord(onward, broken=REDIRECT_LOOP)]
             if onward not in self._answers:
                 break
             chain.append(self._answers[onward])
@@ -69,14 +69,13 @@ class Chains:
 
         await asyncio.gather(*(work() for _ in range(self._options.concurrency)))
 
-    async def _answer(self, fetcher: Fetcher, url: str) -> PageFacts:
+    async def _answer(self, fetcher: Fetcher, url: str) -> PageRecord:
         if self._silences[fetcher] >= _SILENCES_IN_A_ROW:
-            return PageFacts(url, outage="not requested: the site is down")
-        facts = await fetcher.fetch(url, self._wanted)
-        is_silent = (facts.outage or "").startswith(("timed out", "no answer"))
+            return PageRecord(url, outage="not requested: the site is down")
+        record = await fetcher.fetch(url, self._wanted)
+        is_silent = (record.outage or "").startswith(("timed out", "no answer"))
         self._silences[fetcher] = self._silences[fetcher] + 1 if is_silent else 0
-        facts.links, facts.html, facts.numbers = (), b"", ""
-        facts.redirect = facts.redirect and self.respelled(facts.redirect)
-        if facts.redirect == url and not facts.redirect_status:
-            facts.redirect = None  # the page only reloads itself
-        return facts
+        target = record.redirect and self.respelled(record.redirect)
+        # Such a page only reloads itself.
+        is_reload = target == url and not record.redirect_status
+        return record._replace(links=(), redirect=None if is_reload else target)

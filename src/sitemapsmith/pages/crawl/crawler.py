@@ -1,35 +1,40 @@
-"""The workers of a crawl: what each does with an address."""
+"""A crawl: it requests each round's addresses at once, and takes in their answers in order."""
 
 import asyncio
-import re
 import time
-from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator
-from functools import partial
+from collections import Counter, deque
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing
+from typing import NamedTuple
 
-from sitemapsmith.clean.documents import names_a_file
-from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
+from sitemapsmith.clean.documents import names_a_document, names_a_file
 from sitemapsmith.model.options import CrawlOptions, Progress
+from sitemapsmith.model.records import NOT_HTML, Kind, PageRecord, Rank, Wanted
+from sitemapsmith.pages import wording
+from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, is_shell, unless_a_notice
 from sitemapsmith.pages.crawl.fetch import Fetcher
-from sitemapsmith.pages.crawl.file_names import UNASKED, FileNames
-from sitemapsmith.pages.crawl.follower import Follower
-from sitemapsmith.pages.crawl.frontier import Frontier, Visit
+from sitemapsmith.pages.crawl.follower import Finds, Follower
+from sitemapsmith.pages.crawl.frontier import Frontier, Outcome, Visit, shape_of
 from sitemapsmith.pages.crawl.ledger import Ledger
-from sitemapsmith.pages.crawl.lessons import Lessons
-from sitemapsmith.pages.crawl.passages import Passages
-from sitemapsmith.pages.crawl.queries import Address
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
-from sitemapsmith.pages.crawl.sameness import is_comparable, offers_of
 from sitemapsmith.pages.crawl.sessions import Sessions
-from sitemapsmith.pages.crawl.traps import WATCHED_STREAK, Traps, shape_of
-from sitemapsmith.pages.crawl.twins import second_names
-from sitemapsmith.pages.crawl.variants import Variants
+from sitemapsmith.pages.crawl.traps import Traps
+from sitemapsmith.pages.crawl.trials import Trials
+from sitemapsmith.pages.shapes import Address, shown_shape
+from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.text.encoding import comparison_key
 
+_ROUND = 500  # addresses
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
-_STEADY_ANSWERS = _MANY_DENIALS = 3
-_SHOWS_A_REDIRECT = re.compile(r"(?i)[?&]redirect=(?:no|false)(?:&|$)")
+_STEADY_ANSWERS = 3
+_SECONDS_BETWEEN_REPORTS, _BUSIEST_SHAPES = 0.1, 3
+
+
+class _Answer(NamedTuple):
+    visit: Visit
+    record: PageRecord
+    finds: Finds = Finds()
 
 
 class Crawler:
@@ -42,34 +47,24 @@ class Crawler:
         progress: Progress,
     ) -> None:
         site = fetcher.site
-        self.fetcher, self._progress = fetcher, progress
+        self.fetcher, self.ledger, self._progress = fetcher, ledger, progress
+        self._site, self._options, self._wanted = site, options, wanted
         self.fetched = 0
         self.failures: Counter[str] = Counter()  # by cause
-        self.redirects = Redirects(site)
         self.is_down = self.keeps_links = False
-        self.on_page: Callable[[PageFacts], object] = lambda facts: None
-        self.traps, self.lessons = Traps(), Lessons()
-        self.second_names: dict[str, str] = {}  # see `twins`
-        self.queue = Frontier(ledger, by_depth=options.max_depth is not None)
-        self._site, self._options = site, options
-        self.ledger, self._wanted = ledger, wanted
-        self._variants = Variants(fetcher, ledger, self.lessons, self.queue)
-        self._passages, self._file_names = Passages(site), FileNames(fetcher.lists_documents)
-        self.sessions = Sessions(fetcher)
-        self.follower = Follower(
-            site, self.queue, self.traps, self.lessons, self._passages, options.max_depth
-        )
-        self._steady_redirects: set[str] = set()  # kinds of address
-        self._denials: defaultdict[int, set[str]] = defaultdict(set)  # addresses, by likeness
-        self._last_answered = site.base_url
-        self._failures_in_a_row = 0
-        self.traps.found = ledger.traps()
-        for url, streak, depth, is_done in ledger.known():
-            self.sessions.restore(url)
-            self.queue.restore(Visit(url, streak, depth), is_done)
-            self.traps.admits(url, shape_of(url), 0, 0)
-            self.fetched += is_done
-        self._unmet = [visit.url for visit in self.queue if "?" in visit.url]
+        self.on_page: Callable[[PageRecord], object] = lambda record: None
+        self.model = SiteModel(site, ledger.record_of, ignores_canonical=fetcher.ignores_canonical)
+        self.redirects, self.sessions = Redirects(site), Sessions(fetcher)
+        self.queue = Frontier(ledger, self._may_be_a_page, by_depth=options.max_depth is not None)
+        self.queue.on_new = self.model.meet
+        self.traps = Traps(self.queue, self.model.steady)
+        self.follower = Follower(site, self.queue, self.traps, options.max_depth)
+        self._trials = Trials(self._fetch, self.model, self.queue)
+        self._required: set[str] = set()
+        self._steady_redirects: set[str] = set()  # shapes
+        self._last_answered, self._failures_in_a_row = site.base_url, 0
+        self._recent: deque[str] = deque(maxlen=_ROUND)  # URLs
+        self._restore()
         self.resumed = self.fetched
 
     def seed(self, url: str, is_start: bool = False) -> None:
@@ -78,186 +73,241 @@ class Crawler:
             return
         if clean not in self.queue:
             # Or else each crawl would go further into a trap than the one before.
-            leads_on = shape_of(clean) not in self.traps.found
+            leads_on = not self.traps.holds(clean)
             depth = 0 if is_start else self._options.max_depth or 0
             self.queue.add(Visit(clean, depth=depth, leads_on=leads_on, is_required=True))
-            self._unmet += [clean] * ("?" in clean)
-        elif "?" in clean or names_a_file(clean):
-            facts = self.ledger.facts_of(clean)
-            if facts and facts.is_inferred:
-                self.ask_again(clean)
+        elif self.ledger.is_waiting(clean):
+            self._required.add(clean)
+        elif self.ledger.was_spared(clean):
+            self.ask_again(clean)
 
     def ask_again(self, url: str) -> None:
         """For an address that has answered, or that was spared."""
-        facts = self.ledger.facts_of(url)
-        if facts:
-            self.fetched -= not facts.is_inferred
+        if record := self.ledger.record_of(url):
+            self.fetched -= record.is_requested
             self.ledger.forget(url)
             self.queue.put_back(Visit(url, depth=self._options.max_depth or 0, is_required=True))
 
     def run(self) -> None:
         """Until the queue is empty, the page limit is reached or the site is down."""
-        self.lessons.meet_list(self._unmet)
-        self._unmet = []
         try:
             if self.queue:
                 self.fetcher.run(self._run, self._options)
         finally:
             self.ledger.save(self.traps.found)
 
-    def find_second_names(self, listed: Container[str] = ()) -> None:
-        """Once the crawl is over. What only the crawl needed makes room for the results."""
+    def finish(self) -> None:
+        """Completes the model. What only the crawl needed makes room for the results."""
+        self.model.in_traps = self.traps.stale_among(self.ledger.pages())
         self.queue.close()
         self.follower.close()
-        self.lessons.close()
-        found = partial(second_names, self.ledger, self.fetcher, listed)
-        self.second_names = self.fetcher.run(found, self._options)
 
-    def identity(self, url: str) -> str:
-        key = comparison_key(url)
-        return self.second_names.get(key, key)
-
-    def pages(self) -> Iterator[PageFacts]:
-        for facts, streak in self.ledger.pages():
-            if facts.url in self._passages:
+    def pages(self) -> Iterator[PageRecord]:
+        for record, _ in self.ledger.pages():
+            if self.follower.is_passage(record.url):
                 continue
-            if facts.denial and self._is_message(facts):
-                facts.soft_404 = (
-                    f"it answers 200, but like other addresses only says '{facts.denial}'"
-                )
-            if self.traps.holds(facts, streak):
-                facts.not_a_page = "part of a crawl trap"
-            if facts.canonical and self._leads_back(facts.canonical, facts.url):
-                facts.bad_canonical = f"its canonical, {facts.canonical}, redirects back to it"
-                facts.canonical = None
-            yield facts
+            if record.canonical and self._leads_back(record.canonical, record.url):
+                fault = f"its canonical, {record.canonical}, redirects back to it"
+                yield record._replace(canonical=None, bad_canonical=fault)
+            else:
+                yield unless_a_notice(record, self.model)
 
-    def _is_message(self, facts: PageFacts) -> bool:
-        """A post may quote an error. Many addresses with the very same text are the error."""
-        return len(self._denials.get(facts.likeness, ())) >= _MANY_DENIALS
+    def _restore(self) -> None:
+        """What gave no page may have come from the very trouble that stopped the crawl."""
+        self.traps.found = self.ledger.traps()
+        for record, _ in self.ledger.pages():
+            self.model.add(record)
+        unfit = [r.url for r, _ in self.ledger.pages() if not self._is_settled(r)]
+        for url in unfit:
+            self.ledger.forget(url)
+        for url, streak, depth, is_done in self.ledger.known():
+            visit = Visit(url, streak, depth)
+            self.sessions.restore(url)
+            self.queue.restore(visit, is_done or not self.traps.admits(visit))
+            self.fetched += is_done
+
+    def _is_settled(self, record: PageRecord) -> bool:
+        self._trials.note(record)
+        if record.is_requested and not record.noindex and (record.not_a_page or record.canonical):
+            return True
+        return is_listed(unless_a_notice(record, self.model), self.model)
 
     def _leads_back(self, link: str, url: str) -> bool:
         own = comparison_key(url)
         return link != url and self.redirects.key(link) != own == self.redirects.end_of(link)
 
+    def _may_be_a_page(self, url: str) -> bool:
+        return not (self._site.excludes(url) or self.follower.is_passage(url) or self._is_file(url))
+
+    def _is_file(self, url: str) -> bool:
+        return names_a_file(url) and not (self.fetcher.lists_documents and names_a_document(url))
+
     async def _run(self) -> None:
-        self._more, self._started = asyncio.Event(), (time.monotonic(), self.fetched)
-        await asyncio.gather(*(self._work() for _ in range(self._options.concurrency)))
+        self._turns = asyncio.Semaphore(self._options.concurrency)
+        self._started, self._reported = (time.monotonic(), self.fetched), 0.0
+        while not self.is_down and (room := self._options.max_pages - self.fetched) > 0:
+            if visits := self.queue.next_round(min(room, _ROUND)):
+                await self._visit_all(visits)
+            elif not self._give_up():
+                break
+        if not self.is_down:
+            await self._trials.ask_for_missing_pages()
 
-    async def _work(self) -> None:
-        queue = self.queue
-        while not self.is_down and self.fetched + queue.busy < self._options.max_pages:
-            if visit := queue.take():
-                if not self._spares(visit):
-                    await self._visit(visit)
-                queue.busy -= 1
-                self._more.set()
-            elif queue.busy:
-                self._more.clear()
-                await self._more.wait()
-            else:
-                return
+    async def _visit_all(self, visits: list[Visit]) -> None:
+        waiting, answers = deque(visits), list[_Answer]()
+        async with aclosing(self._answers_to(visits)) as records:
+            async for record in records:
+                answers.append(await self._take_in(waiting.popleft(), record))
+                self._report(len(waiting))
+                if self.is_down:
+                    break
+        for visit in waiting:
+            self.queue.put_back(visit)
+        # A page is judged by the others of its round too.
+        for answer in answers:
+            if not self.is_down and (plain := await self._trials.plainest(answer.record)):
+                visit = answer.visit._replace(url=plain.url)
+                self.queue.add_as_done(visit)
+                self._learn(await self._take_in(visit, plain))
+            self._learn(answer)
+        self.queue.review((answer.visit.url for answer in answers), self._is_listed)
+        if self.traps.found:
+            self.queue.drop(lambda visit: not self.traps.admits(visit))
 
-    def _spares(self, visit: Visit) -> bool:
-        """Whether what was learned settles the address, or will once its plain page has come."""
-        if visit.is_required:
-            return False
-        if self._file_names.covers(visit.url) and not self._file_names.take_turn(visit.url):
-            if trial := self._file_names.trial_under_way(visit.url):
-                self.queue.hold(visit, until=trial)
-                return True
-            return self._record(PageFacts(visit.url, not_a_page=UNASKED, is_inferred=True))
-        if "?" not in visit.url:
-            return False
-        address = Address.of(visit.url)
-        if visit.url in self._passages:
-            is_spared = not self._passages.is_worth_fetching(visit.url)
-            return is_spared and self._record(PageFacts(visit.url, is_inferred=True))
-        if self.lessons.is_form(address):
-            return self._record(PageFacts(visit.url, is_form=True, is_inferred=True))
-        for plain in self.lessons.plainer(address):
-            if not self._site.wants(plain.url):
-                continue
-            self.queue.add(visit._replace(url=plain.url))
-            if self.ledger.is_waiting(plain.url):
-                self.queue.hold(visit, until=plain.url)
-                return True
-            page = self.ledger.facts_of(plain.url)
-            if page and is_comparable(page) and self.lessons.spares(address, plain, page.offers):
-                return self._record(PageFacts(visit.url, same_as=plain.url, is_inferred=True))
-        return False
+    async def _answers_to(self, visits: list[Visit]) -> AsyncGenerator[PageRecord, None]:
+        """In the order of the visits, while later ones are being requested."""
+        answers = deque(asyncio.Future[PageRecord]() for _ in visits)
+        jobs = zip(visits, list(answers), strict=True)
 
-    async def _visit(self, visit: Visit) -> None:
-        wanted = self._wanted._replace(wording=visit.streak >= WATCHED_STREAK)
-        facts = await self.fetcher.fetch(visit.url, wanted)
-        if self._file_names.is_on_trial(visit.url) and self._file_names.proves_no_page(
-            facts, self.ledger.facts_of(self._site.base_url)
-        ):
+        async def work() -> None:
+            for visit, answer in jobs:
+                try:
+                    answer.set_result(await self._answer_to(visit))
+                except Exception as error:
+                    answer.set_exception(error)
+                    return
+
+        workers = [asyncio.create_task(work()) for _ in visits[: self._options.concurrency]]
+        try:
+            while answers:
+                yield await answers.popleft()
+        finally:
+            for worker in workers:
+                worker.cancel()
+            await asyncio.gather(*workers, return_exceptions=True)
+
+    async def _answer_to(self, visit: Visit) -> PageRecord:
+        is_required = visit.is_required or visit.url in self._required
+        if not is_required and wording.names_an_action(visit.url):
+            return PageRecord(visit.url, is_requested=False)
+        return await self._fetch(visit.url)
+
+    async def _fetch(self, url: str) -> PageRecord:
+        async with self._turns:
+            return await self.fetcher.fetch(url, self._wanted)
+
+    async def _take_in(self, visit: Visit, record: PageRecord) -> _Answer:
+        if not visit.is_required and self._is_file(visit.url) and self._is_no_file(record):
             # A file's failure is no outage of the pages, and a check asks for each file anyway.
-            self._record(PageFacts(visit.url, not_a_page=NOT_HTML, is_inferred=True))
-            return
-        await self.sessions.try_links(facts.links)
-        if facts.denial and facts.likeness:
-            self._denials[facts.likeness].add(facts.url)
-        if self._is_message(facts):
-            facts.body = 0
-        elif visit.url in self._passages:
-            facts.likeness = facts.body = 0  # it is no page, so no other is its twin
-        elif _SHOWS_A_REDIRECT.search(visit.url) and facts.likeness:
-            facts.not_a_page, facts.body = "it shows a wiki's redirect, in place of following it", 0
-        elif facts.likeness:
-            facts.offers, facts.same_as = offers_of(facts), await self._variants.plainest(facts)
+            record = PageRecord(visit.url, not_a_page=NOT_HTML, is_requested=False)
+        if not record.is_requested:
+            self.ledger.done(record, self.traps.found)
+            return _Answer(visit, record)
+        await self.sessions.try_links(record.links)
+        if not self.follower.is_passage(visit.url):
+            self.model.add(record)
+            self._trials.note(record)
+            record = await self._trials.with_counters(record)
+        await self._count(unless_a_notice(record, self.model))
+        is_random = record.redirect and await self._is_random(record)
+        finds = Finds() if is_random else self.follower.follow(record, visit)
+        self.redirects.add(record)
+        self.on_page(record)
+        # A page that may answer "not modified" has to remember its links.
+        record = record if record.validators or self.keeps_links else record._replace(links=())
+        self.ledger.done(record, self.traps.found)
+        return _Answer(visit, record, finds)
+
+    def _is_no_file(self, record: PageRecord) -> bool:
+        """Whether an address that ends like a file has failed, where no such one was a page."""
+        home = self.model.record_of(self._site.base_url)
+        # An application's server sends its front page for a file that is missing.
+        if is_shell(record) or (home and record.body and record.body == home.body):
+            return True
+        return bool(record.outage or record.broken) and not self.queue.is_promising(record.url)
+
+    async def _count(self, record: PageRecord) -> None:
         self.fetched += 1
-        self._failures_in_a_row = self._failures_in_a_row + 1 if facts.outage else 0
-        if facts.outage:
-            self.failures[facts.outage] += 1
+        self._recent.append(record.url)
+        self._failures_in_a_row = self._failures_in_a_row + 1 if record.outage else 0
+        if record.outage:
+            self.failures[record.outage] += 1
             self.is_down = await self._seems_down() or self.is_down
         else:
-            self._last_answered = visit.url
-        if visit.diverted and not facts.redirect and names_in_query(visit.url, visit.diverted):
-            facts.not_a_page = f"a login form or the like, to which {visit.diverted} redirects"
-        elif not (facts.redirect and await self._is_random(facts)):
-            self.follower.follow(facts, visit)
-        if facts.wanted and not facts.soft_404:
-            self.lessons.saw(Address.of(facts.url), facts.is_form)
-        self.redirects.add(facts)
-        self.traps.note(facts)
-        links = facts.links
-        self.on_page(facts)
-        # A page that may answer "not modified" has to remember them.
-        facts.links = links if facts.validators or self.keeps_links else ()
-        self._record(facts)
-        while self.lessons.to_ask_again:
-            self.ask_again(self.lessons.to_ask_again.pop())
-        rate = (self.fetched - self._started[1]) / max(time.monotonic() - self._started[0], 0.001)
-        errors, queued = self.failures.total(), len(self.queue)
-        detail = f"pages, {queued:,} queued, {rate:.0f} a second, {errors:,} errors"
+            self._last_answered = record.url
+
+    def _learn(self, answer: _Answer) -> None:
+        record, model, url = answer.record, self.model, answer.visit.url
+        is_unread = record.is_blocked or record.is_off_limits or record.outage
+        if is_unread or not (record.is_requested or record.not_a_page):
+            return  # nothing was seen of the page
+        found = classify(record, model) if self.queue.is_watching(url) else None
+        is_page = not (is_ruled_out(record, model) or self.follower.is_passage(url))
+        is_page = is_page and (found is None or found.is_listed) and not answer.finds.is_empty_date
+        if is_page or answer.finds.is_promising:
+            outcome = Outcome.NEW
+        elif found and (found.kind, found.rank) == (Kind.COPY, Rank.PROVEN):
+            outcome = Outcome.COPY
+        else:
+            outcome = Outcome.NOTHING
+        named = self._site.own_url(record.redirect or record.canonical or "")
+        plainer = None if is_page else found.original if found else named
+        self.queue.learn(url, outcome, is_page, plainer)
+
+    def _is_listed(self, url: str) -> bool:
+        record = self.model.record_of(url)
+        return record is not None and is_listed(record, self.model)
+
+    def _give_up(self) -> bool:
+        """Records the addresses that get no request. Says whether some need one after all."""
+        for visit, plain in self.queue.give_up():
+            page = self.model.record_of(plain) if plain else None
+            if visit.url in self._required or (page and (page.broken or page.outage)):
+                self.queue.put_back(visit._replace(is_required=True))
+            else:
+                kind = NOT_HTML if self._is_file(visit.url) else None
+                record = PageRecord(visit.url, not_a_page=kind, is_requested=False)
+                self.ledger.done(record, self.traps.found)
+        return bool(self.queue)
+
+    def _report(self, in_round: int) -> None:
+        now = time.monotonic()
+        if now - self._reported < _SECONDS_BETWEEN_REPORTS:
+            return
+        self._reported, queued = now, len(self.queue) + in_round
+        rate = (self.fetched - self._started[1]) / max(now - self._started[0], 0.001)
+        busiest = Counter(map(shape_of, self._recent)).most_common(_BUSIEST_SHAPES)
+        shapes = ", ".join(shown_shape(shape) for shape, _ in busiest)
+        detail = (
+            f"pages, {queued:,} queued, {rate:.0f} a second, {self.failures.total():,} errors; "
+            f"now mostly {shapes}"
+        )
         self._progress("Crawling", self.fetched, self.fetched + queued, detail)
 
-    def _record(self, facts: PageFacts) -> bool:
-        self._file_names.end_turn(facts.url)
-        self.ledger.done(facts, self.traps.found)
-        self.queue.release(facts.url)
-        return True
-
-    async def _is_random(self, facts: PageFacts) -> bool:
+    async def _is_random(self, record: PageRecord) -> bool:
         """A link to a random page would make each crawl's list another."""
-        target, kind = self._site.own_url(facts.redirect or ""), Address.of(facts.url).kind
-        if not (
-            target and facts.redirect_status and is_temporary(facts) and self.follower.follows_links
-        ):
+        target, shape = self._site.own_url(record.redirect or ""), Address.of(record.url).shape
+        is_for_now = record.redirect_status and is_temporary(record)
+        if not (target and is_for_now and self.follower.follows_links):
             return False
-        if (
-            target in self.queue
-            or kind in self._steady_redirects
-            or names_in_query(target, facts.url)
-        ):
+        is_known = target in self.queue or shape in self._steady_redirects
+        if is_known or names_in_query(target, record.url):
             return False
         for _ in range(_STEADY_ANSWERS - 1):
-            again = (await self.fetcher.fetch(facts.url, Wanted())).redirect
+            again = (await self._fetch(record.url)).redirect
             if again and self._site.own_url(again) != target:
                 return True
-        self._steady_redirects.add(kind)
+        self._steady_redirects.add(shape)
         return False
 
     async def _seems_down(self) -> bool:
@@ -269,4 +319,4 @@ class Crawler:
         if self._failures_in_a_row < _FAILURES_IN_A_ROW:
             return False
         self._failures_in_a_row = 0
-        return bool((await self.fetcher.fetch(self._last_answered, Wanted())).outage)
+        return bool((await self._fetch(self._last_answered)).outage)

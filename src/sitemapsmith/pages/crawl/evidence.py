@@ -10,22 +10,20 @@ from collections.abc import Callable, Collection, Container, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.model.records import GONE_STATUSES, Kind, PageRecord
+from sitemapsmith.pages.classify import classify, is_shell, says_it_is_missing
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
-from sitemapsmith.pages.purposes import names_a_form
+from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.policy.verdict import (
     FEW,
-    PAGE_IS_FORM,
+    NOT_A_PAGE,
     PAGE_NOINDEX,
     PAGE_NOT_CANONICAL,
     PAGE_REDIRECTS,
-    SOFT_404,
     few_of,
 )
 from sitemapsmith.text.encoding import comparison_key
-
-_GONE = ("HTTP 404", "HTTP 410")
 
 
 class _Way(NamedTuple):
@@ -41,12 +39,13 @@ class _Answer(NamedTuple):
 
     url: str
     body: int
+    is_error: bool
     objection: Issue | None = None
-    objected_facts: PageFacts | None = None
+    objected: PageRecord | None = None
 
     @property
-    def facts(self) -> PageFacts:
-        return self.objected_facts or PageFacts(self.url, body=self.body)
+    def record(self) -> PageRecord:
+        return self.objected or PageRecord(self.url)
 
 
 @dataclass
@@ -60,36 +59,35 @@ class Evidence:
 
 
 def weigh(
-    pages: Iterable[PageFacts],
+    pages: Iterable[PageRecord],
     listed: Container[str],
-    objection_to: Callable[[PageFacts], Issue | None],
+    objection_to: Callable[[PageRecord], Issue | None],
     redirects: Redirects,
     believes_all: bool,
-    front_page: PageFacts | None,
+    model: SiteModel,
 ) -> Evidence:
     """With `believes_all`, only a page that gave no answer is in doubt."""
     failures: dict[str, str] = {}
     answers: list[_Answer] = []
     targets, shown = redirects.targets(), dict[str, object]()
-    for facts in pages:
-        key = comparison_key(facts.url)
-        if key in targets and not (objection_to(facts) or facts.is_shell):
-            shown[key] = facts.canonical or (facts.likeness, facts.numbers)
-        if facts.outage:
-            failures[key] = facts.outage
+    for record in pages:
+        key = comparison_key(record.url)
+        if key in targets and not (objection_to(record) or is_shell(record)):
+            shown[key] = record.canonical or model.content_of(record)
+        if record.outage:
+            failures[key] = record.outage
         elif key in listed:
-            objection, body = objection_to(facts), facts.body
-            if facts.same_as and not objection:
-                # A page's longer addresses rightly have one body. A wall gives it for / too.
-                is_walled = front_page and facts.likeness == front_page.likeness
-                body = facts.likeness if is_walled else 0
-            answers.append(_Answer(facts.url, body, objection, facts if objection else None))
+            objection, body = objection_to(record), _body_of(record, model)
+            is_error = _is_an_error(record, model)
+            answers.append(
+                _Answer(record.url, body, is_error, objection, record if objection else None)
+            )
 
     evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
     few = few_of(len(answers) + len(evidence.doubts))
 
     def ways_of(answer: _Answer) -> Iterator[_Way]:
-        return _ways_of(answer.facts, answer.objection, failures, shown, redirects, listed, few)
+        return _ways_of(answer, failures, shown, redirects, listed, few)
 
     counts = Counter(way.shared or way.cause for answer in answers for way in ways_of(answer))
 
@@ -98,36 +96,54 @@ def weigh(
         return not way.believed or (is_common and not believes_all)
 
     for answer in answers:
-        facts = answer.facts
+        record = answer.record
         if way := next(filter(is_doubted, ways_of(answer)), None):
-            evidence.doubts[comparison_key(facts.url)] = way.cause
-            evidence.suspects.append(facts.url)
-            if facts.redirect and (end := redirects.end_of(facts.url)):
+            evidence.doubts[comparison_key(record.url)] = way.cause
+            evidence.suspects.append(record.url)
+            if record.redirect and (end := redirects.end_of(record.url)):
                 evidence.targets.add(end)
-        elif answer.objection and not (facts.not_a_page or facts.is_off_limits):
-            evidence.leaving.append(facts.url)
+        elif answer.objection and not (record.not_a_page or record.is_off_limits):
+            evidence.leaving.append(record.url)
     return evidence
 
 
 def sent_away_together(
-    pages: Iterable[PageFacts], asked: Collection[str], redirects: Redirects
+    pages: Iterable[PageRecord], asked: Collection[str], redirects: Redirects, model: SiteModel
 ) -> dict[str, str]:
     """The doubts about URLs that have no entry to lose, of which only most are many."""
     causes = {}
-    for facts in pages:
-        key = comparison_key(facts.url)
-        if key in asked and facts.soft_404:
+    for record in pages:
+        key = comparison_key(record.url)
+        if key in asked and _is_an_error(record, model):
             causes[key] = "an error page"
-        elif key in asked and facts.redirect and (end := redirects.end_of(facts.url)):
-            is_about_the_visit = is_temporary(facts) or names_in_query(end, facts.url)
+        elif key in asked and record.redirect and (end := redirects.end_of(record.url)):
+            is_about_the_visit = is_temporary(record) or names_in_query(end, record.url)
             causes[key] = f"a redirect to {end.partition('?')[0] if is_about_the_visit else end}"
     counts = Counter(causes.values())
     return {key: why for key, why in causes.items() if counts[why] > max(FEW, len(asked) / 2)}
 
 
+def _is_an_error(record: PageRecord, model: SiteModel) -> bool:
+    found = classify(record, model)
+    return found is not None and found.kind == Kind.ERROR
+
+
+def _body_of(record: PageRecord, model: SiteModel) -> int:
+    """What the page may share with others that a wall answers for; 0 if sharing is no sign."""
+    shown, found = record.fingerprint, classify(record, model)
+    # Whatever stands in for a page says or does something, and pages may be gone in one wording.
+    if not shown or not (shown.text or shown.has_script) or says_it_is_missing(record, model):
+        return 0
+    if found and found.original and "?" in record.url:
+        # A page's longer addresses rightly have one body. A wall gives it for / too.
+        home = model.record_of(model.site.base_url)
+        is_walled = home and home.fingerprint and home.fingerprint.frame == shown.frame
+        return shown.frame if is_walled else 0
+    return record.body
+
+
 def _ways_of(
-    facts: PageFacts,
-    objection: Issue | None,
+    answer: _Answer,
     failures: dict[str, str],
     shown: dict[str, object],
     redirects: Redirects,
@@ -135,35 +151,36 @@ def _ways_of(
     few: float,
 ) -> Iterator[_Way]:
     """`shown` tells apart the pages with content that redirects lead to."""
+    record, objection = answer.record, answer.objection
     rule = objection and objection.rule
-    if facts.is_refused:
-        yield _Way(str(facts.broken), 1, "refused")
-    elif facts.broken and facts.broken not in _GONE:
-        yield _Way(facts.broken, 0)
+    if record.is_refused:
+        yield _Way(str(record.broken), 1, "refused")
+    elif record.broken and record.status not in GONE_STATUSES:
+        yield _Way(record.broken, 0)
     elif rule == PAGE_REDIRECTS:
-        end = redirects.end_of(facts.url)
+        end = redirects.end_of(record.url)
         if end is None or end in failures:
             yield _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
-        elif is_temporary(facts):
+        elif is_temporary(record):
             # A challenge may give each visit an address of its own, so all those count together.
-            is_steady = comparison_key(facts.url) not in redirects.unsteady
-            is_a_page = end in shown and is_steady and not names_in_query(end, facts.url)
+            is_steady = comparison_key(record.url) not in redirects.unsteady
+            is_a_page = end in shown and is_steady and not names_in_query(end, record.url)
             shared = ("page", shown[end]) if is_a_page else "diverted"
             yield _Way(f"a redirect to {end.partition('?')[0]}", 1, shared)
         else:
-            address = end.partition("?")[0] if names_in_query(end, facts.url) else end
+            address = end.partition("?")[0] if names_in_query(end, record.url) else end
             # Retired pages go to one that is listed, such as their category; a notice is new.
             yield _Way(f"a permanent redirect to {address}", few if end in listed else FEW)
-    elif rule == SOFT_404:  # a site whose database is down may say so of every page
+    elif (
+        answer.is_error and not record.noindex
+    ):  # a site whose database is down may say so of every page
         yield _Way("an error page", few)
-    elif rule == PAGE_IS_FORM:
-        yield _Way(
-            f"a form titled '{facts.title.strip()}'",
-            float("inf") if names_a_form(facts.url) else few,
-        )
     elif rule == PAGE_NOT_CANONICAL:  # duplicates have one body, and so say nothing by it
-        yield _Way(f"a canonical link to {facts.canonical}", few)
-    elif facts.body:
-        yield _Way("the very same body as other pages", 1 if objection else few, facts.body)
-        if rule == PAGE_NOINDEX:  # a notice may differ from page to page, as by a request's ID
-            yield _Way(f"noindex and the title '{facts.title.strip()}'", few)
+        yield _Way(f"a canonical link to {record.canonical}", few)
+    elif answer.body:
+        yield _Way("the very same body as other pages", 1 if objection else few, answer.body)
+        # A notice or a challenge may differ from page to page, as by a request's ID.
+        if rule == PAGE_NOINDEX:
+            yield _Way(f"noindex and the title '{record.title.strip()}'", few)
+        elif rule == NOT_A_PAGE and objection:
+            yield _Way(f"no page, as {objection.message}", few)

@@ -1,22 +1,22 @@
-"""One address to the facts about it: robots.txt, the answer's status and headers, then its HTML."""
+"""One address to its record: robots.txt, the answer's status and headers, then its HTML."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from dataclasses import replace
 from typing import TypeVar
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.documents import is_document_type, names_a_document
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import NOT_HTML, PageFacts, Wanted
 from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import CrawlOptions, PageOptions
-from sitemapsmith.pages import declarations, html
+from sitemapsmith.model.records import NOT_HTML, PageRecord, Wanted
+from sitemapsmith.pages import html
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.pages.crawl.parsers import Parsers
 from sitemapsmith.pages.crawl.parsing import Parser
+from sitemapsmith.pages.declarations import Declarations, is_canonical_link, is_hreflang_link
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.body import Body
@@ -38,10 +38,10 @@ _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 class Fetcher:
     def __init__(self, client: Client, site: Site, options: PageOptions) -> None:
         self.render: Render | None = None
-        self.last_seen: Callable[[str], PageFacts | None] | None = None
+        self.last_seen: Callable[[str], PageRecord | None] | None = None
         self.client, self.site = client, site
         self._obeys_robots, self._engine = not options.ignore_robots, options.engine
-        self.lists_documents = options.documents
+        self.lists_documents, self.ignores_canonical = options.documents, options.ignore_canonical
         parser = Parser(client.inward, site.cleaner, options.engine)
         self._parsers, self._inward = Parsers(parser), parser.inward
         self._robots: dict[str, asyncio.Task[Robots]] = {}
@@ -59,34 +59,38 @@ class Fetcher:
 
         return self.client.run(with_browser())
 
-    async def fetch(self, url: str, wanted: Wanted) -> PageFacts:
+    async def fetch(self, url: str, wanted: Wanted) -> PageRecord:
         robots = await self.robots_of(origin_of(url)) if self._obeys_robots else Robots()
         if robots.failure:
-            return PageFacts(url, outage=f"robots.txt cannot be had: {robots.failure}")
+            return PageRecord(url, outage=f"robots.txt cannot be had: {robots.failure}")
         if not robots.allows(url, self._engine):
-            return PageFacts(url, is_blocked=True)
+            return PageRecord(url, is_blocked=True)
         if not robots.allows(url, AGENT):
-            return PageFacts(url, is_off_limits=True, engine=self._engine)
+            return PageRecord(url, is_off_limits=True, engine=self._engine)
         known = self.last_seen(url) if self.last_seen else None
         is_usable = known and (known.wanted, known.engine) == (wanted.stored, self._engine)
         validators = known.validators if known and is_usable and not self.render else None
         response = await self._request(url, validators)
+        status = response.status or None
 
         if response.location:
             target = self._inward(response.location)
-            return PageFacts(url, redirect=target, redirect_status=response.status)
+            return PageRecord(url, status=response.status, redirect=target)
         if response.status == 304 and known:
-            facts = replace(known, url=url)
+            record = known._replace(url=url)
         elif response.status == 200:
-            facts = await self._read(url, response, wanted)
+            record = await self._read(url, response, wanted)
         elif response.is_success:  # a bot wall answers 202
-            return PageFacts(url, outage=f"{response.problem}, in place of the page")
+            return PageRecord(
+                url, status=status, outage=f"{response.problem}, in place of the page"
+            )
         elif response.is_outage and response.error != REDIRECT_LOOP:
-            return PageFacts(url, outage=response.problem)
+            return PageRecord(url, status=status, outage=response.problem)
         else:
-            return PageFacts(url, broken=response.problem, is_refused=response.is_refusal)
-        self._read_headers(facts, response)
-        return facts
+            return PageRecord(
+                url, status=status, broken=response.problem, is_refused=response.is_refusal
+            )
+        return self._with_headers(record, response)
 
     async def robots_of(self, origin: str) -> Robots:
         async def fetch() -> Robots:
@@ -112,56 +116,56 @@ class Fetcher:
             address = response.location
         return Response(url, error=REDIRECT_LOOP)
 
-    async def _read(self, url: str, response: Response, wanted: Wanted) -> PageFacts:
+    async def _read(self, url: str, response: Response, wanted: Wanted) -> PageRecord:
         address, kind = self.client.outward(response.url), response.headers.get("Content-Type", "")
         if not _PAGE.wanted(kind):
             name = response.headers.get("Content-Disposition", "").rstrip('"; ')
             is_document = is_document_type(kind) or any(map(names_a_document, (url, name)))
             not_a_page = None if is_document and self.lists_documents else NOT_HTML
-            return PageFacts(url, not_a_page=not_a_page, engine=self._engine)
+            return PageRecord(url, status=200, not_a_page=not_a_page, engine=self._engine)
         data = response.body.read()
         if not data and "Refresh" not in response.headers:
-            return PageFacts(url, outage="HTTP 200, but with an empty body")
+            return PageRecord(url, outage="HTTP 200, but with an empty body")
         if self.render:
             response.body.seek(0)
             try:
                 data, landed = await self.render(address, response)
             except TimeoutError:
-                return PageFacts(url, outage="the browser did not finish the page in time")
+                return PageRecord(url, outage="the browser did not finish the page in time")
             if (final := self.site.cleaner.clean(self._inward(landed))[0]) != url:
-                return PageFacts(url, redirect=final)
+                return PageRecord(url, status=200, redirect=final)
             kind = "text/html; charset=utf-8"
-        facts = await self._parsers.parse(data, address, kind, wanted)
-        if facts.is_notice:
-            return PageFacts(url, outage="a maintenance notice or a challenge, in its place")
-        facts.url, facts.wanted = url, wanted.stored
-        if wanted.content:
-            facts.validators = {
-                ask: response.headers[name]
-                for name, ask in _VALIDATORS.items()
-                if response.headers.get(name, "\0").isprintable()
-            }
-        return facts
+        record = await self._parsers.parse(data, address, kind, wanted)
+        validators = {
+            ask: response.headers[name]
+            for name, ask in _VALIDATORS.items()
+            if wanted.content and response.headers.get(name, "\0").isprintable()
+        }
+        return record._replace(
+            url=url, status=200, wanted=wanted.stored, validators=validators or None
+        )
 
-    def _read_headers(self, facts: PageFacts, response: Response) -> None:
+    def _with_headers(self, record: PageRecord, response: Response) -> PageRecord:
         def values(name: str) -> list[str]:
             raw = (v.encode(errors="surrogateescape") for v in response.headers.getall(name, ()))
             return [value.decode(errors="replace") for value in raw]
 
-        for value in values("X-Robots-Tag") if self._obeys_robots else ():
-            declarations.read_robots_directives(facts, value)
-        if "Link" not in response.headers and "Refresh" not in response.headers:
-            return
+        if not any(name in response.headers for name in ("X-Robots-Tag", "Link", "Refresh")):
+            return record
         joiner = Joiner(self.client.outward(response.url), "utf-8", self._inward)
+        found, links = Declarations(record, joiner), []
+        for value in values("X-Robots-Tag") if self._obeys_robots else ():
+            found.read_robots_directives(value)
         for value in values("Refresh"):
-            declarations.read_refresh(facts, value, joiner)
-        links = []
+            found.read_refresh(value)
         for href, about in header_links(", ".join(values("Link"))):
             subject = about.get("anchor")
             if subject and ("#" in subject or joiner(subject) != joiner("")):
                 continue  # it speaks of something else than this page
-            if declarations.is_hreflang_link(about):
-                links.append(declarations.hreflang_link(facts, about["hreflang"], href, joiner))
-            elif declarations.is_canonical_link(about):
-                declarations.read_canonical(facts, href, joiner)
-        facts.header_links = links
+            if is_hreflang_link(about):
+                links.append(found.hreflang_link(about["hreflang"], href))
+            elif is_canonical_link(about):
+                found.read_canonical(href)
+        if "Link" in response.headers:
+            found.fields["header_links"] = links
+        return found.record()

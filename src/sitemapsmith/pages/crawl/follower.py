@@ -1,100 +1,100 @@
 """Which addresses a fetched page adds to a crawl."""
 
-import re
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import PageFacts
+from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages.crawl.frontier import Frontier, Visit
-from sitemapsmith.pages.crawl.lessons import Lessons
-from sitemapsmith.pages.crawl.passages import Passages
-from sitemapsmith.pages.crawl.queries import Address, names_in
-from sitemapsmith.pages.crawl.redirects import is_temporary
-from sitemapsmith.pages.crawl.traps import Traps, shape_of
+from sitemapsmith.pages.crawl.traps import Traps, is_dated
+from sitemapsmith.pages.shapes import Address
 from sitemapsmith.web.client import MAX_REDIRECTS
 
 _REMEMBERED_LINKS = 200_000
-# Such a link does something, such as rating a post, and is new for every visitor.
-_ONE_TIME_KEY = re.compile(
-    r"(?i)[?&][\w-]*(?:nonce|[cx]srf|sectok|(?:post|form|sess)_?key)[\w-]*=[\w-]{10}"
-)
+
+
+class Finds(NamedTuple):
+    is_promising: bool = False  # the page leads to a new address of a shape that gives pages
+    is_empty_date: bool = False  # it is a calendar's page, and shows nothing new
 
 
 class Follower:
-    def __init__(
-        self,
-        site: Site,
-        queue: Frontier,
-        traps: Traps,
-        lessons: Lessons,
-        passages: Passages,
-        max_depth: int | None,
-    ) -> None:
+    def __init__(self, site: Site, queue: Frontier, traps: Traps, max_depth: int | None) -> None:
         self.follows_links = self.follows_canonicals = True
         self.is_cut_by_depth = False
         self.matched_globs: set[str] = set()
-        self._site, self._queue = site, queue
-        self._traps, self._lessons, self._passages = traps, lessons, passages
-        self._max_depth = max_depth
+        self._site, self._whole_site = site, site.with_all_parameters()
+        self._queue, self._traps, self._max_depth = queue, traps, max_depth
         self._links: set[str] = set()  # as they were written; most are met again and again
 
-    def follow(self, facts: PageFacts, visit: Visit) -> None:
-        onward = facts.redirect if visit.redirects < MAX_REDIRECTS else None
-        if onward and (url := self._page_at(onward)):
-            diverted = visit.diverted or (visit.url if is_temporary(facts) else None)
-            self._queue.add(
-                visit._replace(url=url, redirects=visit.redirects + 1, diverted=diverted)
-            )
-        if facts.same_as:
-            self._queue.add(visit._replace(url=facts.same_as))
-        if not visit.leads_on:
-            return
-        # A page's other versions are no further from the start than the page itself.
-        versions = [url for _, url in facts.alternates]
-        versions += filter(None, [facts.canonical] * self.follows_canonicals)
-        if facts.markup and not facts.canonical and facts.url.endswith("/index.html"):
-            versions.append(facts.url.removesuffix("index.html"))  # it may be its plain name
-        unknown = (url for url in versions if url not in self._queue or self._queue.by_depth)
-        nearby = dict.fromkeys(filter(None, map(self._page_at, unknown)))
-        further = self._new_links(facts) if self.follows_links and not facts.nofollow else []
-        if further and visit.depth == self._max_depth:
-            self.is_cut_by_depth |= any(url not in nearby for url in further)
-            further = []
-        self._lessons.meet(further)
-        if facts.same_as:
-            further = self._not_handed_on(further, facts, visit)
-        own_shape, next_streak = shape_of(visit.url), None
-        echoes = visit.echoes + 1 if facts.markup == visit.parent_markup else 0
+    def follow(self, record: PageRecord, visit: Visit) -> Finds:
+        nearby, further = self._targets(record, visit)
+        is_watched = self._queue.is_watching(visit.url)
+        route = Address.of(visit.url).route
+        alike = {url for url in further if Address.of(url).route == route}
+        is_a_date = is_watched and is_dated(visit.url)
+        is_looked_at = alike or visit.streak or is_a_date
+        streak = self._traps.next_streak(record, visit, further) if is_looked_at else 0
+        markup = record.fingerprint.markup if record.fingerprint else 0
+        echoes = visit.echoes + 1 if markup and markup == visit.parent_markup else 0
+        visits = list(self._onward(record, visit))
         for url in (*nearby, *further):
-            depth = visit.depth + (url not in nearby)
-            if url in self._queue:
-                self._queue.add(Visit(url, depth=depth))
-                continue
-            shape, streak = shape_of(url), 0
-            if shape == own_shape:
-                next_streak = next_streak or self._traps.next_streak(facts, shape, visit.streak)
-                streak = next_streak
-            if self._traps.admits(url, shape, streak, echoes):
-                self._queue.add(
-                    Visit(url, streak, depth, 0, echoes, facts.markup, self.follows_links)
-                )
+            depth, own_streak = visit.depth + (url not in nearby), streak if url in alike else 0
+            visits.append(Visit(url, own_streak, depth, 0, echoes, markup, self.follows_links))
+        is_promising = is_watched and any(self._is_promising(one, visit) for one in visits)
+        versions = {self._site.own_url(url) for _, url in record.alternates} if nearby else ()
+        for one in visits:
+            if self._site.keeps(one.url) or (one.url in versions and self._traps.admits(one)):
+                self._queue.add(one._replace(is_required=True))
+            elif one.url in self._queue or self._traps.admits(one):
+                self._queue.add(one)
+        return Finds(is_promising, is_empty_date=is_a_date and streak > 1)
+
+    def _is_promising(self, new: Visit, visit: Visit) -> bool:
+        is_own_plain_form = Address.of(visit.url).extends(Address.of(new.url))
+        is_unknown = new.streak <= 1 and new.url not in self._queue
+        return is_unknown and not is_own_plain_form and self._queue.is_promising(new.url)
+
+    def is_passage(self, url: str) -> bool:
+        """Whether --drop-param keeps it out of the sitemap, though it leads on, as ?page=2 does."""
+        return self._whole_site is not None and self._site.own_url(url) != url
 
     def close(self) -> None:
         self._links = set()
 
-    def _not_handed_on(self, links: list[str], facts: PageFacts, visit: Visit) -> list[str]:
-        """A view of a page hands its parameters on to its links. Those wait until the end, by when
-        the site has mostly led to the same pages without them.
-        """
-        names = names_in(Address.of(facts.url).beyond(Address.of(facts.same_as or facts.url)))
-        plain = {url: Address.of(url).without(names).url for url in links}
-        for url in links:
-            if plain[url] != url:
-                self._queue.set_aside(Visit(url, depth=visit.depth + 1), unless=plain[url])
-        return [url for url in links if plain[url] == url]
+    def _onward(self, record: PageRecord, visit: Visit) -> Iterator[Visit]:
+        """Where a visitor ends up is no further from the start than the page itself."""
+        exits = record.fingerprint and record.fingerprint.exits
+        links = [record.redirect] if record.redirect else (exits or ())
+        for url in filter(None, map(self._page_at, links)):
+            if visit.redirects < MAX_REDIRECTS:
+                yield visit._replace(url=url, redirects=visit.redirects + 1)
 
-    def _new_links(self, facts: PageFacts) -> list[str]:
+    def _targets(self, record: PageRecord, visit: Visit) -> tuple[Collection[str], list[str]]:
+        """The page's other versions, which are no further from the start, and its new links."""
+        if not visit.leads_on:
+            return (), []
+        unknown = (
+            u for u in self._versions(record) if u not in self._queue or self._queue.by_depth
+        )
+        nearby = dict.fromkeys(filter(None, map(self._page_at, unknown)))
+        further = self._new_links(record) if self.follows_links and not record.nofollow else []
+        if further and visit.depth == self._max_depth:
+            self.is_cut_by_depth |= any(url not in nearby for url in further)
+            further = []
+        return nearby, further
+
+    def _versions(self, record: PageRecord) -> list[str]:
+        versions = [url for _, url in record.alternates]
+        if record.canonical and self.follows_canonicals:
+            versions.append(record.canonical)
+        elif record.fingerprint and record.url.endswith("/index.html"):
+            versions.append(record.url.removesuffix("index.html"))  # it may be its plain name
+        return versions
+
+    def _new_links(self, record: PageRecord) -> list[str]:
         urls = []
-        for link in facts.links:
+        for link in record.links:
             if link in self._links:
                 continue
             if (url := self._page_at(link)) and url not in self._queue:
@@ -103,20 +103,22 @@ class Follower:
                 self._links.add(link)
             else:
                 self._links.clear()
-        if facts.is_form or facts.same_as:  # its links to itself lead to nothing new
-            own = Address.of(facts.same_as or facts.url)
-            urls = [url for url in urls if not Address.of(url).extends(own)]
-        return [
-            *dict.fromkeys(urls),
-            *(u for u in self._passages.of(facts) if u not in self._queue),
-        ]
+        return list(dict.fromkeys([*urls, *self._passages(record)]))
+
+    def _passages(self, record: PageRecord) -> Iterator[str]:
+        """Only a page's links to itself are followed with the parameters that are dropped."""
+        if self._whole_site is None:
+            return
+        page = self._site.own_url(record.url)
+        own = (link for link in record.links if self._site.own_url(link) == page)
+        for url in filter(None, map(self._whole_site.own_url, own)):
+            if url != page and url not in self._queue and not self._site.excludes(url):
+                yield url
 
     def _page_at(self, link: str) -> str | None:
         """The link, cleaned, if it may lead to something that is to be listed."""
         url = self._site.own_url(link)
-        if not url:
-            return None
-        if self._site.excludes(url):
+        if url and self._site.excludes(url):
             self.matched_globs.update(self._site.globs_matching(url))
             return None
-        return None if _ONE_TIME_KEY.search(url) else url
+        return url

@@ -6,26 +6,34 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sitemapsmith.model.facts import PageFacts
-from sitemapsmith.pages.state import StateFormat, open_state, pack_facts, unpack_facts
+from sitemapsmith.model.records import PageRecord
+from sitemapsmith.pages.state import StateFormat, open_state, pack_record, unpack_record
 from sitemapsmith.web.bucket_paths import AnyPath
 
+# Earlier versions kept no fingerprints, and a page with a query cannot be judged without one.
+_FROM_4 = (
+    "update pages set facts = null where instr(url, '?')",
+    "update pages set failed = 0, run = 0",
+    "alter table pages rename column failed to is_spared",
+    "delete from traps",
+)
 CRAWL_STATE = StateFormat(
     0x534D5343,
     (
         "about (settings text, saved real)",
-        "pages (url text unique, run integer, failed integer default 0, facts blob, "
+        "pages (url text unique, run integer, is_spared integer default 0, facts blob, "
         "depth integer default 0)",
         "traps (shape text primary key, url text, reason text)",
     ),
-    version=4,
+    version=5,
     migrations={
-        # Version 1 named no engine, counted fewer answers as failed, and had no depths.
+        # Version 1 named no engine, and had no depths.
         1: (
             "update about set settings = settings || ' Googlebot'",
-            "update pages set failed = null",
             "alter table pages add depth integer default 0",
-        )
+            *_FROM_4,
+        ),
+        4: _FROM_4,
     },
 )
 # Older progress describes a site that has moved on, such as to the next nightly build.
@@ -41,18 +49,13 @@ class Ledger:
             for table in ("about", "pages", "traps"):
                 database.execute(f"delete from {table}")
             database.execute("insert into about values (?, ?)", [settings, time.time()])
-        database.create_function("gave_no_page", 1, lambda data: _gave_no_page(unpack_facts(data)))
-        database.execute(
-            "update pages set facts = null, failed = 0 "
-            "where facts is not null and coalesce(failed, gave_no_page(facts))"
-        )
         database.commit()
         # A kill loses nothing that was committed; only a power cut could.
         database.execute("pragma synchronous = off")
         self._saved_at = time.monotonic()
 
     def known(self) -> Iterator[tuple[str, int, int, bool]]:
-        """Each URL, its barren streak, its depth, and whether it is done."""
+        """Each URL, its streak, its depth, and whether it is done."""
         query = "select url, run, depth, facts is not null from pages order by rowid"
         return self._database.execute(query)
 
@@ -66,9 +69,9 @@ class Ledger:
             f"{query} on conflict do update set depth = ?", [url, streak, depth, depth]
         )
 
-    def done(self, facts: PageFacts, traps: dict[str, tuple[str, str]]) -> None:
-        values = [pack_facts(facts), _gave_no_page(facts), facts.url]
-        self._database.execute("update pages set facts = ?, failed = ? where url = ?", values)
+    def done(self, record: PageRecord, traps: dict[str, tuple[str, str]]) -> None:
+        values = [pack_record(record), not record.is_requested, record.url]
+        self._database.execute("update pages set facts = ?, is_spared = ? where url = ?", values)
         if time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
             self.save(traps)
 
@@ -82,17 +85,24 @@ class Ledger:
         self._database.commit()
         self._saved_at = time.monotonic()
 
-    def pages(self) -> Iterator[tuple[PageFacts, int]]:
+    def pages(self) -> Iterator[tuple[PageRecord, int]]:
+        """Each with its streak."""
         query = "select facts, run from pages where facts is not null"
         for data, streak in self._database.execute(query):
-            yield unpack_facts(data), streak
+            yield unpack_record(data), streak
 
-    def facts_of(self, url: str) -> PageFacts | None:
+    def record_of(self, url: str) -> PageRecord | None:
         row = self._database.execute("select facts from pages where url = ?", [url]).fetchone()
-        return unpack_facts(row[0]) if row and row[0] else None
+        return unpack_record(row[0]) if row and row[0] else None
 
     def is_waiting(self, url: str) -> bool:
-        query = "select 1 from pages where url = ? and facts is null"
+        return self._has(url, "facts is null")
+
+    def was_spared(self, url: str) -> bool:
+        return self._has(url, "is_spared")
+
+    def _has(self, url: str, condition: str) -> bool:
+        query = f"select 1 from pages where url = ? and {condition}"
         return self._database.execute(query, [url]).fetchone() is not None
 
     def discard(self) -> None:
@@ -100,13 +110,6 @@ class Ledger:
         self._database.close()
         if self._path:
             self._path.unlink()
-
-
-def _gave_no_page(facts: PageFacts) -> bool:
-    """Such an answer may come from the very trouble that stopped the crawl, so it is not reused."""
-    is_unasked = facts.is_blocked or facts.is_off_limits
-    is_no_page = facts.outage or facts.broken or facts.soft_404 or facts.denial or facts.is_form
-    return bool(is_no_page or facts.redirect or facts.noindex or is_unasked)
 
 
 @contextmanager

@@ -11,9 +11,8 @@ from collections import deque
 from contextlib import suppress
 from subprocess import DEVNULL, PIPE
 
-from sitemapsmith.model.facts import PageFacts, Wanted
+from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.pages.crawl.parsing import GREETING, LENGTH, Parser
-from sitemapsmith.pages.transfer import facts_from
 
 _PROGRAM = "from sitemapsmith.pages.crawl.parsing import main; main()"
 _PIPE_BYTES = 1 << 20  # so that the process has its next pages while the event loop is busy
@@ -25,15 +24,15 @@ class ParserProcess:
     def __init__(self, parser: Parser) -> None:
         self._process: asyncio.subprocess.Process | None = None
         self._requests: asyncio.StreamWriter | None = None  # while it is ready
-        self._waiting: deque[asyncio.Future[PageFacts | None]] = deque()
+        self._waiting: deque[asyncio.Future[PageRecord | None]] = deque()
         self._task = asyncio.create_task(self._run(parser))
 
     async def parse(
         self, data: bytes, address: str, content_type: str, wanted: Wanted
-    ) -> PageFacts | None:
+    ) -> PageRecord | None:
         if self._requests is None or self._requests.is_closing():
             return None
-        reply: asyncio.Future[PageFacts | None] = asyncio.Future()
+        reply: asyncio.Future[PageRecord | None] = asyncio.Future()
         self._waiting.append(reply)
         self._requests.write(pickle.dumps((data, address, content_type, *wanted)))
         return await reply
@@ -63,11 +62,11 @@ class ParserProcess:
     async def _receive(self, replies: asyncio.StreamReader) -> None:
         while True:
             (length,) = LENGTH.unpack(await replies.readexactly(LENGTH.size))
-            self._answer(facts_from(pickle.loads(await replies.readexactly(length))))
+            self._answer(pickle.loads(await replies.readexactly(length)))
 
-    def _answer(self, facts: PageFacts | None) -> None:
+    def _answer(self, record: PageRecord | None) -> None:
         if not (reply := self._waiting.popleft()).cancelled():
-            reply.set_result(facts)
+            reply.set_result(record)
 
 
 def can_have_process(parser: Parser) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 
-from sitemapsmith.model.facts import PageFacts, Wanted
+from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.pages.crawl.parser_process import ParserProcess, can_have_process
 from sitemapsmith.pages.crawl.parsing import Parser
 
@@ -29,12 +29,12 @@ class Parsers:
             if process:
                 await process.close()
 
-    async def parse(self, data: bytes, address: str, kind: str, wanted: Wanted) -> PageFacts:
+    async def parse(self, data: bytes, address: str, kind: str, wanted: Wanted) -> PageRecord:
         self._pages += 1
         if self._may_start_process and self._pages == PAGES_WORTH_A_PROCESS:
             self._process = ParserProcess(self._parser)
-        if self._process and (facts := await self._process.parse(data, address, kind, wanted)):
-            return facts
+        if self._process and (record := await self._process.parse(data, address, kind, wanted)):
+            return record
         # The parser releases the interpreter's lock, so requests go on while it works.
         return await asyncio.get_running_loop().run_in_executor(
             self._thread, self._parser.parse, data, address, kind, wanted

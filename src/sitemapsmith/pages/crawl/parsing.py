@@ -11,9 +11,8 @@ from struct import Struct
 from typing import IO
 
 from sitemapsmith.clean.url_cleaner import UrlCleaner
-from sitemapsmith.model.facts import PageFacts, Wanted
+from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.pages.html import read_page
-from sitemapsmith.pages.transfer import values_of
 from sitemapsmith.text.secrets import MASK
 from sitemapsmith.web.stand_in import Inward
 
@@ -33,13 +32,13 @@ class Parser:
         return not self.client_inward.ticket
 
     def inward(self, url: str) -> str:
-        """Every address in a page's facts passes here, so that none is stored with a secret."""
+        """Every address in a page's record passes here, so that none is stored with a secret."""
         return self.cleaner.without_secrets(self.client_inward(url))
 
-    def parse(self, data: bytes, address: str, content_type: str, wanted: Wanted) -> PageFacts:
-        facts = read_page(data, address, wanted, self.engine, content_type, self.inward)
-        facts.secret_links = [link for link in facts.links if MASK in link]
-        return facts
+    def parse(self, data: bytes, address: str, content_type: str, wanted: Wanted) -> PageRecord:
+        record = read_page(data, address, wanted, self.engine, content_type, self.inward)
+        secret_links = [link for link in record.links if MASK in link]
+        return record._replace(secret_links=secret_links) if secret_links else record
 
 
 def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
@@ -51,8 +50,8 @@ def serve(requests: IO[bytes], replies: IO[bytes]) -> None:
         replies.write(reply)
         replies.flush()
         data, address, content_type, *wanted = pickle.load(requests)
-        facts = parser.parse(data, address, content_type, Wanted(*wanted))
-        pickled = pickle.dumps(values_of(facts))
+        record = parser.parse(data, address, content_type, Wanted(*wanted))
+        pickled = pickle.dumps(record)
         reply = LENGTH.pack(len(pickled)) + pickled
 
 

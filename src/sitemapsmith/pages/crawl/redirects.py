@@ -3,12 +3,12 @@
 from urllib.parse import unquote
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import PERMANENT_STATUSES, PageFacts
+from sitemapsmith.model.records import PERMANENT_STATUSES, PageRecord
 from sitemapsmith.text.encoding import comparison_key
 
 
-def is_temporary(facts: PageFacts) -> bool:
-    return facts.redirect_status not in PERMANENT_STATUSES
+def is_temporary(record: PageRecord) -> bool:
+    return record.redirect_status not in PERMANENT_STATUSES
 
 
 def names_in_query(target: str, asked: str) -> bool:
@@ -28,11 +28,11 @@ class Redirects:
     def key(self, url: str) -> str:
         return comparison_key(self._site.cleaner.clean(url)[0])
 
-    def add(self, facts: PageFacts) -> None:
+    def add(self, record: PageRecord) -> None:
         """What an address answers now replaces what it answered before."""
-        own = comparison_key(facts.url)
-        if facts.redirect and (facts.redirect_status or self.key(facts.redirect) != own):
-            if self._targets.setdefault(own, target := self.key(facts.redirect)) != target:
+        own = comparison_key(record.url)
+        if record.redirect and (record.redirect_status or self.key(record.redirect) != own):
+            if self._targets.setdefault(own, target := self.key(record.redirect)) != target:
                 self._targets[own] = target
                 self.unsteady.add(own)
         else:

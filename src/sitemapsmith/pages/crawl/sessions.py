@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from sitemapsmith.model.facts import PageFacts, Wanted
 from sitemapsmith.model.options import CrawlOptions
+from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.pages.crawl.fetch import Fetcher
-from sitemapsmith.pages.crawl.queries import Address
+from sitemapsmith.pages.shapes import Address
 from sitemapsmith.text.parameters import DOUBTFUL_NAMES, looks_random
 
 _DOUBTFUL = re.compile(rf"(?i)[?&]({DOUBTFUL_NAMES})=([^&#\s]+)")
@@ -90,11 +90,11 @@ class Sessions:
         return (await self._fetcher.fetch(url, _WANTED)).content == page.content
 
 
-def _is_a_page_of(suspect: _Suspect, facts: PageFacts) -> bool:
+def _is_a_page_of(suspect: _Suspect, record: PageRecord) -> bool:
     """A session's ID is handed on to the page's links, and is not in its canonical."""
     pair = f"{suspect.name}={suspect.value}"
-    carriers = (Address.of(link) for link in facts.links if pair in link)
-    translations = {Address.of(href).base for _, href in facts.alternates}
+    carriers = (Address.of(link) for link in record.links if pair in link)
+    translations = {Address.of(href).base for _, href in record.alternates}
     is_handed_on = any(link.base not in (suspect.plain.base, *translations) for link in carriers)
-    is_disowned = facts.canonical is not None and suspect.value not in facts.canonical
-    return bool(facts.content) and not (is_handed_on or is_disowned or facts.redirect)
+    is_disowned = record.canonical is not None and suspect.value not in record.canonical
+    return bool(record.content) and not (is_handed_on or is_disowned or record.redirect)

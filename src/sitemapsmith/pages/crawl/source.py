@@ -3,24 +3,26 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 from urllib.parse import unquote
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.batch import BATCH_ROWS, Batch
+from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError
-from sitemapsmith.model.facts import NO_DOCUMENT, NOT_HTML, PageFacts
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
+from sitemapsmith.model.records import NO_DOCUMENT, NOT_HTML, PageRecord
+from sitemapsmith.pages.classify import is_shell
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, sent_away_together, weigh
-from sitemapsmith.pages.crawl.queries import Address
-from sitemapsmith.pages.crawl.twins import merge_issues
+from sitemapsmith.pages.crawl.frontier import shape_of
 from sitemapsmith.pages.lastmod import LastmodOf
 from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.pages.shapes import Address, shown_shape
+from sitemapsmith.pages.wording import names_an_action
 from sitemapsmith.policy import verdict
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE, Mention, Standing, few_of, judge
 from sitemapsmith.sources.nested import nested_batch
@@ -32,6 +34,7 @@ from sitemapsmith.web.client import Client
 
 _FEW_PAGES = 5
 _SHELL_HINT = "The pages are empty shells that scripts fill. Add --render to run the scripts."
+_IN_PLACE = "listed pages were sent here in place of an answer"
 _DROPPED_EVERYWHERE = (
     "These parameters did not change the pages on which they were tried, so addresses are listed "
     "without them"
@@ -61,10 +64,12 @@ def landing_base(client: Client) -> str:
 
 class CrawlSource:
     def __init__(self, crawler: Crawler, start: str, site: Site, options: BuildOptions) -> None:
-        self.seen = SeenPages(start, site, options.pages, crawler.identity)
+        self.seen = SeenPages(start, crawler.model)
         self._crawler, self._start, self._site, self._options = crawler, start, site, options.crawl
         self._believes_all = options.publish.allow_shrink
         self._live: dict[str, Page] = {}  # by key
+        self._vouched = crawler.model.vouched = set[str]()
+        self._spared: Counter[str] = Counter()  # by shape
         self._asked: set[str] = set()  # the keys of a list that is verified
         self._evidence = Evidence()
         self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
@@ -91,7 +96,9 @@ class CrawlSource:
         self._refuse_dead_end()
         if not self._refusal():
             self._live = {crawler.redirects.key(page.loc): page for page in live_pages()}
+            self._vouched.update(self._live)
             for url in served_urls():
+                self._vouched.add(comparison_key(url))
                 crawler.seed(url)
             self._ask_for_live_pages()
         yield from self._results(lastmod_of)
@@ -103,6 +110,7 @@ class CrawlSource:
     ) -> Iterator[Batch]:
         """What these clean URLs answer, and where they lead. No link is followed."""
         crawler, self._asked = self._crawler, set(map(comparison_key, listed))
+        self._vouched.update(self._asked)
         crawler.follower.follows_links, crawler.fetcher.lists_documents = False, True
         for url in listed:
             crawler.seed(url)
@@ -113,18 +121,15 @@ class CrawlSource:
             self._ask_for_live_pages()
         if not self._believes_all:
             new = self._asked - self._live.keys()
-            doubts = sent_away_together(crawler.pages(), new, crawler.redirects)
+            doubts = sent_away_together(crawler.pages(), new, crawler.redirects, crawler.model)
             self._evidence.doubts |= doubts
             self._evidence.targets.update(filter(None, map(crawler.redirects.end_of, doubts)))
         return (replace(batch, is_counted=False) for batch in self._results(lastmod_of))
 
     def _results(self, lastmod_of: LastmodOf) -> Iterator[Batch]:
         crawler = self._crawler
-        crawler.find_second_names(() if self._believes_all else self._live)
-        for key in self._evidence.doubts:
-            crawler.second_names.pop(key, None)
+        crawler.finish()
         self.seen.add(self._believed(), lastmod_of)
-        yield from self._merges()
         yield self._about_the_crawl()
         if not (refusal := self._refusal()):
             # What was fetched behind a wall is not worth going on from.
@@ -135,11 +140,6 @@ class CrawlSource:
         self._live, self._asked = {}, set()  # which makes room for the results
         yield self.seen.about_the_site()
         yield from self.seen.batches()
-
-    def _merges(self) -> Iterator[Batch]:
-        issues = merge_issues(self._crawler.second_names, self._crawler.ledger, self._start)
-        while chunk := list(islice(issues, BATCH_ROWS // 10)):
-            yield Batch(self._start, issues=chunk)
 
     def _ask_for_live_pages(self) -> None:
         """No link need lead to a listed page, and none leaves for what it answered only once."""
@@ -162,38 +162,39 @@ class CrawlSource:
 
     def _weigh(self) -> Evidence:
         pages, redirects = self._crawler.pages(), self._crawler.redirects
-        front_page = self._crawler.ledger.facts_of(self._site.base_url)
-        objection_to = self.seen.objection_to
-        return weigh(pages, self._live, objection_to, redirects, self._believes_all, front_page)
+        model, objection_to = self._crawler.model, self.seen.objection_to
+        return weigh(pages, self._live, objection_to, redirects, self._believes_all, model)
 
-    def _believed(self) -> Iterator[PageFacts]:
+    def _believed(self) -> Iterator[PageRecord]:
         """What each page is taken to have answered. One that cannot be judged keeps its entry."""
         crawler, evidence, secret_links = self._crawler, self._evidence, set[str]()
-        unasked = (PageFacts(v.url, outage="the crawl stopped before it") for v in crawler.queue)
-        for facts in chain(crawler.pages(), unasked):
-            key = comparison_key(facts.url)
-            secret_links.update(facts.secret_links)
-            if facts.is_refused and (not self._live or (self._asked and key not in self._live)):
-                self._first_refusals[str(facts.broken)] += 1
+        unasked = (PageRecord(v.url, outage="the crawl stopped before it") for v in crawler.queue)
+        for record in chain(crawler.pages(), unasked):
+            key = comparison_key(record.url)
+            secret_links.update(record.secret_links)
+            if record.is_refused and (not self._live or (self._asked and key not in self._live)):
+                self._first_refusals[str(record.broken)] += 1
             is_telling = crawler.fetched < _FEW_PAGES or key in evidence.doubts
-            if facts.is_shell and is_telling and not self._options.render:
+            if is_telling and is_shell(record) and not self._options.render:
                 self._hints.append(_SHELL_HINT)
-            if why := facts.outage or evidence.doubts.get(key):
-                facts = PageFacts(facts.url, outage=why)
-                self._unreachable.append(Issue(PAGE_UNREACHABLE, why, self._start, None, facts.url))
-            elif key in crawler.second_names:
-                continue
+            if why := record.outage or evidence.doubts.get(key):
+                record = PageRecord(record.url, outage=why)
+                self._unreachable.append(
+                    Issue(PAGE_UNREACHABLE, why, self._start, None, record.url)
+                )
             elif key in evidence.targets and key not in self._live and key not in self._asked:
-                facts.not_a_page = "listed pages were sent here in place of an answer"
-            elif facts.not_a_page == NOT_HTML and key in self._asked and key not in self._live:
-                facts.not_a_page = NO_DOCUMENT
+                record = record._replace(not_a_page=_IN_PLACE)
+            elif record.not_a_page == NOT_HTML and key in self._asked and key not in self._live:
+                record = record._replace(not_a_page=NO_DOCUMENT)
+            elif not (record.is_requested or record.not_a_page or names_an_action(record.url)):
+                self._spared[shape_of(record.url)] += 1
             live = self._live.get(key)
-            if live and judge(Mention.ROW, self.seen.observe(facts)[1]).standing == Standing.KEPT:
+            if live and judge(Mention.ROW, self.seen.observe(record)[1]).standing == Standing.KEPT:
                 self._kept.append(replace(live, section=None))
-                self._listed_names |= Address.of(facts.url).names
-            elif "?" in facts.url and not self.seen.objection_to(facts):
-                self._listed_names |= Address.of(facts.url).names
-            yield facts
+                self._listed_names |= Address.of(record.url).names
+            elif "?" in record.url and not self.seen.objection_to(record):
+                self._listed_names |= Address.of(record.url).names
+            yield record
         for link in sorted(secret_links):
             flags = self._site.cleaner.clean(link)[1]
             if flags & urls.SECRET and not flags & urls.ELSEWHERE and self._site.wants(link):
@@ -207,8 +208,10 @@ class CrawlSource:
             self._hints.append(f"Went on from an earlier crawl's {pages}.")
         if self._evidence.suspects:
             self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
-        if idle := crawler.lessons.idle:
+        if idle := self._idle_names():
             self._hints.append(_parameter_hint(idle, self._listed_names))
+        if self._spared:
+            self._hints.append(_spared_hint(self._spared))
         if crawler.follower.is_cut_by_depth:
             self._hints.append(
                 f"Links beyond --max-depth {self._options.max_depth} were not followed."
@@ -216,14 +219,23 @@ class CrawlSource:
         globs = crawler.follower.matched_globs
         return Batch(self._start, issues=self._issues, hints=self._hints, matched_globs=globs)
 
+    def _idle_names(self) -> set[str]:
+        """The parameters that some address was left out for."""
+        views = ((url, f.original) for url, f in self.seen.doubtful.items() if not f.is_listed)
+        pairs = chain(((copy.url, copy.result) for copy in self.seen.copies), views)
+        addresses = ((Address.of(url), Address.of(plain)) for url, plain in pairs if url and plain)
+        return {
+            n for own, plain in addresses if own.extends(plain) for n in own.names - plain.names
+        }
+
     def _refuse_dead_end(self) -> None:
         if self._crawler.fetched != 1 or self._crawler.queue:
             return
-        facts = replace(next(self._crawler.pages()), canonical=None)
-        if objection := self.seen.objection_to(facts):
+        record = next(self._crawler.pages())._replace(canonical=None)
+        if objection := self.seen.objection_to(record):
             self._crawler.ledger.discard()
             cause = f"{objection.message}.{_DEAD_END_REMEDIES.get(objection.rule, '')}"
-            raise IncompleteError(f"The crawl got no further than {facts.url}: {cause}")
+            raise IncompleteError(f"The crawl got no further than {record.url}: {cause}")
 
     def _refusal(self) -> IncompleteError | None:
         crawler, limit = self._crawler, self._options.max_pages
@@ -267,6 +279,15 @@ def _parameter_hint(idle: set[str], listed: set[str]) -> str:
         f"{words}: {shorten(', '.join(sorted(map(unquote, names))), 300)}."
         for words, names in groups.items()
         if names
+    )
+
+
+def _spared_hint(spared: Counter[str]) -> str:
+    shapes = [f"{count:,} like {shown_shape(shape)}" for shape, count in spared.most_common()]
+    more = f", and {plural(len(shapes) - 5, 'more shape')}" if len(shapes) > 5 else ""
+    return (
+        "Some addresses were not requested, as others of their shape gave no new page: "
+        f"{', '.join(shapes[:5])}{more}. --keep requests and lists those that it matches."
     )
 
 

@@ -1,114 +1,147 @@
 """Telling links that go on for ever from those that only go on for long.
 
-A long archive and an endless calendar both lead from page to like page. The archive keeps
-bringing something new; a streak of pages that bring nothing is barren, and only so long a one is
-followed.
+A long archive and an endless calendar both lead from page to like page. The archive keeps showing
+something new: words, pictures, figures or links. A visit's `streak` counts the like pages before it
+that showed nothing new, and only so many such pages are requested.
 """
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable, Container, Iterable, Sequence
+from itertools import pairwise
+from urllib.parse import unquote
 
-from sitemapsmith.model import examples as ex
-from sitemapsmith.model.facts import PageFacts
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.model.records import PageRecord
+from sitemapsmith.pages import blocks
+from sitemapsmith.pages.crawl.frontier import DEEP_STREAK, Visit
+from sitemapsmith.pages.shapes import Address, holds_an_address
+from sitemapsmith.policy.verdict import CRAWL_TRAP
 
-CRAWL_TRAP = Rule(
-    "crawl-trap", Subject.PAGE, Severity.WARNING, Action.SKIPPED,
-    title="Some links go on without end",
-    reason="Links here go on without end, as in a repeating path, a calendar or a set of filters. "
-    "The crawl stopped following them.",
-    remedy="Keep search engines out of those addresses with robots.txt.",
-    tip="--exclude keeps a crawl out of them.",
-    bad=ex.home('<a href="/more/more/more/more/">More</a>'),
-    good=ex.listed_page(),
-)  # fmt: skip
-
-WATCHED_STREAK = 5  # from here on, a page's wording is wanted
-KEPT_STREAK = 12  # of a streak that proves endless, this much is still listed
-MAX_CALENDAR_STREAK = 36
-MAX_BARREN_STREAK = 1000
+# So many pages in a row may show nothing new. Dates and filters can be counted on for ever.
+_CALENDAR, _FILTERS, _PAGES = (
+    "a calendar with no end",
+    "filters in endless combinations",
+    "pages with no end",
+)
+_MOST_STALE = {_CALENDAR: 24, _FILTERS: 24, _PAGES: 1000}
 MAX_SEGMENTS = MAX_PARAMETERS = 30
 _MAX_REPEATS = 3
-_COMBINATIONS, _COMBINATIONS_A_VALUE = 200, 30
+_REMEMBERED_THINGS = 200_000
 
-_CALENDAR = re.compile(
-    r"(?i)calendar|[?&](?:year|month|week|day|date|yy|mm|ym)="
-    r"|[/=](?:19|2\d)\d\d(?:[-/](?:0?[1-9]|1[0-2])(?:[-/][0-3]?\d)?)(?:/?$|/?[?&])"
+_DATED = re.compile(
+    r"(?i)(?:year|month|week|day|date)=|[/=](?:19|2\d)\d\d(?:[-/][01]?\d|[01]\d|&)|=1\d{9}(?:&|$)"
 )
-_NUMBER = re.compile(r"-?\d+")
-
-
-def shape_of(url: str) -> str:
-    """The same for URLs that differ only in their numbers, and for all of one calendar's."""
-    start = url.index("/", 8)
-    if _CALENDAR.search(url, start):
-        return "calendar " + _NUMBER.sub("#", re.split(r"[/?]", url[start + 1 :])[0])
-    return url[:start] + _NUMBER.sub("#", url[start:])
-
-
-@dataclass
-class _Filters:
-    values: defaultdict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
-    combinations: int = 0
+_YEAR = re.compile(r"\b(?:19|2\d)\d\d(?!\d)")
+_DAYS_IN_A_ROW, _LAST_DAY = 3, 31
 
 
 class Traps:
-    def __init__(self) -> None:
-        self.found: dict[str, tuple[str, str]] = {}  # by shape: the first URL refused, and why
-        self._brought: defaultdict[str, set[int]] = defaultdict(set)
-        self._days: Counter[int] = Counter()  # a calendar's pages, by likeness
-        self._filters: defaultdict[str, _Filters] = defaultdict(_Filters)
+    """`known` holds the addresses that the crawl has met."""
+
+    def __init__(self, known: Container[str], steady: Callable[[str], str]) -> None:
+        self.found: dict[str, tuple[str, str]] = {}  # by kind: where it was cut off, and why
+        self._known, self._steady = known, steady
+        self._shown: defaultdict[str, set[int]] = defaultdict(set)  # by route
+        self._stale: Counter[str] = Counter()  # by kind
 
     def issues(self, file: str) -> list[Issue]:
         return [Issue(CRAWL_TRAP, why, file, None, url) for url, why in self.found.values()]
 
-    def note(self, page: PageFacts) -> None:
-        if page.likeness and _CALENDAR.search(page.url, page.url.index("/", 8)):
-            self._days[page.likeness] += 1
+    def next_streak(self, record: PageRecord, visit: Visit, new_links: Sequence[str]) -> int:
+        """The streak of the like pages that this one links to."""
+        address = Address.of(record.url)
+        shown, things = self._shown[address.route], self._things_in(record)
+        is_new = not things <= shown or any(_leads_away(address, link) for link in new_links)
+        if len(shown) > _REMEMBERED_THINGS:
+            shown.clear()
+        shown |= things
+        if visit.streak >= DEEP_STREAK:
+            kind, reason = self._kind_of(address)
+            self._stale[kind] = 0 if is_new else self._stale[kind] + 1
+            if self._stale[kind] >= _MOST_STALE[reason]:
+                self.found.setdefault(kind, (record.url, reason))
+        return 1 if is_new else max(visit.streak, 1) + 1
 
-    def holds(self, page: PageFacts, streak: int) -> bool:
-        """Whether the page lies deep in an endless streak, or is such a calendar's empty day."""
-        is_spare = streak > KEPT_STREAK or (streak > 0 and self._days[page.likeness] > 1)
-        return is_spare and shape_of(page.url) in self.found
+    def holds(self, url: str) -> bool:
+        return bool(self.found) and self._kind_of(Address.of(url))[0] in self.found
 
-    def next_streak(self, page: PageFacts, shape: str, streak: int) -> int:
-        """The barren streak of a page of the same shape that this one links to."""
-        if streak < WATCHED_STREAK:
-            return streak + 1
-        things = {page.wording, *(hash(url) for url in page.links if shape_of(url) != shape)}
-        is_barren = things <= self._brought[shape]
-        self._brought[shape] |= things
-        return streak + 1 if is_barren else WATCHED_STREAK
-
-    def admits(self, url: str, shape: str, streak: int, echoes: int) -> bool:
+    def admits(self, visit: Visit) -> bool:
         """`echoes` counts the pages above it that had the very same links."""
-        path, _, query = url.partition("?")
-        segments = path.split("/")[3:]
+        address = Address.of(visit.url)
+        segments = address.base.split("/")[3:]
         words = [segment for segment in segments if not segment.isdigit()]
         repeats = max(map(words.count, words)) if len(words) > _MAX_REPEATS else 0
-        if len(segments) > MAX_SEGMENTS or repeats > _MAX_REPEATS or echoes >= _MAX_REPEATS:
-            shape, reason = "/".join(url.split("/")[:4]), "a path that repeats"
-        elif streak > (MAX_CALENDAR_STREAK if shape.startswith("calendar") else MAX_BARREN_STREAK):
-            reason = f"{'a calendar' if shape.startswith('calendar') else 'pages'} with no end"
-        elif query and self._is_one_filter_too_many(path, query):
-            shape, reason = f"{path}?", "filters in endless combinations"
-        else:
-            return True
-        self.found.setdefault(shape, (url, reason))
-        return False
+        if len(segments) > MAX_SEGMENTS or repeats > _MAX_REPEATS or visit.echoes >= _MAX_REPEATS:
+            top = "/".join(visit.url.split("/")[:4])
+            self.found.setdefault(f"{top}/**", (visit.url, "a path that repeats"))
+            return False
+        if len(address.pairs) > MAX_PARAMETERS:
+            self.found.setdefault(f"{address.route}?", (visit.url, _FILTERS))
+            return False
+        return visit.streak < DEEP_STREAK or not self.holds(visit.url)
 
-    def _is_one_filter_too_many(self, path: str, query: str) -> bool:
-        """A board's every post has a new number; filters only recombine what was seen."""
-        pairs = [pair.partition("=") for pair in query.split("&")]
-        values = [(name, one) for name, _, text in pairs for one in re.split("(?i),|%2C|%7C", text)]
-        filters = self._filters[path]
-        is_new = any(value not in filters.values[name] for name, value in values)
-        for name, value in values:
-            filters.values[name].add(value)
-        if is_new or len(values) < 3:
-            return len(values) > MAX_PARAMETERS
-        filters.combinations += 1
-        most_values = max(map(len, filters.values.values()))
-        return filters.combinations > _COMBINATIONS + _COMBINATIONS_A_VALUE * most_values
+    def stale_among(self, pages: Iterable[tuple[PageRecord, int]]) -> set[str]:
+        """The URLs within traps that show nothing that no other one does. Each has its streak."""
+        things = {
+            record.url: self._things_in(record)
+            for record, streak in (pages if self.found else ())
+            if streak and self.holds(record.url)
+        }
+        uses = Counter(thing for own in things.values() for thing in own)
+        return {url for url, own in things.items() if all(uses[thing] > 1 for thing in own)}
+
+    def _kind_of(self, address: Address) -> tuple[str, str]:
+        """What the pages of one trap have in common, and what such a trap is called."""
+        if is_dated(address.url):
+            return f"{address.route} by date", _CALENDAR
+        # A filter can be added in any order, while a chapter belongs to one book.
+        parents = (address.without({name}).url in self._known for name in address.names)
+        if len(address.pairs) > 2 and sum(parents) > 1:
+            return f"{address.route}?", _FILTERS
+        return address.shape, _PAGES
+
+    def _things_in(self, record: PageRecord) -> set[int]:
+        """Its words, pictures and figures, apart from dates and from what its address says."""
+        shown = record.fingerprint
+        texts = [record.title, *shown.text, *shown.items] if shown else []
+        things: set[object] = {text for text in texts if not blocks.is_whole(text)}
+        lines = [self._steady(text) for text in texts if blocks.is_whole(text)]
+        address = unquote(record.url[record.url.index("/", 8) :])
+        things |= {*blocks.WORD.findall(" ".join(lines))} - {*blocks.WORD.findall(address)}
+        echoed = {int(number[:12]) for number in re.findall(r"\d+", address)}
+        if figures := _without_days([n for line in lines for n in _figures_in(line, echoed)]):
+            things.add(tuple(figures))
+        return set(map(hash, things))
+
+
+def is_dated(url: str) -> bool:
+    return _DATED.search(url, url.index("/", 8)) is not None
+
+
+def _figures_in(line: str, echoed: set[int]) -> list[str]:
+    numbers = blocks.FIGURE.findall(line)
+    whole = {n: int(n) for n in numbers if n.isdecimal() and len(n) < 13}
+    days = {n for n, value in whole.items() if value <= _LAST_DAY}
+    dates = days | set(filter(_YEAR.fullmatch, whole)) if _YEAR.search(line) else set()
+    # A page names itself, and the pages before and after it.
+    near = {n for n, value in whole.items() if not echoed.isdisjoint(range(value - 1, value + 2))}
+    return [number for number in numbers if number not in dates and number not in near]
+
+
+def _without_days(figures: list[str]) -> list[str]:
+    """Small numbers that count up are the days of a week or a month."""
+    small = [
+        int(n) if n.isdecimal() and len(n) < 3 and int(n) <= _LAST_DAY else -1 for n in figures
+    ]
+    is_a_grid = sum(a + 1 == b for a, b in pairwise(small) if a > 0) >= _DAYS_IN_A_ROW
+    return [n for n, value in zip(figures, small, strict=True) if value < 0 or not is_a_grid]
+
+
+def _leads_away(address: Address, link: str) -> bool:
+    """Whether the link is to something else than one more page of the same run."""
+    other = Address.of(link)
+    if is_dated(link) or any(map(holds_an_address, other.pairs)):
+        return False
+    is_alike = other.route == address.route and (other.names & address.names or not other.pairs)
+    return not is_alike

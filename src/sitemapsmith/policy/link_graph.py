@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.facts import Identity, PageFacts
+from sitemapsmith.model.records import Identity, PageRecord
 
 _REMEMBERED_LINKS = 200_000
 _ELSEWHERE = 0  # the number of every address that is not the site's
@@ -40,14 +40,13 @@ class LinkGraph:
         """Each of the site's addresses that was met."""
         return list(self._numbers)[1:]
 
-    def add(self, facts: PageFacts) -> PageFacts:
-        """Takes the page's links out of its facts."""
-        own = self._number(facts.url)
-        self._links[own] = array("I", set(map(self._number, facts.links)))
-        if onward := facts.redirect or facts.canonical:
+    def add(self, record: PageRecord) -> PageRecord:
+        """Gives the record back without its links."""
+        own = self._number(record.url)
+        self._links[own] = array("I", set(map(self._number, record.links)))
+        if onward := record.redirect or record.canonical:
             self._onward[own] = self._number(onward)
-        facts.links = ()
-        return facts
+        return record._replace(links=())
 
     def referrers(
         self, keys: Iterable[str], identity: Identity, only_first: bool = False

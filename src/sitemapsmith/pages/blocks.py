@@ -1,0 +1,64 @@
+"""A block is one short text that stands for a run of words, a picture or a form on a page.
+
+A long run of words is cut, and ends in a hash of the whole. Hashes are written in letters, so
+that every digit in a block is one that a visitor sees.
+"""
+
+import re
+from collections.abc import Iterable
+from zlib import crc32
+
+PICTURE, FORM = "\x01", "\x02"  # such a block starts with one of these
+PASSWORD_FORM = f"{FORM}password "
+LONGEST_WHOLE = 120
+_CUT, _CUT_BYTES = "\x03", 100  # a cut block has one mark for so many bytes that it lost
+_KEPT_START = 60
+
+_AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
+WORD = re.compile(r"[^\W\d_]+")
+_WORD_OR_FIGURE = re.compile(f"{WORD.pattern}|{FIGURE.pattern}")
+_PRICE = re.compile(r"[$¢£¥₩€₹₽₫฿￦￥]\s?\d|\d\s?(?:[$£¥₩€₹₽₫원円元]|(?i:won|krw|usd|eur|jpy)\b)")
+
+
+def short_hash(text: str) -> str:
+    return f"{crc32(text.encode(errors='replace')):08x}".translate(_AS_LETTERS)
+
+
+def shortened(text: str) -> str:
+    lost = (len(text.encode(errors="replace")) - _KEPT_START) // _CUT_BYTES
+    return f"{text[:_KEPT_START]}{_CUT * max(lost, 1)}{short_hash(text)}"
+
+
+def size_of(blocks: Iterable[str]) -> int:
+    """About the bytes of their words. Bytes weigh Korean and English more alike than letters do."""
+    text = "".join(filter(is_words, blocks))
+    return len(text.encode(errors="replace")) + text.count(_CUT) * _CUT_BYTES
+
+
+def is_words(block: str) -> bool:
+    return not block.startswith((PICTURE, FORM))
+
+
+def is_whole(block: str) -> bool:
+    """Whether it is words, and all of them."""
+    return is_words(block) and _CUT not in block
+
+
+def is_picture(block: str) -> bool:
+    return block.startswith(PICTURE)
+
+
+def is_price(block: str) -> bool:
+    return _PRICE.search(block) is not None
+
+
+def words_in(texts: Iterable[str]) -> set[str]:
+    """With their numbers. Of a block that is cut, only the start is known."""
+    starts = (text.partition(_CUT)[0] for text in texts if is_words(text))
+    return set(_WORD_OR_FIGURE.findall(" ".join(starts)))
+
+
+def wording_of(block: str) -> str:
+    """The block without its numbers."""
+    return " ".join(FIGURE.sub("", block).split())

@@ -1,0 +1,407 @@
+"""What a page is, going by its record and by the whole site. Every job asks here.
+
+What a site declares decides, and `policy.verdict` puts that into words. Next comes what the user
+has said. Below those, a kind is either proven or inferred from signs.
+"""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import NamedTuple
+
+from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.model.records import (
+    ERROR_PAGE,
+    UNREQUESTED,
+    Fingerprint,
+    Kind,
+    Markup,
+    PageRecord,
+    Rank,
+)
+from sitemapsmith.pages import blocks, wording
+from sitemapsmith.pages.addresses import stem_and_ending
+from sitemapsmith.pages.duplicates import Relation, in_other_language, relation_of, retells
+from sitemapsmith.pages.shapes import Address, is_for_one_visit, is_numeric, usual_name
+from sitemapsmith.pages.site_model import SiteModel, has_status_name
+
+# In bytes of a page's own text.
+_MESSAGE, _ERROR_PAGE, _TOOL = 120, 300, 800
+_FEW_ITEMS, _MANY_ALIKE = 4, 3
+_NOTICE_LINKS, _NOTICE_BYTES = 8, 900
+
+_VERIFICATION_NAME = re.compile(
+    r"/(?:(?:google|naver|yandex_)[0-9a-f]{12,}|baidu_verify_[^/]+|pinterest-[0-9a-f]{5})$"
+)
+_VERIFICATION_TEXT = re.compile(r"(?:google|naver)-site-verification:")
+_ROUTE_NAME = re.compile(r"/\[{1,2}(?:\.\.\.)?\w+\]{1,2}(?:/|$)", re.ASCII)
+_PLACEHOLDER = re.compile(r"\{\{\s*[\w.$].*\}\}|\{%.*%\}|<%.*%>|\$\{\w+\}")
+_STATUS = re.compile(r"\b[45]\d\d\b")
+
+_ACTION = "not requested, as its address names an action, such as deleting or logging out"
+
+
+class Classification(NamedTuple):
+    kind: Kind
+    rank: Rank
+    reason: str
+    original: str | None = None  # of a copy
+
+    @property
+    def is_listed(self) -> bool:
+        return self.rank == Rank.LISTED
+
+
+def classify(record: PageRecord, model: SiteModel) -> Classification | None:
+    """None for a page like any other, and for one that the site itself rules out."""
+    if model.site.keeps(record.url):
+        return None
+    if not record.is_requested:
+        return _unrequested(record)
+    if is_ruled_out(record, model):
+        return None
+    doubts = []
+    for found in _Page(record, model).findings():
+        if found.rank == Rank.PROVEN:
+            return found
+        doubts.append(found)
+    doubt = min(doubts, key=lambda found: found.is_listed, default=None)
+    if doubt and model.identity(record.url) in model.vouched:
+        return doubt._replace(rank=Rank.LISTED)
+    return doubt
+
+
+def is_listed(record: PageRecord, model: SiteModel) -> bool:
+    if not record.is_requested or is_ruled_out(record, model):
+        return False
+    found = classify(record, model)
+    return found is None or found.is_listed
+
+
+def unless_a_notice(record: PageRecord, model: SiteModel) -> PageRecord:
+    """The record, or an outage if the server sent a notice or a challenge in the page's place."""
+    shown = record.fingerprint
+    if shown is None or len(shown.links) >= _NOTICE_LINKS or record.canonical == record.url:
+        return record
+    is_dead_end = record.url in model.site.roots and not record.links and not shown.links
+    is_suspect = record.noindex or is_dead_end or model.count_in_same_words(record) > 1
+    if (
+        not is_suspect
+        or blocks.size_of(shown.text) >= _NOTICE_BYTES
+        or model.site.keeps(record.url)
+    ):
+        return record
+    if wording.is_notice("\n".join([record.title, *shown.text])):
+        return PageRecord(record.url, outage="a maintenance notice or a challenge, in its place")
+    return record
+
+
+def is_ruled_out(record: PageRecord, model: SiteModel) -> bool:
+    """Whether the site's own word settles that the address is not to be listed."""
+    is_unread = record.is_blocked or record.is_off_limits or record.outage or record.broken
+    if is_unread or record.not_a_page or record.noindex:
+        return True
+    canonical = None if model.ignores_canonical else record.canonical
+    return leads_away(record, model) or not (canonical is None or _is_at(canonical, record, model))
+
+
+def leads_away(record: PageRecord, model: SiteModel) -> bool:
+    """Whether it redirects. A page may only reload itself, under any of its names."""
+    if not record.redirect or record.redirect_status:
+        return bool(record.redirect)
+    target = model.record_of(record.redirect)
+    is_itself = (
+        target and target.body == record.body and usual_name(target.url) == usual_name(record.url)
+    )
+    return not (is_itself or _is_at(record.redirect, record, model))
+
+
+def says_it_is_missing(record: PageRecord, model: SiteModel) -> bool:
+    return _Page(record, model).error_words is not None
+
+
+def may_be_missing(record: PageRecord, model: SiteModel) -> bool:
+    """Whether it is short enough to be what the site answers for an address that cannot exist."""
+    return not is_ruled_out(record, model) and _Page(record, model).could_be_an_error_page
+
+
+def is_named_as_no_page(record: PageRecord) -> bool:
+    """Whether its address or its title may be enough to prove that."""
+    stem = stem_and_ending(record.url)[0]
+    is_named = _VERIFICATION_NAME.search(stem) or _ROUTE_NAME.search(stem) or stem.endswith("/200")
+    return bool(is_named or has_status_name(record.url) or _PLACEHOLDER.search(record.title))
+
+
+def is_hosts_error_page(url: str, model: SiteModel) -> bool:
+    """Hosts serve 404.html and its like by name. /products/404 is a page like its neighbours."""
+    base_url = model.site.base_url
+    if not has_status_name(url) and url not in (f"{base_url}200.html", f"{base_url}200"):
+        return False
+    folders = stem_and_ending(url)[0].removeprefix(base_url).split("/")[:-1]
+    is_on_top = all(f in ("error", "errors") or language_of_folder(f) for f in folders)
+    return is_on_top and not model.is_in_a_numbered_run(url)
+
+
+def is_shell(record: PageRecord) -> bool:
+    """Whether it shows next to nothing until its scripts have run."""
+    shown = record.fingerprint
+    if shown is None or not shown.loads_script or shown.exits is not None:
+        return False
+    is_empty = blocks.size_of(shown.text) < _MESSAGE and all(map(blocks.is_words, shown.text))
+    return is_empty and len(record.links or shown.links) < 3
+
+
+def _can_stand_for_others(record: PageRecord, model: SiteModel) -> bool:
+    return model.site.wants(record.url) and not is_ruled_out(record, model)
+
+
+def _is_at(link: str, record: PageRecord, model: SiteModel) -> bool:
+    if link == record.url:
+        return True
+    url = model.site.own_url(link)
+    return url is not None and model.identity(url) == model.identity(record.url)
+
+
+def _unrequested(record: PageRecord) -> Classification | None:
+    if wording.names_an_action(record.url):
+        return Classification(Kind.FORM, Rank.HELD_BACK, _ACTION)
+    return None if record.not_a_page else Classification(Kind.NO_PAGE, Rank.PROVEN, UNREQUESTED)
+
+
+def _inferred(kind: Kind, signs: Mapping[str, object], may_name_one: bool) -> Classification | None:
+    """`signs` are independent of each other, and at most one of them is wording."""
+    found = [sign for sign, holds in signs.items() if holds]
+    if len(found) > 1:
+        return Classification(kind, Rank.HELD_BACK, ", and ".join(found[:2]))
+    return Classification(kind, Rank.LISTED, found[0]) if found and may_name_one else None
+
+
+class _Page:
+    def __init__(self, record: PageRecord, model: SiteModel) -> None:
+        self._record, self._model = record, model
+        self._shown = record.fingerprint or Fingerprint()
+        self._is_home = record.url in model.site.roots
+        self._is_unlinked = model.identity(record.url) in model.unlinked
+
+    def findings(self) -> Iterator[Classification]:
+        if reason := self._why_no_page():
+            yield Classification(Kind.NO_PAGE, Rank.PROVEN, reason)
+        if self._record.fingerprint and not self._is_home:
+            tests: tuple[Callable[[], Classification | None], ...] = (
+                self._as_error,
+                self._as_form,
+                self._as_copy,
+                self._as_trap,
+                self._as_leftover,
+            )
+            yield from filter(None, (test() for test in tests))
+
+    # What the page has of its own.
+
+    @cached_property
+    def _own_text(self) -> list[str]:
+        """Without its heading, and without the sentences that only say that it is missing."""
+        heading = self._shown.heading
+        own = self._model.template.own(self._shown.text)
+        return [b for b in own if b not in heading and not wording.is_error_sentence(b)]
+
+    @cached_property
+    def _own_size(self) -> int:
+        return blocks.size_of(self._own_text)
+
+    @cached_property
+    def _has_a_list(self) -> bool:
+        return len(self._model.template.own(self._shown.items)) >= _FEW_ITEMS
+
+    @cached_property
+    def _has_details(self) -> bool:
+        """A post or a product, however short, has a picture, a date or a price."""
+        has_figures = any(blocks.FIGURE.search(_STATUS.sub("", b)) for b in self._own_text)
+        return has_figures or any(map(blocks.is_picture, self._own_text))
+
+    @cached_property
+    def _is_bare(self) -> bool:
+        return self._own_size < _MESSAGE and not (self._has_details or self._has_a_list)
+
+    @property
+    def _titles(self) -> list[str]:
+        return [*wording.title_parts(self._record.title), self._shown.heading]
+
+    def _has_the_homes_title(self) -> bool:
+        home = self._model.record_of(self._model.site.base_url)
+        return home is not None and home.title.strip() == self._record.title.strip()
+
+    # Proven.
+
+    def _why_no_page(self) -> str | None:
+        record, shown, model = self._record, self._shown, self._model
+        stem = stem_and_ending(record.url)[0]
+        if _VERIFICATION_NAME.search(stem) or any(map(_VERIFICATION_TEXT.match, shown.text[:1])):
+            return "a search engine's verification file"
+        if record.markup == Markup.DATA:
+            return "no HTML document"
+        if shown.exits is not None and self._only_leaves(len(set(shown.exits))):
+            return "its script leaves it at once"
+        if self._is_home:
+            return None
+        if is_hosts_error_page(record.url, model):
+            return ERROR_PAGE
+        if _ROUTE_NAME.search(stem) or (self._is_unlinked and _PLACEHOLDER.search(record.title)):
+            return "a template"
+        if record.markup == Markup.FRAGMENT and model.has_documents:
+            return "a fragment, with no document round it"
+        if self._is_unlinked and self._is_spare_shell():
+            return "an empty application shell"
+        return None
+
+    def _only_leaves(self, targets: int) -> bool:
+        # A home page that chooses among languages is the site's x-default.
+        if self._is_home:
+            return targets == 1 and blocks.size_of(self._shown.text) < _MESSAGE
+        return not self._own_text or (self._is_bare and not self._shown.heading)
+
+    def _is_spare_shell(self) -> bool:
+        """What scripts fill is a page all the same, if it declares anything of its own."""
+        record, model = self._record, self._model
+        is_spare = self._has_the_homes_title() or wording.names_a_shell(record.url)
+        has_title = record.title.strip() and not is_spare
+        is_named = (
+            record.canonical or record.head_links or model.identity(record.url) in model.vouched
+        )
+        return is_shell(record) and not (self._shown.text or has_title or is_named)
+
+    # Inferred, unless the site's answers prove it.
+
+    @cached_property
+    def error_words(self) -> str | None:
+        template = self._model.template
+        sentences = filter(wording.is_error_sentence, self._shown.text[:50])
+        said = (block for block in sentences if not template.is_on_home(block))
+        return next(filter(wording.is_error_title, self._titles), None) or next(said, None)
+
+    @property
+    def could_be_an_error_page(self) -> bool:
+        says_something = blocks.size_of(self._shown.text) > 0 and not is_shell(self._record)
+        return says_something and not self._is_home and self._own_size < _ERROR_PAGE
+
+    def _as_error(self) -> Classification | None:
+        record, model = self._record, self._model
+        if self._is_the_answer_to_a_missing_page() and self.could_be_an_error_page:
+            reason = "it answers 200, but shows what the site shows for a missing page"
+            return Classification(Kind.ERROR, Rank.PROVEN, reason)
+        is_repeated = model.count_alike(record) >= _MANY_ALIKE
+        is_a_reply = is_repeated and self._is_bare and self._answers_a_request_to_another_page()
+        if not (self.error_words or is_a_reply) or self._own_size >= _TOOL:
+            return None
+        signs = {
+            "it says that there is no such page, or no access": self.error_words,
+            "its address asks something of another page": is_a_reply,
+            "it has little else": self._is_bare or is_repeated,
+            "no link leads to it": self._is_unlinked and model.has_navigation,
+        }
+        return _inferred(Kind.ERROR, signs, may_name_one=True)
+
+    def _is_the_answer_to_a_missing_page(self) -> bool:
+        record, model = self._record, self._model
+        missing = model.missing_page_like(record)
+        if missing is None or self.error_words:
+            return missing is not None
+        # A server may ignore a part of the made-up address, and give the real page that is left.
+        is_left = missing.startswith(record.url) or len(Address.of(missing).pairs) > 1
+        # An application answers every address with the frame that its scripts fill.
+        is_frame = self._shown.has_script and model.is_most_of_the_site(record)
+        return not (is_left or is_frame or self._has_details)
+
+    def _answers_a_request_to_another_page(self) -> bool:
+        """As ?id=7&action=next may, with a message under a title that is not that page's."""
+        record, model = self._record, self._model
+        address = Address.of(record.url)
+        for plain in filter(None, map(model.record_of, model.plainer(record.url))):
+            added = address.beyond(Address.of(plain.url))
+            if Address.of(plain.url).ids and not any(map(is_numeric, added)):
+                return plain.title != record.title and not is_ruled_out(plain, model)
+        return False
+
+    def _as_form(self) -> Classification | None:
+        url, model = self._record.url, self._model
+        if self._own_size >= _TOOL and not wording.names_an_action(url):
+            return None
+        forms, address = model.template.own_forms(self._shown), Address.of(url)
+        is_action = wording.names_an_action(url)
+        is_named = (
+            is_action or wording.names_a_tool(url) or any(map(wording.is_tool_title, self._titles))
+        )
+        is_one_of_many = any(model.is_one_of_many_forms(url, form) for form in forms)
+        asks_for_password = any(form.startswith(blocks.PASSWORD_FORM) for form in forms)
+        has_little = self._is_bare or (is_named and address.pairs and self._own_size < _MESSAGE)
+        signs = {
+            "it is named like a form, a basket or a search": is_named,
+            "it asks for a password": asks_for_password,
+            "it has little else": has_little and (forms or is_named),
+            "the site has many forms like it": is_one_of_many and (has_little or is_named),
+            "its address is made for one visit": any(map(is_for_one_visit, address.pairs)),
+            "it has the title of its folder's page": is_action and self._has_its_folders_title(),
+        }
+        return _inferred(Kind.FORM, signs, may_name_one=False)
+
+    def _has_its_folders_title(self) -> bool:
+        """A tool that saves a site keeps the answer to each link as a file beside that page."""
+        record = self._record
+        index = self._model.record_of(record.url.rpartition("/")[0] + "/")
+        return index is not None and index.url != record.url and index.title == record.title
+
+    def _as_copy(self) -> Classification | None:
+        record, model = self._record, self._model
+        own = model.preference(record.url)
+        others = [*model.plainer(record.url)]
+        others += (url for url in model.alike(record) if model.preference(url) < own)
+        found: dict[Relation | None, str] = {}
+        for other in filter(None, map(model.record_of, dict.fromkeys(others))):
+            if _can_stand_for_others(other, model):
+                found.setdefault(relation_of(record, other, model), other.url)
+        # A page that names itself as canonical has said that it is no copy.
+        if Relation.COPY in found and not record.canonical:
+            reason = "it shows the same as a plainer address"
+            return Classification(Kind.COPY, Rank.PROVEN, reason, found[Relation.COPY])
+        if Relation.VIEW in found:
+            reason = "it has the title and text of a plainer address, and it leads to nothing new"
+            return Classification(Kind.COPY, Rank.HELD_BACK, reason, found[Relation.VIEW])
+        for other in filter(None, map(model.record_of, model.with_same_id(record))):
+            if _can_stand_for_others(other, model) and retells(record, other, model):
+                reason = "it has the ID and title of another page, and it shows nothing new"
+                return Classification(Kind.COPY, Rank.HELD_BACK, reason, other.url)
+        if original := found.get(Relation.COPY) or found.get(Relation.ALIKE):
+            return Classification(Kind.COPY, Rank.LISTED, "it looks like another page", original)
+        return None
+
+    def _as_trap(self) -> Classification | None:
+        if self._record.url not in self._model.in_traps:
+            return None
+        reason = "links like it go on without end, and it shows nothing new"
+        return Classification(Kind.TRAP, Rank.HELD_BACK, reason)
+
+    def _as_leftover(self) -> Classification | None:
+        record, model = self._record, self._model
+        if not (self._is_unlinked and model.has_navigation):
+            return None
+        path = record.url.removeprefix(model.site.base_url.removesuffix("/"))
+        signs = {
+            "no link leads to it": True,
+            "the site's own sitemap leaves it out": model.identity(record.url) in model.omitted,
+            "it is named like a draft or a backup": wording.names_a_leftover(path),
+            "it repeats a linked page in another folder": self._mirrors_a_linked_page(),
+        }
+        return _inferred(Kind.LEFTOVER, signs, may_name_one=False)
+
+    def _mirrors_a_linked_page(self) -> bool:
+        """As /v2/about.html may repeat /about.html, with its title and in its language."""
+        record, model = self._record, self._model
+        path = Address.of(record.url).path
+        tails = (path[at:] for at in range(1, len(path) - 1) if path[at] == "/")
+        others = filter(None, (model.record_of(model.site.base_url + tail[1:]) for tail in tails))
+        return not self._has_the_homes_title() and any(
+            other.title == record.title
+            and model.identity(other.url) not in model.unlinked
+            and not in_other_language(record, other, model.site)
+            for other in others
+        )

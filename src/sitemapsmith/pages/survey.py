@@ -1,0 +1,125 @@
+"""The model of a folder's site.
+
+Taking a page's body apart is slow, and most pages give no cause for it. So only the suspects are
+read again, with a sample for the template, and links are read only if there is a suspect.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from html import unescape
+from typing import NamedTuple
+
+from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.model.records import Markup, PageRecord
+from sitemapsmith.pages import wording
+from sitemapsmith.pages.addresses import Joiner, page_encoding
+from sitemapsmith.pages.classify import is_named_as_no_page, is_ruled_out
+from sitemapsmith.pages.site_model import SiteModel
+from sitemapsmith.policy.link_graph import LinkGraph
+
+_SMALL_FILE_BYTES = 8000
+_HEADING = re.compile(rb"<h1[^<>]*+>([^<]{0,200}+)")
+_SIGNS = (b"password", b"<textarea", b"alert(")
+# Scripts' own links count too: a page that is wrongly taken for linked is only listed.
+_VALUE = r"""\s*=\s*(?:"([^"#?]*)|'([^'#?]*)|([^\s>#?]*))"""
+_HREF, _BASE = re.compile(f"(?:href|HREF){_VALUE}"), re.compile(rf"<base\s[^>]*?href{_VALUE}")
+_OPTION, _FRAME = (
+    re.compile(rf"<{tag}\s[^>]*?{name}{_VALUE}")
+    for tag, name in (("option", "value"), ("i?frame", "src"))
+)
+_LINKS_OF_A_MENU = 8
+_COMPLETE_SITEMAP = 0.9  # of the linked pages
+
+
+class Outline(NamedTuple):
+    """What the first reading of a file has to tell the survey."""
+
+    url: str
+    title: str
+    is_suspect: bool
+    is_ruled_out: bool
+    is_fragment: bool
+
+
+def outline_of(record: PageRecord, data: bytes) -> Outline:
+    is_out = bool(record.noindex or record.not_a_page or record.outage)
+    is_suspect = bool(data or record.markup == Markup.DATA) and _gives_cause(record, data)
+    return Outline(record.url, record.title, is_suspect, is_out, record.markup == Markup.FRAGMENT)
+
+
+def _gives_cause(record: PageRecord, data: bytes) -> bool:
+    title, url = record.title, record.url
+    if len(data) < _SMALL_FILE_BYTES or record.markup != Markup.DOCUMENT or not title.strip():
+        return True
+    if is_named_as_no_page(record) or any(sign in data for sign in _SIGNS):
+        return True
+    heading = found[1].decode(errors="replace") if (found := _HEADING.search(data)) else ""
+    titles = [*wording.title_parts(title), heading]
+    return wording.is_any_cue(titles, url)
+
+
+def suspects_among(outlines: Sequence[Outline], is_omitted: Callable[[str], bool]) -> list[int]:
+    """Their places. Pages that share a title may be copies."""
+    titles = Counter(outline.title for outline in outlines if not outline.is_ruled_out)
+    return [
+        at
+        for at, (url, title, is_suspect, is_out, _) in enumerate(outlines)
+        if not is_out and (is_suspect or titles[title] > 1 or is_omitted(url))
+    ]
+
+
+def links_in(data: bytes, url: str) -> list[str]:
+    """Several times quicker than parsing, and enough to say which pages are linked at all."""
+    encoding = page_encoding(data)
+    text, joiner = data.decode(encoding, "replace"), Joiner(url, encoding, str)
+    if base := _BASE.search(text):
+        joiner.rebase("".join(base.groups("")))
+    hrefs = set(map("".join, [*_HREF.findall(text), *_OPTION.findall(text)]))
+    # A frame is a part of its page, unless the page is little more than a frame.
+    if len(hrefs) < _LINKS_OF_A_MENU:
+        hrefs.update(map("".join, _FRAME.findall(text)))
+    return joiner.all(unescape(href).strip() for href in hrefs)
+
+
+def add_links(
+    model: SiteModel, outlines: Sequence[Outline], links: Iterable[Sequence[str]]
+) -> set[str]:
+    """`links` has those of each page. Gives the identities of the pages that they lead to."""
+    graph, identity = LinkGraph(model.site), model.identity
+    # Scripts put a fragment, such as a menu, into pages, so its links count as theirs.
+    from_fragments: list[str] = []
+    for outline, own in zip(outlines, links, strict=True):
+        record = model.record_of(outline.url)
+        exits = record and record.fingerprint and record.fingerprint.exits
+        graph.add(
+            PageRecord(
+                outline.url, links=[*own, *(exits or ())], redirect=record and record.redirect
+            )
+        )
+        from_fragments += own if outline.is_fragment else ()
+    homes = list(_homes(model, outlines))
+    reached = graph.reached_from([*homes, *from_fragments], {}, identity)
+    linked = [outline for outline in outlines if identity(outline.url) in reached]
+    model.unlinked = {identity(outline.url) for outline in outlines} - reached
+    model.has_navigation = len(linked) > len(
+        {*map(identity, homes)} & {identity(o.url) for o in linked}
+    )
+    return reached
+
+
+def is_complete(
+    lists: Callable[[str], bool], linked: Iterable[PageRecord], model: SiteModel
+) -> bool:
+    """Whether a sitemap has nearly all the linked pages. An old one says nothing by its gaps."""
+    found = Counter(lists(record.url) for record in linked if not is_ruled_out(record, model))
+    return found[True] >= _COMPLETE_SITEMAP * found.total() > 0
+
+
+def _homes(model: SiteModel, outlines: Sequence[Outline]) -> Iterator[str]:
+    """A site's root often only chooses a language, by a script."""
+    yield from model.site.roots
+    for url in (outline.url for outline in outlines if outline.url.endswith("/")):
+        above, _, name = url[:-1].rpartition("/")
+        if f"{above}/" in model.site.roots and language_of_folder(name):
+            yield url

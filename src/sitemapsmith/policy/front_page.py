@@ -1,0 +1,10 @@
+"""The names under which servers give the front page of a site or of a folder."""
+
+import re
+
+FRONT_PAGE = re.compile(r"(?i)(?<!/)(?:/(?:index|default|home|main)(?:\.\w{2,5})?){1,2}$")
+
+
+def is_front_page(path: str) -> bool:
+    """`path` is below the site's or the folder's address."""
+    return FRONT_PAGE.sub("", f"/{path}".rstrip("/")) == ""
