@@ -23,7 +23,7 @@ from sitemapsmith.xml.file_sources import is_web
 def run_diff(
     old: object, new: object, site: Site | None, options: DiffOptions, output: Output[DiffFormat]
 ) -> Difference:
-    locations = [sitemap_location(old), sitemap_location(new)]
+    locations = [sitemap_location(source, site, options.sources.http) for source in (old, new)]
     hints = diff_hints(options.sources, has_table=None in locations)
     before, after = _sides([old, new], locations, site, options)
     _refuse_copied_index(before.files, after.files)

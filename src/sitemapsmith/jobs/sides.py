@@ -26,7 +26,7 @@ from sitemapsmith.jobs.site_address import UNKNOWN_SITE, require_site
 from sitemapsmith.model.batch import Batch, Coverage, Document, Event
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.issues import NoteGroup
-from sitemapsmith.model.options import BuildOptions, DiffOptions, ReadOptions
+from sitemapsmith.model.options import BuildOptions, DiffOptions, HttpOptions, ReadOptions
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pipeline.engine import Outcome
 from sitemapsmith.pipeline.link import Linked, links_by_url
@@ -37,7 +37,7 @@ from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import place, shown_name
 from sitemapsmith.web.bucket_paths import any_path
 from sitemapsmith.xml.disk import Disk, head_of
-from sitemapsmith.xml.file_sources import is_web
+from sitemapsmith.xml.file_sources import is_web, looks_like_a_page, names_a_sitemap
 
 _COMPARED = [field for field in FIELDS if field.is_tag or field.is_nested]
 _NAMES = [field.name for field in _COMPARED]
@@ -90,15 +90,14 @@ class SideWriter:
         return Side(_one_for_each(self._pages.pile()), _NAMES)
 
 
-def sitemap_location(source: object) -> str | None:
+def sitemap_location(source: object, site: Site | None, http: HttpOptions) -> str | None:
     """Where the source's sitemap is, if it is or has one."""
     locations, records = split_source(source)
     if records is not None or len(locations) != 1:
         return None
     location = locations[0]
     if is_web(location):
-        parts = urlsplit(location.lower())
-        is_table = parts.path.endswith(_TABLE_ENDINGS) or "=csv" in parts.query
+        is_table = _serves_a_table(location, site, http)
     elif not is_stored(location):
         is_table = True
     elif (path := any_path(location)).is_dir():
@@ -109,6 +108,19 @@ def sitemap_location(source: object) -> str | None:
         # A sitemap in plain text has whole URLs. A list of paths has to be cleaned.
         is_table = path.suffix.lower() in _TABLE_ENDINGS or not _TEXT_SITEMAP.match(head_of(path))
     return None if is_table else location
+
+
+def _serves_a_table(address: str, site: Site | None, http: HttpOptions) -> bool:
+    from sitemapsmith.xml.content import Content
+    from sitemapsmith.xml.remote import open_web
+
+    parts = urlsplit(address.lower())
+    if parts.path.endswith(_TABLE_ENDINGS) or "=csv" in parts.query:
+        return True
+    if looks_like_a_page(address) or names_a_sitemap(address):
+        return False
+    with open_web(address, site, http) as web:
+        return web.start()[1] == Content.ROWS
 
 
 def sitemap_side(location: str, site: Site | None, options: DiffOptions) -> Side:

@@ -53,9 +53,13 @@ def is_price(block: str) -> bool:
     return _PRICE.search(block) is not None
 
 
+def start_of(block: str) -> str:
+    return block.partition(_CUT)[0]
+
+
 def words_in(texts: Iterable[str]) -> set[str]:
     """With their numbers. Of a block that is cut, only the start is known."""
-    starts = (text.partition(_CUT)[0] for text in texts if is_words(text))
+    starts = map(start_of, filter(is_words, texts))
     return set(_WORD_OR_FIGURE.findall(" ".join(starts)))
 
 

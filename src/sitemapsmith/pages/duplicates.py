@@ -145,8 +145,12 @@ class _Pair:
             map(model.steady, model.template.own([self._page.title, *shown.text, *shown.items]))
         )
         words = blocks.words_in(own) - usual - self.address.ids
-        prices = blocks.words_in(filter(blocks.is_price, own))
-        is_marked = not (known | usual).issuperset(prices | blocks.words_in([shown.heading]))
+        prices = blocks.words_in(filter(blocks.is_price, [*self._text, *self._items]))
+        is_marked = not (prices <= known and blocks.words_in([shown.heading]) <= known | usual)
+        # A long text that starts alike and ends otherwise is another text.
+        is_marked |= not {*map(blocks.start_of, {*own} - {*others})}.isdisjoint(
+            map(blocks.start_of, others)
+        )
         if is_marked or len(words & known) < _KNOWN_WORDS * len(words) or self._leads_elsewhere():
             return False
         # Another template has other sizes of picture, but a further number may choose a picture.
@@ -267,7 +271,9 @@ class _Pair:
         is_application = self._shown.has_script and page.body == plain.body and is_other_route
         is_unlinked = model.identity(page.url) in model.unlinked
         # A wall gives one text for several listed pages.
-        are_listed = all(model.identity(record.url) in model.vouched for record in (page, plain))
+        are_listed = page.status and all(
+            model.identity(record.url) in model.vouched for record in (page, plain)
+        )
         is_crowd = model.count_alike(page) > _MOST_NAMES and not self._has_related_path()
         return not (are_listed or is_crowd or (is_application and not is_unlinked))
 

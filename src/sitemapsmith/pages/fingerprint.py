@@ -20,12 +20,11 @@ _PICTURES = "img, iframe, frame, video, audio, source, embed, object, [style*='u
 _SOURCES = ("data-src", "data-original", "src", "srcset", "data", "style")
 _CONTROLS = ["label", "button", "select", "textarea", "legend"]
 _TYPED_IN = "input:is(:not([type]), [type=text i], [type=email i])"
-# A number belongs to the label before it, though markup often parts them.
-_BEFORE_A_NUMBER = re.compile(r"\0+(?=\d[^\0]{0,20}(?:\0|$))")
 _TALLY = re.compile(r"[\W_]*\d[\d\W]*\w?\W*")
 
 _LONG_ARTICLE = 4000  # characters
 _ROW_DEPTH, _LONGEST_ROW, _LONGEST_LABELS = 5, 400, 120
+_LONGEST_LABELLED = 60
 _LINKS_OF_A_MENU, _ROWS_OF_A_BOARD = 3, 2
 
 _LEAVING = re.compile(
@@ -90,8 +89,19 @@ def _source_of(picture: LexborNode) -> str:
 def _blocks_in(node: LexborNode, joins_numbers: bool = True) -> list[str]:
     sources = map(_source_of, node.css(_PICTURES))
     pictures = (f"{blocks.PICTURE}{picture_name(s)} {blocks.short_hash(s)}" for s in sources)
-    text = node.text(separator="\0", strip=True)
-    return [*_blocks_of(_BEFORE_A_NUMBER.sub(" ", text) if joins_numbers else text), *pictures]
+    runs = _blocks_of(node.text(separator="\0", strip=True))
+    return [*(_with_labels(runs) if joins_numbers else runs), *pictures]
+
+
+def _with_labels(runs: list[str]) -> list[str]:
+    """A number belongs to the label before it, though markup often parts them."""
+    joined: list[str] = []
+    for run in runs:
+        if run[0].isdigit() and joined and len(joined[-1]) + len(run) <= _LONGEST_LABELLED:
+            joined[-1] += f" {run}"
+        else:
+            joined.append(run)
+    return joined
 
 
 def _is_tally(block: str) -> bool:
@@ -154,8 +164,8 @@ class _Lists:
         rows = Counter(e.holder.mem_id for e in entries if e.holder and e.node.mem_id in others)
         boards = [holders[number] for number, count in rows.items() if count >= _ROWS_OF_A_BOARD]
         for node, holder, hrefs, links in entries:
-            # Such a list has a row for the page itself too.
-            is_own_row = holder and rows[holder.mem_id] and own.url in links
+            # What lists the page's neighbours may list the page itself too.
+            is_own_row = own.url in links and (rows[holder.mem_id] if holder else own.ids)
             if node.mem_id in others or is_own_row:
                 self.neighbours += filter(own.is_neighbour, links)
             else:

@@ -137,7 +137,8 @@ class SiteFolder:
                 self._file_at.setdefault(record.url, as_read.file)
                 self._file_at.setdefault(as_read.url, as_read.file)
                 self.model.add(record)
-                if is_hosts_error_page(record.url, self.model):
+                is_404 = stem_and_ending(record.url)[0].endswith("/404")
+                if is_404 and is_hosts_error_page(record.url, self.model):
                     self.model.add_missing(record)
 
     def _record_of(self, url: str) -> PageRecord | None:

@@ -25,9 +25,7 @@ def version_of(
     if record.selected:
         return Version(f"{method}:{record.selected}", is_whole=False)
     every = [*shown.text, *shown.items]
-    own = [
-        model.steady(block) for block in every if block not in template or blocks.is_price(block)
-    ]
+    own = [b for b in map(model.steady, every) if b not in template or blocks.is_price(b)]
     # A page that only lists others of its kind has nothing else to go by.
     listed = shown.neighbours if not set(own) - {shown.heading} else ()
     words = [record.title, *map(_without_address, own), *listed]

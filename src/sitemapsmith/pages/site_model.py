@@ -36,7 +36,6 @@ class SiteModel:
     ) -> None:
         self.site, self.identity, self.ignores_canonical = site, identity, ignores_canonical
         self.record_of = lru_cache(_REMEMBERED_RECORDS)(record_of)
-        self.template = Template()
         self.has_documents = False  # its home page is a whole document
         self.vouched: Container[str] = ()  # by identity: what a sitemap of the site lists
         self.omitted: Container[str] = ()  # by identity: what its own, complete sitemap leaves out
@@ -44,6 +43,7 @@ class SiteModel:
         self.has_navigation = False  # its links lead far enough for their lack to be a sign
         self.in_traps: Container[str] = ()  # the URLs of an endless run that show nothing new
         self.steady = lru_cache(_REMEMBERED_BLOCKS)(self._steady)
+        self.template = Template(self.steady)
         self._counters: set[str] = set()
         self._missing: dict[int, str] = {}  # an address that has no page, by what it is given
         self._added: set[int] = set()

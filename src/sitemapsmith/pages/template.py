@@ -1,7 +1,7 @@
 """The blocks that a site repeats from page to page, and so what each page has of its own."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from sitemapsmith.model.records import Fingerprint
 from sitemapsmith.pages import blocks
@@ -12,7 +12,10 @@ _REPEATED_SHARE, _FEWEST_PAGES = 0.2, 3
 
 
 class Template:
-    def __init__(self) -> None:
+    """`steady` gives a block without its counters."""
+
+    def __init__(self, steady: Callable[[str], str]) -> None:
+        self._steady = steady
         self.pages = 0
         self.counts: Counter[str] = Counter()  # of the sampled pages that have each block
         self._on_home: set[str] = set()
@@ -22,11 +25,11 @@ class Template:
             self._on_home.update(shown.text)
         if self.pages < SAMPLED_PAGES:
             self.pages += 1
-            self.counts.update({title, *shown.text, *shown.items})
+            self.counts.update(set(map(self._steady, (title, *shown.text, *shown.items))))
 
     def own(self, shown: Iterable[str]) -> list[str]:
         often = max(_FEWEST_PAGES, self.pages * _REPEATED_SHARE)
-        return [block for block in shown if self.counts[block] < often]
+        return [block for block in shown if self.counts[self._steady(block)] < often]
 
     def is_on_home(self, block: str) -> bool:
         return block in self._on_home

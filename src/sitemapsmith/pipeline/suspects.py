@@ -4,6 +4,7 @@ import re
 
 import polars as pl
 
+from sitemapsmith.bulk.columns import key_of
 from sitemapsmith.bulk.issues import Issues
 from sitemapsmith.clean.documents import ASSETS
 from sitemapsmith.clean.site import Site
@@ -61,6 +62,8 @@ _HAS_ODD_END = pl.col("url").str.contains(f"/(?:{ASSETS}$|(?:{_ERROR_NAMES}){_EN
 
 def report_suspects(rows: pl.DataFrame, site: Site, issues: Issues) -> None:
     suspects = rows.filter(_HAS_ODD_SIGN | _HAS_ODD_END)
+    if site.keep:
+        suspects = suspects.filter(~key_of().str.contains(site.keep))
     if suspects.is_empty():
         return
     for issue, pattern in _PATTERNS.items():

@@ -165,11 +165,7 @@ class Crawler:
             self.queue.put_back(visit)
         # A page is judged by the others of its round too.
         for answer in answers:
-            if not self.is_down and (plain := await self._trials.plainest(answer.record)):
-                visit = answer.visit._replace(url=plain.url)
-                self.queue.add_as_done(visit)
-                self._learn(await self._take_in(visit, plain))
-            self._learn(answer)
+            self._learn(answer if self.is_down else await self._after_trials(answer))
         self.queue.review((answer.visit.url for answer in answers), self._is_listed)
         if self.traps.found:
             self.queue.drop(lambda visit: not self.traps.admits(visit))
@@ -223,10 +219,23 @@ class Crawler:
         finds = Finds() if is_random else self.follower.follow(record, visit)
         self.redirects.add(record)
         self.on_page(record)
+        return _Answer(visit, self._store(record), finds)
+
+    async def _after_trials(self, answer: _Answer) -> _Answer:
+        for record in reversed(await self._trials.side_by_side(answer.record)):
+            self.model.add(record)
+            answer = answer._replace(record=self._store(record))
+        if plain := await self._trials.plainest(answer.record):
+            visit = answer.visit._replace(url=plain.url)
+            self.queue.add_as_done(visit)
+            self._learn(await self._take_in(visit, plain))
+        return answer
+
+    def _store(self, record: PageRecord) -> PageRecord:
         # A page that may answer "not modified" has to remember its links.
         record = record if record.validators or self.keeps_links else record._replace(links=())
         self.ledger.done(record, self.traps.found)
-        return _Answer(visit, record, finds)
+        return record
 
     def _is_no_file(self, record: PageRecord) -> bool:
         """Whether an address that ends like a file has failed, where no such one was a page."""
@@ -275,6 +284,7 @@ class Crawler:
             if visit.url in self._required or (page and (page.broken or page.outage)):
                 self.queue.put_back(visit._replace(is_required=True))
             else:
+                self.traps.note_unrequested(visit)
                 kind = NOT_HTML if self._is_file(visit.url) else None
                 record = PageRecord(visit.url, not_a_page=kind, is_requested=False)
                 self.ledger.done(record, self.traps.found)

@@ -63,6 +63,12 @@ class Traps:
                 self.found.setdefault(kind, (record.url, reason))
         return 1 if is_new else max(visit.streak, 1) + 1
 
+    def note_unrequested(self, visit: Visit) -> None:
+        """A calendar is also cut off where the crawl gives up on its empty pages."""
+        if visit.streak > 1 and is_dated(visit.url):
+            kind, reason = self._kind_of(Address.of(visit.url))
+            self.found.setdefault(kind, (visit.url, reason))
+
     def holds(self, url: str) -> bool:
         return bool(self.found) and self._kind_of(Address.of(url))[0] in self.found
 

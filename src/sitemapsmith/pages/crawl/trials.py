@@ -3,17 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from operator import xor
 
 from sitemapsmith.model.records import Kind, PageRecord, Rank
 from sitemapsmith.pages import blocks
-from sitemapsmith.pages.classify import classify, is_ruled_out, may_be_missing
+from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, may_be_missing
 from sitemapsmith.pages.crawl.frontier import Frontier
 from sitemapsmith.pages.duplicates import Relation, relation_of
 from sitemapsmith.pages.shapes import Address, is_numeric, name_of
 from sitemapsmith.pages.site_model import SiteModel, counter_places
 
 _FAILURES = 2  # in a row, after which a trial is no longer made on that shape of address
-_MOST_IMPOSSIBLE = 12
+_MOST_IMPOSSIBLE, _FEW_LINES = 12, 2
 _IMPOSSIBLE_ID, _IMPOSSIBLE_NAME = "2147480009", "sitemapsmith-no-such-page"
 
 
@@ -25,6 +26,7 @@ class Trials:
         self._failures: Counter[tuple[str, str]] = Counter()  # by shape, and parameter
         self._ignored: dict[tuple[str, str], bool] = {}  # the same
         self._recounted: Counter[str] = Counter()  # by shape
+        self._compared: Counter[str] = Counter()  # in vain, by shape
         self._shortest: dict[str, tuple[int, str]] = {}  # a page, by the impossible address like it
         self._asked: set[str] = set()
 
@@ -37,6 +39,24 @@ class Trials:
         for other in filter(None, others):
             record = await self._recount(record, other)
         return record
+
+    async def side_by_side(self, record: PageRecord) -> list[PageRecord]:
+        """The page and its plain one anew, if a line or two parted them and no longer do.
+
+        Such a line may say who else is online, and so change with the crawl's own requests.
+        """
+        model, shape = self._model, Address.of(record.url).shape
+        if "?" not in record.url or self._compared[shape] >= _FAILURES:
+            return []
+        for plain in filter(None, map(model.record_of, model.plainer(record.url))):
+            lines = ({*map(blocks.wording_of, _blocks_of(page))} for page in (record, plain))
+            is_close = plain.title == record.title and 0 < len(xor(*lines)) <= _FEW_LINES
+            if is_close and _is_comparable(record, model) and is_listed(record, model):
+                anew = [await self._fetch(page.url) for page in (record, plain)]
+                if relation_of(anew[0], anew[1], model):
+                    return anew
+                self._compared[shape] += 1
+        return []
 
     async def plainest(self, record: PageRecord) -> PageRecord | None:
         """The site may never link to a page's plain address, so each parameter is left out."""
@@ -64,7 +84,8 @@ class Trials:
         return None if best is record else best
 
     def note(self, record: PageRecord) -> None:
-        if record.fingerprint and not record.noindex:
+        is_home = record.url in self._model.site.roots
+        if record.fingerprint and not (is_home or is_ruled_out(record, self._model)):
             size = blocks.size_of(record.fingerprint.text)
             address = impossible_address(record.url)
             self._shortest[address] = min(
