@@ -25,7 +25,7 @@ HIDDEN = "https://www.example.com"
 def true_pairs(folder, site):
     """Each language's files by URL, and the pairs of URLs."""
     source = SiteFolder(folder, site, PageOptions())
-    pages = source.pages(Wanted(), lambda *_: None, inherits=False)
+    pages = source.pages(Wanted(), lambda *_: None, sitemap=())
     files = {source.identity(record.url): record.file for record in pages}
     found = match(folder, site)
     by_language = {code: {} for code in sorted(found.languages)}

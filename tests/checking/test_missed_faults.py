@@ -148,11 +148,18 @@ def test_a_build_that_sees_the_site_warns_of_a_missing_image(built, serve):
 @pytest.mark.parametrize("has_canonical", [False, True])
 def test_two_listed_pages_that_are_the_same(audit, has_canonical):
     paths = ["/mugs.html", "/shop/cups.html"]
-    files = {path[1:]: page(canonical(path) * has_canonical, PROSE) for path in paths}
+    text = PROSE.replace("</p>", " Each is glazed in celadon, and signed on its foot.</p>")
+    files = {path[1:]: page(canonical(path) * has_canonical, text) for path in paths}
     files |= {"index.html": page("", "", *paths), "sitemap.xml": urlset("/", *paths)}
     report = audit(files)
-    assert (found(report), found(report, "duplicate-page")) == ({"duplicate-page"}, paths[1:])
-    assert messages(report, "duplicate-page") == ["gives the same page as /mugs.html"]
+    assert found(report, "duplicate-page") == paths[1:]
+    # A page that names itself as canonical is listed by a build, and so is only advice.
+    expected = (
+        (set(), ["it looks like another page"])
+        if has_canonical
+        else ({"duplicate-page"}, ["gives the same page as /mugs.html"])
+    )
+    assert (found(report), messages(report, "duplicate-page")) == expected
 
 
 def test_versions_for_two_regions_and_frames_for_scripts_are_no_copies(audit):

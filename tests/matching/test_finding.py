@@ -59,7 +59,7 @@ def test_every_language_joins_one_row():
 
 
 def test_twins_are_doubtful_and_build_ignores_them(built):
-    site_folder(files(ko=range(9), en=range(9)) | {"en/twin.html": article(0, "en")})
+    site_folder(files(ko=range(9), en=range(9)) | {"en/twin.html": article(0, "en", more="Twin")})
     found = match("dist", SITE, output="pairs.csv")
     assert paired(found) == pairs_of(range(1, 9))
     (row,) = (row for row in found.rows if row.doubtful)
@@ -113,7 +113,10 @@ def test_links_between_paired_pages_tell_twins_apart():
             pages[f"{url(number, code)[1:]}index.html"] = article(number, code).replace(
                 "</main>", twin
             )
-        pages |= {f"{url(n, code)[1:]}index.html": article(100, code) for n in (100, 101)}
+        pages |= {
+            f"{url(n, code)[1:]}index.html": article(100, code, more=slug(n, code))
+            for n in (100, 101)
+        }
     assert paired(match(site_folder(pages), SITE)) == pairs_of([*range(12), 100, 101])
 
 

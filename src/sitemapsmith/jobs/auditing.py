@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from sitemapsmith.clean.documents import names_a_file
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.file_probes import FileProbes
-from sitemapsmith.model.batch import Batch, Coverage
+from sitemapsmith.model.batch import Alias, Batch, Coverage
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import CheckOptions
@@ -58,9 +58,14 @@ class Audit:
             self._crawl(file_source.client, site)  # type: ignore[attr-defined]
 
     def batches(self) -> Iterator[Batch]:
-        yield from (replace(batch, alias_of=self._seen.alias_of) for batch in self._sitemap)
+        yield from (replace(batch, alias_of=self._alias_of) for batch in self._sitemap)
         yield from self._seen.batches()
         yield Batch("", issues=self._issues)
+
+    def _alias_of(self, url: str, is_link: bool) -> Alias | None:
+        """A listed copy is reported as that, and not as its original's second entry too."""
+        is_copy = self._seen.identity(url) != self._model.identity(url)
+        return None if is_copy and not is_link else self._seen.alias_of(url, is_link)
 
     def _apply_rules(self, gap: str | None = None) -> None:
         """A `gap` says why some of the site's links were not seen."""

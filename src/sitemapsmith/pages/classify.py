@@ -22,7 +22,7 @@ from sitemapsmith.model.records import (
 from sitemapsmith.pages import blocks, wording
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.duplicates import Relation, in_other_language, relation_of, retells
-from sitemapsmith.pages.shapes import Address, is_for_one_visit, is_numeric, usual_name
+from sitemapsmith.pages.shapes import Address, is_for_one_visit, is_numeric
 from sitemapsmith.pages.site_model import SiteModel, has_status_name
 
 # In bytes of a page's own text.
@@ -38,6 +38,7 @@ _ROUTE_NAME = re.compile(r"/\[{1,2}(?:\.\.\.)?\w+\]{1,2}(?:/|$)", re.ASCII)
 _PLACEHOLDER = re.compile(r"\{\{\s*[\w.$].*\}\}|\{%.*%\}|<%.*%>|\$\{\w+\}")
 _STATUS = re.compile(r"\b[45]\d\d\b")
 
+_SAME = "it shows the same as a plainer address"
 _ACTION = "not requested, as its address names an action, such as deleting or logging out"
 
 
@@ -58,6 +59,8 @@ def classify(record: PageRecord, model: SiteModel) -> Classification | None:
         return None
     if not record.is_requested:
         return _unrequested(record)
+    if (first := model.first_name(record.url)) and model.site.wants(first):
+        return Classification(Kind.COPY, Rank.PROVEN, _SAME, first)
     if is_ruled_out(record, model):
         return None
     doubts = []
@@ -109,11 +112,7 @@ def leads_away(record: PageRecord, model: SiteModel) -> bool:
     """Whether it redirects. A page may only reload itself, under any of its names."""
     if not record.redirect or record.redirect_status:
         return bool(record.redirect)
-    target = model.record_of(record.redirect)
-    is_itself = (
-        target and target.body == record.body and usual_name(target.url) == usual_name(record.url)
-    )
-    return not (is_itself or _is_at(record.redirect, record, model))
+    return not _is_at(record.redirect, record, model)
 
 
 def says_it_is_missing(record: PageRecord, model: SiteModel) -> bool:
@@ -361,8 +360,7 @@ class _Page:
                 found.setdefault(relation_of(record, other, model), other.url)
         # A page that names itself as canonical has said that it is no copy.
         if Relation.COPY in found and not record.canonical:
-            reason = "it shows the same as a plainer address"
-            return Classification(Kind.COPY, Rank.PROVEN, reason, found[Relation.COPY])
+            return Classification(Kind.COPY, Rank.PROVEN, _SAME, found[Relation.COPY])
         if Relation.VIEW in found:
             reason = "it has the title and text of a plainer address, and it leads to nothing new"
             return Classification(Kind.COPY, Rank.HELD_BACK, reason, found[Relation.VIEW])

@@ -50,7 +50,9 @@ def retells(page: PageRecord, other: PageRecord, model: SiteModel) -> bool:
         shown = record.fingerprint or Fingerprint()
         return -len(Address.of(record.url).pairs), len(shown.text) + len(shown.items)
 
-    if standing(page) >= standing(other) or in_other_language(page, other, model.site):
+    if not other.fingerprint or standing(page) >= standing(other):
+        return False
+    if in_other_language(page, other, model.site):
         return False
     pair = _Pair(page, other, model)
     return not pair.address.extends(pair.plain_address) and pair.adds_nothing()
@@ -111,7 +113,7 @@ class _Pair:
             return Relation.VIEW if self._is_a_way_into_it() else None
         if is_same_frame and (self._is_titled_by_path() or self._is_an_echo()):
             return Relation.COPY
-        size = blocks.size_of([*shown.text, *shown.items])
+        size = blocks.size_of([*shown.text, *self._model.template.own(shown.items)])
         if size >= SUBSTANCE and is_same_frame and self._can_be_a_copy():
             return Relation.COPY
         return Relation.ALIKE if size >= _FEWEST_BYTES else None
@@ -254,7 +256,8 @@ class _Pair:
 
     def _is_an_echo(self) -> bool:
         """A relative link that resolves anew at each depth leads to one page again and again."""
-        has_relative_links = self._shown.links != self._plain_shown.links
+        plain_links = {*self._plain_shown.links, *self._plain_shown.neighbours}
+        has_relative_links = not plain_links.issuperset(self._shown.links)
         return (
             has_relative_links and self._page.body == self._plain.body and self._has_related_path()
         )
@@ -271,11 +274,10 @@ class _Pair:
         is_application = self._shown.has_script and page.body == plain.body and is_other_route
         is_unlinked = model.identity(page.url) in model.unlinked
         # A wall gives one text for several listed pages.
-        are_listed = page.status and all(
-            model.identity(record.url) in model.vouched for record in (page, plain)
-        )
+        are_listed = all(model.identity(record.url) in model.vouched for record in (page, plain))
+        is_walled = page.status and are_listed and model.count_alike(page) > 2
         is_crowd = model.count_alike(page) > _MOST_NAMES and not self._has_related_path()
-        return not (are_listed or is_crowd or (is_application and not is_unlinked))
+        return not (is_walled or is_crowd or (is_application and not is_unlinked))
 
 
 @lru_cache(maxsize=1 << 14)

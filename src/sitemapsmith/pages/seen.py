@@ -242,7 +242,7 @@ class SeenPages:
         """It gets no row, as whatever names it stands for its original."""
         if (key := self._model.identity(record.url)) != self.identity(original):
             self._originals[key] = self._model.identity(original)
-        if self._site.wants(record.url):
+        if self._site.wants(record.url) and not record.canonical:
             file = record.file or self._name
             self.copies.append(Issue(DUPLICATE_PAGE, why, file, None, record.url, result=original))
 

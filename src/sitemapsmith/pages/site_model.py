@@ -34,7 +34,9 @@ class SiteModel:
         identity: Identity = comparison_key,
         ignores_canonical: bool = False,
     ) -> None:
-        self.site, self.identity, self.ignores_canonical = site, identity, ignores_canonical
+        self.site, self.ignores_canonical, self._key_of = site, ignores_canonical, identity
+        self._first_names: dict[str, str] = {}  # by the URL that gives the very same file
+        self._first_keys: dict[str, str] = {}
         self.record_of = lru_cache(_REMEMBERED_RECORDS)(record_of)
         self.has_documents = False  # its home page is a whole document
         self.vouched: Container[str] = ()  # by identity: what a sitemap of the site lists
@@ -60,6 +62,11 @@ class SiteModel:
         self._fingerprints = lru_cache(_REMEMBERED_LISTS)(self._fingerprints_of)
         self._common_words = lru_cache(_REMEMBERED_RECORDS)(self._common_words_of)
 
+    def identity(self, url: str) -> str:
+        """The same for all the URLs that give one file."""
+        key = self._key_of(url)
+        return self._first_keys.get(key, key)
+
     def meet(self, url: str) -> None:
         """Takes note of an address, whether or not it is ever requested."""
         if "?" in url:
@@ -79,6 +86,7 @@ class SiteModel:
             return
         self._added.add(hash(url))
         self.template.add(record.title, shown, is_home=url in self.site.roots)
+        self._add_name(record)
         content = self.content_of(record)
         self._contents[content] += 1
         self._wordings[_wording_of(record)] += 1
@@ -99,6 +107,17 @@ class SiteModel:
         self._forms.update((address.shape, form) for form in self.template.own_forms(shown))
         for name in map(name_of, filter(is_numeric, address.pairs)):
             self._series[address.without({name}).url, blocks.wording_of(record.title)].append(url)
+
+    def _add_name(self, record: PageRecord) -> None:
+        """Servers give one file for /a/ and for /a/index.html."""
+        others = filter(None, map(self.record_of, self.other_names(record.url)))
+        names = [record.url, *(other.url for other in others if other.body == record.body)]
+        first, *seconds = sorted(names, key=plainness) if names[1:] else names
+        for url in seconds:
+            self._first_names[url], self._first_keys[self._key_of(url)] = first, self._key_of(first)
+
+    def first_name(self, url: str) -> str | None:
+        return self._first_names.get(url)
 
     def add_counters(self, counters: Sequence[str]) -> bool:
         """Says whether any of them is new."""

@@ -90,13 +90,8 @@ def add_links(
     # Scripts put a fragment, such as a menu, into pages, so its links count as theirs.
     from_fragments: list[str] = []
     for outline, own in zip(outlines, links, strict=True):
-        record = model.record_of(outline.url)
-        exits = record and record.fingerprint and record.fingerprint.exits
-        graph.add(
-            PageRecord(
-                outline.url, links=[*own, *(exits or ())], redirect=record and record.redirect
-            )
-        )
+        record = model.record_of(outline.url) or PageRecord(outline.url)
+        graph.add(record._replace(links=own))
         from_fragments += own if outline.is_fragment else ()
     homes = list(_homes(model, outlines))
     reached = graph.reached_from([*homes, *from_fragments], {}, identity)

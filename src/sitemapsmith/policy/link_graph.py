@@ -3,6 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
+from itertools import chain
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.records import Identity, PageRecord
@@ -43,7 +44,8 @@ class LinkGraph:
     def add(self, record: PageRecord) -> PageRecord:
         """Gives the record back without its links."""
         own = self._number(record.url)
-        self._links[own] = array("I", set(map(self._number, record.links)))
+        exits = record.fingerprint and record.fingerprint.exits
+        self._links[own] = array("I", set(map(self._number, chain(record.links, exits or ()))))
         if onward := record.redirect or record.canonical:
             self._onward[own] = self._number(onward)
         return record._replace(links=())
