@@ -47,7 +47,7 @@ def test_error_pages_and_verification_files(built):
     names += ["google0123456789abcdef.html", f"naver{'0a' * 16}.html"]
     done = built(site_folder(names))
     assert done.urls == ["/blog/fixing-404.html", "/rooms/404.html"]
-    assert len(done.notes("not-a-page")) == 5
+    assert len(done.report) == 5
 
 
 def test_a_file_name_is_not_a_url(built):

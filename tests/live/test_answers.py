@@ -192,5 +192,8 @@ def test_what_a_crawl_learns_does_not_change_the_callers_site(serve):
 )
 def test_a_true_session_id_is_still_removed(serve, built, with_id):
     routes = {"/": page("", "Home", *TALKS), "/talks": page("", "Forum"), "/robots.txt": ""}
-    site = serve(routes | {"/sitemap.xml": Reply(status=404), "*": lambda r: with_id(r.path)})
+    routes["*"] = lambda request: (
+        with_id(request.path) if "?" in request.path else Reply(status=404)
+    )
+    site = serve(routes)
     assert built(site.url).urls == ["/", "/talks"]

@@ -128,7 +128,12 @@ class _Pair:
         has_same_items = self._items == self._plain_items
         if links == plain_links or (has_same_items and {*links} == {*plain_links}):
             if self._has_same_text():
-                return Relation.COPY if has_same_items else Relation.VIEW if links else None
+                # A page's link to itself is not among its items.
+                is_same_frame = self._shown.frame == self._plain_shown.frame
+                is_same = has_same_items or (
+                    is_same_frame and {*self._items} < {*self._plain_items}
+                )
+                return Relation.COPY if is_same else Relation.VIEW if links else None
             return Relation.VIEW if sorted(self._text) == sorted(self._plain_text) else None
         if not self._new_links and self._adds_only_labels():
             return Relation.VIEW

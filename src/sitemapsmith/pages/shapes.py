@@ -25,7 +25,7 @@ _LANGUAGE_NAME = re.compile(
 )
 _WORDS_TOO = ("id", "no", "to", "is", "my", "or", "as", "so", "am", "an", "be")
 _KEY = re.compile(r"(?=.*\d)[A-Za-z0-9]{24,}")
-_FIRST_PAGE = re.compile(r"(?<!/)/[a-z]+/1$")
+_FIRST_PAGE = re.compile(r"(?<!/)/page/1$")
 _MOST_COMBINED = 8
 
 

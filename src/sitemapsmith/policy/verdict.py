@@ -86,7 +86,7 @@ PAGE_IS_FORM = Rule(
     "a search to find.",
     remedy="Take it out of the sitemap. If it is to be found, give it text of its own.",
     bad=ex.listed_page('<form><input type="password"></form>'),
-    good=ex.listed_page('<p>Our mugs have been made in Icheon since 1987.</p><form><input type="password"></form>'),
+    good=ex.listed_page('<p>Mugs from Icheon since 1987</p><form><input type="password"></form>'),
 )  # fmt: skip
 _HOME = '<p>Our mugs</p><a href="/index.php">Home</a>'
 DUPLICATE_PAGE = Rule(
