@@ -55,6 +55,11 @@ class Fingerprint(NamedTuple):
     loads_script: bool = False  # from a file, as an application does
     exits: Sequence[str] | None = None  # if a script leaves the page at once: where to, if known
 
+    @property
+    def is_brief(self) -> bool:
+        """Whether it only has a hash of a long article."""
+        return not self.frame
+
 
 class PageRecord(NamedTuple):
     """What one answer or file said. `pages.classify` judges it."""

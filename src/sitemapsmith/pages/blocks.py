@@ -6,13 +6,14 @@ that every digit in a block is one that a visitor sees.
 
 import re
 from collections.abc import Iterable
-from zlib import crc32
+
+from xxhash import xxh3_64_hexdigest
 
 PICTURE, FORM = "\x01", "\x02"  # such a block starts with one of these
 PASSWORD_FORM = f"{FORM}password "
 LONGEST_WHOLE = 120
 _CUT, _CUT_BYTES = "\x03", 100  # a cut block has one mark for so many bytes that it lost
-_KEPT_START = 60
+_KEPT_START, _MOST_CUTS = 60, 10
 
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
@@ -22,12 +23,17 @@ _PRICE = re.compile(r"[$¢£¥₩€₹₽₫฿￦￥]\s?\d|\d\s?(?:[$£¥₩�
 
 
 def short_hash(text: str) -> str:
-    return f"{crc32(text.encode(errors='replace')):08x}".translate(_AS_LETTERS)
+    return _hash_of(text.encode(errors="replace"))
 
 
-def shortened(text: str) -> str:
-    lost = (len(text.encode(errors="replace")) - _KEPT_START) // _CUT_BYTES
-    return f"{text[:_KEPT_START]}{_CUT * max(lost, 1)}{short_hash(text)}"
+def _hash_of(data: bytes) -> str:
+    return xxh3_64_hexdigest(data)[:10].translate(_AS_LETTERS)
+
+
+def cut_of(text: bytes) -> str:
+    start = text[: 4 * _KEPT_START].decode(errors="ignore")[:_KEPT_START]
+    lost = min(max((len(text) - _KEPT_START) // _CUT_BYTES, 1), _MOST_CUTS)
+    return f"{start}{_CUT * lost}{_hash_of(text)}"
 
 
 def size_of(blocks: Iterable[str]) -> int:

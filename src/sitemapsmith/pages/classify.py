@@ -5,7 +5,7 @@ has said. Below those, a kind is either proven or inferred from signs.
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -61,7 +61,7 @@ def classify(record: PageRecord, model: SiteModel) -> Classification | None:
         return _unrequested(record)
     if (first := model.first_name(record.url)) and model.site.wants(first):
         return Classification(Kind.COPY, Rank.PROVEN, _SAME, first)
-    if is_ruled_out(record, model):
+    if record.fingerprint is None or is_ruled_out(record, model):
         return None
     doubts = []
     for found in _Page(record, model).findings():
@@ -185,14 +185,9 @@ class _Page:
     def findings(self) -> Iterator[Classification]:
         if reason := self._why_no_page():
             yield Classification(Kind.NO_PAGE, Rank.PROVEN, reason)
-        if self._record.fingerprint and not self._is_home:
-            tests: tuple[Callable[[], Classification | None], ...] = (
-                self._as_error,
-                self._as_form,
-                self._as_copy,
-                self._as_trap,
-                self._as_leftover,
-            )
+        if not self._is_home:
+            by_content = () if self._shown.is_brief else (self._as_error, self._as_form)
+            tests = (*by_content, self._as_copy, self._as_trap, self._as_leftover)
             yield from filter(None, (test() for test in tests))
 
     # What the page has of its own.
@@ -351,9 +346,7 @@ class _Page:
 
     def _as_copy(self) -> Classification | None:
         record, model = self._record, self._model
-        own = model.preference(record.url)
-        others = [*model.plainer(record.url)]
-        others += (url for url in model.alike(record) if model.preference(url) < own)
+        others = [*model.plainer(record.url), *model.alike(record)]
         found: dict[Relation | None, str] = {}
         for other in filter(None, map(model.record_of, dict.fromkeys(others))):
             if _can_stand_for_others(other, model):
@@ -364,7 +357,7 @@ class _Page:
         if Relation.VIEW in found:
             reason = "it has the title and text of a plainer address, and it leads to nothing new"
             return Classification(Kind.COPY, Rank.HELD_BACK, reason, found[Relation.VIEW])
-        for other in filter(None, map(model.record_of, model.with_same_id(record))):
+        for other in () if self._shown.is_brief else model.with_same_id(record):
             if _can_stand_for_others(other, model) and retells(record, other, model):
                 reason = "it has the ID and title of another page, and it shows nothing new"
                 return Classification(Kind.COPY, Rank.HELD_BACK, reason, other.url)

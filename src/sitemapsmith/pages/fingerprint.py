@@ -45,7 +45,9 @@ def read_fingerprint(
     tree.strip_tags(UNSEEN, recursive=True)
     article = tree.css_first("main") if may_be_brief else None
     if article and len(words := article.text()) > _LONG_ARTICLE:
-        return Fingerprint(text=[blocks.shortened(words)], has_script=has_script)
+        # Without its numbers, so that an endless run of numbered pages shows nothing new.
+        letters = words.encode(errors="replace").translate(None, b"0123456789")
+        return Fingerprint(text=[blocks.cut_of(letters)], has_script=has_script)
     sheets = (link.attrs.get("href") or "" for link in tree.css("link[rel~=stylesheet i]"))
     styles = _hash(sorted(href.partition("?")[0] for href in sheets))
     frame = _frame_hash(tree)
@@ -114,7 +116,9 @@ def _blocks_of(text: str) -> list[str]:
     # A page may show its own address, with the token that it was requested with.
     runs = (hide_secrets(text) if "=" in text else text).split("\0")
     return [
-        run if len(run) <= blocks.LONGEST_WHOLE else blocks.shortened(run) for run in runs if run
+        run if len(run) <= blocks.LONGEST_WHOLE else blocks.cut_of(run.encode(errors="replace"))
+        for run in runs
+        if run
     ]
 
 

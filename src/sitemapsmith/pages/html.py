@@ -23,6 +23,7 @@ from sitemapsmith.pages.declarations import (
     is_hreflang_link,
 )
 from sitemapsmith.pages.fingerprint import read_fingerprint
+from sitemapsmith.pages.shapes import is_dated
 from sitemapsmith.pages.traits import read_traits
 
 MAX_PAGE_BYTES = 15 << 20
@@ -251,7 +252,9 @@ def _read_body(found: Declarations, tree: LexborHTMLParser, data: bytes, wanted:
             fields["images"] = joiner.all(filter(None, sources))
         fields["content"] = content_hash(title, main) if wanted.content else None
     if wanted.fingerprint:
-        # A long page that names its canonical is neither compared nor doubted.
-        may_be_brief = bool(found.get("canonical")) and not wanted.content
-        fields["fingerprint"] = read_fingerprint(tree, found.get("url"), joiner, may_be_brief)
+        # A long page at a plain address that names its canonical needs no close look.
+        url = found.get("url")
+        is_plain = "?" not in url and not is_dated(url)
+        may_be_brief = is_plain and bool(found.get("canonical")) and not wanted.content
+        fields["fingerprint"] = read_fingerprint(tree, url, joiner, may_be_brief)
         fields["body"] = xxh3_64_intdigest(data)

@@ -25,7 +25,9 @@ _LANGUAGE_NAME = re.compile(
 )
 _WORDS_TOO = ("id", "no", "to", "is", "my", "or", "as", "so", "am", "an", "be")
 _KEY = re.compile(r"(?=.*\d)[A-Za-z0-9]{24,}")
-_FIRST_PAGE = re.compile(r"(?<!/)/page/1$")
+_DATED = re.compile(
+    r"(?i)(?:year|month|week|day|date)=|[/=](?:19|2\d)\d\d(?:[-/][01]?\d|[01]\d|&)|=1\d{9}(?:&|$)"
+)
 _MOST_COMBINED = 8
 
 
@@ -137,12 +139,14 @@ def shown_shape(shape: str) -> str:
     return unquote(shape[shape.index("/", 8) :].replace(NUMBER, SLUG))
 
 
+@lru_cache(maxsize=1 << 10)
 def usual_name(url: str) -> tuple[str, ...]:
     """The same for addresses that servers usually take for one, such as /a/ and /a/index.php."""
-    stem = re.sub("(?<!:)//+", "/", stem_and_ending(url)[0])
-    return FRONT_PAGE.sub("", _FIRST_PAGE.sub("", stem)), *sorted(
-        Address.of(comparison_key(url)).pairs
-    )
+    stem = stem_and_ending(url)[0]
+    if stem.count("//") > 1:
+        stem = re.sub("(?<!:)//+", "/", stem)
+    pairs = sorted(Address.of(comparison_key(url)).pairs) if "?" in url else ()
+    return FRONT_PAGE.sub("", stem.removesuffix("/page/1")), *pairs
 
 
 def plainness(url: str) -> tuple[object, ...]:
@@ -152,6 +156,10 @@ def plainness(url: str) -> tuple[object, ...]:
     # A folder's pages get these endings.
     is_usual = ending in ("/", ".html")
     return len(Address.of(url).pairs), has_front_name, not is_usual, len(url), url
+
+
+def is_dated(url: str) -> bool:
+    return _DATED.search(url, url.index("/", 8)) is not None
 
 
 def name_of(pair: str) -> str:

@@ -20,7 +20,6 @@ from sitemapsmith.policy.link_graph import LinkGraph
 
 _SMALL_FILE_BYTES = 8000
 _HEADING = re.compile(rb"<h1[^<>]*+>([^<]{0,200}+)")
-_SIGNS = (b"password", b"<textarea", b"alert(")
 # Scripts' own links count too: a page that is wrongly taken for linked is only listed.
 _VALUE = r"""\s*=\s*(?:"([^"#?]*)|'([^'#?]*)|([^\s>#?]*))"""
 _HREF, _BASE = re.compile(f"(?:href|HREF){_VALUE}"), re.compile(rf"<base\s[^>]*?href{_VALUE}")
@@ -52,10 +51,12 @@ def _gives_cause(record: PageRecord, data: bytes) -> bool:
     title, url = record.title, record.url
     if len(data) < _SMALL_FILE_BYTES or record.markup != Markup.DOCUMENT or not title.strip():
         return True
-    if is_named_as_no_page(record) or any(sign in data for sign in _SIGNS):
+    # Searching backwards is the quickest way to find that a tag is not there.
+    has_fields = data.rfind(b"<form") >= 0 and (b"password" in data or b"<textarea" in data)
+    if has_fields or is_named_as_no_page(record):
         return True
-    heading = found[1].decode(errors="replace") if (found := _HEADING.search(data)) else ""
-    titles = [*wording.title_parts(title), heading]
+    headings = _HEADING.findall(data) if data.rfind(b"<h1") >= 0 else []
+    titles = [*wording.title_parts(title), *(h.decode(errors="replace") for h in headings[:3])]
     return wording.is_any_cue(titles, url)
 
 

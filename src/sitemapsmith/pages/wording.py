@@ -55,10 +55,11 @@ _ACTION_WORDS = (
     "delete|remove|(?:up|down)?vote|(?:log|sign)[_-]?(?:out|off)"
     "|add[_-]?to[_-]?(?:cart|basket|wishlist)|(?:cart|basket)[/._]?add"
 )
-_LEFTOVER_NAME = re.compile(
-    r"(?i)(?<![a-z])(?:backups?|bak|old|copy|orig(?:inal)?|legacy|staging|drafts?|te?mp|tests?"
-    r"|templates?|preview|admin|thank-?(?:s|you)|success)(?![a-z])|_files/|/_|/detail_"
+_LEFTOVER_WORDS = (
+    "backups?|bak|old|copy|orig(?:inal)?|legacy|staging|drafts?|te?mp|tests?|templates?|preview"
+    "|admin|thank-?(?:s|you)|success"
 )
+_LEFTOVER_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_LEFTOVER_WORDS})(?![a-z])|_files/|/_|/detail_")
 _SHELL_NAME = re.compile(r"(?i)/_*(?:app|shell|spa|fallback|index\.csr)[\w-]*(?:/|\.html)?$")
 # Such a link is new for every visitor, so it can only be there to do something.
 _ONE_TIME_KEY = re.compile(
@@ -80,6 +81,7 @@ def _in_address(words: str) -> re.Pattern[str]:
 
 _TOOL_ADDRESS, _ACTION_ADDRESS = _in_address(_TOOL_WORDS), _in_address(_ACTION_WORDS)
 _PICTURE_VIEWER = re.compile(r"(?i)=[^&]*\.(?:jpe?g|png|gif|webp)(?:&|$)")
+_ANY_WORD = re.compile(f"{_TOOL_WORDS}|{_ACTION_WORDS}|{_LEFTOVER_WORDS}|[_=%]")
 _LOGOUT = re.compile(r"(?i)(?:/[^/]+)?/(?:log|sign)[_-]?(?:out|off)(?:/|\.(?!html?$)\w+)?")
 
 
@@ -135,7 +137,10 @@ def is_any_cue(titles: list[str], url: str) -> bool:
     """Whether a page's titles or its address have any of the words above."""
     if any(is_error_title(title) or is_tool_title(title) for title in titles):
         return True
-    return names_a_tool(url) or names_an_action(url) or names_a_leftover(url[url.index("/", 8) :])
+    path = url[url.index("/", 8) :]
+    # Looking for the bare words is several times quicker.
+    has_word = _ANY_WORD.search(path.lower()) is not None
+    return has_word and (names_a_tool(url) or names_an_action(url) or names_a_leftover(path))
 
 
 def without_counters(block: str) -> str:

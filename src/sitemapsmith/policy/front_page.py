@@ -2,7 +2,8 @@
 
 import re
 
-FRONT_PAGE = re.compile(r"(?i)(?<!/)(?:/(?:index|default|home|main)(?:\.\w{2,5})?){1,2}$")
+_NAME = r"(?i:index|default|home|main)(?:\.\w{2,5})?"
+FRONT_PAGE = re.compile(f"/(?<!//){_NAME}(?:/{_NAME})?$")
 
 
 def is_front_page(path: str) -> bool:

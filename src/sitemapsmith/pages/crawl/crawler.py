@@ -24,11 +24,11 @@ from sitemapsmith.pages.shapes import Address, shown_shape
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.text.encoding import comparison_key
 
-_ROUND = 500  # addresses
+_ROUND = 1000  # addresses
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _STEADY_ANSWERS = 3
-_SECONDS_BETWEEN_REPORTS, _BUSIEST_SHAPES = 0.1, 3
+_SECONDS_BETWEEN_REPORTS, _RECENT_PAGES, _BUSIEST_SHAPES = 0.25, 100, 3
 
 
 class _Answer(NamedTuple):
@@ -63,7 +63,7 @@ class Crawler:
         self._required: set[str] = set()
         self._steady_redirects: set[str] = set()  # shapes
         self._last_answered, self._failures_in_a_row = site.base_url, 0
-        self._recent: deque[str] = deque(maxlen=_ROUND)  # URLs
+        self._recent: deque[str] = deque(maxlen=_RECENT_PAGES)  # URLs
         self._restore()
         self.resumed = self.fetched
 

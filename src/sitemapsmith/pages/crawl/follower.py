@@ -1,13 +1,13 @@
 """Which addresses a fetched page adds to a crawl."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages.crawl.frontier import Frontier, Visit
-from sitemapsmith.pages.crawl.traps import Traps, is_dated
-from sitemapsmith.pages.shapes import Address
+from sitemapsmith.pages.crawl.traps import Traps
+from sitemapsmith.pages.shapes import Address, is_dated
 from sitemapsmith.web.client import MAX_REDIRECTS
 
 _REMEMBERED_LINKS = 200_000
@@ -30,21 +30,23 @@ class Follower:
     def follow(self, record: PageRecord, visit: Visit) -> Finds:
         nearby, further = self._targets(record, visit)
         is_watched = self._queue.is_watching(visit.url)
-        route = Address.of(visit.url).route
+        route = Address.of(visit.url).route if further else None
         alike = {url for url in further if Address.of(url).route == route}
         is_a_date = is_watched and is_dated(visit.url)
-        is_looked_at = alike or visit.streak or is_a_date
+        is_looked_at = alike or is_a_date or visit.streak > 1
         streak = self._traps.next_streak(record, visit, further) if is_looked_at else 0
         markup = record.fingerprint.markup if record.fingerprint else 0
         echoes = visit.echoes + 1 if markup and markup == visit.parent_markup else 0
         visits = list(self._onward(record, visit))
         for url in (*nearby, *further):
             depth, own_streak = visit.depth + (url not in nearby), streak if url in alike else 0
-            visits.append(Visit(url, own_streak, depth, 0, echoes, markup, self.follows_links))
+            # A page's translations are the site's own word, so none of them is spared.
+            is_required = nearby.get(url, False)
+            steps = own_streak, depth, 0, echoes, markup
+            visits.append(Visit(url, *steps, self.follows_links, is_required))
         is_promising = is_watched and any(self._is_promising(one, visit) for one in visits)
-        versions = {self._site.own_url(url) for _, url in record.alternates} if nearby else ()
         for one in visits:
-            if self._site.keeps(one.url) or (one.url in versions and self._traps.admits(one)):
+            if self._site.keeps(one.url):
                 self._queue.add(one._replace(is_required=True))
             elif one.url in self._queue or self._traps.admits(one):
                 self._queue.add(one)
@@ -70,14 +72,18 @@ class Follower:
             if visit.redirects < MAX_REDIRECTS:
                 yield visit._replace(url=url, redirects=visit.redirects + 1)
 
-    def _targets(self, record: PageRecord, visit: Visit) -> tuple[Collection[str], list[str]]:
-        """The page's other versions, which are no further from the start, and its new links."""
+    def _targets(self, record: PageRecord, visit: Visit) -> tuple[dict[str, bool], list[str]]:
+        """The page's other versions, each with whether it is a translation, and its new links.
+
+        The versions are no further from the start than the page itself.
+        """
         if not visit.leads_on:
-            return (), []
+            return {}, []
         unknown = (
             u for u in self._versions(record) if u not in self._queue or self._queue.by_depth
         )
-        nearby = dict.fromkeys(filter(None, map(self._page_at, unknown)))
+        translations = {url for _, url in record.alternates}
+        nearby = {page: url in translations for url in unknown if (page := self._page_at(url))}
         further = self._new_links(record) if self.follows_links and not record.nofollow else []
         if further and visit.depth == self._max_depth:
             self.is_cut_by_depth |= any(url not in nearby for url in further)
@@ -85,7 +91,7 @@ class Follower:
         return nearby, further
 
     def _versions(self, record: PageRecord) -> list[str]:
-        versions = [url for _, url in record.alternates]
+        versions = [url for _, url in record.alternates if url != record.url]
         if record.canonical and self.follows_canonicals:
             versions.append(record.canonical)
         elif record.fingerprint and record.url.endswith("/index.html"):

@@ -15,7 +15,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages import blocks
 from sitemapsmith.pages.crawl.frontier import DEEP_STREAK, Visit
-from sitemapsmith.pages.shapes import Address, holds_an_address
+from sitemapsmith.pages.shapes import Address, holds_an_address, is_dated
 from sitemapsmith.policy.verdict import CRAWL_TRAP
 
 # So many pages in a row may show nothing new. Dates and filters can be counted on for ever.
@@ -29,9 +29,6 @@ MAX_SEGMENTS = MAX_PARAMETERS = 30
 _MAX_REPEATS = 3
 _REMEMBERED_THINGS = 200_000
 
-_DATED = re.compile(
-    r"(?i)(?:year|month|week|day|date)=|[/=](?:19|2\d)\d\d(?:[-/][01]?\d|[01]\d|&)|=1\d{9}(?:&|$)"
-)
 _YEAR = re.compile(r"\b(?:19|2\d)\d\d(?!\d)")
 _DAYS_IN_A_ROW, _LAST_DAY = 3, 31
 
@@ -110,7 +107,9 @@ class Traps:
     def _things_in(self, record: PageRecord) -> set[int]:
         """Its words, pictures and figures, apart from dates and from what its address says."""
         shown = record.fingerprint
-        texts = [record.title, *shown.text, *shown.items] if shown else []
+        if shown is None or shown.is_brief:
+            return set(map(hash, shown.text if shown else ()))
+        texts = [record.title, *shown.text, *shown.items]
         things: set[object] = {text for text in texts if not blocks.is_whole(text)}
         lines = [self._steady(text) for text in texts if blocks.is_whole(text)]
         address = unquote(record.url[record.url.index("/", 8) :])
@@ -119,10 +118,6 @@ class Traps:
         if figures := _without_days([n for line in lines for n in _figures_in(line, echoed)]):
             things.add(tuple(figures))
         return set(map(hash, things))
-
-
-def is_dated(url: str) -> bool:
-    return _DATED.search(url, url.index("/", 8)) is not None
 
 
 def _figures_in(line: str, echoed: set[int]) -> list[str]:

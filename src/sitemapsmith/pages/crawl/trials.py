@@ -8,10 +8,11 @@ from operator import xor
 from sitemapsmith.model.records import Kind, PageRecord, Rank
 from sitemapsmith.pages import blocks
 from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, may_be_missing
+from sitemapsmith.pages.counters import changed_places
 from sitemapsmith.pages.crawl.frontier import Frontier
 from sitemapsmith.pages.duplicates import Relation, relation_of
 from sitemapsmith.pages.shapes import Address, is_numeric, name_of
-from sitemapsmith.pages.site_model import SiteModel, counter_places
+from sitemapsmith.pages.site_model import SiteModel
 
 _FAILURES = 2  # in a row, after which a trial is no longer made on that shape of address
 _MOST_IMPOSSIBLE, _FEW_LINES = 12, 2
@@ -85,8 +86,9 @@ class Trials:
 
     def note(self, record: PageRecord) -> None:
         is_home = record.url in self._model.site.roots
-        if record.fingerprint and not (is_home or is_ruled_out(record, self._model)):
-            size = blocks.size_of(record.fingerprint.text)
+        shown = record.fingerprint
+        if shown and not (shown.is_brief or is_home or is_ruled_out(record, self._model)):
+            size = blocks.size_of(shown.text)
             address = impossible_address(record.url)
             self._shortest[address] = min(
                 self._shortest.get(address, (size, record.url)), (size, record.url)
@@ -131,8 +133,9 @@ class Trials:
         model, shape = self._model, Address.of(record.url).shape
         if self._recounted[shape] >= _FAILURES or not _differ_in_numbers(record, other, model):
             return record
-        counters = _counters_between(record, await self._fetch(record.url))
-        self._recounted[shape] += not model.add_counters(counters)
+        again = await self._fetch(record.url)
+        counters = list(changed_places(_blocks_of(record), _blocks_of(again)))
+        self._recounted[shape] += not model.counters.add(counters)
         return record._replace(counters=[*record.counters, *counters])
 
 
@@ -166,13 +169,3 @@ def _differ_in_numbers(record: PageRecord, other: PageRecord, model: SiteModel) 
     return not {*map(blocks.wording_of, own - others)}.isdisjoint(
         map(blocks.wording_of, others - own)
     )
-
-
-def _counters_between(first: PageRecord, second: PageRecord) -> list[str]:
-    counters: list[str] = []
-    for before, after in zip(_blocks_of(first), _blocks_of(second), strict=False):
-        if before != after and blocks.wording_of(before) == blocks.wording_of(after):
-            numbers = map(blocks.FIGURE.findall, (before, after))
-            places = zip(counter_places(before), *numbers, strict=False)
-            counters += (place for place, old, new in places if old != new)
-    return counters
