@@ -83,6 +83,11 @@ def test_an_unlinked_mirror_needs_no_telling_name(built):
     assert others(built(with_unlinked(pages))) == ["/offer/"]
 
 
+def test_an_unlinked_page_with_a_linked_ones_text(built):
+    earlier = framed("About us", f"<p>{STORY}</p>").replace("Kiln Road", "Mill Lane")
+    assert held_back(built(with_unlinked({"/company.html": earlier}))) == {"/company.html": 1}
+
+
 def test_a_saved_answer_to_a_link(built, source_of):
     saved = "/mugs/index_add-to-cart=59.html"
     pages = {"/mugs/": framed("Mugs", STORY), saved: framed("Mugs", f"<p>In the cart</p>{STORY}")}

@@ -69,6 +69,15 @@ def test_a_finite_archive_is_followed_to_its_end(built, serve, address, days, bo
     assert (others(done), done.rules) == (sorted(pages), set())
 
 
+def test_a_post_that_its_years_archive_shows_whole(built, source_of):
+    post = framed("2015 in Icheon", "<p>We fired the first kiln.</p>")
+    archive = framed(
+        "2015", f"<p>2015 in Icheon</p><p>We fired the first kiln.</p>{links('/about/')}"
+    )
+    pages = {"/2015/": archive, "/2015-in-icheon/": post}
+    assert others(built(source_of(site_of(pages)), strict=True)) == sorted(pages)
+
+
 def test_pages_that_three_parameters_choose(built, serve):
     def address(n):
         return f"/read?book={n // 120 + 1}&chapter={n // 10 % 12 + 1}&part={n % 10 + 1}"

@@ -93,11 +93,11 @@ def test_an_endless_calendar(built, serve):
 def test_a_shape_is_not_given_up_for_its_first_few(built, serve):
     def post(path, given):
         number = int(given.get("id", 999))
-        head = "" if number % 5 == 0 else "<meta name=robots content=noindex>"
+        head = "" if number % 20 == 0 else "<meta name=robots content=noindex>"
         return number < 200 and framed(word(number), f"<p>{word(number)}</p>", head)
 
     done = built(serve(scripted(post, *(f"/view?id={n}" for n in range(200)))).url)
-    assert others(done) == sorted(f"/view?id={n}" for n in range(0, 200, 5))
+    assert others(done) == sorted(f"/view?id={n}" for n in range(0, 200, 20))
 
 
 @pytest.mark.parametrize(("seconds", "is_logged"), [(0, True), (600, False)])

@@ -361,9 +361,15 @@ class _Page:
             if _can_stand_for_others(other, model) and retells(record, other, model):
                 reason = "it has the ID and title of another page, and it shows nothing new"
                 return Classification(Kind.COPY, Rank.HELD_BACK, reason, other.url)
-        if original := found.get(Relation.COPY) or found.get(Relation.ALIKE):
-            return Classification(Kind.COPY, Rank.LISTED, "it looks like another page", original)
-        return None
+        original = found.get(Relation.COPY) or found.get(Relation.ALIKE)
+        if original is None:
+            return None
+        is_stray = self._is_unlinked and model.identity(original) not in model.unlinked
+        signs = {
+            "it looks like another page": True,
+            "no link leads to it": is_stray and model.has_navigation,
+        }
+        return _inferred(Kind.COPY, signs, may_name_one=True)
 
     def _as_trap(self) -> Classification | None:
         if self._record.url not in self._model.in_traps:

@@ -22,6 +22,7 @@ _KNOWN_BY_NAME = 8  # of the pages that have something in common
 _LONGEST_LIST = 2000  # pages of it that a sorted view is compared with
 _REMEMBERED_RECORDS, _REMEMBERED_LISTS = 64, 8
 _STATUS_NAME = re.compile(r"/(?:40[0134]|410|50[0234x]|_not-found)(?:\.[a-z-]{2,5})?$")
+_YEAR = re.compile(r"(?:19|20)\d\d")
 _THREE_DIGITS = re.compile(r"/\d{3}$")
 _MAY_END_IN_THREE_DIGITS = re.compile(r"/\d{3}[/.]?\D*$")
 
@@ -142,8 +143,9 @@ class SiteModel:
                 self._samples[group].append(url)
         for name in map(name_of, filter(is_numeric, address.pairs)):
             self._series[address.without({name}).url, blocks.wording_of(record.title)].append(url)
-        if len(ids := address.ids) == 1:
-            name = wording.title_parts(record.title)[0]
+        ids, name = address.ids, wording.title_parts(record.title)[0]
+        # The number of a year's archive is in the addresses of its posts too.
+        if len(ids) == 1 and blocks.WORD.search(name) and not _YEAR.fullmatch(min(ids)):
             self._by_id.add((min(ids), record.lang, _first_word(name)), url)
 
     # Addresses.

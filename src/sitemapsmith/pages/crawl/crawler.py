@@ -28,6 +28,7 @@ _ROUND = 1000  # addresses
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _STEADY_ANSWERS = 3
+_HIDING_KINDS = (Kind.ERROR, Kind.NO_PAGE)
 _SECONDS_BETWEEN_REPORTS, _RECENT_PAGES, _BUSIEST_SHAPES = 0.25, 100, 3
 
 
@@ -267,6 +268,8 @@ class Crawler:
             outcome = Outcome.NEW
         elif found and (found.kind, found.rank) == (Kind.COPY, Rank.PROVEN):
             outcome = Outcome.COPY
+        elif record.broken or record.noindex or (found and found.kind in _HIDING_KINDS):
+            outcome = Outcome.HIDDEN
         else:
             outcome = Outcome.NOTHING
         named = self._site.own_url(record.redirect or record.canonical or "")

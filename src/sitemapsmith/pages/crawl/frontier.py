@@ -21,8 +21,8 @@ from sitemapsmith.text.encoding import comparison_key
 PATIENCE = 5  # so many addresses of a shape may bring nothing; each one that does multiplies it
 _GROWTH, _TRUSTED_AFTER, _FEWEST_TRIED = 4, 12, 3
 _ON_TRIAL_A_ROUND = 8
-# At the end, the shapes that were given up get some more requests: a few each, and all of them
-# where nothing has shown what their parameter is for.
+# At the end, the shapes that were given up get some more requests: a few each, and all that are
+# left where the answers so far say little of the others.
 _SECOND_LOOK, _SECOND_LOOK_A_SHAPE, _SECOND_LOOK_A_TURN = 120, 4, 2
 _PAGES_FOR_ONE_MORE = 10
 DEEP_STREAK = 3  # see `traps`
@@ -42,6 +42,7 @@ class Visit(NamedTuple):
 class Outcome(Enum):
     NEW = auto()  # a page to list, or a link to one
     COPY = auto()  # exactly what a plainer address shows
+    HIDDEN = auto()  # a page that is gone or private
     NOTHING = auto()
 
 
@@ -60,7 +61,7 @@ class _Shape:
     leads: int = 0  # how many others led to new pages
     barren: int = 0
     spared: int = 0  # of those, so many are not held against it
-    copies: int = 0
+    outcomes: set[Outcome] = field(default_factory=set)
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -83,9 +84,12 @@ class _Shape:
         return min(max(patience + self.spared - self.barren, 0), _ON_TRIAL_A_ROUND)
 
     @property
-    def is_unexplained(self) -> bool:
-        """Its one further parameter has done nothing yet, so it may do something elsewhere."""
-        return 0 < self.barren <= self.copies and all(len(names) == 1 for names in self.idle)
+    def may_hide_pages(self) -> bool:
+        """A parameter that has done nothing may matter elsewhere, and most posts may be private."""
+        barren = self.outcomes - {Outcome.NEW}
+        if barren == {Outcome.HIDDEN}:
+            return bool(self.numbers)
+        return barren == {Outcome.COPY} and all(len(names) == 1 for names in self.idle)
 
     def plain_form(self, url: str) -> str | None:
         return Address.of(url).without(self.idle.most_common(1)[0][0]).url if self.idle else None
@@ -198,7 +202,7 @@ class Frontier:
         if shape := self._shapes.get(name):
             if not (shape.new or shape.barren):
                 self._tried.setdefault(shape.route, []).append(shape)
-            shape.copies += outcome == Outcome.COPY
+            shape.outcomes.add(outcome)
             if plainer and Address.of(url).extends(Address.of(plainer)):
                 shape.idle[Address.of(url).names - Address.of(plainer).names] += 1
             if outcome != Outcome.NEW:
@@ -275,7 +279,7 @@ class Frontier:
         left = _SECOND_LOOK + self._pages // _PAGES_FOR_ONE_MORE - self._second_looks
         spent = 0
         for shape in sorted(self._active.values(), key=lambda shape: shape.rank):
-            is_owed = shape.spared < _SECOND_LOOK_A_SHAPE or shape.is_unexplained
+            is_owed = shape.spared < _SECOND_LOOK_A_SHAPE or shape.may_hide_pages
             if is_owed and spent < left and self._is_wanted(shape.waiting[0].url):
                 shape.spared += _SECOND_LOOK_A_TURN
                 spent += min(_SECOND_LOOK_A_TURN, len(shape.waiting))

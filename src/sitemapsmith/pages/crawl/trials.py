@@ -53,7 +53,8 @@ class Trials:
             lines = ({*map(blocks.wording_of, _blocks_of(page))} for page in (record, plain))
             is_close = plain.title == record.title and 0 < len(xor(*lines)) <= _FEW_LINES
             if is_close and _is_comparable(record, model) and is_listed(record, model):
-                anew = [await self._fetch(page.url) for page in (record, plain)]
+                # The first answer still shows the trace of some other request.
+                anew = [await self._fetch(page.url) for page in (plain, record, plain)][1:]
                 if relation_of(anew[0], anew[1], model):
                     return anew
                 self._compared[shape] += 1
