@@ -364,10 +364,9 @@ class _Page:
         original = found.get(Relation.COPY) or found.get(Relation.ALIKE)
         if original is None:
             return None
-        is_stray = self._is_unlinked and model.identity(original) not in model.unlinked
         signs = {
             "it looks like another page": True,
-            "no link leads to it": is_stray and model.has_navigation,
+            "no link leads to it": self._is_unlinked and model.has_navigation,
         }
         return _inferred(Kind.COPY, signs, may_name_one=True)
 

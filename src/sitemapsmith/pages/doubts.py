@@ -50,5 +50,6 @@ def _globs_for(url: str) -> Iterator[str]:
         if at > 1:
             yield "/".join([*segments[:at], "**"])
             yield "/".join(["/**", *segments[at:]]) if segments[at] else path
+            yield "/".join(["/**", *numbered.split("/")[at:]]) if segments[at] else path
     if start := re.match(r".{3,}?[-_=.]", segments[-1]):
         yield f"/**/{start[0]}*"

@@ -135,10 +135,6 @@ def _shape_of_pair(pair: str) -> str:
     return f"{name}={NUMBER if is_numeric(pair) else SLUG if value else ''}"
 
 
-def shown_shape(shape: str) -> str:
-    return unquote(shape[shape.index("/", 8) :].replace(NUMBER, SLUG))
-
-
 @lru_cache(maxsize=1 << 10)
 def usual_name(url: str) -> tuple[str, ...]:
     """The same for addresses that servers usually take for one, such as /a/ and /a/index.php."""

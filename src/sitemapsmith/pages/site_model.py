@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
 from functools import lru_cache
-from itertools import filterfalse
+from itertools import chain, filterfalse
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.records import Fingerprint, Identity, Markup, PageRecord
@@ -212,7 +212,7 @@ class SiteModel:
         address = Address.of(record.url)
         words = dict.fromkeys(map(_first_word, wording.title_parts(record.title)))
         keys = ((number, record.lang, word) for number in sorted(address.ids) for word in words)
-        urls = (url for key in keys for url in self._by_id[key])
+        urls = chain(self._items_above(address), (url for key in keys for url in self._by_id[key]))
         others = (self.record_of(url) for url in urls if Address.of(url).shape != address.shape)
         return (r for r in others if r and wording.title_parts(r.title)[0] in record.title)
 
@@ -229,6 +229,13 @@ class SiteModel:
         """Whether most pages of its shape have this form, as when there is one for each item."""
         shape = Address.of(url).shape
         return self._forms[shape, form] >= max(_FEWEST_OF_A_SHAPE, self._shapes[shape] / 2)
+
+    def _items_above(self, address: Address) -> Iterator[str]:
+        """As /item/7/ is above /item/7/reviews/add/."""
+        folder = address.base.removesuffix("/")
+        while (folder := folder.rpartition("/")[0]).count("/") > 2:
+            if Address.of(folder).ids == address.ids != frozenset():
+                yield from (url for url in (f"{folder}/", folder) if hash(url) in self._added)
 
     def _text_of(self, record: PageRecord) -> tuple[object, ...]:
         """A list has little text, so there the words of the whole page count too."""

@@ -59,7 +59,8 @@ _LEFTOVER_WORDS = (
     "backups?|bak|old|copy|orig(?:inal)?|legacy|staging|drafts?|te?mp|tests?|templates?|preview"
     "|admin|thank-?(?:s|you)|success"
 )
-_LEFTOVER_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_LEFTOVER_WORDS})(?![a-z])|_files/|/_|/detail_")
+_LEFTOVER_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_LEFTOVER_WORDS})(?![a-z])|^_|^detail_")
+_WORDS_OF_A_NAME = 4  # with its ending
 _SHELL_NAME = re.compile(r"(?i)/_*(?:app|shell|spa|fallback|index\.csr)[\w-]*(?:/|\.html)?$")
 # Such a link is new for every visitor, so it can only be there to do something.
 _ONE_TIME_KEY = re.compile(
@@ -112,7 +113,10 @@ def names_a_tool(url: str) -> bool:
 
 
 def names_a_leftover(path: str) -> bool:
-    return _LEFTOVER_NAME.search(unquote(path)) is not None
+    """A word counts in a short name, and not as one of a slug's many."""
+    names = unquote(path).split("/")
+    short = (name for name in names if len(re.findall(r"[^\W\d_]+", name)) <= _WORDS_OF_A_NAME)
+    return any(map(_LEFTOVER_NAME.search, short)) or any(n.endswith("_files") for n in names[:-1])
 
 
 def names_a_shell(url: str) -> bool:

@@ -14,13 +14,13 @@ from sitemapsmith.pages import wording
 from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, is_shell, unless_a_notice
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.follower import Finds, Follower
-from sitemapsmith.pages.crawl.frontier import Frontier, Outcome, Visit, shape_of
+from sitemapsmith.pages.crawl.frontier import Frontier, Outcome, Visit, commonest_shapes
 from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.sessions import Sessions
 from sitemapsmith.pages.crawl.traps import Traps
 from sitemapsmith.pages.crawl.trials import Trials
-from sitemapsmith.pages.shapes import Address, shown_shape
+from sitemapsmith.pages.shapes import Address
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.text.encoding import comparison_key
 
@@ -299,8 +299,8 @@ class Crawler:
             return
         self._reported, queued = now, len(self.queue) + in_round
         rate = (self.fetched - self._started[1]) / max(now - self._started[0], 0.001)
-        busiest = Counter(map(shape_of, self._recent)).most_common(_BUSIEST_SHAPES)
-        shapes = ", ".join(shown_shape(shape) for shape, _ in busiest)
+        busiest = commonest_shapes(self._recent)[:_BUSIEST_SHAPES]
+        shapes = ", ".join(shape for shape, _ in busiest)
         detail = (
             f"pages, {queued:,} queued, {rate:.0f} a second, {self.failures.total():,} errors; "
             f"now mostly {shapes}"

@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from itertools import chain
 from typing import NamedTuple
+from urllib.parse import unquote
 from zlib import crc32
 
 from sitemapsmith.clean.documents import names_a_file
 from sitemapsmith.pages.crawl.ledger import Ledger
-from sitemapsmith.pages.shapes import NUMBER, SLUG, Address, is_numeric
+from sitemapsmith.pages.shapes import NUMBER, SLUG, Address, is_numeric, name_of
 from sitemapsmith.text.encoding import comparison_key
 
 PATIENCE = 5  # so many addresses of a shape may bring nothing; each one that does multiplies it
@@ -304,6 +305,22 @@ def shape_of(url: str) -> str:
     start = f"{SLUG}:" if ":" in name or "%3a" in name.lower() else ""
     place = [*folders[:4], *[SLUG] * len(folders[4:])]
     return "/".join([*place, f"{start}{SLUG}.{name.rpartition('.')[2].lower()}"])
+
+
+def commonest_shapes(urls: Iterable[str]) -> list[tuple[str, int]]:
+    """Each as a glob that fits the first of its addresses, with their number."""
+    counts, first = Counter[str](), dict[str, str]()
+    for url in urls:
+        counts[shape := shape_of(url)] += 1
+        first.setdefault(shape, url)
+    return [(_as_glob(shape, first[shape]), count) for shape, count in counts.most_common()]
+
+
+def _as_glob(shape: str, url: str) -> str:
+    address = Address.of(url)
+    path = Address.of(shape).path.removesuffix("/") + ("/" if address.base.endswith("/") else "")
+    pairs = tuple(f"{name_of(pair)}=*" if "=" in pair else "*" for pair in address.pairs)
+    return unquote(Address(path.replace(NUMBER, "*"), pairs).url)
 
 
 def _may_be_spared(url: str) -> bool:

@@ -18,10 +18,10 @@ from sitemapsmith.model.records import NO_DOCUMENT, NOT_HTML, PageRecord
 from sitemapsmith.pages.classify import is_shell
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, sent_away_together, weigh
-from sitemapsmith.pages.crawl.frontier import shape_of
+from sitemapsmith.pages.crawl.frontier import commonest_shapes
 from sitemapsmith.pages.lastmod import LastmodOf
 from sitemapsmith.pages.seen import SeenPages
-from sitemapsmith.pages.shapes import Address, shown_shape
+from sitemapsmith.pages.shapes import Address
 from sitemapsmith.pages.wording import names_an_action
 from sitemapsmith.policy import verdict
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE, Mention, Standing, few_of, judge
@@ -69,7 +69,7 @@ class CrawlSource:
         self._believes_all = options.publish.allow_shrink
         self._live: dict[str, Page] = {}  # by key
         self._vouched = crawler.model.vouched = set[str]()
-        self._spared: Counter[str] = Counter()  # by shape
+        self._spared: list[str] = []  # the URLs that were not worth a request
         self._asked: set[str] = set()  # the keys of a list that is verified
         self._evidence = Evidence()
         self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
@@ -187,7 +187,7 @@ class CrawlSource:
             elif record.not_a_page == NOT_HTML and key in self._asked and key not in self._live:
                 record = record._replace(not_a_page=NO_DOCUMENT)
             elif not (record.is_requested or record.not_a_page or names_an_action(record.url)):
-                self._spared[shape_of(record.url)] += 1
+                self._spared.append(record.url)
             live = self._live.get(key)
             if live and judge(Mention.ROW, self.seen.observe(record)[1]).standing == Standing.KEPT:
                 self._kept.append(replace(live, section=None))
@@ -282,8 +282,8 @@ def _parameter_hint(idle: set[str], listed: set[str]) -> str:
     )
 
 
-def _spared_hint(spared: Counter[str]) -> str:
-    shapes = [f"{count:,} like {shown_shape(shape)}" for shape, count in spared.most_common()]
+def _spared_hint(spared: list[str]) -> str:
+    shapes = [f"{count:,} like {shape}" for shape, count in commonest_shapes(spared)]
     more = f", and {plural(len(shapes) - 5, 'more shape')}" if len(shapes) > 5 else ""
     return (
         "Some addresses were not requested, as others of their shape gave no new page: "
