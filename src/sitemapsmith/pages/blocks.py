@@ -16,6 +16,7 @@ _CUT, _CUT_BYTES = "\x03", 100  # a cut block has one mark for so many bytes tha
 _KEPT_START, _MOST_CUTS = 60, 10
 
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
+_NOT_WORDS = re.compile(f"[{PICTURE}{FORM}][^\0]*")
 FIGURE = re.compile(r"\d+(?:[.,]\d+)*")
 WORD = re.compile(r"[^\W\d_]+")
 _WORD_OR_FIGURE = re.compile(f"{WORD.pattern}|{FIGURE.pattern}")
@@ -38,7 +39,7 @@ def cut_of(text: bytes) -> str:
 
 def size_of(blocks: Iterable[str]) -> int:
     """About the bytes of their words. Bytes weigh Korean and English more alike than letters do."""
-    text = "".join(filter(is_words, blocks))
+    text = _NOT_WORDS.sub("", "\0".join(blocks)).replace("\0", "")
     return len(text.encode(errors="replace")) + text.count(_CUT) * _CUT_BYTES
 
 

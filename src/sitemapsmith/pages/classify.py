@@ -194,10 +194,15 @@ class _Page:
 
     @cached_property
     def _own_text(self) -> list[str]:
-        """Without its heading, and without the sentences that only say that it is missing."""
-        heading = self._shown.heading
-        own = self._model.template.own(self._shown.text)
-        return [b for b in own if b not in heading and not wording.is_error_sentence(b)]
+        """Without its heading and what says that it is missing, and only as much as matters."""
+        own, letters = [], 0
+        for block in self._model.template.each_own(self._shown.text):
+            if block not in self._shown.heading and not wording.is_error_sentence(block):
+                own.append(block)
+                letters += len(block) if blocks.is_words(block) else 0
+            if letters >= _TOOL:
+                break
+        return own
 
     @cached_property
     def _own_size(self) -> int:
@@ -283,9 +288,11 @@ class _Page:
         if self._is_the_answer_to_a_missing_page() and self.could_be_an_error_page:
             reason = "it answers 200, but shows what the site shows for a missing page"
             return Classification(Kind.ERROR, Rank.PROVEN, reason)
+        if self._own_size >= _TOOL:
+            return None
         is_repeated = model.count_alike(record) >= _MANY_ALIKE
         is_a_reply = is_repeated and self._is_bare and self._answers_a_request_to_another_page()
-        if not (self.error_words or is_a_reply) or self._own_size >= _TOOL:
+        if not (self.error_words or is_a_reply):
             return None
         signs = {
             "it says that there is no such page, or no access": self.error_words,

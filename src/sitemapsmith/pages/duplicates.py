@@ -55,7 +55,8 @@ def retells(page: PageRecord, other: PageRecord, model: SiteModel) -> bool:
     if in_other_language(page, other, model.site):
         return False
     pair = _Pair(page, other, model)
-    return not pair.address.extends(pair.plain_address) and pair.adds_nothing()
+    has_its_id = pair.address.ids <= pair.plain_address.ids
+    return has_its_id and pair.address.base != pair.plain_address.base and pair.adds_nothing()
 
 
 def in_other_language(page: PageRecord, other: PageRecord, site: Site) -> bool:
@@ -160,7 +161,7 @@ class _Pair:
         )
         if is_marked or len(words & known) < _KNOWN_WORDS * len(words) or self._leads_elsewhere():
             return False
-        # Another template has other sizes of picture, but a further number may choose a picture.
+        # Another template has other sizes of picture.
         may_add_pictures = self._is_skin or (
             not self._is_extension and self.address.ids <= self.plain_address.ids
         )
@@ -183,8 +184,8 @@ class _Pair:
     @cached_property
     def _further_pages(self) -> list[tuple[Address, Fingerprint]]:
         """The rest of the plain page's list, unless this page is a part of that itself."""
-        is_one_of_them = self._is_extension and all(map(is_numeric, self._dropped))
-        return [] if is_one_of_them else self._model.further_pages(self._plain)
+        is_a_view = not all(map(is_numeric, self._dropped))
+        return self._model.further_pages(self._plain) if is_a_view else []
 
     @cached_property
     def _link_names(self) -> frozenset[str]:

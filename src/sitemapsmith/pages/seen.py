@@ -117,6 +117,9 @@ class SeenPages:
             self._batches.append((replace(batch, columns={}), columns))
             self.count += batch.rows
 
+    def listed_urls(self) -> Iterator[str]:
+        return (page.url for page in self._known.values() if page.standing == Standing.LISTED)
+
     def knows(self, url: str) -> bool:
         return self.identity(url) in self._known
 
@@ -210,8 +213,7 @@ class SeenPages:
             yield f"--keep cannot list {pages} that the site rules out, such as {url}: {why}."
 
     def _patterns(self) -> dict[str, str]:
-        pages = self._known.values() if self.doubtful else ()
-        listed = (page.url for page in pages if page.standing == Standing.LISTED)
+        listed = self.listed_urls() if self.doubtful else ()
         doubts = {url: found[:3] for url, found in self.doubtful.items()}
         return patterns_for(doubts, [url for url in listed if url not in doubts])
 

@@ -242,7 +242,7 @@ class SiteModel:
         shown = record.fingerprint or Fingerprint()
         if shown.is_brief:
             return record.title, *shown.text
-        frame = shown.frame if blocks.size_of(shown.text) < SUBSTANCE else 0
+        frame = shown.frame if blocks.size_of(shown.text[:SUBSTANCE]) < SUBSTANCE else 0
         return record.title, frame, *map(self.steady, shown.text)
 
     def _fingerprints_of(self, urls: tuple[str, ...]) -> list[tuple[Address, Fingerprint]]:

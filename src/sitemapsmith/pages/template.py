@@ -1,7 +1,7 @@
 """The blocks that a site repeats from page to page, and so what each page has of its own."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from sitemapsmith.model.records import Fingerprint
 from sitemapsmith.pages import blocks
@@ -28,8 +28,11 @@ class Template:
             self.counts.update(set(map(self._steady, (title, *shown.text, *shown.items))))
 
     def own(self, shown: Iterable[str]) -> list[str]:
+        return list(self.each_own(shown))
+
+    def each_own(self, shown: Iterable[str]) -> Iterator[str]:
         often = max(_FEWEST_PAGES, self.pages * _REPEATED_SHARE)
-        return [block for block in shown if self.counts[self._steady(block)] < often]
+        return (block for block in shown if self.counts.get(self._steady(block), 0) < often)
 
     def is_on_home(self, block: str) -> bool:
         return block in self._on_home

@@ -21,7 +21,7 @@ from sitemapsmith.text.encoding import comparison_key
 
 PATIENCE = 5  # so many addresses of a shape may bring nothing; each one that does multiplies it
 _GROWTH, _TRUSTED_AFTER, _FEWEST_TRIED = 4, 12, 3
-_ON_TRIAL_A_ROUND = 8
+_ON_TRIAL_A_ROUND, _CANDIDATES = 8, 200
 # At the end, the shapes that were given up get some more requests: a few each, and all that are
 # left where the answers so far say little of the others.
 _SECOND_LOOK, _SECOND_LOOK_A_SHAPE, _SECOND_LOOK_A_TURN = 120, 4, 2
@@ -102,13 +102,15 @@ class _Shape:
         if most >= len(self.waiting) or self.new >= _TRUSTED_AFTER:
             taken, self.waiting = self.waiting[:most], self.waiting[most:]
             return taken
-        self.waiting.sort(key=lambda visit: crc32(visit.url.encode()))
-        values = [_values_in(visit.url) for visit in self.waiting]
-        taken = []
+        places = list(range(0, len(self.waiting), len(self.waiting) // _CANDIDATES + 1))
+        places.sort(key=lambda at: crc32(self.waiting[at].url.encode()))
+        values, chosen = {at: _values_in(self.waiting[at].url) for at in places}, []
         for _ in range(most):
-            at = max(range(len(values)), key=lambda at: len(values[at] - self.tried))
-            self.tried |= values.pop(at)
-            taken.append(self.waiting.pop(at))
+            chosen.append(max(values, key=lambda at: len(values[at] - self.tried)))
+            self.tried |= values.pop(chosen[-1])
+        taken = [self.waiting[at] for at in chosen]
+        for at in sorted(chosen, reverse=True):
+            del self.waiting[at]
         return taken
 
 

@@ -74,7 +74,6 @@ class CrawlSource:
         self._evidence = Evidence()
         self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
         self._kept: list[Page] = []
-        self._listed_names: set[str] = set()  # of the parameters that listed addresses have
         self._issues: list[Issue] = []
         self._unreachable: list[Issue] = []
         self._hints: list[str] = []
@@ -189,11 +188,13 @@ class CrawlSource:
             elif not (record.is_requested or record.not_a_page or names_an_action(record.url)):
                 self._spared.append(record.url)
             live = self._live.get(key)
-            if live and judge(Mention.ROW, self.seen.observe(record)[1]).standing == Standing.KEPT:
+            may_be_kept = live and (record.outage or record.not_a_page or record.is_off_limits)
+            if (
+                live
+                and may_be_kept
+                and judge(Mention.ROW, self.seen.observe(record)[1]).standing == Standing.KEPT
+            ):
                 self._kept.append(replace(live, section=None))
-                self._listed_names |= Address.of(record.url).names
-            elif "?" in record.url and not self.seen.objection_to(record):
-                self._listed_names |= Address.of(record.url).names
             yield record
         for link in sorted(secret_links):
             flags = self._site.cleaner.clean(link)[1]
@@ -209,7 +210,9 @@ class CrawlSource:
         if self._evidence.suspects:
             self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
         if idle := self._idle_names():
-            self._hints.append(_parameter_hint(idle, self._listed_names))
+            listed = chain(self.seen.listed_urls(), (page.loc for page in self._kept))
+            names = {name for url in listed if "?" in url for name in Address.of(url).names}
+            self._hints.append(_parameter_hint(idle, names))
         if self._spared:
             self._hints.append(_spared_hint(self._spared))
         if crawler.follower.is_cut_by_depth:

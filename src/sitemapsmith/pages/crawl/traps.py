@@ -26,7 +26,7 @@ _CALENDAR, _FILTERS, _PAGES = (
 )
 _MOST_STALE = {_CALENDAR: 24, _FILTERS: 24, _PAGES: 1000}
 MAX_SEGMENTS = MAX_PARAMETERS = 30
-_MAX_REPEATS = 3
+_MAX_REPEATS, _TRUSTED_RUN = 3, 16
 _REMEMBERED_THINGS = 200_000
 
 _YEAR = re.compile(r"\b(?:19|2\d)\d\d(?!\d)")
@@ -40,6 +40,7 @@ class Traps:
         self.found: dict[str, tuple[str, str]] = {}  # by kind: where it was cut off, and why
         self._known, self._steady = known, steady
         self._shown: defaultdict[str, set[int]] = defaultdict(set)  # by route
+        self._new_in_a_row: Counter[str] = Counter()  # by shape
         self._stale: Counter[str] = Counter()  # by kind
 
     def issues(self, file: str) -> list[Issue]:
@@ -48,11 +49,23 @@ class Traps:
     def next_streak(self, record: PageRecord, visit: Visit, new_links: Sequence[str]) -> int:
         """The streak of the like pages that this one links to."""
         address = Address.of(record.url)
+        # Comparing is slow, so where every page has been new, only a sample is looked at.
+        self._new_in_a_row[address.shape] += 1
+        run = self._new_in_a_row[address.shape]
+        if (
+            run > _TRUSTED_RUN
+            and run % _TRUSTED_RUN
+            and visit.streak <= 1
+            and not is_dated(record.url)
+        ):
+            return 1
         shown, things = self._shown[address.route], self._things_in(record)
         is_new = not things <= shown or any(_leads_away(address, link) for link in new_links)
         if len(shown) > _REMEMBERED_THINGS:
             shown.clear()
         shown |= things
+        if not is_new:
+            del self._new_in_a_row[address.shape]
         if visit.streak >= DEEP_STREAK:
             kind, reason = self._kind_of(address)
             self._stale[kind] = 0 if is_new else self._stale[kind] + 1
@@ -115,7 +128,9 @@ class Traps:
         address = unquote(record.url[record.url.index("/", 8) :])
         things |= {*blocks.WORD.findall(" ".join(lines))} - {*blocks.WORD.findall(address)}
         echoed = {int(number[:12]) for number in re.findall(r"\d+", address)}
-        if figures := _without_days([n for line in lines for n in _figures_in(line, echoed)]):
+        if figures := _without_days(
+            [n for line in filter(blocks.FIGURE.search, lines) for n in _figures_in(line, echoed)]
+        ):
             things.add(tuple(figures))
         return set(map(hash, things))
 
