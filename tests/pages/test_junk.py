@@ -184,7 +184,7 @@ def test_a_shops_machinery(built, serve):
     assert others(done) == sorted(["/mugs", *(f"/item/{n}/" for n in range(76))])
     assert {"/item/*/reviews/add/", "/mugs?colour=*"} <= held_back(done).keys()
     assert len(server.requests) < 140
-    assert "like /item/*/reviews/add/." in " ".join(done.result.hints)
+    assert "like /item/*/reviews/add/," in " ".join(done.result.hints)
     assert len(built(server.url, keep=["/item/*/reviews/add/"]).urls) == len(done.urls) + 76
 
 

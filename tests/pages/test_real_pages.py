@@ -22,6 +22,10 @@ ONE_SIGN = {
     "/help/password/": framed("Change your password", f"<p>{STORY}</p>{COMMENT_BOX}"),
     "/why-i-write/": framed("Why I write", f"<p>To think.</p>{COMMENT_BOX}"),
     "/join/": framed("Join our team", f"<p>We need a potter.</p>{COMMENT_BOX}"),
+    "/game/": page(
+        "",
+        f"<canvas></canvas><script>{'draw(); ' * 400} const quit = () => location.href = '/'</script>",
+    ),
     "/docs/delete/": framed("Deleting a mug", "<p>Drop it.</p>"),
 }
 

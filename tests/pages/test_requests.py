@@ -1,6 +1,7 @@
 """A crawl spends its requests where new pages come from."""
 
 from calendar import month_name, monthrange
+from itertools import count
 from urllib.parse import urlencode
 
 import pytest
@@ -59,6 +60,23 @@ def test_links_that_do_something_are_named_and_not_requested(built, serve):
     assert not set(ACTIONS) & set(server.paths)
     server.routes[ACTIONS[0]] = framed("Delete", "<p>A poem</p>")
     assert others(built(server.url, keep=["/post/**"])) == ACTIONS[:1]
+
+
+@pytest.mark.parametrize(
+    "path", ["/board.php?table=vote&id=5", "/vote/123", "/election/2024/vote/"]
+)
+def test_a_page_about_an_action_is_requested(built, serve, path):
+    assert others(built(serve(site_of({path: framed("Polls", "<p>Who won</p>")})).url)) == [path]
+
+
+def test_a_line_that_changes_by_itself_makes_no_second_page(built, serve):
+    def online(path, _):
+        return path == "/online" and framed(
+            "Online", f"<p>A guest reads {word(min(next(turns), 3))}</p>"
+        )
+
+    turns = count()
+    assert others(built(serve(scripted(online, "/online", "/online?skin=pc")).url)) == ["/online"]
 
 
 def calendar(path, given):

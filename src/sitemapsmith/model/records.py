@@ -96,7 +96,7 @@ class PageRecord(NamedTuple):
     images: Sequence[str] = ()
     markup: Markup = Markup.DOCUMENT
     fingerprint: Fingerprint | None = None
-    counters: Sequence[str] = ()  # the numbers that changed when it was requested again
+    counters: Sequence[str] = ()  # what changed when it was requested again; see `pages.counters`
     body: int = 0  # a hash of the whole answer
     content: str | None = None  # a hash of the whole main part, or of a document's file
     selected: str | None = None  # a hash of the part that `Wanted.selector` names

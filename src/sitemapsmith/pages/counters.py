@@ -1,4 +1,4 @@
-"""The numbers on a site's pages that change by themselves, such as those of views."""
+"""What changes by itself on a site's pages: view counters, and lines such as who is online."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -6,6 +6,7 @@ from functools import lru_cache
 from sitemapsmith.pages import blocks, wording
 
 _REMEMBERED_BLOCKS = 1 << 14
+_LINE = "line "  # before a whole block that changed
 
 
 class Counters:
@@ -24,6 +25,8 @@ class Counters:
 
     def _steady(self, block: str) -> str:
         """The block without its counters."""
+        if _LINE + block in self._places:
+            return ""
         if not blocks.FIGURE.search(block):
             return block
         if self._places:
@@ -39,6 +42,14 @@ def changed_places(first: Sequence[str], second: Sequence[str]) -> Iterator[str]
             numbers = map(blocks.FIGURE.findall, (before, after))
             places = zip(_places_in(before), *numbers, strict=False)
             yield from (place for place, old, new in places if old != new)
+
+
+def changed_lines(first: Sequence[str], second: Sequence[str]) -> Iterator[str]:
+    """The places of the blocks that one of two answers has in place of the other's."""
+    if len(first) == len(second):
+        for before, after in zip(first, second, strict=True):
+            if blocks.wording_of(before) != blocks.wording_of(after):
+                yield from (_LINE + before, _LINE + after)
 
 
 def _places_in(block: str) -> list[str]:

@@ -22,7 +22,7 @@ _CONTROLS = ["label", "button", "select", "textarea", "legend"]
 _TYPED_IN = "input:is(:not([type]), [type=text i], [type=email i])"
 _TALLY = re.compile(r"[\W_]*\d[\d\W]*\w?\W*")
 
-_LONG_ARTICLE = 4000  # characters
+_LONG_ARTICLE, _SHORT_SCRIPT = 4000, 2000  # characters
 _ROW_DEPTH, _LONGEST_ROW, _LONGEST_LABELS = 5, 400, 120
 _LONGEST_LABELLED = 60
 _LINKS_OF_A_MENU, _ROWS_OF_A_BOARD = 3, 2
@@ -142,7 +142,8 @@ def _exits(tree: LexborHTMLParser, joiner: Joiner, loads_script: bool) -> list[s
     is_alone = not loads_script and len(tree.tags("a")) < _LINKS_OF_A_MENU
     for script in tree.css("script:not([src])"):
         code = script.text()
-        if (is_alone or _STARTS_TO_LEAVE.match(code)) and (ways := _LEAVING.findall(code)):
+        may_leave = (is_alone and len(code) <= _SHORT_SCRIPT) or _STARTS_TO_LEAVE.match(code)
+        if may_leave and (ways := _LEAVING.findall(code)):
             targets = (assigned or called for assigned, called in ways)
             whole = (target for target in targets if "+" not in target)
             return joiner.all(href for target in whole for href in _QUOTED.findall(target))

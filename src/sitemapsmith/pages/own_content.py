@@ -25,7 +25,8 @@ def version_of(
     if record.selected:
         return Version(f"{method}:{record.selected}", is_whole=False)
     every = [*shown.text, *shown.items]
-    own = [b for b in map(model.steady, every) if b not in template or blocks.is_price(b)]
+    steady = filter(None, map(model.steady, every))
+    own = [block for block in steady if block not in template or blocks.is_price(block)]
     # A page that only lists others of its kind has nothing else to go by.
     listed = shown.neighbours if not set(own) - {shown.heading} else ()
     words = [record.title, *map(_without_address, own), *listed]

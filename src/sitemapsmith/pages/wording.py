@@ -3,7 +3,7 @@
 import re
 from urllib.parse import unquote
 
-from sitemapsmith.pages.shapes import Address
+from sitemapsmith.pages.shapes import Address, is_numeric, name_of, value_of
 
 _BETWEEN_TITLE_PARTS = re.compile(r"\s[-–—>·/]\s|\s*(?:\||::)\s*")
 
@@ -83,6 +83,10 @@ def _in_address(words: str) -> re.Pattern[str]:
 _TOOL_ADDRESS, _ACTION_ADDRESS = _in_address(_TOOL_WORDS), _in_address(_ACTION_WORDS)
 _PICTURE_VIEWER = re.compile(r"(?i)=[^&]*\.(?:jpe?g|png|gif|webp)(?:&|$)")
 _ANY_WORD = re.compile(f"{_TOOL_WORDS}|{_ACTION_WORDS}|{_LEFTOVER_WORDS}|[_=%]")
+_ENDS_IN_AN_ACTION = re.compile(rf"{_ACTION_ADDRESS.pattern}\w*(?:[/=]\d+)?(?:\.\w+)?/?$")
+_VERB_NAME = re.compile("(?i)act(?:ion)?|do|mode|cmd|task|op|route")
+_PATH_ID = re.compile(r"[/=](?!(?:19|20)\d\d\b)\d+(?:[/.]|$)")
+_BOARD_NAMED_VOTE = re.compile(r"\D*/vote(?:/\d+)?/?$")
 _LOGOUT = re.compile(r"(?i)(?:/[^/]+)?/(?:log|sign)[_-]?(?:out|off)(?:/|\.(?!html?$)\w+)?")
 
 
@@ -126,15 +130,19 @@ def names_a_shell(url: str) -> bool:
 def names_an_action(url: str) -> bool:
     """Whether a request may delete, vote, log out or fill a basket.
 
-    /docs/delete may be about deleting, so the address also has to say what the action is done to.
+    /docs/delete may be about deleting, and a board may be named vote. So the word has to stand
+    where a verb does, and the address has to say what the action is done to.
     """
     start = url.index("/", 8)
     if not _ACTION_ADDRESS.search(url, start):
         return _ONE_TIME_KEY.search(url, start) is not None
     address = Address.of(url)
-    has_an_id = any(segment.isdigit() for segment in address.path.split("/"))
-    is_logout = _LOGOUT.fullmatch(address.path) or "out" in url.partition("?")[2].lower()
-    return bool(has_an_id or is_logout or re.search(r"=\d+\b", url) or len(address.pairs) > 1)
+    verbs = [value_of(p) if _VERB_NAME.fullmatch(name_of(p)) else name_of(p) for p in address.pairs]
+    if any(map(_ACTION_ADDRESS.search, verbs)) or _LOGOUT.fullmatch(address.path):
+        return True
+    has_an_id = any(map(is_numeric, address.pairs)) or _PATH_ID.search(address.path)
+    is_a_board = _BOARD_NAMED_VOTE.match(address.path)
+    return bool(has_an_id and _ENDS_IN_AN_ACTION.search(address.path) and not is_a_board)
 
 
 def is_any_cue(titles: list[str], url: str) -> bool:

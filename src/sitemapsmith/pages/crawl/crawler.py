@@ -223,8 +223,7 @@ class Crawler:
         return _Answer(visit, self._store(record), finds)
 
     async def _after_trials(self, answer: _Answer) -> _Answer:
-        for record in reversed(await self._trials.side_by_side(answer.record)):
-            self.model.add(record)
+        if record := await self._trials.with_changing_lines(answer.record):
             answer = answer._replace(record=self._store(record))
         if plain := await self._trials.plainest(answer.record):
             visit = answer.visit._replace(url=plain.url)

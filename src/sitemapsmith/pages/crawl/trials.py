@@ -2,20 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from operator import xor
+from collections.abc import Awaitable, Callable, Sequence
 
 from sitemapsmith.model.records import Kind, PageRecord, Rank
 from sitemapsmith.pages import blocks
 from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, may_be_missing
-from sitemapsmith.pages.counters import changed_places
+from sitemapsmith.pages.counters import changed_lines, changed_places
 from sitemapsmith.pages.crawl.frontier import Frontier
 from sitemapsmith.pages.duplicates import Relation, relation_of
 from sitemapsmith.pages.shapes import Address, is_numeric, name_of
 from sitemapsmith.pages.site_model import SiteModel
 
 _FAILURES = 2  # in a row, after which a trial is no longer made on that shape of address
-_MOST_IMPOSSIBLE, _FEW_LINES = 12, 2
+_MOST_IMPOSSIBLE = 12
 _IMPOSSIBLE_ID, _IMPOSSIBLE_NAME = "2147480009", "sitemapsmith-no-such-page"
 
 
@@ -41,24 +40,22 @@ class Trials:
             record = await self._recount(record, other)
         return record
 
-    async def side_by_side(self, record: PageRecord) -> list[PageRecord]:
-        """The page and its plain one anew, if a line or two parted them and no longer do.
-
-        Such a line may say who else is online, and so change with the crawl's own requests.
-        """
+    async def with_changing_lines(self, record: PageRecord) -> PageRecord | None:
+        """Where one line parts a page from its plain one, that line may change by itself."""
         model, shape = self._model, Address.of(record.url).shape
         if "?" not in record.url or self._compared[shape] >= _FAILURES:
-            return []
+            return None
         for plain in filter(None, map(model.record_of, model.plainer(record.url))):
-            lines = ({*map(blocks.wording_of, _blocks_of(page))} for page in (record, plain))
-            is_close = plain.title == record.title and 0 < len(xor(*lines)) <= _FEW_LINES
-            if is_close and _is_comparable(record, model) and is_listed(record, model):
-                # The first answer still shows the trace of some other request.
-                anew = [await self._fetch(page.url) for page in (plain, record, plain)][1:]
-                if relation_of(anew[0], anew[1], model):
-                    return anew
-                self._compared[shape] += 1
-        return []
+            if plain.title == record.title and _differ_in_one_line(record, plain):
+                if not (_is_comparable(record, model) and is_listed(record, model)):
+                    return None
+                lines: list[str] = []
+                # Such a line may tell of the crawl's own last request, so one page comes twice.
+                for page in (plain, record, plain):
+                    lines += changed_lines(_text_of(page), _text_of(await self._fetch(page.url)))
+                self._compared[shape] += not model.counters.add(lines)
+                return record._replace(counters=[*record.counters, *lines])
+        return None
 
     async def plainest(self, record: PageRecord) -> PageRecord | None:
         """The site may never link to a page's plain address, so each parameter is left out."""
@@ -158,9 +155,17 @@ def _is_comparable(record: PageRecord, model: SiteModel) -> bool:
     return bool(record.fingerprint) and not (record.canonical or is_ruled_out(record, model))
 
 
+def _text_of(record: PageRecord) -> Sequence[str]:
+    return record.fingerprint.text if record.fingerprint else ()
+
+
 def _blocks_of(record: PageRecord) -> list[str]:
     shown = record.fingerprint
     return [record.title, *shown.text, *shown.items] if shown else []
+
+
+def _differ_in_one_line(record: PageRecord, other: PageRecord) -> bool:
+    return len(list(changed_lines(_text_of(record), _text_of(other)))) == 2
 
 
 def _differ_in_numbers(record: PageRecord, other: PageRecord, model: SiteModel) -> bool:
