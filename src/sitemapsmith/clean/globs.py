@@ -21,6 +21,10 @@ def globs_pattern(globs: Iterable[str]) -> str | None:
             queries.append(_path_pattern(path or "*") + _query_pattern(query[0]))
             continue
         paths.append(_path_pattern(glob))
+        if "?" in glob:
+            # A query need not have an equals sign, as in /index.php?thread-7.html.
+            path, _, rest = glob.partition("?")
+            queries.append(_path_pattern(path or "*") + _query_pattern(rest))
         if "=" in glob and ("*" in glob.partition("=")[0] or not glob.startswith("/")):
             # In /shop/*sort=*, the path ends within the first wildcard.
             path, star, rest = glob.partition("*") if glob.startswith("/") else ("/", "", glob)

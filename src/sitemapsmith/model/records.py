@@ -54,6 +54,7 @@ class Fingerprint(NamedTuple):
     has_script: bool = False
     loads_script: bool = False  # from a file, as an application does
     exits: Sequence[str] | None = None  # if a script leaves the page at once: where to, if known
+    form_size: int = 0  # the bytes of its text that stand within forms
 
     @property
     def is_brief(self) -> bool:

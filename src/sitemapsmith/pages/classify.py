@@ -121,7 +121,10 @@ def says_it_is_missing(record: PageRecord, model: SiteModel) -> bool:
 
 def may_be_missing(record: PageRecord, model: SiteModel) -> bool:
     """Whether it is short enough to be what the site answers for an address that cannot exist."""
-    return not is_ruled_out(record, model) and _Page(record, model).could_be_an_error_page
+    if is_ruled_out(record, model) or not _Page(record, model).could_be_an_error_page:
+        return False
+    found = classify(record, model)
+    return found is None or found.kind != Kind.COPY or found.is_listed
 
 
 def is_named_as_no_page(record: PageRecord) -> bool:
@@ -213,10 +216,13 @@ class _Page:
         return len(self._model.template.own(self._shown.items)) >= _FEW_ITEMS
 
     @cached_property
+    def _has_figures(self) -> bool:
+        return any(blocks.FIGURE.search(_STATUS.sub("", block)) for block in self._own_text)
+
+    @cached_property
     def _has_details(self) -> bool:
         """A post or a product, however short, has a picture, a date or a price."""
-        has_figures = any(blocks.FIGURE.search(_STATUS.sub("", b)) for b in self._own_text)
-        return has_figures or any(map(blocks.is_picture, self._own_text))
+        return self._has_figures or any(map(blocks.is_picture, self._own_text))
 
     @cached_property
     def _is_bare(self) -> bool:
@@ -291,7 +297,8 @@ class _Page:
         if self._own_size >= _TOOL:
             return None
         is_repeated = model.count_alike(record) >= _MANY_ALIKE
-        is_a_reply = is_repeated and self._is_bare and self._answers_a_request_to_another_page()
+        is_a_message = self._is_bare and (is_repeated or self._has_the_homes_title())
+        is_a_reply = is_a_message and self._answers_a_request_to_another_page()
         if not (self.error_words or is_a_reply):
             return None
         signs = {
@@ -325,25 +332,33 @@ class _Page:
 
     def _as_form(self) -> Classification | None:
         url, model = self._record.url, self._model
-        if self._own_size >= _TOOL and not wording.names_an_action(url):
+        address, is_action = Address.of(url), wording.names_an_action(url)
+        is_for_now = any(map(is_for_one_visit, address.pairs))
+        if self._own_size >= _TOOL and not (is_action or is_for_now):
             return None
-        forms, address = model.template.own_forms(self._shown), Address.of(url)
-        is_action = wording.names_an_action(url)
+        forms = model.template.own_forms(self._shown)
         is_named = (
             is_action or wording.names_a_tool(url) or any(map(wording.is_tool_title, self._titles))
         )
         is_one_of_many = any(model.is_one_of_many_forms(url, form) for form in forms)
         asks_for_password = any(form.startswith(blocks.PASSWORD_FORM) for form in forms)
-        has_little = self._is_bare or (is_named and address.pairs and self._own_size < _MESSAGE)
+        has_little = self._is_bare or (is_named and self._has_only_labels(address))
         signs = {
             "it is named like a form, a basket or a search": is_named,
             "it asks for a password": asks_for_password,
             "it has little else": has_little and (forms or is_named),
             "the site has many forms like it": is_one_of_many and (has_little or is_named),
-            "its address is made for one visit": any(map(is_for_one_visit, address.pairs)),
+            "its address is made for one visit": is_for_now,
             "it has the title of its folder's page": is_action and self._has_its_folders_title(),
+            "no link leads to it": is_named and self._is_unlinked and model.has_navigation,
         }
         return _inferred(Kind.FORM, signs, may_name_one=False)
+
+    def _has_only_labels(self, address: Address) -> bool:
+        """Whether next to all its text is within a form, or above what a query has found."""
+        in_forms = self._shown.form_size
+        is_short = self._own_size - in_forms < _MESSAGE
+        return is_short and bool(address.pairs or (in_forms and not self._has_figures))
 
     def _has_its_folders_title(self) -> bool:
         """A tool that saves a site keeps the answer to each link as a file beside that page."""

@@ -7,10 +7,11 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 import polars as pl
 
 from sitemapsmith.clean.globs import glob_of, globs_pattern
-from sitemapsmith.pages.shapes import Address, name_of
+from sitemapsmith.pages.shapes import is_numeric, name_of
 from sitemapsmith.text.encoding import comparison_key
 
 _MOST_TESTS = 2000  # each goes through all the sure pages
+_NUMBER = re.compile(r"\d+")
 
 
 def patterns_for(doubtful: Mapping[str, Hashable], sure: Sequence[str]) -> dict[str, str]:
@@ -40,9 +41,11 @@ def _globs_for(url: str) -> Iterator[str]:
     segments = path.split("/")
     numbered = "/".join("*" if re.search(r"\d", segment) else segment for segment in segments)
     if query:
-        for name in map(name_of, Address.of(f"?{query}").pairs):
+        pairs = [pair for pair in query.split("&") if "=" in pair]
+        for name in map(name_of, pairs):
             yield from (f"{start}?{name}=*" for start in (path, numbered, "/**"))
-        yield from (f"{path}?{pair}" for pair in query.split("&") if "=" in pair)
+        yield from (f"{path}?{pair}" for pair in pairs if not is_numeric(pair))
+        yield f"{path}?{_NUMBER.sub('*', query)}"
     yield from (path, numbered)
     for at in range(1, len(segments)):
         if segments[at]:

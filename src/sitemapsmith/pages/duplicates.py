@@ -23,7 +23,7 @@ from sitemapsmith.pages.site_model import SUBSTANCE, SiteModel
 
 _MOST_NAMES = 4  # more unrelated addresses with one text are a frame that scripts fill, or a wall
 _LONGEST_LABEL = 120  # what a view may add to its page, as "No products match" is
-_KNOWN_WORDS, _FEWEST_WORDS = 0.8, 2
+_NEW_SHARE, _FEWEST_WORDS, _FEWEST_VIEWS = 0.2, 2, 3
 _FEW_LINKS, _FEWEST_BYTES = 4, 40
 
 
@@ -40,23 +40,31 @@ def relation_of(page: PageRecord, plain: PageRecord, model: SiteModel) -> Relati
     if in_other_language(page, plain, model.site):
         return None
     pair = _Pair(page, plain, model)
-    return pair.by_parameters() if pair.address.extends(pair.plain_address) else pair.by_paths()
+    if not pair.address.extends(pair.plain_address):
+        return pair.by_paths()
+    return pair.by_parameters() or (Relation.VIEW if pair.is_switched() else None)
 
 
 def retells(page: PageRecord, other: PageRecord, model: SiteModel) -> bool:
     """Whether it only shows a part of a page that has the same ID, as a version for print does."""
-
-    def standing(record: PageRecord) -> tuple[int, int]:
-        shown = record.fingerprint or Fingerprint()
-        return -len(Address.of(record.url).pairs), len(shown.text) + len(shown.items)
-
-    if not other.fingerprint or standing(page) >= standing(other):
-        return False
-    if in_other_language(page, other, model.site):
+    if not _is_fuller(other, page) or in_other_language(page, other, model.site):
         return False
     pair = _Pair(page, other, model)
-    has_its_id = pair.address.ids <= pair.plain_address.ids
-    return has_its_id and pair.address.base != pair.plain_address.base and pair.adds_nothing()
+    return pair.address.base != pair.plain_address.base and pair.adds_nothing(spare_words=1)
+
+
+def _is_fuller(page: PageRecord, other: PageRecord) -> bool:
+    """Whether it shows more, at an address that is no longer. Either alone may mislead."""
+
+    def size(record: PageRecord) -> int:
+        shown = record.fingerprint or Fingerprint()
+        return len(shown.text) + len(shown.items)
+
+    def words(record: PageRecord) -> int:
+        address = Address.of(record.url)
+        return address.path.count("/") + sum(not is_numeric(pair) for pair in address.pairs)
+
+    return size(page) > size(other) and words(page) <= words(other)
 
 
 def in_other_language(page: PageRecord, other: PageRecord, site: Site) -> bool:
@@ -135,18 +143,30 @@ class _Pair:
                     is_same_frame and {*self._items} < {*self._plain_items}
                 )
                 return Relation.COPY if is_same else Relation.VIEW if links else None
-            return Relation.VIEW if sorted(self._text) == sorted(self._plain_text) else None
+            return Relation.VIEW if {*self._text} <= {*self._plain_text} else None
         if not self._new_links and self._adds_only_labels():
             return Relation.VIEW
         is_other_layout = not all(map(is_numeric, self._dropped)) and self.adds_nothing()
         return Relation.VIEW if is_other_layout else None
 
-    def adds_nothing(self) -> bool:
+    def is_switched(self) -> bool:
+        """Whether only its list is its own, and its parameters make views of other pages."""
+        names = names_in(self._dropped)
+        return all(map(self._makes_views_elsewhere, names)) and self._adds_only_labels()
+
+    def _makes_views_elsewhere(self, name: str) -> bool:
+        model, base = self._model, self.address.base
+        samples = [r for r in model.samples_with(name) if Address.of(r.url).base != base]
+        views = sum(_is_a_view_by(name, record, model) for record in samples)
+        return views >= max(_FEWEST_VIEWS, len(samples) / 2)
+
+    def adds_nothing(self, spare_words: int = 0) -> bool:
         """Whether the other page has all that this one shows, apart from its template's words."""
         shown, model = self._shown, self._model
         further = [b for _, page in self._further_pages for b in (*page.text, *page.items)]
         others = [*self._plain_text, *self._plain_items, *map(model.steady, further)]
-        known, usual = blocks.words_in(others), model.usual_words(self.address.shape)
+        known = blocks.words_in(others)
+        usual = model.usual_words(self.address.shape) | model.usual_words(self.address.route)
         if self._is_skin:
             usual = usual.union(*map(model.usual_words, self._dropped))
         own = list(
@@ -159,7 +179,8 @@ class _Pair:
         is_marked |= not {*map(blocks.start_of, {*own} - {*others})}.isdisjoint(
             map(blocks.start_of, others)
         )
-        if is_marked or len(words & known) < _KNOWN_WORDS * len(words) or self._leads_elsewhere():
+        has_news = len(words - known) > max(_NEW_SHARE * len(words), spare_words)
+        if is_marked or has_news or self._leads_elsewhere():
             return False
         # Another template has other sizes of picture.
         may_add_pictures = self._is_skin or (
@@ -230,9 +251,9 @@ class _Pair:
         return not new or (not is_chosen and self._are_labels(new))
 
     def _are_labels(self, new: Sequence[str]) -> bool:
-        headings = {blocks.wording_of(s.heading) for s in (self._shown, self._plain_shown)}
+        headings = {blocks.wording_of(s.heading) for s in (self._shown, self._plain_shown)} - {""}
         is_marked = any(blocks.is_picture(block) or blocks.is_price(block) for block in new)
-        return len(headings) == 1 and not is_marked and blocks.size_of(new) < _LONGEST_LABEL
+        return len(headings) < 2 and not is_marked and blocks.size_of(new) < _LONGEST_LABEL
 
     def _may_be_a_frame(self) -> bool:
         """Scripts may fill one frame with a product or a post, by its ID."""
@@ -284,6 +305,16 @@ class _Pair:
         is_walled = page.status and are_listed and model.count_alike(page) > 2
         is_crowd = model.count_alike(page) > _MOST_NAMES and not self._has_related_path()
         return not (is_walled or is_crowd or (is_application and not is_unlinked))
+
+
+def _is_a_view_by(name: str, page: PageRecord, model: SiteModel) -> bool:
+    urls = (url for url in model.plainer(page.url) if name not in Address.of(url).names)
+    plainer = (plain for plain in map(model.record_of, urls) if plain and plain.fingerprint)
+    return any(
+        _Pair(page, plain, model).by_parameters() == Relation.VIEW
+        for plain in plainer
+        if _titles_agree(page.title, plain.title)
+    )
 
 
 @lru_cache(maxsize=1 << 14)

@@ -59,6 +59,7 @@ def read_fingerprint(
     main.strip_tags(_CONTROLS, recursive=True)
     lists = _Lists(main, Address.of(url), joiner)
     text = [*_blocks_in(main), *forms]
+    form_size = sum(blocks.size_of(_blocks_in(form)) for form in main.css("form"))
     return Fingerprint(
         "".join(heading),
         text,
@@ -71,6 +72,7 @@ def read_fingerprint(
         has_script,
         loads_script,
         exits,
+        form_size,
     )
 
 

@@ -12,7 +12,7 @@ from sitemapsmith.pages import blocks, wording
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.counters import Counters
 from sitemapsmith.pages.shapes import Address, is_numeric, name_of, plainness, usual_name
-from sitemapsmith.pages.template import Template
+from sitemapsmith.pages.template import SAMPLED_PAGES, Template
 from sitemapsmith.text.encoding import comparison_key
 
 SUBSTANCE = 100  # so many bytes of text show that a page is more than a frame
@@ -81,8 +81,9 @@ class SiteModel:
         self._series: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         self._numbered_folders: set[str] = set()
         self._shapes: Counter[str] = Counter()
+        self._title_parts: Counter[str] = Counter()  # of the pages that the template has sampled
         self._forms: Counter[tuple[str, str]] = Counter()  # by shape, and form
-        self._samples: defaultdict[str, list[str]] = defaultdict(list)  # by shape, or by pair
+        self._samples: defaultdict[str, list[str]] = defaultdict(list)  # by shape, route, pair or name
         self._fingerprints = lru_cache(_REMEMBERED_LISTS)(self._fingerprints_of)
         self._common_words = lru_cache(_REMEMBERED_RECORDS)(self._common_words_of)
 
@@ -112,6 +113,8 @@ class SiteModel:
         self._add_name(record)
         self._by_text.add(self._text_of(record), url)
         if not shown.is_brief:
+            if self.template.pages < SAMPLED_PAGES:
+                self._title_parts.update(set(wording.title_parts(record.title)))
             self.template.add(record.title, shown, is_home=url in self.site.roots)
             self._contents[self.content_of(record)] += 1
             self._wordings[_wording_of(record)] += 1
@@ -138,15 +141,15 @@ class SiteModel:
         shape = address.shape
         self._shapes[shape] += 1
         self._forms.update((shape, form) for form in self.template.own_forms(shown))
-        for group in (shape, *filterfalse(is_numeric, address.pairs)):
+        words = list(filterfalse(is_numeric, address.pairs))
+        for group in {shape, address.route, *words, *map(name_of, words)}:
             if len(self._samples[group]) < _KNOWN_BY_NAME:
                 self._samples[group].append(url)
         for name in map(name_of, filter(is_numeric, address.pairs)):
             self._series[address.without({name}).url, blocks.wording_of(record.title)].append(url)
-        ids, name = address.ids, wording.title_parts(record.title)[0]
         # The number of a year's archive is in the addresses of its posts too.
-        if len(ids) == 1 and blocks.WORD.search(name) and not _YEAR.fullmatch(min(ids)):
-            self._by_id.add((min(ids), record.lang, _first_word(name)), url)
+        if not all(map(_YEAR.fullmatch, address.ids)) and (name := self._name_of(record)):
+            self._by_id.add((address.ids, record.lang, _first_word(name)), url)
 
     # Addresses.
 
@@ -208,13 +211,19 @@ class SiteModel:
         return sorted(better, key=self.preference)
 
     def with_same_id(self, record: PageRecord) -> Iterator[PageRecord]:
-        """The pages of other shapes that have one of its numbers, and whose titles it repeats."""
+        """The pages of other shapes that have its numbers, and whose names its title repeats."""
         address = Address.of(record.url)
         words = dict.fromkeys(map(_first_word, wording.title_parts(record.title)))
-        keys = ((number, record.lang, word) for number in sorted(address.ids) for word in words)
-        urls = chain(self._items_above(address), (url for key in keys for url in self._by_id[key]))
-        others = (self.record_of(url) for url in urls if Address.of(url).shape != address.shape)
-        return (r for r in others if r and wording.title_parts(r.title)[0] in record.title)
+        indexed = (url for word in words for url in self._by_id[address.ids, record.lang, word])
+        for url in chain(self._items_above(address), indexed):
+            shape = Address.of(url).shape
+            if shape != address.shape and self._has_ids(shape) and (other := self.record_of(url)):
+                if (name := self._name_of(other)) and name in record.title:
+                    yield other
+
+    def samples_with(self, name: str) -> Iterator[PageRecord]:
+        """The first pages whose addresses give that parameter a word."""
+        return filter(None, map(self.record_of, self._samples.get(name, ())))
 
     def further_pages(self, record: PageRecord) -> list[tuple[Address, Fingerprint]]:
         """Those that add one number to its address and have its title, as a list's pages do."""
@@ -222,13 +231,24 @@ class SiteModel:
         return self._fingerprints(tuple(urls[:_LONGEST_LIST])) if urls else []
 
     def usual_words(self, group: str) -> set[str]:
-        """Those on most pages of one shape, or with one pair, and so of their own template."""
+        """Those on most pages of one shape, route or pair, and so of their own template."""
         return self._common_words(tuple(self._samples.get(group, ())))
 
     def is_one_of_many_forms(self, url: str, form: str) -> bool:
         """Whether most pages of its shape have this form, as when there is one for each item."""
         shape = Address.of(url).shape
         return self._forms[shape, form] >= max(_FEWEST_OF_A_SHAPE, self._shapes[shape] / 2)
+
+    def _name_of(self, record: PageRecord) -> str | None:
+        """The first part of its title that is not the site's own name."""
+        most = max(_FEWEST_OF_A_SHAPE, self.template.pages / 2)
+        parts = filter(blocks.WORD.search, wording.title_parts(record.title))
+        return next((part for part in parts if self._title_parts[part] < most), None)
+
+    def _has_ids(self, shape: str) -> bool:
+        """Whether numbers tell its pages apart. That of a version, as in /v2/setup, does not."""
+        samples = self._samples.get(shape, ())
+        return len({Address.of(url).ids for url in samples}) * 2 > len(samples)
 
     def _items_above(self, address: Address) -> Iterator[str]:
         """As /item/7/ is above /item/7/reviews/add/."""

@@ -57,7 +57,7 @@ _ACTION_WORDS = (
 )
 _LEFTOVER_WORDS = (
     "backups?|bak|old|copy|orig(?:inal)?|legacy|staging|drafts?|te?mp|tests?|templates?|preview"
-    "|admin|thank-?(?:s|you)|success"
+    "|admin|thank-?(?:s|you)|success|confirmation"
 )
 _LEFTOVER_NAME = re.compile(rf"(?i)(?<![a-z])(?:{_LEFTOVER_WORDS})(?![a-z])|^_|^detail_")
 _WORDS_OF_A_NAME = 4  # with its ending

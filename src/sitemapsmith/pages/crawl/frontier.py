@@ -17,10 +17,12 @@ from zlib import crc32
 from sitemapsmith.clean.documents import names_a_file
 from sitemapsmith.pages.crawl.ledger import Ledger
 from sitemapsmith.pages.shapes import NUMBER, SLUG, Address, is_numeric, name_of
+from sitemapsmith.pages.wording import names_a_tool
 from sitemapsmith.text.encoding import comparison_key
 
-PATIENCE = 5  # so many addresses of a shape may bring nothing; each one that does multiplies it
-_GROWTH, _TRUSTED_AFTER, _FEWEST_TRIED = 4, 12, 3
+PATIENCE = 5  # so many addresses of a shape may bring nothing
+_EARNED = 15  # and so many more for each one that does bring something
+_TRUSTED_AFTER, _FEWEST_TRIED = 12, 3
 _ON_TRIAL_A_ROUND, _CANDIDATES = 8, 200
 # At the end, the shapes that were given up get some more requests: a few each, and all that are
 # left where the answers so far say little of the others.
@@ -81,7 +83,7 @@ class _Shape:
     def allowance(self) -> int:
         if self.new >= _TRUSTED_AFTER:
             return len(self.waiting)
-        patience: int = PATIENCE * _GROWTH**self.new if self.new else self.patience
+        patience = PATIENCE + _EARNED * self.new if self.new else self.patience
         return min(max(patience + self.spared - self.barren, 0), _ON_TRIAL_A_ROUND)
 
     @property
@@ -89,7 +91,7 @@ class _Shape:
         """A parameter that has done nothing may matter elsewhere, and most posts may be private."""
         barren = self.outcomes - {Outcome.NEW}
         if barren == {Outcome.HIDDEN}:
-            return bool(self.numbers)
+            return bool(self.numbers) and not names_a_tool(self.waiting[0].url)
         return barren == {Outcome.COPY} and all(len(names) == 1 for names in self.idle)
 
     def plain_form(self, url: str) -> str | None:

@@ -14,7 +14,7 @@ from sitemapsmith.pages.shapes import Address, is_numeric, name_of
 from sitemapsmith.pages.site_model import SiteModel
 
 _FAILURES = 2  # in a row, after which a trial is no longer made on that shape of address
-_MOST_IMPOSSIBLE = 12
+_MOST_IMPOSSIBLE, _REMEMBERED_PAGES = 12, 64
 _IMPOSSIBLE_ID, _IMPOSSIBLE_NAME = "2147480009", "sitemapsmith-no-such-page"
 
 
@@ -29,6 +29,7 @@ class Trials:
         self._compared: Counter[str] = Counter()  # in vain, by shape
         self._shortest: dict[str, tuple[int, str]] = {}  # a page, by the impossible address like it
         self._asked: set[str] = set()
+        self._plain_pages: dict[str, PageRecord] = {}  # the last that were tried, by URL
 
     async def with_counters(self, record: PageRecord) -> PageRecord:
         """Where only numbers part a page from a plainer one, asking again shows which count."""
@@ -75,7 +76,7 @@ class Trials:
             plain, trial = Address.of(best.url).without({name_of(pair)}), (shape, name_of(pair))
             if self._failures[trial] >= _FAILURES or not self._is_worth_asking(plain.url):
                 continue
-            other = await self._fetch(plain.url)
+            other = await self._plain_page(plain.url)
             if await self._stands_for(other, record, pair):
                 best, self._failures[trial] = other, 0
             else:
@@ -102,6 +103,14 @@ class Trials:
                 self._asked.add(address)
                 self._model.add_missing(await self._fetch(address))
         self._shortest.clear()
+
+    async def _plain_page(self, url: str) -> PageRecord:
+        """Many addresses share one plain form, such as a bare view.php."""
+        if url not in self._plain_pages:
+            self._plain_pages[url] = await self._fetch(url)
+            if len(self._plain_pages) > _REMEMBERED_PAGES:
+                del self._plain_pages[next(iter(self._plain_pages))]
+        return self._plain_pages[url]
 
     def _is_worth_asking(self, url: str) -> bool:
         """An address that the crawl has met is compared in any case."""
