@@ -18,7 +18,7 @@ from sites import (
     site_of,
     word,
 )
-from support import BASE, canonical, entries, page, run, site_folder, urlset, write
+from support import BASE, canonical, entries, hreflang, page, run, site_folder, urlset, write
 
 from sitemapsmith import RefusedError, Site, Source, check
 
@@ -62,6 +62,26 @@ def test_the_live_sitemap_and_a_list_each_outweigh_a_guess(built, source_of):
     assert {(d.listed, d.count) for d in done.result.doubtful} >= {(False, 2)}
     assert sum(d.count for d in done.result.doubtful if d.listed) == 2
     assert all(d.settle.startswith("--exclude") for d in done.result.doubtful if d.listed)
+
+
+def test_a_page_that_a_list_brings_back_has_its_date_and_links(built, source_of):
+    head = hreflang(en="/login/", ko="/ko/login/")
+    head += '<meta property="article:modified_time" content="2025-03-09">'
+    pages = {path: framed("Login", PASSWORD_BOX, head) for path in ("/login/", "/ko/login/")}
+    source = Source(str(source_of(site_of(pages))))
+    done = built([source, Source(str(write("list.txt", "\n".join(pages))))])
+    assert done.dates["/login/"] == "2025-03-09"
+    assert done.links["/login/"].keys() >= {"en", "ko"}
+    assert others(built(source)) == []
+    assert not {rule for rule in built(source).rules if rule.startswith("hreflang")}
+
+
+def test_the_option_settles_a_query_with_no_names(built, serve):
+    pages = {f"/index.php?login-{n}.html": framed("Login", PASSWORD_BOX) for n in range(3)}
+    source = serve(site_of(pages)).url
+    assert held_back(built(source)) == {"/index.php?login-*.html": 3}
+    kept = built(source, keep=["/index.php?login-*.html"], strict=True)
+    assert others(kept) == sorted(pages)
 
 
 def test_the_sites_own_sitemap_outweighs_a_guess(built, source_of):

@@ -203,6 +203,32 @@ def test_copies_of_a_boards_list(built, serve):
     assert others(built(server.url, strict=True)) == sorted(["/board", *posts])
 
 
+def test_a_forms_labels_are_no_content(built, source_of):
+    form = f"<form method=post><p>{STORY}</p><input type=email name=mail></form>"
+    done = built(source_of(site_of({"/lost-password/": framed("Help is near", form)})))
+    assert (others(done), held_back(done)) == ([], {"/lost-password/": 1})
+
+
+def test_search_results_under_a_made_up_key(built, serve):
+    results = {f"/search?key={'a1' * 16}": framed("Results", f"<p>{STORY * 9}</p>")}
+    assert others(built(serve(site_of(results)).url)) == []
+
+
+@pytest.mark.parametrize(("other_lists", "is_listed"), [(3, False), (0, True)])
+def test_a_parameter_that_only_sorts_other_lists(built, serve, other_lists, is_listed):
+    posts = {f"/post/{n}": framed(word(n), f"<p>{word(n)}</p>") for n in range(10, 18)}
+    urls = list(posts)
+    lists = {"/top": urls[:4], "/top?order=old": urls[4:]}
+    for path in (f"/{word(n)}" for n in range(other_lists)):
+        lists |= {path: urls, f"{path}?order=name": urls[::-1]}
+    pages = {
+        url: framed(url.partition("?")[0], "".join(f"<a href={u}>{word(u[-2:])}</a>" for u in own))
+        for url, own in lists.items()
+    }
+    done = built(serve(site_of(pages) | posts).url)
+    assert ("/top?order=old" in done.urls) == is_listed
+
+
 def test_a_version_for_print(built, serve):
     def forum(path, given):
         number = int(given.get("id", 99))

@@ -107,6 +107,34 @@ def test_a_list_with_other_items(built, serve, plain, longer):
     assert others(done) == sorted(lists | items)
 
 
+def test_a_sites_name_is_no_pages_name(built, serve):
+    def titled(title, body):
+        return f"<!doctype html><title>{title}</title><main>{body}</main>"
+
+    posts = {f"/post/{n}": titled(f"Mugs - {word(n)}", word(n)) for n in range(100, 106)}
+    pages = {
+        "/board.php?id=2": titled("Mugs - Glazes", links(*list(posts)[:3])),
+        "/new.php?page=2": titled("Mugs", f"<p>Glazes</p>{links(*posts)}"),
+    }
+    home = {"/": titled("Mugs", links(*pages))}
+    assert others(built(serve(home | pages | posts).url)) == sorted(pages | posts)
+
+
+def test_a_versions_number_is_no_id(built, source_of):
+    pages = {}
+    for name in ("glazes", "kilns", "wheels"):
+        pages[f"/1.x/guide/{name}/"] = framed(name, f"<p>All about {name}</p><p>{STORY}</p>")
+        pages[f"/1.x/changes/{name}/"] = framed(name, f"<p>About {name}</p>")
+    assert others(built(source_of(site_of(pages)), strict=True)) == sorted(pages)
+
+
+def test_an_empty_post_among_posts_with_comment_boxes(built, source_of):
+    texts = [f"<p>{word(n)} {STORY * 3}</p>" for n in range(4)] + [""]
+    posts = {f"/blog/{word(n)}/": framed(word(n), t + COMMENT_BOX) for n, t in enumerate(texts)}
+    pages = posts | {f"/{word(n)}/": framed(word(n), f"<p>{word(n)}</p>") for n in range(10, 14)}
+    assert others(built(source_of(site_of(pages)), strict=True)) == sorted(pages)
+
+
 def test_a_few_variants_among_many_that_make_no_difference(built, serve):
     real = ["7", "22", "38"]
 

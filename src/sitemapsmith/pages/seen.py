@@ -277,7 +277,11 @@ class SeenPages:
                 self._overruled.append((url, objection.message))
             if original:
                 self._disowned.append((file, url, original))
-            return url, file, seen, None, None, None
+            if objection.rule.action != Action.HELD_BACK:
+                return url, file, seen, None, None, None
+            # A list may yet have the page, and then its entry needs all this.
+            lastmod = lastmod_of(record, url, self._model)
+            return url, file, seen, lastmod, tuple(record.alternates), record.images or None
         self._counts["fit"] += 1
         self._counts["canonical"] += has_canonical
         if self._keeps_records:

@@ -16,6 +16,7 @@ from sitemapsmith.pages.template import SAMPLED_PAGES, Template
 from sitemapsmith.text.encoding import comparison_key
 
 SUBSTANCE = 100  # so many bytes of text show that a page is more than a frame
+_BESIDE_A_FORM = 300  # bytes
 _MANY_VALUES = 4
 _FEWEST_OF_A_SHAPE = 3
 _KNOWN_BY_NAME = 8  # of the pages that have something in common
@@ -80,10 +81,10 @@ class SiteModel:
         self._values: Counter[int] = Counter()  # of a parameter, at one address
         self._series: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         self._numbered_folders: set[str] = set()
-        self._shapes: Counter[str] = Counter()
         self._title_parts: Counter[str] = Counter()  # of the pages that the template has sampled
-        self._forms: Counter[tuple[str, str]] = Counter()  # by shape, and form
-        self._samples: defaultdict[str, list[str]] = defaultdict(list)  # by shape, route, pair or name
+        self._samples: defaultdict[str, list[str]] = defaultdict(
+            list
+        )  # by shape, route, pair or name
         self._fingerprints = lru_cache(_REMEMBERED_LISTS)(self._fingerprints_of)
         self._common_words = lru_cache(_REMEMBERED_RECORDS)(self._common_words_of)
 
@@ -118,7 +119,7 @@ class SiteModel:
             self.template.add(record.title, shown, is_home=url in self.site.roots)
             self._contents[self.content_of(record)] += 1
             self._wordings[_wording_of(record)] += 1
-            self._add_to_its_shape(record, shown)
+            self._add_to_its_shape(record)
 
     def add_missing(self, record: PageRecord) -> None:
         """What the site answers for an address that cannot exist."""
@@ -136,19 +137,15 @@ class SiteModel:
             self._first_keys |= dict.fromkeys(map(self._key_of, seconds), self._key_of(first))
         self._by_name.add(name, record.url)
 
-    def _add_to_its_shape(self, record: PageRecord, shown: Fingerprint) -> None:
+    def _add_to_its_shape(self, record: PageRecord) -> None:
         address, url = Address.of(record.url), record.url
-        shape = address.shape
-        self._shapes[shape] += 1
-        self._forms.update((shape, form) for form in self.template.own_forms(shown))
         words = list(filterfalse(is_numeric, address.pairs))
-        for group in {shape, address.route, *words, *map(name_of, words)}:
+        for group in {address.shape, address.route, *words, *map(name_of, words)}:
             if len(self._samples[group]) < _KNOWN_BY_NAME:
                 self._samples[group].append(url)
         for name in map(name_of, filter(is_numeric, address.pairs)):
             self._series[address.without({name}).url, blocks.wording_of(record.title)].append(url)
-        # The number of a year's archive is in the addresses of its posts too.
-        if not all(map(_YEAR.fullmatch, address.ids)) and (name := self._name_of(record)):
+        if _ends_in_an_id(address) and (name := self._name_of(record)):
             self._by_id.add((address.ids, record.lang, _first_word(name)), url)
 
     # Addresses.
@@ -215,11 +212,9 @@ class SiteModel:
         address = Address.of(record.url)
         words = dict.fromkeys(map(_first_word, wording.title_parts(record.title)))
         indexed = (url for word in words for url in self._by_id[address.ids, record.lang, word])
-        for url in chain(self._items_above(address), indexed):
-            shape = Address.of(url).shape
-            if shape != address.shape and self._has_ids(shape) and (other := self.record_of(url)):
-                if (name := self._name_of(other)) and name in record.title:
-                    yield other
+        urls = chain(self._items_above(address), indexed)
+        others = (self.record_of(url) for url in urls if Address.of(url).shape != address.shape)
+        return (r for r in others if r and (name := self._name_of(r)) and name in record.title)
 
     def samples_with(self, name: str) -> Iterator[PageRecord]:
         """The first pages whose addresses give that parameter a word."""
@@ -235,20 +230,19 @@ class SiteModel:
         return self._common_words(tuple(self._samples.get(group, ())))
 
     def is_one_of_many_forms(self, url: str, form: str) -> bool:
-        """Whether most pages of its shape have this form, as when there is one for each item."""
-        shape = Address.of(url).shape
-        return self._forms[shape, form] >= max(_FEWEST_OF_A_SHAPE, self._shapes[shape] / 2)
+        """Whether most pages of its shape have this form and little else."""
+        samples = tuple(self._samples.get(Address.of(url).shape, ()))
+        count = sum(
+            form in shown.text and blocks.size_of(self.template.own(shown.text)) < _BESIDE_A_FORM
+            for _, shown in self._fingerprints(samples)
+        )
+        return count >= max(_FEWEST_OF_A_SHAPE, len(samples) / 2)
 
     def _name_of(self, record: PageRecord) -> str | None:
         """The first part of its title that is not the site's own name."""
         most = max(_FEWEST_OF_A_SHAPE, self.template.pages / 2)
         parts = filter(blocks.WORD.search, wording.title_parts(record.title))
         return next((part for part in parts if self._title_parts[part] < most), None)
-
-    def _has_ids(self, shape: str) -> bool:
-        """Whether numbers tell its pages apart. That of a version, as in /v2/setup, does not."""
-        samples = self._samples.get(shape, ())
-        return len({Address.of(url).ids for url in samples}) * 2 > len(samples)
 
     def _items_above(self, address: Address) -> Iterator[str]:
         """As /item/7/ is above /item/7/reviews/add/."""
@@ -279,6 +273,13 @@ class SiteModel:
 
 def has_status_name(url: str) -> bool:
     return _STATUS_NAME.search(stem_and_ending(url)[0]) is not None
+
+
+def _ends_in_an_id(address: Address) -> bool:
+    """The number of a version's folder, or of a year's archive, is in many pages' addresses."""
+    folder = Address.of(address.base.removesuffix("/").rpartition("/")[0] + "/")
+    own = address.ids if address.path == "/" else address.ids - folder.ids
+    return not all(map(_YEAR.fullmatch, own))
 
 
 def _wording_of(record: PageRecord) -> int:

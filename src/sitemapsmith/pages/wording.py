@@ -49,7 +49,7 @@ _TOOL_TITLE = re.compile(
 _TOOL_WORDS = (
     "log[_-]?[io]n|sign[_-]?(?:in|up)|regist(?:er)?|write(?:form)?|posting|(?:new)?reply|modify"
     "|edit|(?:(?:lost|find|reset|resend|send|forgot)-?)?(?:password|passwd|pwd?)(?:-reset)?"
-    "|connexion|anmelden|forgotten|cart|basket|checkout|compare|wishlist|search|redirect=no"
+    "|connexion|anmelden|forgot(?:ten)?|cart|basket|checkout|compare|wishlist|search|redirect=no"
 )
 _ACTION_WORDS = (
     "delete|remove|(?:up|down)?vote|(?:log|sign)[_-]?(?:out|off)"
