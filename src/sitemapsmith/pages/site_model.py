@@ -145,8 +145,8 @@ class SiteModel:
                 self._samples[group].append(url)
         for name in map(name_of, filter(is_numeric, address.pairs)):
             self._series[address.without({name}).url, blocks.wording_of(record.title)].append(url)
-        if _ends_in_an_id(address) and (name := self._name_of(record)):
-            self._by_id.add((address.ids, record.lang, _first_word(name)), url)
+        if _ends_in_an_id(address) and (title := self._name_of(record)):
+            self._by_id.add((address.ids, record.lang, _first_word(title)), url)
 
     # Addresses.
 
