@@ -83,6 +83,14 @@ def test_an_unlinked_mirror_needs_no_telling_name(built):
     assert others(built(with_unlinked(pages))) == ["/offer/"]
 
 
+@pytest.mark.parametrize(("is_the_templates", "is_listed"), [(False, False), (True, True)])
+def test_an_unlinked_page_with_a_dead_menu(built, is_the_templates, is_listed):
+    menu = ["/elements.html", "/pricing.html", "/team.html"]
+    demo = framed("Landing", f"<p>{STORY * 60}</p>{links(*menu)}")
+    pages = site_of({}, *(menu if is_the_templates else ())) | {"/landing.html": demo}
+    assert ("/landing.html" in built(site_folder(as_files(pages))).urls) == is_listed
+
+
 def test_an_unlinked_page_with_a_linked_ones_text(built):
     earlier = framed("About us", f"<p>{STORY}</p>").replace("Kiln Road", "Mill Lane")
     assert held_back(built(with_unlinked({"/company.html": earlier}))) == {"/company.html": 1}

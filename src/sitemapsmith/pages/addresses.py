@@ -91,3 +91,8 @@ def _resolve(base: str, href: str, encoding: str, inward: Callable[[str], str]) 
 
 def _escaped(letters: str, encoding: str) -> str:
     return quote(letters.encode(encoding, "xmlcharrefreplace"), safe=_TRAIL_BYTES)
+
+
+def has_other_suffix(url: str) -> bool:
+    """Whether it ends like a file that is no HTML."""
+    return not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]

@@ -350,7 +350,7 @@ class _Page:
             "the site has many forms like it": is_one_of_many and (has_little or is_named),
             "its address is made for one visit": is_for_now,
             "it has the title of its folder's page": is_action and self._has_its_folders_title(),
-            "no link leads to it": is_named and self._is_unlinked and model.has_navigation,
+            "no link leads to it": is_named and self._is_unlinked,
         }
         return _inferred(Kind.FORM, signs, may_name_one=False)
 
@@ -400,14 +400,16 @@ class _Page:
 
     def _as_leftover(self) -> Classification | None:
         record, model = self._record, self._model
-        if not (self._is_unlinked and model.has_navigation):
+        if not self._is_unlinked:
             return None
         path = record.url.removeprefix(model.site.base_url.removesuffix("/"))
+        key, has_navigation = model.identity(record.url), model.has_navigation
         signs = {
             "no link leads to it": True,
-            "the site's own sitemap leaves it out": model.identity(record.url) in model.omitted,
+            "the site's own sitemap leaves it out": has_navigation and key in model.omitted,
             "it is named like a draft or a backup": wording.names_a_leftover(path),
             "it repeats a linked page in another folder": self._mirrors_a_linked_page(),
+            "its own links lead to missing pages": has_navigation and key in model.outdated,
         }
         return _inferred(Kind.LEFTOVER, signs, may_name_one=False)
 

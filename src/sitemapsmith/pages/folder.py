@@ -19,7 +19,7 @@ from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.model.records import NO_FILE, NOT_HTML, PageRecord, Wanted
 from sitemapsmith.pages import survey
-from sitemapsmith.pages.addresses import stem_and_ending
+from sitemapsmith.pages.addresses import has_other_suffix, stem_and_ending
 from sitemapsmith.pages.classify import is_hosts_error_page, is_ruled_out, is_shell
 from sitemapsmith.pages.generator import CHOICE, DATES, SPELLING, Entry, GeneratorSitemap
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, styles_and_scripts, unreadable
@@ -120,6 +120,9 @@ class SiteFolder:
             )
             if any(map(self._is_open_to_doubt, (outlines[at].url for at in suspects))):
                 self._add_links(outlines, is_omitted, records())
+                places = enumerate(self.identity(outline.url) for outline in outlines)
+                outdated = (at for at, key in places if key in self.model.outdated)
+                self._read_closely(outdated, wanted, inherits)
             yield from records()
             yield from self._listed_documents() if inherits else ()
 
@@ -130,7 +133,8 @@ class SiteFolder:
         read = partial(_read_task, wanted._replace(fingerprint=True), *self._reading_options)
         for file in self._all_files if chosen else ():
             self.model.meet(_url_of(file, drop_html=False))
-        for data, _ in map_in_processes(read, _tasks(dict.fromkeys([*sample, *chosen]))):
+        unread = (f for f in dict.fromkeys([*sample, *chosen]) if f.path not in self._closely_read)
+        for data, _ in map_in_processes(read, _tasks(list(unread))):
             for as_read in decompressed(data):
                 record = self._completed(as_read, inherits)
                 self._closely_read[as_read.file] = self._shelf.put(compressed(record))
@@ -197,12 +201,12 @@ class SiteFolder:
 
     def is_other_kind(self, url: str) -> bool:
         """Whether the URL is that of a file such as a PDF."""
-        return _has_other_suffix(url) and not self.other_file(url).broken
+        return has_other_suffix(url) and not self.other_file(url).broken
 
     def can_vouch_for(self, url: str) -> bool:
         """Whether a file that the folder lacks is missing from the site too."""
         return url.startswith(tuple(self._folders)) and not (
-            _has_other_suffix(url) and self._has_only_pages
+            has_other_suffix(url) and self._has_only_pages
         )
 
     @cached_property
@@ -326,10 +330,6 @@ def _reading() -> Iterator[None]:
         yield
     except OSError as error:
         raise IncompleteError(f"Cannot read {error.filename}: {error.strerror}.") from error
-
-
-def _has_other_suffix(url: str) -> bool:
-    return not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]
 
 
 def _url_of(file: _File, drop_html: bool) -> str:

@@ -64,10 +64,11 @@ class SiteModel:
         self.template = Template(self.steady)
         self.has_documents = False  # its home page is a whole document
 
-        # These are for the folder or the crawl to fill in. The first three go by identity.
+        # These are for the folder or the crawl to fill in. The first four go by identity.
         self.vouched: Container[str] = ()  # what a sitemap of the site lists
         self.omitted: Container[str] = ()  # what its own, complete sitemap leaves out
         self.unlinked: Container[str] = ()  # what no link from the home page leads to
+        self.outdated: Container[str] = ()  # those of them whose own links lead nowhere
         self.has_navigation = False  # its links lead far enough for their lack to be a sign
         self.in_traps: Container[str] = ()  # the URLs of an endless run that show nothing new
 

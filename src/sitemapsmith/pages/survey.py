@@ -13,7 +13,7 @@ from typing import NamedTuple
 from sitemapsmith.clean.languages import language_of_folder
 from sitemapsmith.model.records import Markup, PageRecord
 from sitemapsmith.pages import wording
-from sitemapsmith.pages.addresses import Joiner, page_encoding
+from sitemapsmith.pages.addresses import Joiner, has_other_suffix, page_encoding
 from sitemapsmith.pages.classify import is_named_as_no_page, is_ruled_out
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.policy.link_graph import LinkGraph
@@ -27,7 +27,7 @@ _OPTION, _FRAME = (
     re.compile(rf"<{tag}\s[^>]*?{name}{_VALUE}")
     for tag, name in (("option", "value"), ("i?frame", "src"))
 )
-_LINKS_OF_A_MENU = 8
+_LINKS_OF_A_MENU, _DEAD_LINKS = 8, 3
 _COMPLETE_SITEMAP = 0.9  # of the linked pages
 
 
@@ -97,7 +97,16 @@ def add_links(
     homes = list(_homes(model, outlines))
     reached = graph.reached_from([*homes, *from_fragments], {}, identity)
     linked = [outline for outline in outlines if identity(outline.url) in reached]
-    model.unlinked = {identity(outline.url) for outline in outlines} - reached
+    existing = {identity(outline.url) for outline in outlines}
+    model.unlinked = existing - reached
+    unlinked = [outline.url for outline in outlines if identity(outline.url) not in reached]
+    model.outdated = {
+        identity(url)
+        for url, own in zip(unlinked, graph.links_from(unlinked), strict=True)
+        # A dead link that a linked page has too is the template's.
+        if len({identity(u) for u in own if not has_other_suffix(u)} - existing - reached)
+        >= _DEAD_LINKS
+    }
     model.has_navigation = len(linked) > len(
         {*map(identity, homes)} & {identity(o.url) for o in linked}
     )

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain
 
 from sitemapsmith.clean.site import Site
@@ -49,6 +49,12 @@ class LinkGraph:
         if onward := record.redirect or record.canonical:
             self._onward[own] = self._number(onward)
         return record._replace(links=())
+
+    def links_from(self, pages: Iterable[str]) -> Iterator[list[str]]:
+        """For each of these pages, the site's addresses that it links to."""
+        urls = list(self._numbers)
+        for page in pages:
+            yield [urls[link] for link in self._links.get(self._number(page), ()) if link]
 
     def referrers(
         self, keys: Iterable[str], identity: Identity, only_first: bool = False
