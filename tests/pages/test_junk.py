@@ -15,7 +15,7 @@ from sites import (
     site_of,
     word,
 )
-from support import BASE, page, site_folder, urlset, write
+from support import BASE, canonical, page, site_folder, urlset, write
 
 from sitemapsmith import diff
 
@@ -128,6 +128,21 @@ def test_what_the_generators_sitemap_leaves_out_and_what_it_adds(built):
     for _ in range(2):  # the second time, our own sitemap has replaced the generator's
         done = built(folder, out=folder)
         assert (others(done), held_back(done)) == (["/brochure.pdf"], dict.fromkeys(drafts, 1))
+
+
+@pytest.mark.parametrize(("count", "is_listed"), [(2, False), (3, True)])
+def test_a_sitemap_that_leaves_out_several_canonical_pages_is_neglected(built, count, is_listed):
+    paths = [f"/news/{word(n)}.html" for n in range(count)]
+    folder = with_unlinked({path: framed(path, STORY + path, canonical(path)) for path in paths})
+    write("dist/sitemap.xml", urlset("/", "/about/"))
+    done = built(folder)
+    assert others(done) == (sorted(paths) if is_listed else [])
+    assert [(doubt.count, doubt.listed) for doubt in done.result.doubtful] == [(count, is_listed)]
+
+
+def test_one_numbered_page_makes_no_post_of_an_error_page(built):
+    pages = {path: framed(word(len(path)), f"<p>{path}</p>") for path in ("/100.html", "/401.html")}
+    assert others(built(site_folder(as_files(site_of(pages))))) == ["/100.html"]
 
 
 def test_an_old_sitemap_says_nothing_by_its_gaps(built):

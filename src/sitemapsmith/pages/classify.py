@@ -350,7 +350,7 @@ class _Page:
             "the site has many forms like it": is_one_of_many and (has_little or is_named),
             "its address is made for one visit": is_for_now,
             "it has the title of its folder's page": is_action and self._has_its_folders_title(),
-            "no link leads to it": is_named and self._is_unlinked,
+            "no link leads to it": self._is_unlinked and (is_named or asks_for_password),
         }
         return _inferred(Kind.FORM, signs, may_name_one=False)
 
@@ -404,14 +404,16 @@ class _Page:
             return None
         path = record.url.removeprefix(model.site.base_url.removesuffix("/"))
         key, has_navigation = model.identity(record.url), model.has_navigation
+        is_omitted = has_navigation and key in model.omitted
+        may_be_forgotten = is_omitted and model.has_neglected_sitemap and bool(record.canonical)
         signs = {
             "no link leads to it": True,
-            "the site's own sitemap leaves it out": has_navigation and key in model.omitted,
+            "the site's own sitemap leaves it out": is_omitted and not may_be_forgotten,
             "it is named like a draft or a backup": wording.names_a_leftover(path),
             "it repeats a linked page in another folder": self._mirrors_a_linked_page(),
             "its own links lead to missing pages": has_navigation and key in model.outdated,
         }
-        return _inferred(Kind.LEFTOVER, signs, may_name_one=False)
+        return _inferred(Kind.LEFTOVER, signs, may_name_one=may_be_forgotten)
 
     def _mirrors_a_linked_page(self) -> bool:
         """As /v2/about.html may repeat /about.html, with its title and in its language."""

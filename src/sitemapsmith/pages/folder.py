@@ -168,6 +168,9 @@ class SiteFolder:
         linked = (record for record in records if self.identity(record.url) in reached)
         if omitted and survey.is_complete(lambda url: not is_omitted(url), linked, model):
             model.omitted = omitted
+            urls = (outline.url for outline in outlines if self.identity(outline.url) in omitted)
+            pages = filter(None, map(model.record_of, urls))
+            model.has_neglected_sitemap = survey.is_neglected(pages, model)
             self.generator.used.add(CHOICE)
 
     def _listed_documents(self) -> Iterator[PageRecord]:

@@ -69,6 +69,7 @@ class SiteModel:
         self.omitted: Container[str] = ()  # what its own, complete sitemap leaves out
         self.unlinked: Container[str] = ()  # what no link from the home page leads to
         self.outdated: Container[str] = ()  # those of them whose own links lead nowhere
+        self.has_neglected_sitemap = False  # it leaves out pages that ask to be found
         self.has_navigation = False  # its links lead far enough for their lack to be a sign
         self.in_traps: Container[str] = ()  # the URLs of an endless run that show nothing new
 
@@ -81,7 +82,7 @@ class SiteModel:
         self._missing: dict[int, str] = {}  # an address that has no page, by what it is given
         self._values: Counter[int] = Counter()  # of a parameter, at one address
         self._series: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        self._numbered_folders: set[str] = set()
+        self._numbers_in: defaultdict[str, set[str]] = defaultdict(set)  # a few, by folder
         self._title_parts: Counter[str] = Counter()  # of the pages that the template has sampled
         self._samples: defaultdict[str, list[str]] = defaultdict(
             list
@@ -100,7 +101,9 @@ class SiteModel:
         elif _MAY_END_IN_THREE_DIGITS.search(url):
             stem = stem_and_ending(url)[0]
             if _THREE_DIGITS.search(stem) and not (stem.endswith("/200") or has_status_name(url)):
-                self._numbered_folders.add(stem[:-3])
+                numbers = self._numbers_in[stem[:-3]]
+                if len(numbers) < _FEWEST_OF_A_SHAPE:
+                    numbers.add(stem[-3:])
 
     def add(self, record: PageRecord) -> None:
         self.record_of.cache_clear()
@@ -178,7 +181,7 @@ class SiteModel:
         return self._values[hash((address.without({name}), name))] >= _MANY_VALUES
 
     def is_in_a_numbered_run(self, url: str) -> bool:
-        return stem_and_ending(url)[0][:-3] in self._numbered_folders
+        return len(self._numbers_in.get(stem_and_ending(url)[0][:-3], ())) >= _FEWEST_OF_A_SHAPE
 
     # What pages have in common.
 

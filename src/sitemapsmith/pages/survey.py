@@ -15,6 +15,7 @@ from sitemapsmith.model.records import Markup, PageRecord
 from sitemapsmith.pages import wording
 from sitemapsmith.pages.addresses import Joiner, has_other_suffix, page_encoding
 from sitemapsmith.pages.classify import is_named_as_no_page, is_ruled_out
+from sitemapsmith.pages.shapes import Address
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.policy.link_graph import LinkGraph
 
@@ -29,6 +30,7 @@ _OPTION, _FRAME = (
 )
 _LINKS_OF_A_MENU, _DEAD_LINKS = 8, 3
 _COMPLETE_SITEMAP = 0.9  # of the linked pages
+_HIDDEN_ON_PURPOSE = 2
 
 
 class Outline(NamedTuple):
@@ -119,6 +121,16 @@ def is_complete(
     """Whether a sitemap has nearly all the linked pages. An old one says nothing by its gaps."""
     found = Counter(lists(record.url) for record in linked if not is_ruled_out(record, model))
     return found[True] >= _COMPLETE_SITEMAP * found.total() > 0
+
+
+def is_neglected(omitted: Iterable[PageRecord], model: SiteModel) -> bool:
+    """Whether a sitemap leaves out several pages that name themselves as canonical.
+
+    An author hides a page or two on purpose. More have usually been added without it.
+    """
+    declared = (r for r in omitted if r.canonical and not is_ruled_out(r, model))
+    paths = (Address.of(record.url).path for record in declared)
+    return sum(not wording.names_a_leftover(path) for path in paths) > _HIDDEN_ON_PURPOSE
 
 
 def _homes(model: SiteModel, outlines: Sequence[Outline]) -> Iterator[str]:
