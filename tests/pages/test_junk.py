@@ -48,6 +48,14 @@ def test_a_file_that_was_never_filled(built, pages):
     assert others(built(with_unlinked(pages), strict=True)) == []
 
 
+def test_a_fragment_on_a_site_with_no_home_page(built):
+    files = {
+        "en/vans.html": framed("Vans", f"<p>{STORY}</p>"),
+        "en/nav.html": PROVEN["/footer.html"],
+    }
+    assert built(site_folder(files)).urls == ["/en/vans.html"]
+
+
 def test_a_home_page_that_redirects_by_script(built, serve):
     home = page("<script>location.replace('/ko/')</script>")
     done = built(serve({"/": home, "/ko/": page("", "머그", "/ko/a"), "/ko/a": page("", "잔")}).url)

@@ -62,7 +62,7 @@ class SiteModel:
         self.counters = Counters()
         self.steady = self.counters.steady
         self.template = Template(self.steady)
-        self.has_documents = False  # its home page is a whole document
+        self._has_a_document = self._has_bare_home = False
 
         # These are for the folder or the crawl to fill in. The first four go by identity.
         self.vouched: Container[str] = ()  # what a sitemap of the site lists
@@ -111,7 +111,8 @@ class SiteModel:
         if record.counters:
             self.counters.add(record.counters)
         if url == self.site.base_url:
-            self.has_documents = record.markup == Markup.DOCUMENT
+            self._has_bare_home = record.markup != Markup.DOCUMENT
+        self._has_a_document |= bool(shown) and record.markup == Markup.DOCUMENT
         if shown is None or hash(url) in self._added:
             return
         self._added.add(hash(url))
@@ -184,6 +185,11 @@ class SiteModel:
         return len(self._numbers_in.get(stem_and_ending(url)[0][:-3], ())) >= _FEWEST_OF_A_SHAPE
 
     # What pages have in common.
+
+    @property
+    def has_documents(self) -> bool:
+        """Whether its pages are whole documents, going by the home page if there is one."""
+        return self._has_a_document and not self._has_bare_home
 
     def content_of(self, record: PageRecord) -> int:
         """The same for pages whose main parts show the same."""
