@@ -48,7 +48,7 @@ def changed_lines(first: Sequence[str], second: Sequence[str]) -> Iterator[str]:
     """The places of the blocks that one of two answers has in place of the other's."""
     if len(first) == len(second):
         for before, after in zip(first, second, strict=True):
-            if blocks.wording_of(before) != blocks.wording_of(after):
+            if before != after and blocks.wording_of(before) != blocks.wording_of(after):
                 yield from (_LINE + before, _LINE + after)
 
 
