@@ -99,6 +99,11 @@ def test_an_unlinked_page_with_a_dead_menu(built, is_the_templates, is_listed):
     assert ("/landing.html" in built(site_folder(as_files(pages))).urls) == is_listed
 
 
+def test_a_backups_own_menu_leads_to_nothing(built):
+    pages = {"/old/menu.html": links("shop.html"), "/old/shop.html": framed("Shop", STORY * 2)}
+    assert others(built(with_unlinked(pages))) == []
+
+
 def test_an_unlinked_page_with_a_linked_ones_text(built):
     earlier = framed("About us", f"<p>{STORY}</p>").replace("Kiln Road", "Mill Lane")
     assert held_back(built(with_unlinked({"/company.html": earlier}))) == {"/company.html": 1}

@@ -120,6 +120,12 @@ def test_a_sites_name_is_no_pages_name(built, serve):
     assert others(built(serve(home | pages | posts).url)) == sorted(pages | posts)
 
 
+def test_a_list_of_its_neighbours_is_no_form(built, source_of):
+    pages = {f"/api/v/{word(n)}.html": framed(word(n), f"<p>{word(n)}</p>") for n in range(5)}
+    pages["/api/v/classWriteAccess.html"] = framed("Members", links(*pages))
+    assert others(built(source_of(site_of(pages)), strict=True)) == sorted(pages)
+
+
 def test_a_versions_number_is_no_id(built, source_of):
     pages = {}
     for name in ("glazes", "kilns", "wheels"):

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from sitemapsmith.clean.languages import language_of_folder
+from sitemapsmith.clean.site import Site
 from sitemapsmith.model.records import (
     ERROR_PAGE,
     UNREQUESTED,
@@ -132,6 +133,11 @@ def is_named_as_no_page(record: PageRecord) -> bool:
     stem = stem_and_ending(record.url)[0]
     is_named = _VERIFICATION_NAME.search(stem) or _ROUTE_NAME.search(stem) or stem.endswith("/200")
     return bool(is_named or has_status_name(record.url) or _PLACEHOLDER.search(record.title))
+
+
+def is_named_as_leftover(url: str, site: Site) -> bool:
+    """The site itself may be served under a name such as /staging/."""
+    return wording.names_a_leftover(url.removeprefix(site.base_url.removesuffix("/")))
 
 
 def is_hosts_error_page(url: str, model: SiteModel) -> bool:
@@ -342,7 +348,9 @@ class _Page:
         )
         is_one_of_many = any(model.is_one_of_many_forms(url, form) for form in forms)
         asks_for_password = any(form.startswith(blocks.PASSWORD_FORM) for form in forms)
-        has_little = self._is_bare or (is_named and self._has_only_labels(address))
+        lists_others = len(self._shown.neighbours) >= _FEW_ITEMS and not forms
+        is_bare = self._is_bare and not lists_others
+        has_little = is_bare or (is_named and self._has_only_labels(address))
         signs = {
             "it is named like a form, a basket or a search": is_named,
             "it asks for a password": asks_for_password,
@@ -402,14 +410,13 @@ class _Page:
         record, model = self._record, self._model
         if not self._is_unlinked:
             return None
-        path = record.url.removeprefix(model.site.base_url.removesuffix("/"))
         key, has_navigation = model.identity(record.url), model.has_navigation
         is_omitted = has_navigation and key in model.omitted
         may_be_forgotten = is_omitted and model.has_neglected_sitemap and bool(record.canonical)
         signs = {
             "no link leads to it": True,
             "the site's own sitemap leaves it out": is_omitted and not may_be_forgotten,
-            "it is named like a draft or a backup": wording.names_a_leftover(path),
+            "it is named like a draft or a backup": is_named_as_leftover(record.url, model.site),
             "it repeats a linked page in another folder": self._mirrors_a_linked_page(),
             "its own links lead to missing pages": has_navigation and key in model.outdated,
         }

@@ -36,6 +36,7 @@ from sitemapsmith.xml.disk import robots_in
 _SUFFIXES = (".html", ".htm", ".xhtml")
 _FILES_A_TASK = 200
 _BYTES_A_TASK = 5 << 20  # a worker holds the links and images of all its task's pages
+_SAMPLED_BYTES, _FEWEST_SAMPLED = 4 << 20, 40
 _REMEMBERED_URLS = 1 << 16
 _FEW_PAGES = 5
 
@@ -127,9 +128,9 @@ class SiteFolder:
             yield from self._listed_documents() if inherits else ()
 
     def _read_closely(self, places: Iterable[int], wanted: Wanted, inherits: bool) -> None:
-        """These files, after a sample of the pages nearest the top, which shows the template."""
+        """These files, after a sample that shows the template."""
         chosen = [self._all_files[at] for at in places]
-        sample = sorted(self._all_files if chosen else (), key=_depth_of)[:TEMPLATE_PAGES]
+        sample = _template_sample(self._all_files) if chosen else ()
         read = partial(_read_task, wanted._replace(fingerprint=True), *self._reading_options)
         for file in self._all_files if chosen else ():
             self.model.meet(_url_of(file, drop_html=False))
@@ -351,6 +352,16 @@ def _tasks(files: Iterable[_File]) -> Iterator[list[_File]]:
             task, size = [], 0
     if task:
         yield task
+
+
+def _template_sample(files: Iterable[_File]) -> Iterator[_File]:
+    """The pages nearest the top. Where they are long, fewer have to do."""
+    size = 0
+    for count, file in enumerate(sorted(files, key=_depth_of)[:TEMPLATE_PAGES]):
+        if size > _SAMPLED_BYTES and count >= _FEWEST_SAMPLED:
+            break
+        size += os.path.getsize(file.path)  # noqa: PTH202
+        yield file
 
 
 def _depth_of(file: _File) -> int:

@@ -7,15 +7,16 @@ read again, with a sample for the template, and links are read only if there is 
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from html import unescape
+from itertools import filterfalse
 from typing import NamedTuple
 
 from sitemapsmith.clean.languages import language_of_folder
 from sitemapsmith.model.records import Markup, PageRecord
 from sitemapsmith.pages import wording
 from sitemapsmith.pages.addresses import Joiner, has_other_suffix, page_encoding
-from sitemapsmith.pages.classify import is_named_as_no_page, is_ruled_out
-from sitemapsmith.pages.shapes import Address
+from sitemapsmith.pages.classify import is_named_as_leftover, is_named_as_no_page, is_ruled_out
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.policy.link_graph import LinkGraph
 
@@ -96,8 +97,10 @@ def add_links(
         record = model.record_of(outline.url) or PageRecord(outline.url)
         graph.add(record._replace(links=own))
         from_fragments += own if outline.is_fragment else ()
+    # A backup has its own copy of the menu.
+    from_menus = filterfalse(partial(is_named_as_leftover, site=model.site), from_fragments)
     homes = list(_homes(model, outlines))
-    reached = graph.reached_from([*homes, *from_fragments], {}, identity)
+    reached = graph.reached_from([*homes, *from_menus], {}, identity)
     linked = [outline for outline in outlines if identity(outline.url) in reached]
     existing = {identity(outline.url) for outline in outlines}
     model.unlinked = existing - reached
@@ -129,8 +132,7 @@ def is_neglected(omitted: Iterable[PageRecord], model: SiteModel) -> bool:
     An author hides a page or two on purpose. More have usually been added without it.
     """
     declared = (r for r in omitted if r.canonical and not is_ruled_out(r, model))
-    paths = (Address.of(record.url).path for record in declared)
-    return sum(not wording.names_a_leftover(path) for path in paths) > _HIDDEN_ON_PURPOSE
+    return sum(not is_named_as_leftover(r.url, model.site) for r in declared) > _HIDDEN_ON_PURPOSE
 
 
 def _homes(model: SiteModel, outlines: Sequence[Outline]) -> Iterator[str]:
