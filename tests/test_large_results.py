@@ -13,7 +13,7 @@ import pytest
 from support import BASE, canonical, entry, page, site_folder, urlset, write
 
 from sitemapsmith import IncompleteError, RefusedError, Site, build, check, diff, notify
-from sitemapsmith.bulk.scratch import ScratchFile
+from sitemapsmith.bulk.storage import ScratchFile
 
 TINY_BUDGET = 64 * 1500
 

@@ -8,7 +8,8 @@ import polars as pl
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
 from sitemapsmith.bulk.masking import Masker
-from sitemapsmith.bulk.pile import PileWriter, stored_part_bytes
+from sitemapsmith.bulk.pile import PileWriter
+from sitemapsmith.bulk.storage import stored_part_bytes
 from sitemapsmith.clean.globs import glob_of
 from sitemapsmith.model.issues import Issue, Note, NoteGroup
 from sitemapsmith.model.results import Doubtful

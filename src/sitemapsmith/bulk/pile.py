@@ -1,109 +1,56 @@
-"""A table of any length, worked on a part at a time. One that is not small lies on disk."""
+"""A table of any length, with the relational operations that results need.
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import repeat
-from typing import Self, TypeVar
+A *pile* holds rows that may outgrow memory, such as a check's findings or the sides of a diff. It
+is a list of *parts*, each small enough to load, which lie on disk once there are several. Only the
+columns that an operation names are read, so an expression has to name its own, and to work row by
+row.
+
+Rows are matched by a *key*: a column's name, an expression, or a tuple of those. Only the keys'
+digests (see `bulk.keys`) are all in memory at once. A null key matches nothing.
+
+Two operations have to move rows between parts, and do so through a spool on disk. `join` sends each
+matched row to the part that asks for it, and a sort sends each row to its range of values.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from itertools import pairwise, repeat
+from typing import Literal, TypeVar
 
 import polars as pl
 
-from sitemapsmith.bulk import memory
-from sitemapsmith.bulk.scratch import ScratchFile, StoredColumn
-from sitemapsmith.bulk.slices import copied
-from sitemapsmith.bulk.spool import frame_bytes
+from sitemapsmith.bulk.keys import KeySet, are_first, count_among, digests, positions
+from sitemapsmith.bulk.spool import Spool
+from sitemapsmith.bulk.storage import (
+    HeldPart,
+    PilePart,
+    ScratchFile,
+    StoredPart,
+    detached,
+    size_of,
+    stored_part_bytes,
+)
 from sitemapsmith.bulk.workers import map_in_threads
 
 Result = TypeVar("Result")
+Key = str | pl.Expr | tuple[str | pl.Expr, ...]
 
-
-def stored_part_bytes() -> int:
-    """Less than a stage's part, as a pile is written while the stages run."""
-    return max(memory.budget() // 64, 1)
-
-
-def size_of(rows: pl.DataFrame) -> int:
-    return frame_bytes(pl.DataFrame([column for column in rows if column.count()]))
-
-
-def detached(rows: pl.DataFrame) -> pl.DataFrame:
-    """A copy. A few texts that were picked from a column would keep all of it in memory."""
-    return pl.DataFrame([copied(c) if c.dtype == pl.String and c.count() else c for c in rows])
-
-
-@dataclass(frozen=True)
-class _HeldPart:
-    rows: pl.DataFrame
-
-    @property
-    def height(self) -> int:
-        return self.rows.height
-
-    @property
-    def size(self) -> int:
-        return size_of(self.rows)
-
-    def load(self, names: Sequence[str]) -> pl.DataFrame:
-        return pl.DataFrame([self.rows.get_column(name) for name in names])
-
-    def values(self, expression: pl.Expr) -> pl.Series:
-        return self.rows.select(expression).to_series()
-
-    def with_columns(self, columns: Iterable[pl.Series | pl.Expr]) -> "_HeldPart":
-        given = list(columns)
-        return _HeldPart(self.rows.with_columns(given)) if given else self
-
-    def filter(self, is_kept: pl.Series) -> "_HeldPart":
-        return _HeldPart(self.rows.filter(is_kept))
-
-
-@dataclass(frozen=True)
-class _StoredPart:
-    file: ScratchFile
-    height: int
-    size: int
-    columns: Mapping[str, StoredColumn]
-
-    def load(self, names: Sequence[str]) -> pl.DataFrame:
-        return pl.DataFrame([self.columns[name]() for name in names])
-
-    def values(self, expression: pl.Expr) -> pl.Series:
-        if names := set(expression.meta.root_names()):
-            return self.load(list(names)).select(expression).to_series()
-        return pl.DataFrame(height=self.height).with_columns(expression).to_series()
-
-    def with_columns(self, columns: Iterable[pl.Series | pl.Expr]) -> Self:
-        computed = (self.values(c) if isinstance(c, pl.Expr) else c for c in columns)
-        stored = {column.name: self.file.store(column) for column in computed}
-        return replace(self, columns={**self.columns, **stored})
-
-    def filter(self, is_kept: pl.Series) -> "_StoredPart":
-        """Nothing is written again, so it costs a bit for each row."""
-        height = int(is_kept.sum())
-        columns = {name: partial(_filtered, load, is_kept) for name, load in self.columns.items()}
-        return _StoredPart(self.file, height, self.size * height // self.height, columns)
-
-
-def _filtered(load: StoredColumn, is_kept: pl.Series) -> pl.Series:
-    return load().filter(is_kept)
-
-
-_Part = _HeldPart | _StoredPart
+_ROW_NUMBER = "row in pile"
+_SAMPLES_A_RANGE = 32  # of a sort. More would make the ranges more even, and take more memory
 
 
 class Pile:
-    """It never changes, and keeps its rows in order. It has at least one part, maybe empty.
+    """A table that never changes, and keeps its rows in order. It has at least one part."""
 
-    Its methods read only the columns that are named, so an expression has to name its own, and
-    to work row by row.
-    """
-
-    def __init__(self, parts: Sequence[_Part], names: Sequence[str]) -> None:
-        self._parts, self.names = [part for part in parts if part.height] or parts[:1], names
+    def __init__(
+        self, parts: Sequence[PilePart], names: Sequence[str], indexed: Collection[str] = ()
+    ) -> None:
+        self._parts = [part for part in parts if part.height] or parts[:1]
+        self.names = names
+        self._indexed = frozenset(indexed)
 
     @staticmethod
     def of(frames: Iterable[pl.DataFrame]) -> "Pile":
-        """There has to be at least one frame."""
+        """Gather the frames, of which there has to be at least one."""
         writer = PileWriter()
         for frame in frames:
             writer.add(frame)
@@ -111,57 +58,55 @@ class Pile:
 
     @staticmethod
     def end_to_end(piles: Sequence["Pile"]) -> "Pile":
-        return Pile([part for pile in piles for part in pile._parts], piles[0].names)
+        """Return the rows of all the piles, with the first one's columns. Nothing is copied."""
+        indexed = frozenset.intersection(*(pile._indexed for pile in piles))
+        return Pile([part for pile in piles for part in pile._parts], piles[0].names, indexed)
 
     def __len__(self) -> int:
-        return sum(self.heights)
-
-    def __getitem__(self, name: str) -> pl.Series:
-        """A whole column, in memory."""
-        return pl.concat(part.load([name]).to_series() for part in self._parts)
+        return sum(part.height for part in self._parts)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Pile.of, (list(self.frames()),)
 
-    @property
-    def heights(self) -> list[int]:
-        return [part.height for part in self._parts]
+    # Reading
 
-    @property
-    def size(self) -> int:
-        """In bytes, roughly, if it were all in memory."""
-        return sum(part.size for part in self._parts)
-
-    @property
-    def is_small(self) -> bool:
-        return len(self._parts) == 1 or self.size <= stored_part_bytes()
+    def __getitem__(self, name: str) -> pl.Series:
+        """Load a whole column."""
+        return pl.concat(part.load([name]).to_series() for part in self._parts)
 
     def frames(self, *names: str) -> Iterator[pl.DataFrame]:
-        """Each part, with these columns or with all."""
+        """Yield each part, with these columns or with all."""
         return (part.load(names or self.names) for part in self._parts)
 
     def whole(self) -> pl.DataFrame:
+        """Load all the rows."""
         return pl.concat(map(detached, self.frames())) if self._parts[1:] else next(self.frames())
 
     def map(self, work: Callable[[pl.DataFrame], Result], *names: str) -> Iterator[Result]:
-        """Over `frames`, in threads."""
+        """Apply `work` to each of `frames`, in threads."""
         return self._each(lambda part: work(part.load(names or self.names)))
 
     def values(self, expression: pl.Expr) -> pl.Series:
-        """What an expression of its columns gives for each part, end to end and in memory."""
+        """Return what the expression gives for each part, end to end and in memory."""
         return pl.concat(self._each(lambda part: part.values(expression)))
 
+    def unique(self, expression: pl.Expr) -> pl.Series:
+        """Return the distinct values of the expression, less null. They have to be few."""
+        return self.values(expression.drop_nulls().unique()).unique()
+
+    # Choosing rows and columns
+
     def select(self, *names: str) -> "Pile":
-        return Pile(self._parts, names)
+        return Pile(self._parts, names, self._indexed)
 
     def where(self, test: pl.Expr | pl.Series) -> "Pile":
-        """`test` may be a flag for each row. If every row passes, the result is this very pile."""
+        """Keep the rows that pass, by a test or a flag each. If all do, return this very pile."""
         flags = test if isinstance(test, pl.Series) else self.values(test)
         flags = flags.fill_null(False) if flags.has_nulls() else flags
         if flags.all():
             return self
         pairs = zip(self._parts, self._by_part(flags), strict=True)
-        return Pile([part if own.all() else part.filter(own) for part, own in pairs], self.names)
+        return self._with_parts(part if own.all() else part.filter(own) for part, own in pairs)
 
     def with_columns(self, **columns: pl.Expr | pl.Series) -> "Pile":
         given = (
@@ -173,11 +118,14 @@ class Pile:
         by_part = zip(self._parts, *given, strict=False)
         return self._with_parts((part.with_columns(own) for part, *own in by_part), columns)
 
+    def with_row_numbers(self, name: str) -> "Pile":
+        return self.with_columns(**{name: pl.int_range(len(self), dtype=pl.UInt32, eager=True)})
+
     def updated(self, work: Callable[[pl.DataFrame], pl.DataFrame], *names: str) -> "Pile":
-        """With the columns that `work` makes of the named ones."""
+        """Add or replace the columns that `work` makes of the named ones."""
         made: dict[str, None] = {}
 
-        def changed(part: _Part) -> _Part:
+        def changed(part: PilePart) -> PilePart:
             new = work(old := part.load(names))
             made.update(dict.fromkeys(new.columns))
             return part.with_columns(
@@ -186,34 +134,231 @@ class Pile:
 
         return self._with_parts(list(self._each(changed)), made)
 
-    def filled(self, frames: Iterable[pl.DataFrame]) -> "Pile":
-        """With the values of the frames, one for each part, in place of its nulls."""
+    # Matching rows by a key
 
-        def changed(part: _Part, new: pl.DataFrame) -> _Part:
-            useful = [column for column in new if column.count()]
-            return part.with_columns(part.load([c.name])[c.name].fill_null(c) for c in useful)
+    def indexed(self, name: str) -> "Pile":
+        """Make a column quick to use as a key many times, until that column is replaced."""
 
-        return Pile(list(map(changed, self._parts, frames)), self.names)
+        def with_index(part: PilePart) -> PilePart:
+            return part.with_columns([self._digests_in(part, name).alias(_index_of(name))])
 
-    def _with_parts(self, parts: Iterable[_Part], new_names: Iterable[str]) -> "Pile":
-        return Pile(list(parts), list(dict.fromkeys([*self.names, *new_names])))
+        return Pile(list(self._each(with_index)), self.names, {*self._indexed, name})
 
-    def _each(self, work: Callable[[_Part], Result]) -> Iterator[Result]:
+    def keys(self, by: Key) -> KeySet:
+        return KeySet(self._digests(by))
+
+    def count_distinct(self, by: Key) -> int:
+        return len(self.keys(by))
+
+    def distinct(self, by: Key, keep: Literal["first", "last"] = "first") -> "Pile":
+        """Keep one row for each key."""
+        found = pl.concat(self._digests(by))
+        if keep == "last":
+            return self.where(are_first(found.reverse()).reverse())
+        return self.where(are_first(found))
+
+    def are_repeated(self, by: Key) -> pl.Series:
+        """Return whether each row shares its key with another."""
+        found = pl.concat(self._digests(by))
+        return KeySet([found.filter(~are_first(found))]).has(found)
+
+    def sample(self, by: Key, one_in: int) -> "Pile":
+        """Keep the rows of about one key in so many, whatever their order."""
+        return self.where(pl.concat(found % one_in == 0 for found in self._digests(by)))
+
+    def semi_join(self, other: "Pile | KeySet", on: Key) -> "Pile":
+        """Keep the rows whose key the other has too."""
+        return self.where(self._are_in(other, on))
+
+    def anti_join(self, other: "Pile | KeySet", on: Key) -> "Pile":
+        """Keep the rows whose key the other lacks."""
+        return self.where(~self._are_in(other, on))
+
+    def count_matches(self, others: Iterable["Pile"], on: Key) -> pl.Series:
+        """Return, for each row, how many rows of the others have its key."""
+        theirs = (found for other in others for found in other._digests(on))
+        return count_among(pl.concat(self._digests(on)), theirs)
+
+    def first_matches(self, other: "Pile", on: Key, other_on: Key | None = None) -> pl.Series:
+        """Return, for each row, the number of the other's first row with its key, or null."""
+        theirs = pl.concat(other._digests(on if other_on is None else other_on))
+        index = theirs.to_frame("key").with_row_index("row").drop_nulls()
+        keys, rows = index.sort("key", maintain_order=True)["key", "row"].rechunk()
+        return pl.concat(rows.gather(positions(own, keys)) for own in self._digests(on))
+
+    def join(
+        self, other: "Pile", names: Sequence[str], on: Key, other_on: Key | None = None
+    ) -> "Pile":
+        """Give each row the named columns of the other's first row with its key, or nulls.
+
+        In a column that this pile has already, only the nulls are replaced.
+        """
+
+        def joined(part: PilePart, found: pl.DataFrame) -> PilePart:
+            added = [column for column in found if column.name not in self.names]
+            fillers = [column for column in found if column.name in self.names and column.count()]
+            filled = [part.load([c.name]).to_series().fill_null(c) for c in fillers]
+            return part.with_columns(added + filled)
+
+        numbers = self._by_part(self.first_matches(other, on, other_on))
+        found = other.select(*names)._gathered(numbers)
+        return self._with_parts(map(joined, self._parts, found), names)
+
+    def _digests(self, key: Key) -> Iterator[pl.Series]:
+        if isinstance(key, str) and key in self._indexed:
+            return (self._digests_in(part, key) for part in self._parts)  # too quick for threads
+        return self._each(lambda part: self._digests_in(part, key))
+
+    def _digests_in(self, part: PilePart, key: Key) -> pl.Series:
+        if isinstance(key, str) and key in self._indexed:
+            return part.load([_index_of(key)]).to_series()
+        members = key if isinstance(key, tuple) else (key,)
+        return digests(*(part.values(pl.col(m) if isinstance(m, str) else m) for m in members))
+
+    def _are_in(self, other: "Pile | KeySet", on: Key) -> pl.Series:
+        keys = other.keys(on) if isinstance(other, Pile) else other
+        return pl.concat(map(keys.has, self._digests(on)))
+
+    def _gathered(self, numbers: list[pl.Series]) -> Iterator[pl.DataFrame]:
+        """Yield a frame for each column of row numbers: those rows, with nulls for a null."""
+        if self._is_small:
+            rows = self.whole()
+            yield from (rows.select(pl.all().gather(own)) for own in numbers)
+            return
+        # Each part is read once, and sends its rows to the buckets of the frames that want them.
+        wanted = pl.concat(
+            own.to_frame("source").with_row_index("row").drop_nulls().with_columns(bucket=bucket)
+            for bucket, own in enumerate(numbers)
+        ).sort("source")
+        spool, start = Spool(is_large=True), 0
+        for rows in self.frames():
+            first, last = (wanted["source"].search_sorted(start + n) for n in (0, rows.height))
+            for some in wanted[first:last].iter_slices(rows.height):
+                spool.add(rows[some["source"] - start].hstack(some["row", "bucket"]))
+            start, nothing = start + rows.height, rows.clear()
+        loaders = spool.parts([[bucket] for bucket in sorted(spool.sizes)])
+        for bucket, own in enumerate(numbers):
+            if bucket in spool.sizes:
+                found = next(loaders)()
+                places = pl.int_range(found.height, eager=True)
+                order = own.clear(len(own)).scatter(found["row"], places)
+                yield found.select(pl.col(self.names).gather(order))
+            else:
+                yield nothing.clear(len(own))
+
+    # Sorting
+
+    def sort(self, *by: str) -> "Pile":
+        """Order the rows by these columns. Equal rows keep their order."""
+        return Pile.of(self.sorted_frames(*by)) if self else self
+
+    def sorted_frames(self, *by: str, count: int | None = None) -> Iterator[pl.DataFrame]:
+        """Yield the rows of `sort`, or only the first `count`, in frames that are not empty."""
+        left = len(self) if count is None else min(count, len(self))
+        if not left:
+            return
+        if self._is_small:
+            frames: Iterable[pl.DataFrame] = [_sorted(self.whole(), by)]
+        elif self._are_parts_in_order(by[0]):
+            frames = (_sorted(rows, by) for rows in self.frames())
+        else:
+            frames = self._sorted_by_ranges(by, left)
+        for rows in frames:
+            yield rows.head(left)
+            if (left := left - rows.height) <= 0:
+                return
+
+    def _are_parts_in_order(self, name: str) -> bool:
+        extremes = (rows[name].sort().gather([0, -1]) for rows in self.frames(name))
+        return all((before[1:] < after[:1]).item() for before, after in pairwise(extremes))
+
+    def _sorted_by_ranges(self, by: Sequence[str], count: int) -> Iterator[pl.DataFrame]:
+        """Send each row to the bucket of its range of values, then sort each bucket by itself."""
+        pile = self.with_row_numbers(_ROW_NUMBER)
+        bounds = pile._range_bounds(by[:1])
+        if bounds.is_duplicated().any():  # one value fills more than a range
+            bounds = pile._range_bounds([*by, _ROW_NUMBER])
+        buckets = pl.concat(pile.map(lambda rows: _range_numbers(rows, bounds), *bounds.columns))
+        if count < len(pile):
+            is_wanted = buckets <= buckets.bottom_k(count).max()
+            pile, buckets = pile.where(is_wanted), buckets.filter(is_wanted)
+        spool = Spool(is_large=True)
+        for rows, own in zip(pile.frames(), pile._by_part(buckets), strict=True):
+            spool.add(detached(rows).with_columns(bucket=own))
+        loaders = spool.parts([[bucket] for bucket in sorted(spool.sizes)])
+        for rows in map_in_threads(lambda load: _sorted(load(), [*by, _ROW_NUMBER]), loaders):
+            yield rows.drop(_ROW_NUMBER, "bucket")
+
+    def _range_bounds(self, by: Sequence[str]) -> pl.DataFrame:
+        """Return values that cut the rows into ranges about as large as a part."""
+        step = max(len(self) * stored_part_bytes() // self._size // _SAMPLES_A_RANGE, 1)
+        samples = pl.concat(self.map(lambda rows: detached(rows.gather_every(step)), *by))
+        return samples.sort(by).gather_every(_SAMPLES_A_RANGE)
+
+    # Parts
+
+    @property
+    def _size(self) -> int:
+        """Roughly the bytes that the pile would take in memory."""
+        return sum(part.size for part in self._parts)
+
+    @property
+    def _is_small(self) -> bool:
+        return len(self._parts) == 1 or self._size <= stored_part_bytes()
+
+    def _with_parts(self, parts: Iterable[PilePart], changed: Collection[str] = ()) -> "Pile":
+        names = list(dict.fromkeys([*self.names, *changed]))
+        return Pile(list(parts), names, self._indexed.difference(changed))
+
+    def _each(self, work: Callable[[PilePart], Result]) -> Iterator[Result]:
         return map_in_threads(work, self._parts) if self._parts[1:] else map(work, self._parts)
 
     def _by_part(self, column: pl.Series) -> list[pl.Series]:
         pieces, start = [], 0
-        for height in self.heights:
-            pieces.append(column.slice(start, height))
-            start += height
+        for part in self._parts:
+            pieces.append(column.slice(start, part.height))
+            start += part.height
         return pieces
+
+    def filled(self, frames: Iterable[pl.DataFrame]) -> "Pile":  # MOVED: goes with bulk/lookup.py
+        def changed(part: PilePart, new: pl.DataFrame) -> PilePart:
+            useful = [column for column in new if column.count()]
+            return part.with_columns(part.load([c.name])[c.name].fill_null(c) for c in useful)
+
+        return self._with_parts(map(changed, self._parts, frames))
+
+
+def _index_of(name: str) -> str:
+    """Return the name of the hidden column that holds the digests of an indexed one."""
+    return f"digest of {name}"
+
+
+def _sorted(rows: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
+    first = rows[by[0]]
+    # Sorting by several columns takes long.
+    if by[1:] and first.n_unique() == rows.height:
+        by = by[:1]
+    if not by[1:] and not first.has_nulls() and first.is_sorted():
+        return rows
+    return rows[rows.select(pl.arg_sort_by(by, maintain_order=True)).to_series()]
+
+
+def _range_numbers(rows: pl.DataFrame, bounds: pl.DataFrame) -> pl.Series:
+    """Return, for each row, how many of the bounds are no greater than it."""
+    if rows.width == 1 and not (rows.to_series().has_nulls() or bounds.to_series().has_nulls()):
+        return bounds.to_series().search_sorted(rows.to_series(), "right")
+    both = pl.concat([bounds, rows])
+    order = both.select(pl.arg_sort_by(both.columns, maintain_order=True)).to_series()
+    return order.clone().scatter(order, (order < bounds.height).cum_sum())[bounds.height :]
 
 
 class PileWriter:
+    """Gathers frames into a pile. It moves them to disk whenever they fill a part."""
+
     def __init__(self) -> None:
         self.held_bytes = 0
         self._held: list[pl.DataFrame] = []
-        self._stored: list[_StoredPart] = []
+        self._stored: list[StoredPart] = []
         self._schema = pl.Schema()
 
     @property
@@ -228,17 +373,17 @@ class PileWriter:
             self.flush()
 
     def flush(self) -> None:
-        """Moves what it holds to the disk."""
+        """Move the rows that are held in memory to disk."""
         if self.held_bytes and (rows := pl.concat(self._held)).height:
             file = self._stored[0].file if self._stored else ScratchFile()
             count = max(round(self.held_bytes / stored_part_bytes()), 1)
             for piece in rows.iter_slices(-(-rows.height // count)):
                 columns = {column.name: file.store(column) for column in piece}
-                self._stored.append(_StoredPart(file, piece.height, size_of(piece), columns))
+                self._stored.append(StoredPart(file, piece.height, size_of(piece), columns))
             self._held, self.held_bytes = [], 0
 
     def pile(self) -> Pile:
         if not self._stored:
-            return Pile([_HeldPart(pl.concat(self._held))], self._schema.names())
+            return Pile([HeldPart(pl.concat(self._held))], self._schema.names())
         self.flush()
         return Pile(self._stored, self._schema.names())

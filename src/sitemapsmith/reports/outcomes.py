@@ -9,8 +9,9 @@ import polars as pl
 
 from sitemapsmith.bulk.findings import PAGE_HASH, FindingGroup
 from sitemapsmith.bulk.hashes import are_among, are_first, hash_set, in_runs
-from sitemapsmith.bulk.pile import Pile, detached
+from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.spool import conformed
+from sitemapsmith.bulk.storage import detached
 from sitemapsmith.clean.languages import X_DEFAULT, link_order
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.policy.returns import BAD_TARGET, NO_RETURN, NOT_STATED, NOT_VERIFIED
