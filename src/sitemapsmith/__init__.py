@@ -4,6 +4,8 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from sitemapsmith.version import __version__ as __version__
+
 # Polars reads this as it loads. Its allocator then gives freed memory back in time for the budget.
 os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0")
 
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
     from sitemapsmith.api import build, check, diff, make_key, match, notify, read, tags
     from sitemapsmith.bulk.difference import Difference
     from sitemapsmith.clean.site import Site
-    from sitemapsmith.jobs.reading import Reading
+    from sitemapsmith.jobs.read import Reading
     from sitemapsmith.model.errors import (
         IncompleteError,
         RefusedError,
@@ -38,7 +40,6 @@ if TYPE_CHECKING:
     from sitemapsmith.policy.head import head_tags, link_header, translations
     from sitemapsmith.rules.findings import Report
 
-__version__ = "0.3.0.dev0"
 __all__ = [
     "Action", "BuildResult", "ChangeCount", "Difference", "Doubtful", "Finding", "Hop",
     "IncompleteError",
@@ -51,7 +52,7 @@ __all__ = [
 
 # Each name loads on first use, lightest module first, so a web server pays only for what it calls.
 _MODULES = ["model.page", "model.issues", "model.errors", "model.results", "clean.site"]
-_MODULES += ["policy.head", "api", "jobs.reading", "bulk.difference", "rules.findings"]
+_MODULES += ["policy.head", "api", "jobs.read", "bulk.difference", "rules.findings"]
 
 if not TYPE_CHECKING:
 

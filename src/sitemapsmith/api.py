@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from sitemapsmith.clean.site import SiteLike, known_site, site_at
+from sitemapsmith.inputs.site_address import UNKNOWN_SITE
 from sitemapsmith.jobs.progress import logged
-from sitemapsmith.jobs.site_address import UNKNOWN_SITE
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.keywords import checked
 from sitemapsmith.model.limits import ENTRY_POINT
@@ -41,7 +41,7 @@ from sitemapsmith.publish.store import Store
 
 if TYPE_CHECKING:
     from sitemapsmith.bulk.difference import Difference
-    from sitemapsmith.jobs.reading import Reading
+    from sitemapsmith.jobs.read import Reading
     from sitemapsmith.rules.findings import Report
     from sitemapsmith.web.bucket_paths import BucketPath
 
@@ -164,44 +164,59 @@ def build(
             nothing to work on gives a hint, not an error.
         progress: Called with the stage, the work done, the total if known, and a few words.
     """
-    from sitemapsmith.jobs.building import run_build
+    from sitemapsmith.jobs.build.run import run_build
 
     options = BuildOptions(
         publish=PublishOptions(
-            robots, allow_shrink, dry_run, strict, report, cache_control, acl, only_section, changes
+            robots=robots,
+            allow_shrink=allow_shrink,
+            dry_run=dry_run,
+            strict=strict,
+            report=report,
+            cache_control=cache_control,
+            acl=acl,
+            only_section=only_section,
+            changes=changes,
         ),
         layout=LayoutOptions(
-            profile,
-            max_urls,
-            max_bytes,
-            gzip,
-            split_by_language,
-            stylesheet,
-            name,
-            files_url,
-            link_sitemaps,
+            profile=profile,
+            max_urls=max_urls,
+            max_bytes=max_bytes,
+            gzip=gzip,
+            split_by_language=split_by_language,
+            stylesheet=stylesheet,
+            name=name,
+            files_url=files_url,
+            link_sitemaps=link_sitemaps,
         ),
         tables=TableOptions(
-            encoding, columns or {}, sheet, query, date_order, where, images, documents
+            encoding=encoding,
+            columns=columns or {},
+            sheet=sheet,
+            query=query,
+            date_order=date_order,
+            where=where,
+            images=images,
+            documents=documents,
         ),
         pages=PageOptions(
-            profile,
-            drop_html,
-            ignore_canonical,
-            ignore_robots,
-            images,
-            lastmod,
-            state,
-            documents,
+            profile=profile,
+            drop_html=drop_html,
+            ignore_canonical=ignore_canonical,
+            ignore_robots=ignore_robots,
+            images=images,
+            lastmod=lastmod,
+            state=state,
+            documents=documents,
             content=content,
         ),
-        http=HttpOptions(headers, auth, timeout, rate),
+        http=HttpOptions(headers=headers, auth=auth, timeout=timeout, rate=rate),
         crawl=CrawlOptions(
-            concurrency,
-            max_pages,
-            render,
-            chromium,
-            allow_partial,
+            concurrency=concurrency,
+            max_pages=max_pages,
+            render=render,
+            chromium=chromium,
+            allow_partial=allow_partial,
             max_depth=max_depth,
             verify=verify,
             render_wait=render_wait,
@@ -271,15 +286,21 @@ def check(
     file = Output(output, format, get_args(ReportFormat))
     file.keep_clear_of([target, None if file.form == "json" else baseline])
     options = CheckOptions(
-        LayoutOptions(profile, max_urls, max_bytes),
-        PageOptions(profile, drop_html, ignore_canonical, ignore_robots, state=state),
-        HttpOptions(headers, auth, timeout, rate),
+        layout=LayoutOptions(profile=profile, max_urls=max_urls, max_bytes=max_bytes),
+        pages=PageOptions(
+            profile=profile,
+            drop_html=drop_html,
+            ignore_canonical=ignore_canonical,
+            ignore_robots=ignore_robots,
+            state=state,
+        ),
+        http=HttpOptions(headers=headers, auth=auth, timeout=timeout, rate=rate),
         # A check is to name every page that fails, so it goes on where a build would give up.
-        CrawlOptions(
-            concurrency,
-            max_pages,
-            render,
-            chromium,
+        crawl=CrawlOptions(
+            concurrency=concurrency,
+            max_pages=max_pages,
+            render=render,
+            chromium=chromium,
             allow_partial=True,
             sample=sample,
             verify=verify,
@@ -319,9 +340,13 @@ def read(
     Args:
         target, site, children, headers, auth, timeout, progress: As for `check`.
     """
-    from sitemapsmith.jobs.reading import Reading
+    from sitemapsmith.jobs.read import Reading
 
-    options = ReadOptions(HttpOptions(headers, auth, timeout), children, logged(progress))
+    options = ReadOptions(
+        http=HttpOptions(headers=headers, auth=auth, timeout=timeout),
+        children=children,
+        progress=logged(progress),
+    )
     return Reading(target, known_site(site), options)
 
 
@@ -368,14 +393,23 @@ def diff(
     file = Output(output, format, get_args(DiffFormat))
     file.keep_clear_of([old, new])
     sources = BuildOptions(
-        tables=TableOptions(encoding, columns or {}, sheet, query, date_order, where),
+        tables=TableOptions(
+            encoding=encoding,
+            columns=columns or {},
+            sheet=sheet,
+            query=query,
+            date_order=date_order,
+            where=where,
+        ),
         pages=PageOptions(ignore_robots=ignore_robots),
-        http=HttpOptions(headers, auth, timeout, rate),
-        crawl=CrawlOptions(concurrency, max_pages, verify=verify),
+        http=HttpOptions(headers=headers, auth=auth, timeout=timeout, rate=rate),
+        crawl=CrawlOptions(concurrency=concurrency, max_pages=max_pages, verify=verify),
         standing=standing,
         progress=logged(progress),
     )
-    found = run_diff(old, new, known_site(site), DiffOptions(sources, children), file)
+    found = run_diff(
+        old, new, known_site(site), DiffOptions(sources=sources, children=children), file
+    )
     if file.path:
         file.write(diff_output(found, file.form, language))
     return found
@@ -409,11 +443,18 @@ def tags(
         site, profile, drop_html, ignore_canonical, encoding, columns, where: As for `build`.
         sheet, query, standing, progress: As for `build`.
     """
-    from sitemapsmith.jobs.tagging import run_tags
+    from sitemapsmith.jobs.tags import run_tags
 
     options = BuildOptions(
-        tables=TableOptions(encoding, columns or {}, sheet, query, where=where, keeps_cells=True),
-        pages=PageOptions(profile, drop_html, ignore_canonical),
+        tables=TableOptions(
+            encoding=encoding,
+            columns=columns or {},
+            sheet=sheet,
+            query=query,
+            where=where,
+            keeps_cells=True,
+        ),
+        pages=PageOptions(profile=profile, drop_html=drop_html, ignore_canonical=ignore_canonical),
         standing=standing,
         progress=logged(progress),
     )
@@ -461,20 +502,32 @@ def match(
         state, max_pages, max_depth, allow_partial, ignore_robots, render: As for `build`.
         render_wait, chromium, allow_shrink, standing, progress: As for `build`.
     """
-    from sitemapsmith.jobs.matching import run_match
+    from sitemapsmith.jobs.match import run_match
 
     options = BuildOptions(
-        tables=TableOptions(encoding, columns or {}, sheet, query, where=where, keeps_cells=True),
-        pages=PageOptions(
-            profile, drop_html, ignore_canonical, ignore_robots, state=state, traits=True
+        tables=TableOptions(
+            encoding=encoding,
+            columns=columns or {},
+            sheet=sheet,
+            query=query,
+            where=where,
+            keeps_cells=True,
         ),
-        http=HttpOptions(headers, auth, timeout, rate),
+        pages=PageOptions(
+            profile=profile,
+            drop_html=drop_html,
+            ignore_canonical=ignore_canonical,
+            ignore_robots=ignore_robots,
+            state=state,
+            traits=True,
+        ),
+        http=HttpOptions(headers=headers, auth=auth, timeout=timeout, rate=rate),
         crawl=CrawlOptions(
-            concurrency,
-            max_pages,
-            render,
-            chromium,
-            allow_partial,
+            concurrency=concurrency,
+            max_pages=max_pages,
+            render=render,
+            chromium=chromium,
+            allow_partial=allow_partial,
             max_depth=max_depth,
             verify=verify,
             render_wait=render_wait,
@@ -513,7 +566,7 @@ def notify(
         old, new, site, headers, auth, timeout, progress: As for `diff`.
         dry_run: As for `build`.
     """
-    from sitemapsmith.jobs.notifying import send_changes
+    from sitemapsmith.jobs.notify import send_changes
     from sitemapsmith.web.indexnow import IndexNow
 
     cleaner = site_at(UNKNOWN_SITE, site).cleaner  # its parameters count with no base URL too
@@ -528,6 +581,6 @@ def notify(
 
 def make_key(folder: StrPath) -> "Path | BucketPath":
     """Write a new key's file into the site's root folder or bucket. Its stem is the key."""
-    from sitemapsmith.jobs.notifying import write_key
+    from sitemapsmith.jobs.notify import write_key
 
     return write_key(folder)

@@ -1,4 +1,4 @@
-"""The commands."""
+"""Each command calls its job in the library, and prints the result."""
 
 import sys
 from pathlib import Path

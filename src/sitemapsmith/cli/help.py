@@ -1,4 +1,4 @@
-"""The help of `build`, with its many options by task."""
+"""The help of `build` groups its many options by task."""
 
 import click
 

@@ -1,4 +1,4 @@
-"""The entry point: from a command's end, whatever it is, to a message and an exit status."""
+"""The entry point turns a command's end, whatever it is, into a message and an exit status."""
 
 import gc
 import io

@@ -1,4 +1,4 @@
-"""Command-line options, made from the signatures and docstrings of the jobs and of `Site`."""
+"""The command's options are made from the signatures and docstrings of the jobs and of `Site`."""
 
 import re
 from collections import ChainMap
@@ -110,8 +110,8 @@ def split_arguments(arguments: Mapping[str, Any]) -> tuple[SiteLike, dict[str, A
 def _grouped(texts: tuple[str, ...], flag: str, example: str) -> dict[str, list[str]]:
     values: dict[str, list[str]] = {}
     for text in texts:
-        name, mark, value = (part.strip() for part in text.partition("="))
-        if not (name and mark and value):
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals and value):
             raise UsageError(f"{flag} {text} needs two parts, as in {flag} {example}")
         values.setdefault(name, []).append(value)
     return values

@@ -1,4 +1,4 @@
-"""`sitemapsmith.toml` and `[tool.sitemapsmith]`, as defaults for the commands' options."""
+"""`sitemapsmith.toml` and `[tool.sitemapsmith]` give defaults for the commands' options."""
 
 import tomllib
 from collections.abc import Mapping
@@ -69,8 +69,8 @@ def _refuse_unknown(settings: Mapping[str, Any], known: set[str], where: str) ->
 def _value(option: click.Parameter, value: Any, where: str) -> Any:
     if option.multiple or option.nargs == -1:
         if isinstance(value, dict):
-            mark = ": " if option.name == "headers" else "="
-            return [f"{name}{mark}{text}" for name in value for text in _texts(value[name])]
+            separator = ": " if option.name == "headers" else "="
+            return [f"{name}{separator}{text}" for name in value for text in _texts(value[name])]
         return _texts(value)
     if isinstance(value, dict | list):
         raise UsageError(f"{where} takes one value.")

@@ -1,4 +1,4 @@
-"""The file that --output names, and the form that is written into it."""
+"""An `Output` is the file that --output names, with the form that is written into it."""
 
 import os
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""A job's progress, for `logging` and for the caller's own function."""
+"""A job reports its progress both to `logging` and to the caller's own function."""
 
 import logging
 import time

@@ -1,4 +1,4 @@
-"""`notify`: from a file of changes to IndexNow, and the key that it needs."""
+"""`notify` sends a file of changes to IndexNow, and makes the key that it needs."""
 
 import secrets
 from contextlib import nullcontext

@@ -1,4 +1,4 @@
-"""What `match` and `tags` do alike with lists of pairs."""
+"""`match` and `tags` both check their lists of pairs against a folder in this way."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -9,7 +9,7 @@ from sitemapsmith.model.records import Observation
 
 
 def own_urls(batches: Iterable[Batch], site: Site) -> Iterator[str]:
-    """The clean URLs of the site that lists name, as rows or as alternates."""
+    """Yield the clean URLs of the site that lists name, as rows or as alternates."""
     for batch in batches:
         if batch.rows and not batch.skipped and "seen" not in batch.columns:
             hrefs = (href for links in batch.link_sets for _, href in links or ())

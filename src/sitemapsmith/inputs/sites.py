@@ -1,4 +1,4 @@
-"""Opening a folder or a live site as a source of `build`, or to verify its lists."""
+"""This module opens a folder or a live site as a source, and verifies lists against a site."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.addresses import roots_of
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
-from sitemapsmith.jobs.deployed import served_dates
-from sitemapsmith.jobs.destination import Destination
+from sitemapsmith.inputs.deployed import served_dates
+from sitemapsmith.inputs.linked import link_addresses
+from sitemapsmith.inputs.lists import Opened
+from sitemapsmith.inputs.previous import PreviousSitemap
 from sitemapsmith.jobs.file_probes import FileProbes
-from sitemapsmith.jobs.inputs import Opened
-from sitemapsmith.jobs.linked import link_addresses
 from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import BuildOptions
@@ -36,7 +36,6 @@ if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.source import CrawlSource
     from sitemapsmith.web.client import Client
 
-
 _SHELL_HINT = (
     "The folder is an empty shell that scripts fill. To find its pages, serve it, and build from "
     "its address with --render."
@@ -44,10 +43,10 @@ _SHELL_HINT = (
 
 
 class _Vouched:
-    """The identities in a folder's sitemaps. The live one is read only if a page is in doubt."""
+    """The pages that a folder's sitemaps list. The live one is read only if a page is in doubt."""
 
-    def __init__(self, folder: SiteFolder, destination: Destination | None) -> None:
-        self._folder, self._destination = folder, destination
+    def __init__(self, folder: SiteFolder, previous: PreviousSitemap | None) -> None:
+        self._folder, self._previous = folder, previous
 
     def __contains__(self, identity: object) -> bool:
         return identity in self._folder.generator.identities or identity in self._live
@@ -55,23 +54,25 @@ class _Vouched:
     @cached_property
     def _live(self) -> set[str]:
         folder = self._folder
-        pages = self._destination.published_pages(folder.site) if self._destination else ()
+        pages = self._previous.published_pages(folder.site) if self._previous else ()
         return {folder.identity(folder.site.own_url(page.loc) or page.loc) for page in pages}
 
 
 class SiteSources:
+    """A job's folders and live sites, which share the state of --lastmod content."""
+
     def __init__(
         self,
         options: BuildOptions,
         stack: ExitStack,
         learned: Sources,
-        destination: Destination | None,
+        previous: PreviousSitemap | None,
     ) -> None:
         self.seen: list[SeenPages] = []
         self.folders: list[SiteFolder] = []
         self._options, self._stack = options, stack
-        self._learned, self._destination = learned, destination
-        self._out = destination.out if destination else None
+        self._learned, self._previous = learned, previous
+        self._out = previous.out if previous else None
         pages = options.pages
         content = pages.lastmod == "content"
         self._wanted = Wanted(
@@ -98,7 +99,7 @@ class SiteSources:
 
         def batches(site: Site) -> Iterator[Batch]:
             seen = SeenPages(str(path), folder.model)
-            folder.model.vouched = _Vouched(folder, self._destination)
+            folder.model.vouched = _Vouched(folder, self._previous)
             self.seen.append(seen)
             pages = folder.pages(self._wanted, self._options.progress)
             seen.add(pages, self._lastmod_of(site, path if isinstance(path, Path) else None))
@@ -111,9 +112,10 @@ class SiteSources:
                 yield replace(batch, issues=[*batch.issues, *probes.broken_images])
             yield Batch(str(path), hints=[_SHELL_HINT] if folder.is_empty_shell() else [])
             generator = folder.generator
-            generator.used.update([LINKS] * seen.has_inherited_links)
+            if seen.has_inherited_links:
+                generator.used.add(LINKS)
             self._options.layout.kept |= generator.used
-            if self._destination:
+            if self._previous:
                 layout = self._options.layout
                 linked = (url.removeprefix(site.base_url) for url in link_addresses(layout, site))
                 hints = generator.hints(seen.listed_as, needed=[layout.name, *linked])
@@ -167,7 +169,7 @@ class SiteSources:
         return Opened(batches, site)
 
     def verified(self, rows: list[Batch], start: str, site: Site) -> Iterator[Batch]:
-        """The batches of the lists, after what the live site says of their URLs."""
+        """Yield what the live site says of the lists' URLs, and then the lists' own batches."""
         from sitemapsmith.pages.crawl.fetch import Fetcher
         from sitemapsmith.pages.crawl.moves import Moves
         from sitemapsmith.pages.crawl.sessions import Sessions
@@ -195,7 +197,7 @@ class SiteSources:
         yield from (replace(batch, alias_of=alias_of) for batch in rows)
 
     def _published_pages(self, site: Site, crawler: "Crawler") -> list[Page]:
-        pages = self._destination.published_pages(site) if self._destination else ()
+        pages = self._previous.published_pages(site) if self._previous else ()
         return self._cleaned(pages, crawler)
 
     def _cleaned(self, pages: Iterable[Page], crawler: "Crawler") -> list[Page]:
@@ -205,11 +207,10 @@ class SiteSources:
         return own_pages(pages, crawler.fetcher.site, try_sessions)
 
     def _of_own_section(self, pages: list[Page]) -> list[Page]:
-        section = self._destination.section if self._destination else None
-        return [page for page in pages if section is None or section.may_have(page, {})]
+        return list(filter(self._previous.may_replace, pages)) if self._previous else pages
 
     def _unseen(self, texts: Iterable[object], site: Site) -> set[str]:
-        """The clean URLs that could be listed, and that no folder or crawl has spoken for."""
+        """Return the clean URLs that could be listed, and that no folder or crawl has seen."""
         urls = filter(None, (site.own_url(text) for text in texts if isinstance(text, str)))
         wanted = (url for url in urls if site.wants(url))
         return {url for url in wanted if not any(seen.knows(url) for seen in self.seen)}
@@ -225,11 +226,12 @@ class SiteSources:
     def _crawl(
         self, client: "Client", site: Site, suffix: str, subject: object = None
     ) -> tuple["Crawler", "CrawlSource"]:
-        from sitemapsmith.jobs.crawling import open_crawler
+        from sitemapsmith.inputs.crawling import open_crawler
         from sitemapsmith.pages.crawl.source import CrawlSource
 
         options = self._options
-        suffix += "-match" * options.pages.traits  # so that it does not displace a build's progress
+        if options.pages.traits:
+            suffix += "-match"  # so that it does not displace a build's progress
         path = (
             None if options.publish.dry_run else state_path(site, options.pages, self._out, suffix)
         )

@@ -1,9 +1,10 @@
-"""`match`: the sources' pages, joined into a sheet with a row for each."""
+"""`match` joins the sources' pages into a sheet with a row for each group of translations."""
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache, partial
+from pathlib import Path
 
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
@@ -12,10 +13,9 @@ from sitemapsmith.clean.locales import parse_locales
 from sitemapsmith.clean.origins import host_of, require_web_url, site_name
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.clean.urls import UNUSABLE
-from sitemapsmith.jobs.inputs import split_source
-from sitemapsmith.jobs.pairs import missing_files, own_urls
-from sitemapsmith.jobs.sheet_file import SheetFile
-from sitemapsmith.jobs.source_set import SourceSet
+from sitemapsmith.inputs.lists import is_remote, split_source
+from sitemapsmith.inputs.pairs import missing_files, own_urls
+from sitemapsmith.inputs.source_set import SourceSet
 from sitemapsmith.matching.declared import add_declared_rows
 from sitemapsmith.matching.earlier import add_earlier_rows
 from sitemapsmith.matching.finding import Finder
@@ -24,17 +24,21 @@ from sitemapsmith.matching.pages import SitePage
 from sitemapsmith.matching.results import finished_rows, language_counts
 from sitemapsmith.matching.rows import Rows
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.errors import RefusedError, UsageError
-from sitemapsmith.model.options import BuildOptions, StrPath
+from sitemapsmith.model.errors import IncompleteError, RefusedError, UsageError
+from sitemapsmith.model.options import BuildOptions, StrPath, TableOptions
 from sitemapsmith.model.results import Matches
 from sitemapsmith.pages.languages import LOOKS_LIKE_LANGUAGES
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.link import languages_and_links
+from sitemapsmith.publish.folder import replace_file
 from sitemapsmith.publish.guard import shrinks
+from sitemapsmith.reports.sheet import SHEET_FORMATS
+from sitemapsmith.sources.files import file_batches
 from sitemapsmith.sources.sheets import sheet_rows
 from sitemapsmith.text.display import plural
-from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.web.bucket_paths import is_inside, local_path
 from sitemapsmith.xml.file_sources import is_web
 
 
@@ -43,7 +47,7 @@ def run_match(
 ) -> Matches:
     locations, records = split_source(source)
     locations, given = _on_several_hosts(locations, given)
-    file = SheetFile(output, locations) if output else None
+    file = _SheetFile(output, locations) if output else None
     with ExitStack() as stack:
         sources = SourceSet(given, options, stack)
         sources.open(locations, records)
@@ -197,3 +201,50 @@ def _hints(listed: list[SitePage], members: list[SitePage], refused: int) -> lis
             "makes. Pass it to tags --write, and leave out any --locale that pairs them."
         )
     return hints
+
+
+class _SheetFile:
+    """The file of --output. It never replaces a person's work that the job has not read."""
+
+    def __init__(self, output: StrPath, locations: Sequence[str]) -> None:
+        """Whatever is wrong with the place is refused now, and not after a long crawl."""
+        self._path = path = local_path(output, "--output")
+        if path.suffix.lower() not in SHEET_FORMATS:
+            raise UsageError(f"--output {path} has to end in {' or '.join(SHEET_FORMATS)}.")
+        if not path.parent.is_dir() or path.is_dir():
+            raise UsageError(f"--output {path} has to be a file in a folder that exists.")
+        paths = [Path(location) for location in locations if not is_remote(location)]
+        if folder := next((p for p in paths if p.is_dir() and is_inside(path, str(p))), None):
+            raise UsageError(f"--output {path} would be served from {folder}. Put it elsewhere.")
+        if path.exists() and path.stat().st_size:
+            self._refuse_loss(is_source=any(p.exists() and path.samefile(p) for p in paths))
+
+    def write(self, found: Matches) -> None:
+        try:
+            replace_file(self._path, SHEET_FORMATS[self._path.suffix.lower()](found))
+        except OSError as error:
+            message = f"Cannot write {self._path}: {error.strerror}. Close it, or name another."
+            raise IncompleteError(message) from error
+
+    def _refuse_loss(self, is_source: bool) -> None:
+        try:
+            batches = list(file_batches(self._path, TableOptions(keeps_cells=True)))
+        except UsageError:
+            if is_source:
+                return  # it may need an option, and its faults are reported when it is read
+            batches = []
+        filled = [batch for batch in batches if batch.rows]
+        # A hint tells of a worksheet that was not read.
+        has_others = len({batch.file for batch in batches if batch.file or batch.hints}) > 1
+        if not filled or has_others or not all(batch.languages for batch in filled):
+            raise UsageError(
+                f"--output {self._path} holds something other than one sheet of translations, "
+                "which would be lost. Name another file."
+            )
+        if not is_source and any(
+            row.holds_decisions for row in sheet_rows(batches, percent_encode)
+        ):
+            raise UsageError(
+                f"--output {self._path} holds a person's changes, which would be lost. "
+                "Name it as a source too, so that they stand, or delete it."
+            )

@@ -1,25 +1,46 @@
-"""The pages that a folder or an export names but cannot speak for. Each keeps its live entry."""
+"""The sitemap that a build is about to replace, as far as its sources need it.
+
+A source may name a page that it cannot speak for, and such a page keeps its live entry.
+"""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Protocol
 
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.site import Site
-from sitemapsmith.jobs.destination import Destination
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.model.page import Page
 from sitemapsmith.model.records import Observation
 from sitemapsmith.policy.verdict import Mention, few_of, judge
+from sitemapsmith.publish.guard import Sources
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns
+from sitemapsmith.sources.section_rows import SectionRows
 from sitemapsmith.text.encoding import comparison_key
 
 
-class Unanswered:
-    """A crawl asks such a page again, and so keeps its entries by itself."""
+class PreviousSitemap(Protocol):
+    out: str  # the folder or bucket that holds it
+    sources: Sources  # filled in for the shrink guard as the sources are read
+    section_rows: SectionRows | None  # with --only-section
 
-    def __init__(self, site: Site, destination: Destination, allows_partial: bool) -> None:
-        self._site, self._destination, self._allows_partial = site, destination, allows_partial
+    def published_pages(self, site: Site) -> Iterator[Page]:
+        """Yield the live pages that this build may replace."""
+
+    def may_replace(self, page: Page) -> bool:
+        """Say whether a page that the site serves is this build's, and no other section's."""
+
+
+class Unanswered:
+    """Keeps the live entries of the pages that a folder or an export knows nothing of.
+
+    A crawl needs none of this: it asks such a page again, and keeps its entries by itself.
+    """
+
+    def __init__(self, site: Site, previous: PreviousSitemap, allows_partial: bool) -> None:
+        self._site, self._previous, self._allows_partial = site, previous, allows_partial
 
     def with_live_entries(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """The batches of one source, and then the live entries of its unanswered pages."""
@@ -43,7 +64,7 @@ class Unanswered:
 
     def _live_entries(self, name: str, rows: int, causes: dict[str, str]) -> Batch:
         kept, has_sitemap = [], False
-        for page in self._destination.published_pages(self._site):
+        for page in self._previous.published_pages(self._site):
             has_sitemap = True
             if comparison_key(self._site.own_url(page.loc) or "") in causes:
                 kept.append(replace(page, section=None))

@@ -1,26 +1,33 @@
-"""--only-section: a section's own pages, and the live pages of the sections that are tied to it."""
+"""`build --only-section` builds one section's pages, and leaves the others' files alone.
+
+A section that shares a page or a link with it has to be built again too. Its live pages are
+carried through the same stages as the new rows, so that there is no second way to merge.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import replace
+from typing import NamedTuple
 
 import polars as pl
 
 from sitemapsmith.bulk.cells import rows_where, text_series
-from sitemapsmith.bulk.columns import clean_urls, key_of
+from sitemapsmith.bulk.columns import clean_urls, comparison_keys, key_of
+from sitemapsmith.clean import urls
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import clean_section
-from sitemapsmith.jobs.carried import Outdated, among, carried_batches
-from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.batch import Batch, Coverage
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import LayoutOptions
-from sitemapsmith.model.page import Page
+from sitemapsmith.model.page import Links, Page
 from sitemapsmith.model.results import SitemapFile
-from sitemapsmith.model.sections import Taken
+from sitemapsmith.model.sections import DEFAULT_SECTION, Taken
 from sitemapsmith.model.stamp import section_in
 from sitemapsmith.publish.live import LiveSitemap
-from sitemapsmith.publish.sections import Sections, Ties, joined, ties_of
+from sitemapsmith.publish.sections import Sections, Ties, joined, language_suffix, ties_of
 from sitemapsmith.sources.section_rows import SectionRows, in_section
 from sitemapsmith.text.display import plural
+from sitemapsmith.xml.stored import Stored
 
 Turn = Callable[[Site], AbstractContextManager[LiveSitemap]]
 
@@ -37,7 +44,7 @@ class OneSection:
         self._groups = [pl.Series(dtype=pl.String)]
 
     def may_have(self, page: Page, keys: Mapping[str, str]) -> bool:
-        """Whether a live page could be this section's. `keys` goes by the words in files' names."""
+        """Say whether a live page could be this section's. `keys` is by the words in file names."""
         return page.section is None or keys.get(page.section, page.section) == self.key
 
     def batches(self, own: Iterable[Batch], site: Site, turn: Turn) -> Iterator[Batch]:
@@ -79,14 +86,15 @@ class OneSection:
         gone = before.filter(~before.is_in(new.all.implode()))
         grouped = joined(_ties_of(batch, site) for batch in self.rows.grouped).pages
         targets = pl.concat([gone, *self._declaring])
-        outdated = Outdated(new.pages, targets, pl.concat([new.linked, grouped]), before)
+        outdated = _Outdated(new.pages, targets, pl.concat([new.linked, grouped]), before)
         for section in tied:
             shared, word = 0, self.taken.words[section]
             for name in sections.files[section]:
-                for batch in carried_batches(live, name, word, site, outdated):
-                    shared += len(among(text_series(batch.locs), new.pages))
+                for batch in _carried_batches(live, name, word, site, outdated):
+                    shared += len(_among(text_series(batch.locs), new.pages))
                     yield batch
-            yield Batch("", hints=[self._about_sharing(word, shared)] * bool(shared))
+            if shared:
+                yield Batch("", hints=[self._about_sharing(word, shared)])
 
     def _claims_of_others(self, live: pl.Series, site: Site) -> Iterator[Batch]:
         """A published file does not have the groups that pair its pages with the new ones."""
@@ -115,3 +123,81 @@ def _ties_of(batch: Batch, site: Site) -> Ties:
 
     link_sets = {id(links): links for links in batch.link_sets if links}.values()
     return ties_of(keys(batch.locs), keys([href for links in link_sets for _, href in links]), site)
+
+
+class _Outdated(NamedTuple):
+    """The pages about which the new source overrules the other sections' live files.
+
+    Each is a series of hashes, as in `Ties`.
+    """
+
+    listed: pl.Series  # the pages that it has rows for
+    targets: pl.Series  # those that have gone, or that declare their own translations
+    pages: pl.Series  # the pages of others whose translations it gives,
+    their_targets: pl.Series  # and all that it had, so that those lose every link to it
+
+
+def _carried_batches(
+    live: LiveSitemap, name: str, word: str, site: Site, outdated: _Outdated
+) -> Iterator[Batch]:
+    """Yield a live file's pages as rows. `word` stands for its section in the file's name."""
+    from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches
+    from sitemapsmith.xml.walk import Walk
+
+    file, prefix = live.ours[name], "" if word == DEFAULT_SECTION else f"{word}-"
+    language = None if file.section in (None, word) else language_suffix(file, prefix)
+    events = refusing_unread(Walk(Stored(live.store.read, name)))
+    for batch in sitemap_batches(events, name, Coverage.WHOLE):
+        if batch.rows:
+            _refuse_respelling(text_series(batch.locs), word, site)
+            batch = _without_pages_named_as_translations(batch, outdated.listed)
+            columns = dict(batch.columns)
+            columns |= {"lang": [language] * batch.rows} if language else {}
+            if "alternates" in columns:
+                columns["alternates"] = _current_links(batch, outdated)
+            rows = Batch(name, columns, documents=batch.documents, has_every_page=True)
+            rows = replace(rows, is_carried=True, is_counted=False)
+            yield in_section(rows, file.stamp.section_key)
+
+
+def _refuse_respelling(locs: pl.Series, section: str, site: Site) -> None:
+    cleaned = clean_urls(locs, site.cleaner)
+    is_lost = cleaned["flags"] & (urls.UNUSABLE | urls.ELSEWHERE) > 0
+    if len(altered := locs.filter(is_lost | (cleaned["url"] != locs))):
+        raise UsageError(
+            f"The section {section} shares pages or links with this one, and this build's "
+            f"options would change its URL {altered[0]}. Give both sections the same --base-url, "
+            "--trailing-slash, --keep-param and --drop-param."
+        )
+
+
+def _without_pages_named_as_translations(batch: Batch, listed: pl.Series) -> Batch:
+    """A page may be in a section only because a translation there names it. A row outranks that."""
+    locs = text_series(batch.locs)
+    shared = _among(locs, listed)
+    sets = {loc: links for loc, links in zip(locs, batch.link_sets, strict=True) if loc in shared}
+    hrefs = {loc: {href for _, href in links or ()} for loc, links in sets.items()}
+    own = _among(pl.Series(list(set().union(*hrefs.values())), dtype=pl.String), listed)
+    return rows_where(batch, ~locs.is_in([loc for loc in hrefs if hrefs[loc] - own]))
+
+
+def _among(texts: pl.Series, hashes: pl.Series) -> set[str]:
+    return set(texts.filter(comparison_keys(texts).hash().is_in(hashes.implode())))
+
+
+def _current_links(batch: Batch, outdated: _Outdated) -> list[Links | None]:
+    named = {href for links in batch.link_sets for _, href in links or ()}
+    hrefs = pl.Series(list(named), dtype=pl.String)
+    targets, their_targets = _among(hrefs, outdated.targets), _among(hrefs, outdated.their_targets)
+    pages = _among(text_series(batch.locs), outdated.pages)
+    return [
+        _without(links, their_targets if loc in pages else targets)
+        for loc, links in zip(batch.locs, batch.link_sets, strict=True)
+    ]
+
+
+def _without(links: Links | None, hrefs: set[str]) -> Links | None:
+    if not links or not any(href in hrefs for _, href in links):
+        return links
+    left = tuple(link for link in links if link[1] not in hrefs)
+    return left if len({href for _, href in left}) > 1 else None

@@ -1,11 +1,11 @@
-"""`build`: sources through the pipeline to a folder or a bucket."""
+"""`run_build` opens the sources and the destination, and sends the one to the other."""
 
 from contextlib import ExitStack
 
 from sitemapsmith.clean.site import SiteLike
-from sitemapsmith.jobs.destination import Destination
-from sitemapsmith.jobs.inputs import is_stored, split_source
-from sitemapsmith.jobs.source_set import SourceSet
+from sitemapsmith.inputs.lists import is_stored, split_source
+from sitemapsmith.inputs.source_set import SourceSet
+from sitemapsmith.jobs.build.destination import Destination
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import BuildOptions, StrPath
 from sitemapsmith.model.results import BuildResult
@@ -26,11 +26,14 @@ def run_build(
     folders = [path for path in paths if any_path(path).is_dir()]
     Choice(options.tables)  # a fault in --where is refused before anything is read
 
-    settings = options.publish, options.layout, options.standing, options.http.timeout
-    with (
-        Destination(out or (*folders, "public")[0], *settings) as destination,
-        ExitStack() as stack,
-    ):
+    destination = Destination(
+        out or next(iter(folders), "public"),
+        options.publish,
+        options.layout,
+        standing=options.standing,
+        timeout=options.http.timeout,
+    )
+    with destination, ExitStack() as stack:
         destination.sources.has_the_output = any(is_inside(destination.out, f) for f in folders)
         if any(is_inside(path, destination.out) for path in paths):
             # A build that appends to the live sitemap must not read it while another one writes.

@@ -1,4 +1,4 @@
-"""--link-sitemap: other systems' sitemaps, each named in our index or else in robots.txt."""
+"""--link-sitemap names other systems' sitemaps in our index, or else in robots.txt."""
 
 import io
 from collections import defaultdict

@@ -1,0 +1,1 @@
+"""`build` takes sources through the pipeline to a folder or a bucket."""
