@@ -50,7 +50,7 @@ def outcome(read, data):
 def test_whole_and_cut_documents(document, indent, encoding, piece_bytes, data):
     text = json.dumps(document, indent=indent, ensure_ascii=False)
     cut = text[: data.draw(st.integers(2, len(text)))]
-    with patch("sitemapsmith.text.json_stream._PIECE_BYTES", piece_bytes):
+    with patch("sitemapsmith.text.json_stream.PIECE_BYTES", piece_bytes):
         assert streamed(text.encode(encoding)) == document
         for damaged in ((cut + end).encode(encoding) for end in ("", "x" * 50)):
             assert outcome(streamed, damaged) == outcome(json.loads, damaged)

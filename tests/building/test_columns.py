@@ -17,10 +17,10 @@ DESCRIPTION = "\n".join(
 )
 
 
-def table(rows, mark=",", **details):
-    csv.writer(file := io.StringIO(), delimiter=mark, lineterminator="\n", **details).writerows(
-        rows
-    )
+def table(rows, separator=",", **details):
+    csv.writer(
+        file := io.StringIO(), delimiter=separator, lineterminator="\n", **details
+    ).writerows(rows)
     return write("p.csv", file.getvalue())
 
 
@@ -47,7 +47,7 @@ LINES = [
     "url;title",
     "/in,side",
     "a\tb|c",
-    *(f"{start}{mark}24" for start in ("/inside", "Height") for mark in ",;\t|"),
+    *(f"{start}{separator}24" for start in ("/inside", "Height") for separator in ",;\t|"),
     "/in;side;x;y",
     f"{BASE}/inside",
     "머그",
@@ -70,7 +70,7 @@ CELLS = st.builds(
     st.sampled_from([text.BLOCK_BYTES, 5000]),
 )
 def test_quoted_cells_of_any_length_give_no_url(
-    built, cells, width, at, column, mark, quoting, block_bytes
+    built, cells, width, at, column, separator, quoting, block_bytes
 ):
     name, pattern = column
     # Where no column is named for them, one that holds URLs is rightly taken for the pages'.
@@ -82,7 +82,7 @@ def test_quoted_cells_of_any_length_give_no_url(
     urls = [name, *map(pattern.format, range(len(cells)))]
     source = table(
         [[*row[:at], url, *row[at:]] for row, url in zip(rows, urls, strict=True)],
-        mark,
+        separator,
         quoting=quoting,
     )
     expected = sorted("/" + url.removeprefix(BASE).lstrip("/") for url in urls[1:])
@@ -96,7 +96,7 @@ def test_quoted_cells_of_any_length_give_no_url(
     assert done.urls == expected
 
 
-@pytest.mark.parametrize("mark", ",;\t|")
+@pytest.mark.parametrize("separator", ",;\t|")
 @pytest.mark.parametrize(
     "cells",
     [
@@ -106,9 +106,9 @@ def test_quoted_cells_of_any_length_give_no_url(
         ["Sizes\nM,about 12", "red, or blue"],
     ],
 )
-def test_a_quoted_cell_that_ends_in_a_number_is_one_cell(built, cells, mark):
-    mug, cup = (cell.replace(",", mark) for cell in cells)
-    source = table([["slug", "details"], ["mug", mug], ["cup", cup], ["pot", "plain"]], mark)
+def test_a_quoted_cell_that_ends_in_a_number_is_one_cell(built, cells, separator):
+    mug, cup = (cell.replace(",", separator) for cell in cells)
+    source = table([["slug", "details"], ["mug", mug], ["cup", cup], ["pot", "plain"]], separator)
     assert built(source, columns={"loc": "slug"}).urls == ["/cup", "/mug", "/pot"]
 
 

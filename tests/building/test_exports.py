@@ -419,7 +419,7 @@ def test_a_set_that_is_not_used_adds_no_entries(built):
     assert done.links == {url: {"en": "/faq", "es": "/es/faq"} for url in ("/faq", "/es/faq")}
 
 
-def test_a_stray_sitemap_in_a_urlset(built):
+def test_an_index_entry_in_a_urlset(built):
     stray = f"<sitemap><loc>{BASE}/more.xml</loc></sitemap>"
     done = built(write("s.xml", document("urlset", [entry("/a"), stray, entry("/b")])))
     assert (done.urls, done.rules) == (["/a", "/b"], {"unknown-tag"})

@@ -41,13 +41,15 @@ def stored(frame, group_rows=ROWS):
 @pytest.fixture
 def reads(monkeypatch):
     """The number of rows and the columns of each read."""
-    asked, read = [], parquet._Table._read
+    asked, collect = [], pl.LazyFrame.collect
 
-    def watched(table, rows, names):
-        asked.append((len(rows), list(names)))
-        return read(table, rows, names)
+    def watched(query, *arguments, **options):
+        frame = collect(query, *arguments, **options)
+        if "Parquet SCAN" in query.explain(optimized=False):
+            asked.append((frame.height, frame.columns))
+        return frame
 
-    monkeypatch.setattr(parquet._Table, "_read", watched)
+    monkeypatch.setattr(pl.LazyFrame, "collect", watched)
     return asked
 
 

@@ -198,7 +198,7 @@ def test_a_json_document_that_is_larger_than_a_block(built, monkeypatch, indent)
     document = {"errors": [1] * 900, "data": {"count": 700, "pages": pages}, "next": None}
     text = json.dumps(document, indent=indent, ensure_ascii=False)
     monkeypatch.setattr("sitemapsmith.sources.text.BLOCK_BYTES", 1000)
-    monkeypatch.setattr("sitemapsmith.text.json_stream._PIECE_BYTES", 700)
+    monkeypatch.setattr("sitemapsmith.text.json_stream.PIECE_BYTES", 700)
     assert len(built(write("pages.json", text)).urls) == 700
     with pytest.raises(UsageError, match=r"pages\.json:\d+: this is not JSON"):
         built(write("pages.json", text[:-3000]))

@@ -1,1 +1,1 @@
-"""Anything that lists pages, as batches of rows for the pipeline."""
+"""This package reads tables, records, queries and sitemaps, and yields their rows as batches."""

@@ -1,4 +1,4 @@
-"""What the user asks of a table's columns: --column, --where and --images."""
+"""This module parses what the user asks of a table's columns: --column, --where and --images."""
 
 import re
 from collections.abc import Mapping
@@ -15,12 +15,15 @@ PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 
 
 class Condition(NamedTuple):
+    """A condition is one --where option."""
+
     column: str
     is_negated: bool
     value: str
 
     def __str__(self) -> str:
-        return f"--where {self.column}{'!' * self.is_negated}={self.value}"
+        operator = "!=" if self.is_negated else "="
+        return f"--where {self.column}{operator}{self.value}"
 
 
 class Choice:
@@ -52,5 +55,6 @@ def _conditions(options: TableOptions) -> list[Condition]:
         if found is None:
             examples = "--where Status=active or --where Status!=draft"
             raise UsageError(f"--where {text} needs a column and a value, as in {examples}")
-        conditions.append(Condition(found[1], found[2] == "!=", found[3].strip()))
+        column, operator, value = found.groups()
+        conditions.append(Condition(column, is_negated=operator == "!=", value=value.strip()))
     return conditions

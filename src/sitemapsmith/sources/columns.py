@@ -1,4 +1,10 @@
-"""Which column holds what, by its name and by what is in it."""
+"""This module decides which column of a table holds what, by its name and by its cells.
+
+A column is a *field* of a page, such as `loc`, or a language that --column names, or else a
+*further column*. The key of a further column is `KIND:…:HEADER`. Its kind is something that an
+export reports of a page, such as `status`, or one of the constants below. `selection` uses the
+further columns and then drops them.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -15,10 +21,10 @@ from sitemapsmith.clean.reported import (
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.sources.choice import Choice
 
-# The kinds of further column that are no field of `Reported`.
+# These kinds of further column are no field of `Reported`.
 CELL, IMAGE_LINK, LISTING_CLASS = "cell", "image_link", "listing_class"
 LINK_CODE, LINK_URL = "link_code", "link_url"  # together, they hold one hreflang link
-# Some of the cells of each column. A column whose cells are not known has none.
+# A sample has some cells of each column, and none of a column whose cells are not known.
 Sample = Sequence[Sequence[str]]
 
 _HTTP_STATUS = (
@@ -57,17 +63,17 @@ def may_be_url(cell: str) -> bool:
 
 
 def kind_of(key: str) -> str | None:
-    """The kind of a further column, or None for a field or a language."""
+    """Return the kind of a further column, or None for a field or a language."""
     return key.partition(":")[0] if ":" in key else None
 
 
 def name_in(key: str) -> str:
-    """The header of a further column."""
+    """Return the header of a further column."""
     return key.split(":", 2)[-1]
 
 
 def columns_of(names: Sequence[str], sample: Sample, choice: Choice) -> dict[str, int]:
-    """The index of each field, each language that --column names, and each further column."""
+    """Return the index of each field, each language that --column names and each further column."""
     headers = list(map(plain, names))
     cells = [[cell for cell in column if cell.strip() not in NO_VALUE] for column in sample]
     picked = {
@@ -93,7 +99,10 @@ def columns_of(names: Sequence[str], sample: Sample, choice: Choice) -> dict[str
 
 
 def _pages_column(named: int | None, headers: Sequence[str], cells: Sample) -> int | None:
-    """`Page` may hold a title, `주소` a street and `URL` a count, with the URLs beside them."""
+    """Choose the column of the pages' URLs, given the one that is `named` like it.
+
+    `Page` may hold a title, `주소` a street and `URL` a count, with the URLs beside them.
+    """
     is_count = named is not None and _mostly(NUMBER.fullmatch, cells[named])
     if named is not None and not is_count and not _are_words(cells[named]):
         return named
@@ -105,7 +114,7 @@ def _pages_column(named: int | None, headers: Sequence[str], cells: Sample) -> i
 
 
 def _url_holders(headers: Sequence[str], sample: Sample) -> list[int]:
-    """The columns that could be the one with the pages' URLs."""
+    """Return the columns that could be the one with the pages' URLs."""
     found: dict[tuple[str, ...], int] = {}  # an export may give the same URLs twice, once encoded
     for index, (header, column) in enumerate(zip(headers, sample, strict=True)):
         cells = [cell for cell in column if not cell.startswith("(")]
@@ -128,7 +137,7 @@ def _key_of(key: str, name: str) -> str:
 def _further(
     headers: list[str], cells: Sample, free: list[int], choice: Choice
 ) -> Iterator[tuple[str, int]]:
-    """Each column that is known by its name, or else by what it holds."""
+    """Yield the kind and index of each further column, known by its name or else by its cells."""
     if (status := _status_column(headers, cells, free)) is not None:
         yield "status", status
     for index in free:
@@ -151,7 +160,10 @@ def _further(
 
 
 def _status_column(headers: list[str], cells: Sample, free: list[int]) -> int | None:
-    """A shop's `Status` is active, a database's is 0 or 1, and a price may be 200."""
+    """Find the column of HTTP statuses.
+
+    A shop's `Status` is active, a database's is 0 or 1, and a price may be 200.
+    """
     filled = [index for index in free if cells[index]]
     sure = [index for index in filled if re.fullmatch(_HTTP_STATUS, headers[index])]
     codes = [i for i in filled if any(map(http_status, cells[i])) and _mostly(_is_status, cells[i])]
@@ -180,7 +192,7 @@ def _holds_content_types(cells: Sequence[str]) -> bool:
 
 
 def _link_url_column(header: str, headers: list[str], free: list[int]) -> int | None:
-    """For `HTML hreflang 1`, this is the index of `HTML hreflang 1 URL`."""
+    """Return the index of `HTML hreflang 1 URL`, given the header `HTML hreflang 1`."""
     if not re.search(r"hreflang.*\d$", header):
         return None
     with_url = (index for index in free if "url" in headers[index])

@@ -1,4 +1,4 @@
-"""The result of a query, streamed in one read-only pass."""
+"""This module streams the result of a query, in one read-only pass."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError, missing_extra
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.data_frames import result_batches
+from sitemapsmith.sources.frames import result_batches
 
 try:
     import sqlalchemy

@@ -1,4 +1,9 @@
-"""Whether a text file is a table or a plain list of URLs, and the rows of a list."""
+"""This module tells a text file that is a table from a plain list of URLs, and reads the list.
+
+It looks for a header in the first rows under each separator, and the best one wins. `csv_table`
+then reads the rows below it. A file with no header is a list, unless its lines plainly have
+columns, which is an error.
+"""
 
 import csv
 import re
@@ -13,10 +18,9 @@ from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import looks_like_url, may_be_url
+from sitemapsmith.sources.csv_table import CsvTable, cells_of, lines_of
 from sitemapsmith.sources.header import SAMPLE_ROWS, NoHeaderError, find_header, no_header
-from sitemapsmith.sources.row_shape import cells_of
 from sitemapsmith.sources.rows import TITLE
-from sitemapsmith.sources.table import CsvTable, lines_of
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
 from sitemapsmith.text.display import place
 
@@ -24,7 +28,7 @@ _SEPARATORS = "\t,;|"
 _QUOTED = rf' *+"(?:[^"]++|"")*+" *+(?![^{_SEPARATORS}\n])'
 _QUOTED_CELL = re.compile(f"(?<![^{_SEPARATORS}]){_QUOTED}")
 _CELL = rf"(?>{_QUOTED}|[^{_SEPARATORS}\n]*+)"
-# A row under any of the separators. With a quoted cell, it may have many lines.
+# This matches a row under any of the separators. With a quoted cell, it may have many lines.
 _RECORD = re.compile(rf"(?:{_CELL}[{_SEPARATORS}])*+{_CELL}\n")
 _COMMENT = r"^\s*#(?:\s|#|-|$)"
 _DECIMAL = r"-?[0-9]+\.[0-9]+"
@@ -43,9 +47,11 @@ def delimited_batches(
     line, errors = first.line, []
     for number, text in enumerate(parts, 1):
         is_last = number == len(parts)
-        part, line = Block(line, text, is_last and first.ends_abruptly), line + text.count("\n")
+        part = Block(line, text, ends_abruptly=is_last and first.ends_abruptly)
+        line += text.count("\n")
         try:
-            yield from _table_batches(part, blocks if is_last else iter(()), file, True, choice)
+            rest = blocks if is_last else iter(())
+            yield from _table_batches(part, rest, file, is_table=True, choice=choice)
         except NoHeaderError as error:
             errors.append(error)
     if len(errors) == len(parts):
@@ -58,9 +64,14 @@ def _table_batches(
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     first = _with_quotes_closed(first, blocks)
     records = [found[0][:-1] for found in islice(_RECORD.finditer(first.text), SAMPLE_ROWS)]
-    samples = {mark: [_cells_in(record, mark) for record in records] for mark in _SEPARATORS}
-    headers = {mark: find_header(samples[mark], choice) for mark in _likely_separators(samples)}
-    if found := [(mark, *header) for mark, header in headers.items() if header]:
+    samples = {
+        separator: [_cells_in(record, separator) for record in records] for separator in _SEPARATORS
+    }
+    headers = {
+        separator: find_header(samples[separator], choice)
+        for separator in _likely_separators(samples)
+    }
+    if found := [(separator, *header) for separator, header in headers.items() if header]:
         separator, index, header = max(found, key=lambda option: option[2].rank(choice))
         above = "".join(f"{record}\n" for record in records[: index + 1])
         first = first._replace(line=first.line + above.count("\n"), text=first.text[len(above) :])
@@ -83,7 +94,7 @@ def _table_batches(
 
 
 def _with_quotes_closed(first: Block, blocks: Iterator[Block]) -> Block:
-    """A block may end inside a cell, whose lines would then pass for rows."""
+    """Extend the first block until its quotes pair up, or a cell's lines would pass for rows."""
     texts, quotes, size = [first.text], first.text.count('"'), len(first.text)
     while quotes % 2 and size <= MAX_LINE_CHARACTERS and (block := next(blocks, None)):
         texts.append(block.text)
@@ -93,20 +104,20 @@ def _with_quotes_closed(first: Block, blocks: Iterator[Block]) -> Block:
 
 
 def _cells_in(record: str, separator: str) -> list[str]:
-    """What is quoted under another separator is not split by this one either."""
+    """Split a record into cells, but not inside what is quoted under another separator."""
     hidden = _QUOTED_CELL.sub(lambda cell: cell[0].replace(separator, "\0"), record)
     cells = cells_of(hidden.replace("\n", "\1"), separator)
     return [cell.replace("\0", separator).replace("\1", "\n") for cell in cells]
 
 
 def _likely_separators(samples: dict[str, list[list[str]]]) -> list[str]:
-    """One that splits every row alike rules out those that split only some."""
+    """Return the separators that split every row alike, or all of them if none does."""
 
     def splits_all(rows: list[list[str]]) -> bool:
         widths = {len(row) for row in rows if row}
         return len(widths) == 1 and widths != {1}
 
-    return [mark for mark in samples if splits_all(samples[mark])] or list(samples)
+    return [separator for separator in samples if splits_all(samples[separator])] or list(samples)
 
 
 def _refuse_unknown_header(file: str, samples: Iterable[list[list[str]]]) -> None:
@@ -131,7 +142,7 @@ def _refuse_columns(
 
 
 def _has_values(cells: list[str]) -> bool:
-    """Whether what follows a separator is words, a date or a URL, and so no part of the first."""
+    """Tell whether the later cells are words, a date or a URL, and so no part of the first."""
     return any(" " in cell or looks_like_url(cell) or _is_date(cell) for cell in cells[1:])
 
 
@@ -140,7 +151,7 @@ def _is_date(cell: str) -> bool:
 
 
 def _is_one_url(cells: list[str]) -> bool:
-    """Whether the URL goes on after a separator, with a coordinate, a path or a parameter."""
+    """Tell whether the URL goes on after a separator, with a coordinate, a path or a parameter."""
     is_coordinate = re.search(f"{_DECIMAL}$", cells[0]) and re.match(_DECIMAL, cells[1])
     goes_on = is_coordinate or re.search(r"[/=]|\.(?:html?|php|aspx?|jsp)$", cells[-1])
     return "/" in cells[0] and bool(goes_on) and not _has_values(cells)

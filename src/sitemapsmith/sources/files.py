@@ -1,4 +1,4 @@
-"""Which reader a file of rows needs."""
+"""This module opens a file of rows, and chooses its reader by its name and its first bytes."""
 
 import gzip
 import re
@@ -13,7 +13,6 @@ from zipfile import BadZipFile, ZipFile
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
-from sitemapsmith.sources.archives import refuse_huge_archive
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.delimited import delimited_batches
 from sitemapsmith.sources.header import NoHeaderError
@@ -23,8 +22,10 @@ from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block, text_blocks
 from sitemapsmith.web.bucket_paths import AnyPath
 from sitemapsmith.web.copies import LocalFile
 from sitemapsmith.xml.disk import head_of
+from sitemapsmith.xml.packing import is_packed
 
 STDIN = "-"
+MAX_INFLATED_BYTES = 4 << 30  # of a ZIP archive, which most workbooks are too
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".xlsb", ".ods")
 ROW_SUFFIXES = (
     ".csv",
@@ -36,6 +37,7 @@ ROW_SUFFIXES = (
     ".parquet",
     *WORKBOOK_SUFFIXES,
 )
+_ENCRYPTED = 1  # a flag of an archive's member
 
 
 def is_sitemap_file(path: AnyPath) -> bool:
@@ -53,10 +55,12 @@ def file_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
         elif name.endswith(WORKBOOK_SUFFIXES):
             from sitemapsmith.sources.workbook import workbook_batches
 
+            _refuse_huge_archive(path)
             yield from workbook_batches(path, options)
         elif name.endswith(".parquet"):
             yield from parquet_batches(path, Choice(options))
         elif name.endswith(".zip"):
+            _refuse_huge_archive(path)
             yield from _archive_batches(path, options)
         else:
             with gzip.open(path) if name.endswith(".gz") else path.open("rb") as file:
@@ -64,10 +68,10 @@ def file_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
 
 
 def download_batches(body: IO[bytes], address: str, options: TableOptions) -> Iterator[Batch]:
-    is_packed = body.read(2) == b"\x1f\x8b"
+    is_compressed = is_packed(body.read(2))
     body.seek(0)
     name = address.partition("?")[0].lower().removesuffix(".gz")
-    with _reading(address), gzip.open(body) if is_packed else body as file:
+    with _reading(address), gzip.open(body) if is_compressed else body as file:
         yield from _text_batches(file, address, name, options)  # type: ignore[arg-type]
 
 
@@ -80,16 +84,22 @@ def _reading(name: str) -> Iterator[None]:
         raise UsageError(f"Cannot read {name}: {cause}.") from None
 
 
+def _refuse_huge_archive(path: LocalFile) -> None:
+    # If it is no archive, its reader says so.
+    with suppress(BadZipFile, OSError), ZipFile(path) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_INFLATED_BYTES:
+            raise UsageError(f"{path} inflates to over 4 GiB. Save it as CSV instead.")
+
+
 def _archive_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
     """Search Console saves a report as several tables, of which one has the pages."""
     has_pages = False
     with ZipFile(path) as archive:
-        refuse_huge_archive(archive, path)
         for member in archive.infolist():
             name = member.filename
             if not name.lower().endswith((".csv", ".tsv")) or name.startswith("__MACOSX"):
                 continue
-            if member.flag_bits & 1:
+            if member.flag_bits & _ENCRYPTED:
                 raise UsageError(f"{path} has a password. Unpack it, and name its table.")
             with archive.open(member) as file, suppress(NoHeaderError):
                 for batch in _text_batches(file, f"{path}[{name}]", name.lower(), options):
@@ -100,6 +110,7 @@ def _archive_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
 
 
 def _text_batches(file: IO[bytes], shown: str, name: str, options: TableOptions) -> Iterator[Batch]:
+    """Read JSON or delimited text. Messages call the file `shown`, and `name` has its suffix."""
     longest = MAX_DOCUMENT_CHARACTERS if name.endswith(".json") else MAX_LINE_CHARACTERS
     blocks = text_blocks(file, shown, options.encoding, longest)
     first = next(blocks, Block(1, "\n"))

@@ -1,4 +1,9 @@
-"""A table's header: finding it, and turning the cells below it into batches."""
+"""This module finds a table's header, and turns the cells below it into batches.
+
+`find_header` tries each of the first `SAMPLE_ROWS` rows, since titles and notes may lie above the
+header. `Header.read` says whether one row can be a header: it needs a column of URLs, or a column
+for each of several languages. Of the rows that can, `Header.rank` picks the best.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -55,18 +60,23 @@ class Header:
         choice: Choice,
         can_nest: bool = False,
     ) -> "Header | None":
-        """The header that these cells are, if they are one. `below` is some rows after them."""
+        """Return the header that these cells are, if they are one.
+
+        `below` is some rows after them. `can_nest` says that a cell may hold a list or a record, as
+        in a frame.
+        """
         if any(map(looks_like_url, names)):
             return None
+        if header := cls._of_match(names, choice):
+            return header
         # A line of another width is part of a cell that runs over several, or is damaged.
         below = [row for row in below if len(row) == len(names)] or below
         sample = [[row[i] for row in below if i < len(row)] for i in range(len(names))]
-        if header := cls._of_match(names, choice):
-            return header
         fields = columns_of(names, sample, choice)
         # In a flat table, a column that merely has such a name is as likely to hold a count.
         unasked = set() if can_nest else set(NESTED_NAMES) - set(map(field_named, choice.columns))
         fields = {key: index for key, index in fields.items() if key not in unasked}
+        # Languages come from --column, and from the names of the columns that are left.
         codes = [key for key in fields if not field_named(key) and not kind_of(key)]
         languages = [(fields.pop(key), require_language(key, "--column")) for key in codes]
         loc = fields.get("loc")
@@ -77,6 +87,7 @@ class Header:
                 cells = [cell for cell in map(str.strip, sample[index]) if cell not in NO_VALUE]
                 if code := _language_of(name, cells):
                     languages.append((index, code))
+        # A column that was taken for `loc` only by its cells may be one language's instead.
         if is_guess and loc is not None:
             is_one_of_several = len(languages) > 1 or (languages and choice.columns)
             if is_one_of_several and loc in dict(languages):
@@ -112,27 +123,27 @@ class Header:
             return None
         columns = columns_of(names, [[]] * len(names), choice).items()
         fields = {key: i for key, i in columns if kind_of(key) == CELL or key in _SHARED_FIELDS}
-        return cls(
-            names,
-            fields | (_other_cells(names, languages) if choice.keeps_cells else {}),
-            languages,
-        )
+        if choice.keeps_cells:
+            fields |= _other_cells(names, languages)
+        return cls(names, fields, languages)
 
     @property
     def used(self) -> list[int]:
         return sorted({*self.fields.values(), *dict(self.languages)})
 
     def rank(self, choice: Choice) -> tuple[bool, int, int, int]:
-        """Of two readings of a table, the greater is right.
+        """Return a key by which the better of two headers is the greater.
 
-        It has the columns that the options name, or else more names that are known.
+        The better one has the columns that the options name, or else more names that are known.
         """
         loc = self.fields.get("loc")
-        known = len(self.used) - (loc is not None and not field_named(self.names[loc]))
+        known = len(self.used)
+        if loc is not None and not field_named(self.names[loc]):
+            known -= 1  # the column of URLs was only guessed from its cells
         return self._has_the_named(choice), known, _filled(self.names), len(self.names)
 
     def is_borne_out(self, below: Sequence[Sequence[str]], choice: Choice) -> bool:
-        """Whether the options, or the URLs in the rows below, show it to be a header."""
+        """Tell whether the options, or the URLs in the rows below, show this to be a header."""
         rows = [row for row in below if _filled(row)]
         urls = sum(
             any(may_be_url(row[i]) for i in self.url_columns if i < len(row)) for row in rows
@@ -148,7 +159,7 @@ class Header:
 
     @property
     def one_line_columns(self) -> list[int]:
-        """Those whose cells cannot rightly run over several lines."""
+        """The cells of these columns cannot rightly run over several lines."""
         flat = (key for key in self.fields if key not in NESTED_NAMES and not kind_of(key))
         return [*map(self.fields.__getitem__, flat), *dict(self.languages)]
 
@@ -172,15 +183,13 @@ class Header:
                 raise UsageError(f"{where}: two columns are named '{name}'. Rename or remove one.")
 
     def opening(self, file: str, above: Sequence[Sequence[str]] = ()) -> Batch:
-        """What there is to say of the header itself, and of the rows `above` it."""
+        """Return a batch of no rows, with the hints on the header and the issues `above` it."""
         unused = [name for i, name in enumerate(self.names) if name.strip() and i not in self.used]
         unused = [name for name in unused if not self.languages or plain(name) not in SHEET_COLUMNS]
         shown = ", ".join(unused[:8]) + (", …" if len(unused) > 8 else "")
-        hints = (
-            [f"{file}: columns not used: {shown}. --column or --where can use one."]
-            if unused
-            else []
-        )
+        hints = []
+        if unused:
+            hints.append(f"{file}: columns not used: {shown}. --column or --where can use one.")
         issues = [
             Issue(TITLE, "above the header, so taken for a title", file, line, url)
             for line, row in enumerate(above, 1)
@@ -235,9 +244,9 @@ class Header:
 
 
 def find_header(rows: Sequence[Sequence[str]], choice: Choice) -> tuple[int, Header] | None:
-    """The header among a table's first rows, and its index. Titles and notes may lie above it.
+    """Return the index of the header among a table's first rows, and the header.
 
-    Where the options give columns by number, there is none, and the index is -1.
+    Where the options give columns by number, no row is the header, and the index is -1.
     """
     if choice.cells and all(map(_POSITION.fullmatch, choice.cells)):
         numbers = [f"#{number + 1}" for number in range(max(map(len, rows), default=0))]
@@ -302,7 +311,7 @@ def _picks_loc(choice: Choice) -> bool:
 
 
 def _may_be_names(cells: Sequence[str], loc: int) -> bool:
-    """Whether the row above some URLs is their header, and no title, note or row of values."""
+    """Tell whether the row above some URLs is their header, and no title, note or row of values."""
     filled = [cell for cell in cells if cell.strip()]
     is_text = not cells[loc].lstrip().startswith(("#", "(")) and not may_be_url(cells[loc])
     return (

@@ -1,4 +1,4 @@
-"""Alternates, images, videos and news, in the forms that programs and exports give them.
+"""This module takes alternates, images, videos and news in the forms that programs give them.
 
 This is the edge where values may be of any type, and whatever fails to convert is reported.
 """
@@ -24,7 +24,7 @@ _FIELD_NAMES = {kind: {field.name for field in fields(kind)} for kind in (Video,
 
 
 def nested_batch(file: str, columns: dict[str, Column]) -> Batch:
-    """A batch of these columns, with the nested ones in the one form that the pipeline takes."""
+    """Return a batch of these columns, with the nested ones in the form that the stages take."""
     batch = Batch(file, columns)
     link_sets: dict[Links, Links] = {}  # pages with the same links share one object
     readers: dict[Type, Callable[[Any], object]] = {

@@ -1,4 +1,4 @@
-"""A Parquet file, a slice of the used columns at a time.
+"""This module reads a Parquet file, a slice of the used columns at a time.
 
 Left to itself, Polars decodes a whole row group at once. For a slice it decodes only those rows,
 but it still reads all that the group stores of their columns.
@@ -16,7 +16,7 @@ from sitemapsmith.bulk.panics import without_panic_lines
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.frames import chunk_batches, header_of, named_header
+from sitemapsmith.sources.frames import header_of, named_header, used_column_batches
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header
 from sitemapsmith.sources.parquet_footer import RowGroup, row_groups
 from sitemapsmith.web.copies import LocalFile
@@ -28,13 +28,13 @@ _MOST_SLICES_A_GROUP = 32
 
 def parquet_batches(path: LocalFile, choice: Choice) -> Iterator[Batch]:
     try:
-        yield from _Table(path).batches(choice)
+        yield from _ParquetFile(path).batches(choice)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
         raise UsageError(f"{path} cannot be read as Parquet ({cause}). Export it again.") from None
 
 
-class _Table:
+class _ParquetFile:
     def __init__(self, path: LocalFile) -> None:
         self._file = str(path)
         with without_panic_lines():
@@ -54,7 +54,7 @@ class _Table:
             is_filled, first_row = self._test_of_filling(rows), rows.start + 1
             for chunk in _collected(self._read(rows, used)).iter_slices(BATCH_ROWS):
                 columns = chunk.get_columns()
-                yield from chunk_batches(header, columns, self._file, first_row, is_filled)
+                yield from used_column_batches(header, columns, self._file, first_row, is_filled)
                 first_row += chunk.height
 
     def _header(self, choice: Choice) -> Header:
@@ -76,7 +76,7 @@ class _Table:
         return sample
 
     def _test_of_filling(self, rows: range) -> Callable[[int], bool]:
-        """Whether any cell of a row holds something. Only a row with no URL is asked about."""
+        """Return a test of whether any cell of a row holds something, for rows with no URL."""
         names = sorted(self._names, key=self._stored(rows).__getitem__)  # most may stay unread
 
         @cache
@@ -109,7 +109,7 @@ def _collected(query: pl.LazyFrame) -> pl.DataFrame:
 
 
 def _slices(groups: Sequence[RowGroup], names: Sequence[str]) -> Iterator[range]:
-    """The rows to read at a time: small groups together, and a large one in even parts."""
+    """Yield the rows to read at a time: small groups together, and a large one in even parts."""
     sizes = [sum(group.decoded[name] for name in names) for group in groups]
     for run in _runs(sizes):
         rows = range(groups[run][0].rows.start, groups[run][-1].rows.stop)
@@ -119,7 +119,7 @@ def _slices(groups: Sequence[RowGroup], names: Sequence[str]) -> Iterator[range]
 
 
 def _runs(sizes: Sequence[int]) -> Iterator[slice]:
-    """Neighbours that fit a slice together. One that is too large stands alone."""
+    """Yield the runs of neighbours that fit a slice together. One that is too large is alone."""
     start = total = 0
     for at, size in enumerate(sizes):
         if at > start and total + size > memory.scaled(SLICE_BYTES):

@@ -1,4 +1,4 @@
-"""How large the columns of a Parquet file's row groups are, which Polars does not tell.
+"""This module reads how large a Parquet file's columns are, which Polars does not tell.
 
 The footer is a struct in Thrift's compact protocol, whose fields go by their numbers.
 """
@@ -27,7 +27,7 @@ class RowGroup(NamedTuple):
 
 
 def row_groups(file: IO[bytes]) -> list[RowGroup]:
-    """Of a file whose footer Polars has accepted."""
+    """Return the row groups of a file whose footer Polars has accepted."""
     file.seek(-_TAIL_BYTES, os.SEEK_END)
     length = int.from_bytes(file.read(4), "little")
     file.seek(-_TAIL_BYTES - length, os.SEEK_END)

@@ -1,4 +1,4 @@
-"""Strings, dicts and `Page` objects: from Python, JSON or nested columns."""
+"""This module reads strings, dicts and `Page` objects, from Python or from JSON."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,7 +12,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Page
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import columns_of, kind_of
-from sitemapsmith.sources.data_frames import is_table, table_batches
+from sitemapsmith.sources.frames import is_table, table_batches
 from sitemapsmith.sources.header import SAMPLE_ROWS
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import BAD_ROW
@@ -24,7 +24,7 @@ _Shape = tuple[Any, ...]  # a record's keys
 
 
 class Unreadable:
-    """Stands for a line that is not JSON."""
+    """This takes the place of a line that is not JSON."""
 
 
 def record_batches(records: Iterable[object], file: str, choice: Choice) -> Iterator[Batch]:
@@ -38,7 +38,7 @@ def record_batches(records: Iterable[object], file: str, choice: Choice) -> Iter
 
 
 def _chunk_from(first: object, remaining: Iterator[object]) -> list[object]:
-    """Fewer records where they are large, going by one in every so many."""
+    """Take the next records, and fewer of them where a sample shows that they are large."""
     chunk, size = [first], 0
     while max(len(chunk) * ROW_BYTES, size) < BATCH_ROWS * ROW_BYTES // 2:
         if not (more := list(islice(remaining, _RECORDS_A_SAMPLE))):
@@ -57,7 +57,7 @@ def page_columns(pages: Sequence[Page]) -> Columns:
 def chunk_batches(
     records: list[Any], lines: Sequence[int], file: str, choice: Choice
 ) -> Iterator[Batch]:
-    """A batch for each kind of record, since records of one kind can be read a column at a time."""
+    """Yield a batch for each kind of record, as those of one kind are read a column at a time."""
     kinds = set(map(type, records))
     for kind in sorted(kinds, key=str):
         alike, at = records, lines

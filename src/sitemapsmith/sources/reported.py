@@ -1,4 +1,4 @@
-"""A table's rows, parted by what it reports of them.
+"""This module parts a table's rows by what the table reports of their pages.
 
 A row that speaks against its page becomes an observation, as a crawl would have made it. Any other
 stays a mere mention, so an old export cannot overrule what a folder or a crawl sees now.
@@ -55,7 +55,7 @@ def by_what_is_reported(
 
 
 def unknown_values(batch: Batch) -> Iterator[tuple[str, str]]:
-    """Each column's name and value that might have been meant to rule out one of these rows."""
+    """Yield each column's name and value that may have been meant to rule out one of these rows."""
     for key in batch.columns:
         if (kind := kind_of(key)) in _WORDED_KINDS:
             cells = text_series(batch.values(key)).unique().drop_nulls().str.strip_chars()
@@ -87,7 +87,7 @@ def _reported_cells(batch: Batch) -> pl.DataFrame:
 
 
 def _other_canonicals(batch: Batch, cells: pl.Series, site: Site) -> pl.Series:
-    """Each row's canonical as it was written, where that is another page."""
+    """Return each row's canonical as it was written, where that is another page."""
     locs, first = text_series(batch.locs).fill_null(""), cells.str.extract("^([^\n]*)")
     differs = (first.str.contains(r"(?i)^(?:/|https?:|www\.)") & (first != locs)).arg_true()
     own, other = (clean_urls(texts.gather(differs), site.cleaner) for texts in (locs, first))
@@ -97,7 +97,7 @@ def _other_canonicals(batch: Batch, cells: pl.Series, site: Site) -> pl.Series:
 
 
 def _at_canonicals(batch: Batch, targets: pl.Series, site: Site) -> tuple[Batch, pl.Series]:
-    """The batch with each canonical in its row's place, and those that are off the site."""
+    """Put each canonical in its row's place. Those that are off the site are returned apart."""
     is_own = clean_urls(targets.fill_null(""), site.cleaner)["flags"] & urls.ELSEWHERE == 0
     moves, locs = is_own & targets.is_not_null(), text_series(batch.locs)
     moved, rule = rows_where(batch, moves), PAGE_NOT_CANONICAL.mended

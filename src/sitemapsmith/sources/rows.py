@@ -1,4 +1,4 @@
-"""The rules about a source's rows, before anything in them is a page."""
+"""These rules are about a source's rows, before anything in them is a page."""
 
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject

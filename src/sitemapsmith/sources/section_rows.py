@@ -1,4 +1,4 @@
-"""--only-section: the rows that are the section's own."""
+"""This module picks the rows that belong to the section of --only-section."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -30,7 +30,7 @@ class SectionRows:
         self.others: set[str] = set()
 
     def of(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """The batches of one source."""
+        """Yield the batches of one source, with the rows of other sections skipped."""
         has_sections = was_taken_whole = False
         for batch in batches:
             sections = _sections(batch) if batch.rows and not batch.skipped else None
@@ -67,7 +67,7 @@ def in_section(batch: Batch, section: str) -> Batch:
 
 
 def _names(batch: Batch, are_wanted: pl.Series) -> set[str]:
-    """Of these rows' sections, as --only-section takes them."""
+    """Return the names of these rows' sections, as --only-section takes them."""
     texts = text_series(batch.values("section")).filter(are_wanted).unique().fill_null("")
     names = (batch.wholes.get(text, text.strip().lower()) for text in texts)
     return {DEFAULT_SECTION if name in NO_VALUE else name for name in names}

@@ -1,7 +1,12 @@
-"""Using a table's further columns: templates, --where, image links, and what it reports."""
+"""This module applies a table's further columns to its rows, and then drops those columns.
+
+In order, it fills in the templates of --column, gathers image and hreflang links, applies --where,
+and parts the rows by what the table reports of them. It also gathers hints on options that the
+table seems to need.
+"""
 
 import shlex
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -10,8 +15,9 @@ from operator import add
 import polars as pl
 
 from sitemapsmith.bulk.cells import rows_where, text_series
+from sitemapsmith.clean import urls
 from sitemapsmith.clean.fields import field_named, plain
-from sitemapsmith.clean.languages import clean_language
+from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model import examples as ex
@@ -23,7 +29,6 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.sources.choice import PLACEHOLDER, Choice, Condition
 from sitemapsmith.sources.columns import CELL, IMAGE_LINK, LINK_CODE, LINK_URL, kind_of
 from sitemapsmith.sources.nested import image_locs
-from sitemapsmith.sources.other_hosts import OtherHosts
 from sitemapsmith.sources.reported import by_what_is_reported, unknown_values
 from sitemapsmith.text.display import shorten
 
@@ -37,9 +42,9 @@ FILTERED_OUT = Rule(
 )  # fmt: skip
 
 _NAMED_VALUES = 20  # of one column
-# What would end a cell's part of a URL, in a path and in a query.
-_PATH_MARKS = {"?": "%3F", "#": "%23", "\\": "%5C"}
-_QUERY_MARKS = {"#": "%23", "&": "%26", "+": "%2B"}
+# These characters would end a cell's part of a URL, in a path and in a query.
+_PATH_ESCAPES = {"?": "%3F", "#": "%23", "\\": "%5C"}
+_QUERY_ESCAPES = {"#": "%23", "&": "%26", "+": "%2B"}
 
 
 class Selection:
@@ -48,7 +53,7 @@ class Selection:
     def __init__(self, site: Site, options: TableOptions, engine: str) -> None:
         self.met: set[str] = set()
         self._site, self._choice, self._documents = site, Choice(options), options.documents
-        self._engine, self._other_hosts = engine, OtherHosts(site)
+        self._engine, self._other_hosts = engine, _OtherHosts(site)
         self._unknown: defaultdict[str, set[str]] = defaultdict(set)  # values, by column
         self._unmatched = set(self._choice.conditions)
         self._rows_above: dict[str, pl.DataFrame] = {}  # by column: the last row of the last batch
@@ -77,15 +82,19 @@ class Selection:
     def _selected(self, batch: Batch) -> Iterator[Batch]:
         batch = _with_alternates(self._with_images(self._with_templates(batch)))
         for rows in self._filtered(batch):
-            reported = by_what_is_reported(rows, self._site, self._documents, self._engine)
-            for part in [rows] if rows.skipped else reported:
-                for column, value in () if part.skipped else unknown_values(part):
-                    if len(self._unknown[column]) < _NAMED_VALUES:
-                        self._unknown[column].add(value)
-                yield part if self._keeps_cells(part) else _without_further_columns(part)
+            if rows.skipped:
+                yield _without_further_columns(rows)
+                continue
+            for part in by_what_is_reported(rows, self._site, self._documents, self._engine):
+                if not part.skipped:
+                    self._note_unknown_values(part)
+                keeps_cells = self._choice.keeps_cells and part.languages and not part.skipped
+                yield part if keeps_cells else _without_further_columns(part)
 
-    def _keeps_cells(self, batch: Batch) -> bool:
-        return bool(self._choice.keeps_cells and batch.languages and not batch.skipped)
+    def _note_unknown_values(self, batch: Batch) -> None:
+        for column, value in unknown_values(batch):
+            if len(self._unknown[column]) < _NAMED_VALUES:
+                self._unknown[column].add(value)
 
     def _with_templates(self, batch: Batch) -> Batch:
         columns = dict(batch.columns)
@@ -143,7 +152,7 @@ class Selection:
 
 
 def _with_alternates(batch: Batch) -> Batch:
-    """From each pair of columns that holds a link's code and its URL."""
+    """Add the links from each pair of columns that holds a link's code and its URL."""
     codes, hrefs = (
         [_stripped(batch.values(name)) for name in batch.columns if kind_of(name) == kind]
         for kind in (LINK_CODE, LINK_URL)
@@ -167,15 +176,15 @@ def _cells(batch: Batch, column: str) -> pl.Series:
 
 
 def _rendered(template: str, is_url: bool) -> pl.Expr:
-    """Null where a cell is empty."""
+    """Return the template filled in with each row's cells, or null where a cell is empty."""
     parts, before = [], ""
     for number, part in enumerate(PLACEHOLDER.split(template)):
         if number % 2 == 0:
             before += part
             parts.append(pl.lit(part))
         elif is_url and before:
-            marks = _QUERY_MARKS if "?" in before else _PATH_MARKS
-            cell = pl.col(part).str.replace_many(marks)
+            escapes = _QUERY_ESCAPES if "?" in before else _PATH_ESCAPES
+            cell = pl.col(part).str.replace_many(escapes)
             parts.append(cell.str.strip_chars_start("/") if before.endswith("/") else cell)
         else:
             parts.append(pl.col(part))
@@ -191,3 +200,51 @@ def _without_further_columns(batch: Batch) -> Batch:
     kept = ("loc", "line", "file") if batch.skipped else batch.columns
     names = [name for name in batch.columns if name in kept and not kind_of(name)]
     return replace(batch, columns={name: batch.columns[name] for name in names})
+
+
+class _OtherHosts:
+    """This works out the --locale options that would list a table's languages on other hosts."""
+
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        # By language: how many of its URLs start with each origin, and with each top folder.
+        self._origins: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        self._folders: defaultdict[str, set[str]] = defaultdict(set)
+
+    def add(self, batch: Batch) -> None:
+        if "lang" not in batch.columns or batch.skipped or not batch.rows:
+            return
+        locs = text_series(batch.locs).str.strip_chars()
+        is_own = locs.str.starts_with("/") | locs.str.starts_with(self._site.base_url)
+        if is_own.all():
+            return
+        starts = locs.str.extract_groups("^(?<origin>https?://[^/?#]+)?(?<folder>/[^/?#]+/)?")
+        rows = pl.DataFrame({"lang": text_series(batch.values("lang")), "start": starts})
+        cases = rows.unnest("start").fill_null("").group_by("lang", "origin", "folder").len()
+        for lang, origin, folder, count in cases.iter_rows():
+            if (code := clean_language(lang).code) and code != X_DEFAULT:
+                self._origins[code][origin] += count
+                self._folders[code].add(folder)
+
+    def hints(self) -> list[str]:
+        settled = {code for locale in self._site.locales for code in locale.codes}
+        hosts = {code: self._host_of(code) for code in sorted(self._origins.keys() - settled)}
+        if not any(hosts.values()):
+            return []
+        sharers, options = Counter(hosts.values()), []
+        for code, host in hosts.items():
+            has_folder = sharers[host] > 1 and len(self._folders[code]) == 1
+            folder = min(self._folders[code]) if has_folder else ""
+            options.append("--locale " + shlex.quote(f"{code}={host}{folder or '/'}"))
+        return [
+            "Some languages are on other hosts, and each host needs a sitemap of its own. To get "
+            "a folder for each, run this once with --allow-shrink, and from now on with: "
+            + " ".join(options)
+        ]
+
+    def _host_of(self, code: str) -> str:
+        """Return the origin of most of a language's URLs, or nothing if that is the site's own."""
+        origin = self._origins[code].most_common(1)[0][0]
+        url, flags = self._site.cleaner.clean(f"{origin}/")
+        is_other_host = flags & urls.OTHER_HOST and not flags & urls.UNUSABLE
+        return url.removesuffix("/") if is_other_host else ""

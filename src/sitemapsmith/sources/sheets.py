@@ -1,4 +1,4 @@
-"""The rows of sheets that have a column for each language, as a person left them."""
+"""This module reads back the sheets that have a column for each language, as a person left them."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -27,7 +27,7 @@ class SheetRow:
 
     @property
     def taken_out(self) -> set[str]:
-        """The memories of the pages that a person has taken out of the row."""
+        """These are the memories of the pages that a person has taken out of the row."""
         return self.memory - set(map(memory_of, [*self.urls.values(), *self.doubtful]))
 
     @property

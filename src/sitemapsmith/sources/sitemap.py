@@ -1,6 +1,12 @@
-"""A sitemap as a source. `check` reads it so too, and building from it mends it."""
+"""This module takes a sitemap or a feed as a source. `check` reads a sitemap this way too.
 
-from collections.abc import Iterable, Iterator, Sequence
+It gathers the runs of entries from many files into batches of the size that the stages want. What a
+shopping feed or a WordPress export says of an item becomes further columns, as in a table.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import chain, groupby
 from typing import cast
 
@@ -9,15 +15,23 @@ import polars as pl
 from sitemapsmith.bulk import memory
 from sitemapsmith.bulk.cells import owners
 from sitemapsmith.bulk.slices import copied
-from sitemapsmith.clean.fields import NESTED_NAMES
+from sitemapsmith.clean.fields import NESTED_NAMES, plain
+from sitemapsmith.clean.reported import NOT_PUBLIC, PROTECTED, is_unpublished
 from sitemapsmith.model.batch import BATCH_ROWS, ROW_BYTES, Batch, Coverage, Document, Event, Events
 from sitemapsmith.model.issues import Issue
+from sitemapsmith.sources.choice import Choice
+from sitemapsmith.sources.columns import CELL, IMAGE_LINK
 from sitemapsmith.xml.feeds import ITEM_TAGS
 from sitemapsmith.xml.tag_columns import TagColumn
 from sitemapsmith.xml.walk import incomplete, is_pages
 
 # Two large runs would nearly double a batch. That saves time, but each finding copies a URL.
 _MOST_URL_BYTES = BATCH_ROWS * ROW_BYTES * 5 // 4
+
+Tags = Mapping[str, str]
+
+# WordPress gives such an address to a post whose type has no pages.
+_PRIVATE_TYPE_LINK = re.compile(r"\?(?:post_type=[^&]*&)?p=\d+$")
 
 
 def refusing_unread(events: Iterable[Event]) -> Events:
@@ -56,7 +70,7 @@ def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> I
 
 
 def _url_bytes(run: Batch) -> int:
-    """Of the pages and their links, if the run came in columns. Any other run is small."""
+    """Return the size of a run's URLs and links, if it came in columns. Any other run is small."""
     links = run.columns.get("alternates")
     columns = run.locs, links.texts if isinstance(links, TagColumn) else None
     return sum(int(column.estimated_size()) for column in columns if isinstance(column, pl.Series))
@@ -95,3 +109,43 @@ def _nested(name: str, runs: list[Batch]) -> Sequence[object]:
     if len(tagged) == len(parts):
         return TagColumn.joined(name, tagged)
     return list(chain.from_iterable(run.values(name) for run in runs))
+
+
+def with_item_columns(events: Iterable[Event], choice: Choice) -> Events:
+    for event in events:
+        if isinstance(event, Batch) and ITEM_TAGS in event.columns:
+            items = cast(list[Tags], event.values(ITEM_TAGS))
+            rows = [_cells(tags, choice) for tags in items]
+            columns = {name: [row.get(name) for row in rows] for name in set().union(*rows)}
+            event = replace(event, columns=event.columns | columns)
+        yield event
+
+
+def _cells(tags: Tags, choice: Choice) -> dict[str, str]:
+    cells = _post_cells(tags) if "post_type" in tags else {}
+    if "canonical_link" in tags:
+        cells["canonical:link"] = tags["canonical_link"]
+    if choice.images:
+        names = tags.keys() & {"image_link", "additional_image_link"}
+        cells |= {f"{IMAGE_LINK}:{name}": tags[name] for name in names}
+    by_name = {plain(name): text for name, text in tags.items()} if choice.conditions else {}
+    for condition in choice.conditions:
+        if (name := plain(condition.column.rpartition(":")[2])) in by_name:
+            cells[f"{CELL}:{condition.column}"] = by_name[name]
+    return cells
+
+
+def _post_cells(tags: Tags) -> dict[str, str]:
+    kind, status = tags["post_type"], tags.get("status", "")
+    has_no_pages = kind != "post" and _PRIVATE_TYPE_LINK.search(tags.get("link", ""))
+    if status == "publish" and tags.get("post_password"):
+        status = PROTECTED
+    elif status == "publish" and has_no_pages:
+        status = NOT_PUBLIC
+    elif status not in ("", "publish") and not is_unpublished(status):
+        status = NOT_PUBLIC  # WordPress shows no post of a plugin's status unless it is told to
+    # Yoast and Rank Math keep a post's robots directive beside it, the latter as PHP's array.
+    noindex = "yes" if tags.get("_yoast_wpseo_meta-robots-noindex") == "1" else ""
+    robots = ", ".join(re.findall(r'"([\w-]+)"', tags.get("rank_math_robots", "")))
+    cells = {"post_type": kind, "post_status": status, "noindex": noindex, "robots": robots}
+    return {f"{name}:{name}": text for name, text in cells.items()}

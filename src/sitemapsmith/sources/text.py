@@ -1,4 +1,4 @@
-"""A text file as blocks of whole lines."""
+"""This module decodes a text file, and cuts it into blocks of whole lines."""
 
 import codecs
 import io
@@ -25,7 +25,7 @@ def text_blocks(
     data = file.read(size := memory.scaled(BLOCK_BYTES))
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     encoding = encoding or ("utf-16" if is_utf16 else "utf-8")
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), True)
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
     line, rest = 1, ""
     while data or rest:
         following = file.read(size)

@@ -1,13 +1,19 @@
-"""Excel and OpenDocument workbooks."""
+"""This module reads Excel and OpenDocument workbooks.
+
+calamine gives the cells and Excel's plain links. The links in formulas, and OpenDocument's own, are
+read here from the XML inside the workbook.
+"""
 
 import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice, zip_longest
+from posixpath import join, normpath
 from typing import Any
 from zipfile import BadZipFile, ZipFile, is_zipfile
 
 import polars as pl
+from lxml import etree
 from lxml.etree import XMLSyntaxError
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -17,17 +23,24 @@ from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import TableOptions
-from sitemapsmith.sources.archives import refuse_huge_archive
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import looks_like_url
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, no_header
 from sitemapsmith.sources.rows import BAD_ROW
-from sitemapsmith.sources.workbook_links import CellLinks, links_in
 from sitemapsmith.web.copies import LocalFile
 
 _BINARY_SUFFIXES = (".xls", ".xlsb")
 # Loading links takes a second pass over a sheet, so it waits for a sign that there are any.
 _LINK_TARGETS = re.compile(r"/worksheets/_rels/.*\.xml\.rels$")
+
+# The keys are a row and a column, from 0. None is a link whose target a formula works out.
+CellLinks = dict[tuple[int, int], str | None]
+
+_SIGNS_OF_LINKS = (b"HYPERLINK(", b"<text:a ")
+_FORMULA = re.compile(r'HYPERLINK\(\s*(?:"((?:[^"]|"")*)"\s*[,;)])?')
+_TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_HREF = "{http://www.w3.org/1999/xlink}href"
+_MOST_REPEATS = 1000  # the same link in more cells than this adds no page
 
 
 def workbook_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
@@ -42,7 +55,6 @@ def workbook_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
 
 def _member_names(path: LocalFile) -> list[str]:
     with ZipFile(path) as archive:
-        refuse_huge_archive(archive, path)
         return archive.namelist()
 
 
@@ -99,7 +111,7 @@ def _is_filled(rows: list[list[Any]], first_line: int, line: int) -> bool:
 
 
 def _links_of(sheet: CalamineSheet, path: LocalFile, has_links: bool) -> CellLinks:
-    links = links_in(path, sheet.name) if is_zipfile(path) else {}
+    links = _unreported_links(path, sheet.name) if is_zipfile(path) else {}
     if has_links:
         links |= {link.range[0]: link.target for link in sheet.hyperlinks if link.target}
     margin = sheet.start[1] if sheet.start else 0  # rows come without the empty columns before
@@ -128,7 +140,7 @@ def _with_link_targets(
 
 
 def _without_labels(rows: list[list[Any]], first_line: int, header: Header, file: str) -> Batch:
-    """Empties the rows whose URL may be a link's label, as these formats' links cannot be read."""
+    """Empty the rows whose URL may be a link's label, as these formats' links cannot be read."""
     message = "may be a link's label; start it with /, or save the workbook as .xlsx"
     issues = []
     for line, row in enumerate(rows, first_line):
@@ -148,3 +160,91 @@ def _plain_list(sample: list[list[str]]) -> tuple[int, Header] | None:
     paths = [number for number, row in enumerate(sample) if any("/" in cell for cell in row)]
     first = min(urls + paths)
     return first - 1, Header([""] * len(sample[0]), {"loc": filled.pop()})
+
+
+def _unreported_links(path: LocalFile, sheet: str) -> CellLinks:
+    """Return the links of a sheet that calamine does not give."""
+    with ZipFile(path) as archive:
+        is_ods = "content.xml" in archive.namelist()
+        member = "content.xml" if is_ods else _xlsx_member(archive, sheet)
+        if member is None or not _may_have_links(archive, member):
+            return {}
+        return _ods_links(archive, sheet) if is_ods else _xlsx_links(archive, member)
+
+
+def _may_have_links(archive: ZipFile, member: str) -> bool:
+    """Looking costs a tenth of parsing, and most sheets have none."""
+    with archive.open(member) as file:
+        end = b""
+        for piece in iter(partial(file.read, 1 << 20), b""):
+            if any(sign in end + piece for sign in _SIGNS_OF_LINKS):
+                return True
+            end = piece[-16:]
+    return False
+
+
+def _elements(archive: ZipFile, member: str, tag: str) -> Iterator[etree._Element]:
+    with archive.open(member) as file:
+        for _, element in etree.iterparse(file, tag=tag, resolve_entities=False):
+            yield element
+            element.clear()
+
+
+def _formula_links(formula: str) -> list[str | None]:
+    found = _FORMULA.search(formula)
+    return [found[1] and found[1].replace('""', '"')] if found else []
+
+
+def _xlsx_member(archive: ZipFile, sheet: str) -> str | None:
+    if "xl/workbook.xml" not in archive.namelist():
+        return None
+    ids = [
+        value
+        for element in _elements(archive, "xl/workbook.xml", "{*}sheet")
+        for name, value in element.items()
+        if element.get("name") == sheet and str(name).endswith("}id")
+    ]
+    relations = _elements(archive, "xl/_rels/workbook.xml.rels", "{*}Relationship")
+    targets = [element.get("Target", "") for element in relations if element.get("Id") in ids]
+    return normpath(join("xl", targets[0])).lstrip("/") if targets else None
+
+
+def _xlsx_links(archive: ZipFile, member: str) -> CellLinks:
+    links: CellLinks = {}
+    shared: dict[str | None, str] = {}  # a formula that was filled down is written once
+    row = -1
+    for element in _elements(archive, member, "{*}row"):
+        row, column = int(element.get("r", row + 2)) - 1, -1
+        for cell in element:
+            column = _column_number(cell.get("r", "")) if cell.get("r") else column + 1
+            for formula in cell.iterchildren("{*}f"):
+                text = formula.text or shared.get(formula.get("si"), "")
+                shared[formula.get("si", "")] = text
+                for target in _formula_links(text):
+                    links[row, column] = target
+    return links
+
+
+def _column_number(reference: str) -> int:
+    number = 0
+    for letter in reference.rstrip("0123456789"):
+        number = number * 26 + ord(letter) - ord("A") + 1
+    return number - 1
+
+
+def _ods_links(archive: ZipFile, sheet: str) -> CellLinks:
+    links: CellLinks = {}
+    row = 0
+    for element in _elements(archive, "content.xml", f"{_TABLE}table-row"):
+        if next(element.iterancestors(f"{_TABLE}table")).get(f"{_TABLE}name") != sheet:
+            continue
+        height, column = int(element.get(f"{_TABLE}number-rows-repeated", 1)), 0
+        for cell in element:
+            width = int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+            targets = [link.get(_HREF) for link in cell.iter("{*}a")]
+            for target in (targets + _formula_links(cell.get(f"{_TABLE}formula", "")))[:1]:
+                cells = (divmod(n, width) for n in range(min(height * width, _MOST_REPEATS)))
+                links |= {(row + down, column + right): target for down, right in cells}
+            column += width
+        row += height
+    return links

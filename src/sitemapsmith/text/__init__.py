@@ -1,1 +1,1 @@
-"""Escapes, secrets and wording: text as it is published and shown."""
+"""This package handles text as it is published and shown: escapes, secrets and wording."""

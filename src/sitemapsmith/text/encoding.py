@@ -1,4 +1,4 @@
-"""Percent-encoding, and the key by which two spellings of a URL are one page."""
+"""This module percent-encodes URLs, and gives the key by which two spellings are one page."""
 
 import re
 import string
@@ -6,14 +6,15 @@ from functools import lru_cache
 from unicodedata import is_normalized
 from urllib.parse import unquote
 
-# What RFC 3986 section 3.3 allows in a path segment, besides escapes.
-SEGMENT_MARKS = "-._~!$&'()*+,;=:@"
-_ALLOWED = string.ascii_letters + string.digits + SEGMENT_MARKS + "/?%"
+# RFC 3986 section 3.3 allows these in a path segment, besides letters, digits and escapes.
+SEGMENT_PUNCTUATION = "-._~!$&'()*+,;=:@"
+SEGMENT_MARKS = SEGMENT_PUNCTUATION  # MOVED
+_ALLOWED = string.ascii_letters + string.digits + SEGMENT_PUNCTUATION + "/?%"
 # Hexadecimal digits become 0, other allowed characters -, and forbidden ones !.
 _KINDS = dict.fromkeys(_ALLOWED, "-") | dict.fromkeys(string.hexdigits, "0") | {"%": "%"}
 _KIND_OF_BYTE = "".join(_KINDS.get(chr(byte), "!") for byte in range(256)).encode()
 _FORBIDDEN_RUN = re.compile(f"([^{re.escape(_ALLOWED)}]+)")
-_STRAY_PERCENT = re.compile("%(?![0-9A-Fa-f][0-9A-Fa-f])")
+_BARE_PERCENT = re.compile("%(?![0-9A-Fa-f][0-9A-Fa-f])")
 NEEDS_ENCODING = f"[^{re.escape(_ALLOWED)}]|%[0-9A-Fa-f]?(?:[^0-9A-Fa-f]|$)"
 
 # Encoders disagree on these, and servers read both spellings alike.
@@ -36,7 +37,7 @@ def percent_encode(text: str) -> str:
         if ord("!") not in kinds and kinds.count(b"%") == kinds.count(b"%00"):
             return text
     if "%" in text:
-        text = _STRAY_PERCENT.sub("%25", text)
+        text = _BARE_PERCENT.sub("%25", text)
     parts = _FORBIDDEN_RUN.split(text)
     parts[1::2] = map(_escape, parts[1::2])
     return "".join(parts)
@@ -49,7 +50,7 @@ def _compared_escapes(run: str) -> str:
 
 
 def comparison_key(url: str) -> str:
-    """A cleaned URL without its differences of escaping. Never published."""
+    """Return a cleaned URL without its differences of escaping. The key is never published."""
     if "%" not in url:
         return url
     parts = _ESCAPE_RUN.split(url)
@@ -58,7 +59,7 @@ def comparison_key(url: str) -> str:
 
 
 def readable_url(url: str) -> str:
-    """With its letters in place of their escapes. Cleaning it gives the same page again."""
+    """Return a URL with letters in place of their escapes. Cleaning it gives the same page."""
     return LETTER_ESCAPES.sub(lambda run: _letters(run[0]), url) if "%" in url else url
 
 

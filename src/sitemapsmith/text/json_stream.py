@@ -1,4 +1,4 @@
-"""Reading a JSON document that is too large to hold. It accepts what `json.loads` does."""
+"""This module reads a JSON document that is too large to hold. It accepts what `json` does."""
 
 import codecs
 import json
@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import orjson
 
-_PIECE_BYTES = 2 << 20
+PIECE_BYTES = 2 << 20
 _LONGEST_WORD = 16  # a number's exponent, an escape or -Infinity may lie across two pieces
 _SPACE = re.compile(r"[ \t\n\r]*")
 _DECODER = json.JSONDecoder()
@@ -32,7 +32,7 @@ class JsonStream:
         # Windows PowerShell saves a command's output as UTF-16.
         self._decoder = codecs.getincrementaldecoder(json.detect_encoding(start))("surrogatepass")
         self._file, self._text, self._at = file, self._decoder.decode(start), 0
-        # Of the text that was dropped, for the place of an error.
+        # These count the text that was dropped, so that an error can give its place.
         self._dropped = self._lines = self._line_start = 0
 
     def is_blank(self) -> bool:
@@ -57,27 +57,27 @@ class JsonStream:
                     return value
 
     def names(self) -> Iterator[str]:
-        """Those of an object. The caller reads each one's value before it asks for the next."""
+        """Yield an object's names. The caller reads each value before it asks for the next name."""
         return (self._name() for _ in self._turns("{", "}"))
 
     def items(self) -> Iterator[list[Any]]:
-        """Those of an array, many at a time. The first list is empty."""
+        """Yield an array's items, many at a time. The first list is empty."""
         yield []
         for _ in self._turns("[", "]"):
             yield [self.value(), *self._rest_of_piece("[", "]")]
 
     def turns(self) -> Iterator[None]:
-        """Stops at each item of an array, for the caller to read it."""
+        """Stop at each item of an array, for the caller to read it."""
         return self._turns("[", "]")
 
     def members(self) -> Iterator[dict[str, Any]]:
-        """Those of an object, in the same way."""
+        """Yield an object's members, many at a time. The first dict is empty."""
         yield {}
         for _ in self._turns("{", "}"):
             yield {self._name(): self.value(), **dict(self._rest_of_piece("{", "}"))}
 
     def _rest_of_piece(self, opening: str, closing: str) -> Any:
-        """The values that follow, up to the last one in this piece that ends as the first did.
+        """Read the values that follow, up to the last in this piece that ends as the first did.
 
         Text that is cut anywhere but between two values does not parse, so a guess is safe.
         """
@@ -94,7 +94,7 @@ class JsonStream:
         return ()
 
     def _turns(self, opening: str, closing: str) -> Iterator[None]:
-        """Stops at the start of each thing between the brackets."""
+        """Stop at the start of each thing between the brackets."""
         if not self._skips(opening):
             self.value()
             raise TypeError(f"Expecting '{opening}'")
@@ -112,17 +112,18 @@ class JsonStream:
         self._expect(":")
         return name
 
-    def _expect(self, mark: str) -> None:
-        if not self._skips(mark):
-            raise self._error(f"Expecting '{mark}' delimiter", self._at)
+    def _expect(self, character: str) -> None:
+        if not self._skips(character):
+            raise self._error(f"Expecting '{character}' delimiter", self._at)
 
-    def _skips(self, mark: str) -> bool:
-        is_next = self.peek() == mark
-        self._at += is_next
+    def _skips(self, character: str) -> bool:
+        is_next = self.peek() == character
+        if is_next:
+            self._at += 1
         return is_next
 
     def peek(self) -> str:
-        """The next character but for spaces, or nothing at the end."""
+        """Return the next character that is no space, or nothing at the end."""
         while True:
             self._at = _SPACE.match(self._text, self._at).end()  # type: ignore[union-attr]
             if self._at < len(self._text) or not self._read_more():
@@ -133,7 +134,7 @@ class JsonStream:
 
     def _read_more(self) -> bool:
         # A long value is parsed again after each piece, so the pieces grow with it.
-        data = self._file.read(max(_PIECE_BYTES, len(self._text) - self._at))
+        data = self._file.read(max(PIECE_BYTES, len(self._text) - self._at))
         more = self._decoder.decode(data, final=not data)
         if data:
             self._lines, self._line_start = self._line_of(self._at)
@@ -142,7 +143,7 @@ class JsonStream:
         return bool(data)
 
     def _line_of(self, position: int) -> tuple[int, int]:
-        """How many lines of the file end before it, and where its own starts."""
+        """Return how many lines of the file end before a position, and where its line starts."""
         start = self._text.rfind("\n", 0, position) + 1
         lines = self._lines + self._text.count("\n", 0, start)
         return lines, self._dropped + start if start else self._line_start

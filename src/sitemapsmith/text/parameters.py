@@ -1,4 +1,4 @@
-"""Which query parameters are sessions or tracking, and not part of a page's address."""
+"""This module knows which query parameters are sessions or tracking, and no part of an address."""
 
 import re
 from collections.abc import Iterable
@@ -30,11 +30,11 @@ _LONG_RUN = re.compile(r"[A-Za-z0-9]{12}")
 
 
 def looks_random(value: str) -> bool:
-    """True of hashes, UUIDs and base-32 tokens; false of numbers, words and product names."""
+    """Tell a hash, a UUID or a base-32 token from a number, a word or a product's name."""
     is_token = _TOKEN.fullmatch(value) and _LONG_RUN.search(value)
     return bool(is_token) and len(_LETTER_DIGIT_SWITCH.findall(value)) >= 5
 
 
 def names_pattern(names: Iterable[str]) -> str:
-    """A pattern for parameter names as users give them, where `*` stands for any text."""
+    """Return a pattern for parameter names as users give them, where `*` stands for any text."""
     return "|".join(re.escape(percent_encode(name)).replace(r"\*", "[^=&]*") for name in names)

@@ -19,7 +19,7 @@ def remarks(done, rule="bad-row"):
 
 
 @pytest.mark.parametrize("block_bytes", [text.BLOCK_BYTES, 24])
-@pytest.mark.parametrize(("name", "mark"), [("p.csv", ","), ("p.tsv", "\t")])
+@pytest.mark.parametrize(("name", "separator"), [("p.csv", ","), ("p.tsv", "\t")])
 @pytest.mark.parametrize(
     "table",
     [
@@ -29,9 +29,9 @@ def remarks(done, rule="bad-row"):
         'loc,title\na,"Best mug\nb,Cup\nc,Monitor 27"\n',
     ],
 )
-def test_a_stray_quote_swallows_no_row(built, monkeypatch, name, mark, table, block_bytes):
+def test_an_unpaired_quote_swallows_no_row(built, monkeypatch, name, separator, table, block_bytes):
     monkeypatch.setattr(text, "BLOCK_BYTES", block_bytes)
-    done = built(write(name, table.replace(",", mark)))
+    done = built(write(name, table.replace(",", separator)))
     assert (done.urls, remarks(done)) == (["/a", "/b", "/c"], [(2, "warning")])
 
 
@@ -229,14 +229,14 @@ ROWS = 8
     st.sampled_from(["quote", "separator", "line end", "cut"]),
     st.randoms(use_true_random=False),
 )
-def test_one_slip_anywhere_loses_no_url_unseen(built, others, url_column, mark, slip, random):
+def test_one_slip_anywhere_loses_no_url_unseen(built, others, url_column, separator, slip, random):
     names = [*others[:url_column], "loc", *others[url_column:]]
     rows = [names, *([CELLS[name](number) for name in names] for number in range(ROWS))]
-    records = [mark.join(row) + "\n" for row in rows]
+    records = [separator.join(row) + "\n" for row in rows]
     at = random.randrange(slip in ("cut", "line end"), ROWS + 1)  # half a header is a whole list
     position = random.randrange(len(records[at]))
     start, end = records[at][:position], records[at][position:]
-    inserted = {"quote": '"', "separator": mark, "line end": "\n"}.get(slip)
+    inserted = {"quote": '"', "separator": separator, "line end": "\n"}.get(slip)
     records[at:] = [start + inserted + end, *records[at + 1 :]] if inserted else [start]
     try:
         done = built(write("p.csv", "".join(records)))
@@ -248,7 +248,9 @@ def test_one_slip_anywhere_loses_no_url_unseen(built, others, url_column, mark, 
     for number, record in enumerate(records[1:]):
         lines = set(range(line, line + len(record.splitlines())))
         expected.add(url := CELLS["loc"](number))
-        assert url in done.urls or lines & {*reported, *mended.values()} or not record.strip(mark)
+        assert (
+            url in done.urls or lines & {*reported, *mended.values()} or not record.strip(separator)
+        )
         line += record.count("\n")
     doubted = {short(n["result"]) for n in done.notes("relative-url") if n["line"] in reported}
     strays = set(done.urls) - expected - doubted - mended.keys()
