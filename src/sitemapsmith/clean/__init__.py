@@ -1,1 +1,1 @@
-"""One value at a time, from what people write to what a sitemap may hold."""
+"""These functions turn one value, as people write it, into what a sitemap may hold."""

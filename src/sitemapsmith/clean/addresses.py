@@ -1,4 +1,4 @@
-"""Where a site's sitemap files are put, and where they are served."""
+"""This module says where a site's sitemap files are put, and where they are served."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""Dates as people write them, to the two forms that both W3C Datetime and the schema accept."""
+"""This module turns dates as people write them into a form that suits a sitemap's schema."""
 
 import re
 from contextlib import suppress
@@ -78,12 +78,12 @@ _EXCEL_EPOCH = datetime(1899, 12, 30)
 
 
 def latest_plausible() -> datetime:
-    """Now, in the zone that is furthest ahead, as if that were UTC."""
+    """Return the present time in the zone that is furthest ahead, as if that were UTC."""
     return datetime.now(UTC) + timedelta(hours=14)
 
 
 def parse_w3c(text: str) -> date | None:
-    """The date or time, if the text is valid in a sitemap as it stands."""
+    """Return the date or time, if the text is valid in a sitemap as it stands."""
     if _W3C.fullmatch(text):
         with suppress(ValueError):
             return (date if len(text) == 10 else datetime).fromisoformat(text)
@@ -91,7 +91,7 @@ def parse_w3c(text: str) -> date | None:
 
 
 def readings(text: str) -> dict[str, date]:
-    """What the text means under each order of day, month and year that makes it a date."""
+    """Return what the text means under each order of day, month and year that gives a date."""
     text = text.strip().lstrip("'")
     if zoned := _ZONED_DAY.fullmatch(text):
         text = zoned[1]
@@ -132,7 +132,7 @@ def date_or_text(text: str) -> date | str:
 def clean_lastmod(
     text: str, value: date | None, zone: tzinfo | None, latest: datetime
 ) -> tuple[str | None, Issue | None]:
-    """What to publish for `text`, which was read as `value`."""
+    """Decide what to publish for `text`, which was read as `value`."""
     written = format_date(value, zone) if value else ""
     is_valid = _W3C.fullmatch(text) is not None
     half_valid = None if is_valid else _half_valid_issue(text)

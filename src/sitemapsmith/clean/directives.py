@@ -1,4 +1,4 @@
-"""Robots directives, whether they come from a meta tag, a header or a cell of an export."""
+"""This is the one parser of robots directives, whether from a meta tag, a header or an export."""
 
 import re
 from datetime import UTC, datetime, time
@@ -30,12 +30,12 @@ class Directives(NamedTuple):
 
 
 def is_addressed(robot: str, engine: str) -> bool:
-    """Whether directives for this robot count."""
+    """Say whether directives for this robot count."""
     return robot.lower() in (ANY_ROBOT, engine.lower(), AGENT)
 
 
 def directives_in(text: str, engine: str) -> Directives:
-    """Those that count for the search engine, in one tag, header line or cell."""
+    """Return the directives for the search engine in one tag, header line or cell."""
     robot, words, expiries = ANY_ROBOT, set[str](), list[float]()
     for token in _TOKEN.finditer(text):
         robot = token["robot"] or robot
@@ -52,13 +52,13 @@ def directives_in(text: str, engine: str) -> Directives:
 
 
 def are_directives(text: str) -> bool:
-    """Whether the text holds nothing else, and names a directive that no other column would."""
+    """Say whether the text is only directives, with one that no other column would hold."""
     words = {token["word"].lower() for token in _TOKEN.finditer(text) if token["word"]}
     return words <= set(_PLAIN.split()) and bool(words - {"all", "none", "index"})
 
 
 def _unix_times(text: str) -> list[float]:
-    """One for each way to read the date. A day lasts until its end."""
+    """Give a time for each way to read the date. A day lasts until its end."""
     days = dates.readings(text.strip()).values()
     moments = (
         day if isinstance(day, datetime) else datetime.combine(day, time.max) for day in days

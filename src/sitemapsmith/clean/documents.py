@@ -1,4 +1,4 @@
-"""Files that are no HTML. Some are documents, which search engines index and --documents lists."""
+"""Some files that are no HTML are documents, which search engines index and --documents lists."""
 
 import re
 
@@ -10,7 +10,7 @@ _OTHER_FILES = (
 )
 FILE_ENDINGS = f"{_DOCUMENTS}|{_OTHER_FILES}"
 FILE_NAME = rf"(?i)^[^?]*\.({FILE_ENDINGS})(?:\?|$)"
-# The names of what pages only use. A colon marks a wiki's page about a file, as in File:Mug.png.
+# The names of what pages only use. A colon shows a wiki's page about a file, as in File:Mug.png.
 ASSETS = (
     r"(?:(?:[^/?:%]|%[^3]|%3[^Aa])*\.(?i:jpe?g|png|gif|webp|avif|svg|ico|css|woff2?|ttf|webmanifest)"
     r"|manifest\.json|robots\.txt|sitemap[^/?]*\.xml(?:\.gz)?)"

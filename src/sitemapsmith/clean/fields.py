@@ -1,4 +1,4 @@
-"""The fields of the page table, each declared once.
+"""Each field of the page table is declared once, here.
 
 Headers, readers, stages, the writer and `diff` all go by this list. A new plain field needs only a
 line here and its place in `Page`.
@@ -28,7 +28,7 @@ class Type(Enum):
 
 
 class Merge(Enum):
-    """Which value a page keeps if several rows give one. None of these depends on their order."""
+    """This says which value a page keeps if several rows give one. Their order never matters."""
 
     LEAST = auto()
     GREATEST = auto()
@@ -113,7 +113,7 @@ HEADERS = {
 
 @lru_cache(maxsize=4096)
 def plain(header: str) -> str:
-    """A column's name without its case, spaces and punctuation."""
+    """Return a column's name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", header).lower())
 
 

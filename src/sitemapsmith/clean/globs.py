@@ -1,4 +1,4 @@
-"""Globs as people type them, as patterns over a URL's comparison key."""
+"""This module turns globs as people type them into patterns over a URL's comparison key."""
 
 import re
 from collections.abc import Iterable
@@ -13,7 +13,7 @@ _QUERY_MARK = re.compile(r"\?(?=\*|[^/]*=)")
 
 
 def globs_pattern(globs: Iterable[str]) -> str | None:
-    """One pattern that matches a URL that fits any glob; None when there is no glob."""
+    """Return one pattern for the URLs that fit any glob, or None if there is no glob."""
     paths, queries = [], []
     for glob in (re.sub(r"^https?://[^/]*", "", glob) for glob in globs):
         path, *query = _QUERY_MARK.split(glob, 1)
@@ -31,13 +31,13 @@ def globs_pattern(globs: Iterable[str]) -> str | None:
             queries.append(
                 _path_pattern(f"{path}**") + _query_pattern(star + rest.removeprefix("*/"))
             )
-    patterns = [rf"(?:{'|'.join(paths)})(?:\?|$)"] * bool(paths) + queries
+    patterns = [rf"(?:{'|'.join(paths)})(?:\?|$)", *queries] if paths else queries
     either = f"(?:{'|'.join(patterns)})" if queries else "".join(patterns)
     return f"^https?://[^/]*{either}" if patterns else None
 
 
 def glob_of(url: str) -> str:
-    """The glob for just this URL, in letters that a person can read."""
+    """Return the glob for just this URL, in letters that a person can read."""
     return legible_url(url[url.index("/", 8) :])
 
 
@@ -51,7 +51,7 @@ def _path_pattern(glob: str) -> str:
 
 
 def _query_pattern(glob: str) -> str:
-    """It may match any run of whole parameters."""
+    """The pattern may match any run of whole parameters."""
     texts = map(_literal, re.split(r"\*+", re.sub(r"^\**&", "", glob)))
     return rf"\?(?:.*&)?{'.*'.join(texts)}(?:&|$)"
 

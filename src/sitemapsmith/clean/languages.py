@@ -1,4 +1,4 @@
-"""hreflang codes: their normal spelling, and what is wrong with the others."""
+"""This module gives hreflang codes their normal spelling, and says what is wrong with others."""
 
 import re
 from functools import lru_cache
@@ -93,7 +93,7 @@ def clean_language(text: str) -> Language:
 
 
 def require_language(text: str, what: str) -> str:
-    """The normal spelling of a code that the user gave as `what`."""
+    """Return the normal spelling of a code that the user gave as `what`."""
     code, issue = clean_language(text)
     if code is None:
         raise UsageError(f"{what}: '{text[:40]}' is {issue and issue.message}.")
@@ -109,7 +109,7 @@ def clean_page_language(text: str) -> Language:
 
 
 def language_named(name: str) -> str | None:
-    """The code for a language's name, such as `English` or `한국어`."""
+    """Return the code for a language's name, such as `English` or `한국어`."""
     import pycountry
 
     if name in _NATIVE_NAMES:
@@ -119,7 +119,7 @@ def language_named(name: str) -> str | None:
 
 @lru_cache(maxsize=256)
 def news_language(text: str) -> str:
-    """What Google News takes: an ISO 639 code, zh-cn or zh-tw. Empty if the text is none."""
+    """Return the code that Google News takes: ISO 639, zh-cn or zh-tw. It is empty for none."""
     import pycountry
 
     language, *rest = text.lower().replace("_", "-").split("-")

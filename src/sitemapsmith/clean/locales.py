@@ -1,4 +1,4 @@
-"""Where each language lives on a site, and which of its URLs are one page translated."""
+"""A locale says where a language lives on a site, and so which URLs are one page translated."""
 
 import re
 from collections import defaultdict
@@ -14,14 +14,14 @@ _FOLDER_END = r"(?:/(?:index\.html)?)?"
 
 
 class Shared(NamedTuple):
-    """What the URLs of a page's translations have in common."""
+    """This is what the URLs of a page's translations have in common."""
 
     values: tuple[tuple[str, str], ...]  # of the named parts, by name
     rest: str  # the path, and the parameters that the pattern does not have
 
 
 class Locale:
-    """The URLs that fit one pattern, and the codes that they stand for.
+    """A locale is the URLs that fit one pattern, with the codes that they stand for.
 
     A comparison key fits if all the `matchers` are found in it. The `finders` then capture its
     parts. Its rest is what `start_cut` leaves, after any captured path, less the `cuts`.
@@ -42,7 +42,8 @@ class Locale:
         for parameter in pattern.parameters:
             pair = pattern.expression(parameter)
             self.matchers.append(rf"\?(?:.*&)?{pair}(?:&|$)")
-            self.finders += [f"[?&]{pair}(?:&|$)"] * ("(?P<" in pair)
+            if "(?P<" in pair:
+                self.finders.append(f"[?&]{pair}(?:&|$)")
             self.cuts[:0] = [(rf"\?{pair}&", "?"), (f"&{pair}&", "&"), (f"[?&]{pair}$", "")]
         if names_files:
             # Beside `/{path}.ja.html`, `/about.html` is the page `about` and `/` is `index`.
@@ -69,14 +70,14 @@ class Locale:
         return Shared(tuple((name, groups[self.pattern.group_of(name)]) for name in names), rest)
 
     def url_for(self, shared: Shared) -> str | None:
-        """None unless the pattern has just these parts: * stands for text that is not known."""
+        """Return None unless the pattern has just these parts, since * stands for unknown text."""
         pattern, (path, _, query) = self.pattern, shared.rest.partition("?")
         if set(pattern.parts) - {PATH} != {name for name, _ in shared.values}:
             return None
         if PATH not in pattern.parts and path:
             return None
         if self._names_files and not path.rpartition("/")[2]:
-            path += "index" * bool(pattern.ending)
+            path += "index" if pattern.ending else ""
         elif self._names_files and not pattern.ending:
             path += ".html"
         values = dict(shared.values) | {PATH: path}
@@ -106,12 +107,13 @@ class Locale:
             else address + _FOLDER_END
         )
         self.matchers.append(rf"^{address}(?:\?|$)")
-        self.finders += self.matchers * ("(?P<" in address)
+        if "(?P<" in address:
+            self.finders += self.matchers
         self.start_cut = "^[^?]*"
 
 
 def parse_locales(patterns: LocalePatterns, base_url: str) -> list[Locale]:
-    """The locales, most specific first."""
+    """Return the locales, most specific first."""
     codes: defaultdict[Pattern, set[str]] = defaultdict(set)
     for code, texts in patterns.items():
         for text in [texts] if isinstance(texts, str) else texts:
@@ -123,7 +125,7 @@ def parse_locales(patterns: LocalePatterns, base_url: str) -> list[Locale]:
 
 
 def locale_hints(locales: Sequence[Locale]) -> Iterator[str]:
-    """About names that cannot pair as their author meant."""
+    """Point out the names in patterns that cannot pair as their author meant."""
     users: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
     for locale in locales:
         if locale.can_pair:
@@ -140,5 +142,5 @@ def locale_hints(locales: Sequence[Locale]) -> Iterator[str]:
 
 
 def _ending_cuts(ending: str, replacement: str = "") -> Cuts:
-    """Two expressions, as Python and the bulk engine spell a reference to a group differently."""
+    """Return two expressions, as Python and Polars spell a reference to a group differently."""
     return [(f"{ending}$", replacement), (rf"{ending}\?", f"{replacement}?")]

@@ -1,4 +1,4 @@
-"""Google's rules for a video or a news article."""
+"""These are Google's rules for a video or a news article."""
 
 import re
 from collections.abc import Callable
@@ -59,7 +59,7 @@ ODD_SPACING = r"[\x00-\x1f\x7f-\xa0\u1680\u2000-\u205f\u3000\ufffe\uffff]|^ | $|
 
 
 def clean_news(news: News, site: Site) -> tuple[dict[str, str] | None, list[Issue]]:
-    """The article, or None: all four values are required."""
+    """Return the article, or None if one of its four values is missing."""
     given_language, given_date = one_line(news.language), one_line(news.publication_date)
     language, published = news_language(given_language), _date(given_date, site) or ""
     values = {"name": one_line(news.name), "language": language}
@@ -79,7 +79,7 @@ def clean_news(news: News, site: Site) -> tuple[dict[str, str] | None, list[Issu
 
 
 def one_line(value: object) -> str:
-    """With single spaces, and nothing that XML forbids."""
+    """Return the text with single spaces, and nothing that XML forbids."""
     text = "" if value is None else str(value)
     if not text.isprintable():
         text = NOT_XML.sub("", re.sub(r"[\x00-\x1f]", " ", text))

@@ -1,4 +1,4 @@
-"""Scheme, host and port: parsing them, and telling the site's own from others."""
+"""An origin is a scheme, a host and a port. This module tells the site's own from others."""
 
 import ipaddress
 import re
@@ -20,7 +20,7 @@ _VALID_HOST = re.compile(r"[a-z0-9_.-]+|\[[0-9a-f:.]+\]")
 
 
 def parse_web_url(text: str, base: str | None = None) -> URL | None:
-    """The URL as a browser reads it, if it is a web address."""
+    """Return the URL as a browser reads it, if it is a web address."""
     try:
         url = URL(text, base)
     except ValueError:
@@ -42,22 +42,22 @@ def require_web_url(text: str, what: str) -> URL:
 
 
 def origin_of(url: str) -> str:
-    """The origin of a URL that is already absolute and normal."""
+    """Return the origin of a URL that is already absolute and normal."""
     return url[: url.index("/", 8)]
 
 
 def host_of(origin: str) -> str:
-    """The host, with its port if it has one."""
+    """Return the host, with its port if it has one."""
     return origin.partition("//")[2]
 
 
 def site_name(origin: str) -> str:
-    """What stays the same across http, https, www and a final dot."""
+    """Return what stays the same across http, https, www and a final dot."""
     return host_of(origin).removeprefix("www.").rstrip(".")
 
 
 def is_private_host(host: str) -> bool:
-    """Whether a host name or address means nothing to the public internet."""
+    """Say whether a host name or address means nothing to the public internet."""
     try:
         return not ipaddress.ip_address(host.strip("[]")).is_global
     except ValueError:
@@ -66,12 +66,12 @@ def is_private_host(host: str) -> bool:
 
 
 def lacks_host(url: str) -> bool:
-    """As http:///a does, from a template whose variable for the host was empty."""
+    """Say whether the URL is like http:///a, which a template with an empty host gives."""
     return url[:9].lower().startswith(("http:///", "https:///"))
 
 
 def is_domain_name(name: str) -> bool:
-    """Whether the name ends in a top-level domain that exists."""
+    """Say whether the name ends in a top-level domain that exists."""
     return "." in name and _public_suffixes().publicsuffix(name) is not None
 
 
@@ -83,12 +83,12 @@ def _public_suffixes() -> "PublicSuffixList":
 
 
 def folder_name(url: str) -> str:
-    """The folder for a host's files. Windows allows no colon in it."""
+    """Name the folder for a host's files. Windows allows no colon in it."""
     return host_of(origin_of(url)).replace(":", "_")
 
 
 def development_origin(urls: Iterable[object]) -> str | None:
-    """The origin that all the URLs have, if the public cannot reach it."""
+    """Return the origin that all the URLs have, if the public cannot reach it."""
     heads = ("/".join(str(url).strip().split("/", 3)[:3]) for url in urls if url)
     url = parse_web_url(first := next(heads, ""))
     is_private = url and is_private_host(url.hostname) and all(head == first for head in heads)
@@ -96,7 +96,7 @@ def development_origin(urls: Iterable[object]) -> str | None:
 
 
 def common_folders(urls: Iterable[str]) -> list[str]:
-    """The folders that all these absolute URLs start with."""
+    """Return the folders that all these absolute URLs start with."""
     columns = zip(*(url.partition("?")[0].split("/")[3:-1] for url in urls), strict=False)
     return [same[0] for same in takewhile(lambda column: len(set(column)) == 1, columns)]
 

@@ -1,4 +1,4 @@
-"""A --locale pattern as people type it, and the regular expressions that it stands for.
+"""This module turns a --locale pattern as people type it into regular expressions.
 
 The expressions are over a URL's comparison key, and both Python and the bulk engine run them.
 """
@@ -32,12 +32,12 @@ class Pattern(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """The parts whose values translations share, apart from {path}."""
+        """These are the parts whose values translations share, apart from {path}."""
         return sorted(part for part in self.parts if part.startswith("{") and part != PATH)
 
     @property
     def ending(self) -> str:
-        """What follows {path}, if it is fixed text."""
+        """This is what follows {path}, if it is fixed text."""
         return self.address[-1] if self.address[-2:-1] == (PATH,) else ""
 
     @property
@@ -48,7 +48,7 @@ class Pattern(NamedTuple):
         return fixed, len(self.address[0] + self.ending), sum(map(len, texts))
 
     def expression(self, template: Template) -> str:
-        """One of the pattern's templates. Each name is a group, as `group_of` calls it."""
+        """Turn one of the pattern's templates into an expression with a group for each name."""
         ends = "/?" if template is self.address else "&"
         pieces = [re.escape(template[0])]
         for at in range(1, len(template), 2):

@@ -1,4 +1,4 @@
-"""What an export reports of a page: its status, its type, and whether it can be indexed."""
+"""An export reports a page's status, its type and whether it can be indexed. This reads them."""
 
 import re
 import time
@@ -47,7 +47,7 @@ _INTERNAL_POST_TYPE = re.compile(
     "|acf-(?:field|field-group|post-type|taxonomy|ui-options-page)"
 )
 _MEDIA_TYPE = re.compile(r"(?:text|image|application|font|audio|video|binary)/([\w.+-]+)")
-# A subtype has a mark of its registry, or else it has to be known. `Video/Podcast` is none.
+# A subtype has the prefix of its registry, or else it has to be known. `Video/Podcast` is none.
 _SUBTYPE = re.compile(
     rf"(?:x-|vnd\.).+|.+\+\w+|{FILE_ENDINGS}|html|plain|javascript|ecmascript|octet-stream|msword"
     "|haansofthwp|gzip|wasm|postscript|calendar|markdown|vcard|tiff|heic|jxl|otf|font-woff2?"
@@ -58,7 +58,7 @@ _FILE_WORDS = ("image", "css", "javascript", "script", "stylesheet", "font", "pd
 
 
 class Reported(NamedTuple):
-    """A row's cells. Where a table has several columns of a kind, each is a line."""
+    """These are a row's cells. Where a table has several columns of a kind, each is a line."""
 
     status: str = ""
     content_type: str = ""
@@ -82,7 +82,7 @@ def is_media_type(cell: str) -> bool:
 
 
 def is_indexability(cell: str) -> bool:
-    """Whether it is a crawler's word for that, which no other column would hold."""
+    """Say whether the cell has a crawler's word for that, which no other column would hold."""
     return re.fullmatch(f"{_INDEXABLE}|{_NOT_INDEXABLE}", cell.strip().lower()) is not None
 
 
@@ -97,7 +97,7 @@ def is_unpublished(status: str) -> bool:
 
 
 def is_known_to_pass(kind: str, cell: str) -> bool:
-    """For a cell that rules no page out. Any other value might have been meant to."""
+    """Say whether a cell is known to rule no page out. Other values may have been meant to."""
     value = cell.strip().lower()
     if kind == "post_status":
         return value in _PUBLISHED

@@ -1,4 +1,4 @@
-"""A site: where it lives, its languages, and which URLs belong in its sitemap."""
+"""A `Site` says where a site lives, what its languages are, and which URLs are to be listed."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -28,7 +28,7 @@ _REMEMBERED_URLS = 1 << 16
 
 
 class Site:
-    """The facts about a site that every job shares.
+    """A site holds the facts that every job shares.
 
     `roots` are the addresses that get a sitemap: the base URL, then each other locale host.
 
@@ -95,24 +95,24 @@ class Site:
         return f"Site({self.base_url!r})"
 
     def with_hosts(self, hosts: Iterable[str]) -> "Site":
-        """The same site, also on these hosts."""
+        """Return the same site, also on these hosts."""
         scheme, own = self.base_url.partition("//")[0], {host_of(origin_of(r)) for r in self.roots}
         addresses = (parse_web_url(f"{scheme}//{host}") for host in sorted(set(hosts) - own))
         return self._with_roots((*self.roots, *(f"{url.origin}/" for url in addresses if url)))
 
     def with_base_only(self) -> "Site":
-        """The same site, whose other hosts can be linked to but get no sitemap."""
+        """Return the same site, whose other hosts can be linked to but get no sitemap."""
         return self._with_roots((self.base_url,))
 
     def with_all_parameters(self) -> "Site | None":
-        """The same site without --drop-param, if it has any."""
+        """Return the same site without --drop-param, if it has any."""
         keep, drop, trailing_slash = self._policy
         site = copy(self)
         site._policy = keep, [], trailing_slash
         return site._with_roots(self.roots) if drop else None
 
     def for_one_crawl(self) -> "Site":
-        """A copy that `keep_parameter` may change, along with the copies that are made from it."""
+        """Return a copy that `keep_parameter` may change, along with the copies made from it."""
         site = copy(self)
         site._page_parameters = set()
         return site._with_roots(self.roots, self.cleaner.moved_from)
@@ -127,7 +127,7 @@ class Site:
         return site
 
     def wherever(self, urls: Iterable[object]) -> "Site":
-        """The same site. If all the URLs are on one development machine, they are taken for its.
+        """Return the same site. URLs that are all on one development machine count as its own.
 
         A generator that was not told the site's address writes that of its preview server.
         """
@@ -142,7 +142,7 @@ class Site:
         return site
 
     def own_url(self, text: str) -> str | None:
-        """The clean URL, if it is one that a sitemap of this site could list."""
+        """Return the clean URL, if it is one that a sitemap of this site could list."""
         if known := self._own_urls.get(text):
             return known
         url, flags = self.cleaner.clean(text)
@@ -154,7 +154,7 @@ class Site:
         return url
 
     def wants(self, url: str) -> bool:
-        """Whether `include` and `exclude` let a cleaned URL through."""
+        """Say whether `include` and `exclude` let a cleaned URL through."""
         is_included = not self.include or re.search(self.include, comparison_key(url))
         return bool(is_included) and not self.excludes(url)
 
@@ -182,7 +182,7 @@ def known_site(site: SiteLike) -> Site | None:
 
 
 def site_at(base_url: str, site: SiteLike) -> Site:
-    """The site as it was given, or else at the base URL that was found for it."""
+    """Return the site as it was given, or else at the base URL that was found for it."""
     return known_site(site) or (site if callable(site) else Site)(base_url)
 
 

@@ -1,4 +1,4 @@
-"""The one place where a URL is cleaned. `build` applies the changes; `check` reports them."""
+"""Every URL is cleaned here. `build` applies the changes, and `check` reports them."""
 
 import re
 from collections.abc import Container, Sequence
@@ -98,7 +98,7 @@ class UrlCleaner:
         self._heads: dict[str, tuple[str, int]] = {}
 
     def clean(self, text: str, page: bool = True) -> tuple[str, int]:
-        """The URL to publish, and the flags of what was wrong. Images and videos are no `page`.
+        """Return the URL to publish, and flags for its faults. Images and videos are no `page`.
 
         With an UNUSABLE flag the URL is worthless. With an ELSEWHERE flag it can be linked
         to, but not listed.
@@ -111,7 +111,7 @@ class UrlCleaner:
         if "#" in url:
             url = url.partition("#")[0]
             flags |= FRAGMENT
-        address, mark, query = url.partition("?")
+        address, question_mark, query = url.partition("?")
         if "\\" in address:
             address = address.replace("\\", "/")
             flags |= SPELLING
@@ -134,14 +134,14 @@ class UrlCleaner:
 
         if found & MOVED and not (origin + path + "/").startswith(self.base_url):
             path = self.base_url.removeprefix(origin) + path[1:]
-        rest = path + mark + query
+        rest = path + question_mark + query
         if len(rest) > _MAX_INPUT:
             return text, TOO_LONG
         encoded = percent_encode(rest)
         if encoded != rest:
             if "\n" in rest or "\t" in rest or "\r" in rest or "\ufffd" in rest:
                 return text, INVALID  # two cells run together, or text already damaged
-            path, mark, query = encoded.partition("?")
+            path, question_mark, query = encoded.partition("?")
             flags |= UNESCAPED if is_normalized("NFC", rest) or not page else UNESCAPED | DECOMPOSED
         may_have_session = ";" in path or "(" in path or "%3" in path
         if may_have_session and (bare := _without_sessions(path)) != path:
@@ -156,7 +156,7 @@ class UrlCleaner:
         if "%25" in path and re.search(_ENCODED_TWICE, path):
             flags |= ENCODED_TWICE
         url = origin + path
-        if mark:
+        if question_mark:
             query, found = self._clean_query(url, query, page)
             flags |= found
             if query:
@@ -178,7 +178,7 @@ class UrlCleaner:
         return secrets.holds_secret(url, self._is_kept)
 
     def without_secrets(self, url: str) -> str:
-        """A URL that is safe to store. If that changed it, `clean` still refuses it."""
+        """Return a URL that is safe to store. If that changed it, `clean` still refuses it."""
         return secrets.without_secrets(url, self._is_kept) if "=" in url or "@" in url else url
 
     def tidy_patterns(self, *, page: bool) -> tuple[str, str]:
@@ -213,9 +213,9 @@ class UrlCleaner:
                 flags |= PREFIXED if site_name(outer) in self._own else 0
                 break
             url, flags = f"{scheme}//{url[parts.start(4) :]}", REPEATED
-        address, mark, query = url.partition("?")
+        address, question_mark, query = url.partition("?")
         if (plain := re.sub(_ESCAPED_AMPERSAND, "&", query)) != query:
-            url, flags = address + mark + plain, flags | ESCAPED_TWICE
+            url, flags = address + question_mark + plain, flags | ESCAPED_TWICE
         return url, flags
 
     def _absolute(self, address: str, has_query: bool) -> tuple[str, int]:

@@ -1,4 +1,4 @@
-"""What can be wrong with a URL: the rules, and the flags by which the cleaner reports them."""
+"""These are the rules about a URL, and the flags by which the cleaner reports them."""
 
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue

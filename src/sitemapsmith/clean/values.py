@@ -1,4 +1,4 @@
-"""A page's plain values: `changefreq`, `priority`, `section`, and none at all."""
+"""This module cleans a page's plain values: `changefreq`, `priority` and `section`."""
 
 import re
 from functools import lru_cache
@@ -63,7 +63,7 @@ def priority_number(text: str) -> float | str:
 
 
 def clean_section(text: str) -> tuple[str | None, None]:
-    """Its key. File names are plain ASCII, which every server and upload tool leaves alone."""
+    """Return a section's key. It is plain ASCII, which servers and upload tools leave alone."""
     from anyascii import anyascii  # most jobs meet no section
 
     name = " ".join(half_width(text).lower().split())

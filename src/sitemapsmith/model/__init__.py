@@ -1,1 +1,1 @@
-"""The types that every layer shares. No I/O and no bulk engine."""
+"""These are the types that every layer shares. They do no input or output, and need no Polars."""

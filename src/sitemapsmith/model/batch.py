@@ -1,4 +1,4 @@
-"""Pages as every source hands them on: a column for each field."""
+"""Every source hands its pages on in batches, which have a column for each field."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ Column: TypeAlias = "Sequence[object] | Series | Callable[[], Sequence[object] |
 
 @dataclass
 class Document:
-    """One file of a sitemap. Its counts are complete when it is yielded."""
+    """A document is one file of a sitemap. Its counts are complete when it is yielded."""
 
     name: str  # as shown to the user
     address: str | None = None  # where it is served, if known
@@ -44,7 +44,7 @@ class Document:
 
     @property
     def section(self) -> str | None:
-        """As its name has it, less the word for news, which a build adds again by itself."""
+        """This is the section in the file's name, less the word for news, which a build adds."""
         if not self.stamp or self.is_index:
             return None
         section, whole = self.stamp.section, self.stamp.part_of
@@ -55,16 +55,16 @@ class Document:
 
     @property
     def section_key(self) -> str | None:
-        """The same, as a build knows it."""
+        """This is the same section, by the key that a build knows it by."""
         return self.stamp.as_key(self.section) if self.stamp else None
 
     def shown(self) -> "Document":
-        """A copy that holds no secret."""
+        """Return a copy that holds no secret."""
         return replace(self, address=self.address and hide_secrets(self.address))
 
 
 class Alias(NamedTuple):
-    """The page that a URL stands for, where a folder or a crawl has it under another."""
+    """An alias names the page that a URL stands for, if a folder or a crawl has it elsewhere."""
 
     url: str
     issue: Issue | None = None
@@ -76,7 +76,7 @@ AliasOf = Callable[[str, bool], Alias | None]
 
 
 class Coverage(Enum):
-    """How much of a sitemap was read."""
+    """This says how much of a sitemap was read."""
 
     WHOLE = auto()
     LONE_FILE = auto()  # which may have siblings
@@ -85,7 +85,7 @@ class Coverage(Enum):
 
 @dataclass
 class Batch:
-    """Some rows of one source, as they were written, and what there is to say of the source.
+    """A batch has some rows of one source, as they were written, and any remarks on the source.
 
     `columns` has some of the fields of `Page`, with `loc` among them. `alternates` holds
     `Links`, and a video may be a dict of its fields. A source that has seen the pages themselves
@@ -134,13 +134,13 @@ class Batch:
 
     @property
     def wholes(self) -> dict[str, str]:
-        """For a section that was read from a file's name, the section that it is a part of."""
+        """Map each section that was read from a file's name to the one that it is a part of."""
         stamps = (document.stamp for document in self.documents if document.stamp)
         pairs = ((stamp.as_key(stamp.section), stamp.part_of) for stamp in stamps)
         return {section: whole for section, whole in pairs if section and whole}
 
     def values(self, name: str) -> Sequence[object]:
-        """A field's values, all None if the source does not have it."""
+        """Return a field's values, which are all None if the source does not have it."""
         column = self.columns[name] if name in self.columns else [None] * self.rows
         if callable(column):
             column = self.columns[name] = column()

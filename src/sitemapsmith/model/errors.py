@@ -1,4 +1,4 @@
-"""Errors that a user can act on. Each carries the command's exit status."""
+"""These are the errors that a user can act on. Each carries the command's exit status."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -42,7 +42,7 @@ class IncompleteError(SitemapsmithError):
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """A sentence that names the nearest choice, or nothing."""
+    """Return a sentence that names the nearest choice, or nothing."""
     nearest = get_close_matches(word, list(choices), n=1)
     return f" Did you mean {nearest[0]}?" if nearest else ""
 

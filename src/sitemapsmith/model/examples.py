@@ -1,4 +1,4 @@
-"""The pieces that the rules' examples are made of. The tests run every example.
+"""The rules' examples are made of these pieces. The tests run every example.
 
 An example is some `<url>` entries, a whole sitemap, or several files, each under a `[name]` line.
 `[name: 301 /new]` gives a status, and `[options]` the command's options.
@@ -67,14 +67,14 @@ def canonical(url: str) -> str:
 
 
 def home(html: str = "<title>Home</title>", **links: str) -> str:
-    """A site that lists only its home page."""
+    """Make a site that lists only its home page."""
     return lines("[sitemap.xml]", entry("/", **links), "[index.html]", html)
 
 
 def listed_page(
     html: str = "<title>A</title>", status: str = "", home_html: str = '<a href="/a.html">A</a>'
 ) -> str:
-    """A site that lists its home page and one more."""
+    """Make a site that lists its home page and one more."""
     page = f"[a.html: {status}]" if status else lines("[a.html]", html)
     return lines("[sitemap.xml]", entry("/"), entry("/a.html"), "[index.html]", home_html, page)
 

@@ -1,4 +1,4 @@
-"""An issue, and its two public views: a build's note and a check's finding."""
+"""An issue is a broken rule. A build shows it as a note, and a check as a finding."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from sitemapsmith.text.secrets import hide_secrets
 
 
 class Issue(NamedTuple):
-    """A broken rule. Whoever judges a lone value leaves the place for the caller to fill in."""
+    """Whoever judges a lone value leaves the issue's place for the caller to fill in."""
 
     rule: Rule
     message: str
@@ -32,7 +32,7 @@ class Issue(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Note(Plain):
-    """What a build did about an issue."""
+    """A note says what a build did about an issue."""
 
     rule: str
     action: Action
@@ -45,7 +45,7 @@ class Note(Plain):
 
 @dataclass(frozen=True, slots=True)
 class NoteGroup(Plain):
-    """How often a rule led to an action, and the first row where it did."""
+    """A group says how often a rule led to an action, and has the first row where it did."""
 
     count: int
     example: Note
@@ -53,7 +53,7 @@ class NoteGroup(Plain):
 
 @dataclass(frozen=True, slots=True)
 class Finding(Plain):
-    """An issue as `check` and `read` report it.
+    """A finding is an issue as `check` and `read` report it.
 
     `url` is the address at fault, as it was written, and `page` is the page that has the fault.
     If it follows from another finding, `cause` is that one's rule, and `cause_url` its URL.

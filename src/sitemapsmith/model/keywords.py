@@ -1,4 +1,4 @@
-"""Refusing at run time the keywords that a type checker would refuse."""
+"""This module refuses at run time the keywords that a type checker would refuse."""
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, wraps
@@ -57,7 +57,7 @@ def parameters_of(function: Callable[..., object]) -> Mapping[str, Parameter]:
 
 
 def kinds_of(parameter: Parameter) -> list[object]:
-    """The types that a parameter takes, apart from None."""
+    """Return the types that a parameter takes, apart from None."""
     hint = parameter.annotation
     kinds = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
     return [kind for kind in kinds if kind is not NoneType]

@@ -1,4 +1,4 @@
-"""What the protocol and the search engines allow in a file."""
+"""These are the limits that the protocol and the search engines set for a file."""
 
 from typing import NamedTuple
 

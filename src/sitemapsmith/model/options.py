@@ -1,4 +1,4 @@
-"""The options of each job, in small groups, so that a stage takes only those that it uses.
+"""Each job's options come in small groups, so that a stage takes only those that it uses.
 
 `sitemapsmith.api` says what each one means.
 """
@@ -36,7 +36,7 @@ def flag_of(keyword: str) -> str:
 
 @dataclass(eq=False)
 class LayoutOptions:
-    """How entries are laid out in files."""
+    """These say how entries are laid out in files."""
 
     profile: Profile = "default"
     max_urls: int | None = None
@@ -92,13 +92,13 @@ class PublishOptions:
 
     @property
     def files(self) -> dict[str, StrPath]:
-        """Those that are written besides the sitemap, by their flags."""
+        """These files are written besides the sitemap. They are given by their flags."""
         given = {"--report": self.report, "--changes": self.changes}
         return {flag: file for flag, file in given.items() if file is not None}
 
     @property
     def headers(self) -> dict[str, str]:
-        """Those for a bucket's objects."""
+        """These are the headers for a bucket's objects."""
         given = {"CacheControl": self.cache_control, "ACL": self.acl}
         return {name: value for name, value in given.items() if value}
 
@@ -124,7 +124,7 @@ class TableOptions:
 
 @dataclass(eq=False)
 class PageOptions:
-    """How HTML pages are read, in a folder or on the web."""
+    """These say how HTML pages are read, in a folder or on the web."""
 
     profile: Profile = "default"
     drop_html: bool = False
@@ -139,7 +139,7 @@ class PageOptions:
 
     @property
     def engine(self) -> str:
-        """The robot whose view of the pages counts."""
+        """This is the robot whose view of the pages counts."""
         return SEARCH_ENGINES[self.profile]
 
 

@@ -1,4 +1,4 @@
-"""A page of a site, as it goes into a build and comes out of a read."""
+"""A `Page` is what goes into a build, and what comes out of a read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The parts of a sitemap that must not shrink by mistake."""
+"""These are the parts of a sitemap that must not shrink by mistake."""
 
 from typing import NamedTuple
 

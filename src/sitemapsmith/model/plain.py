@@ -1,4 +1,4 @@
-"""Results as the plain values that JSON has."""
+"""This module turns results into the plain values that JSON has."""
 
 from collections.abc import Mapping
 from dataclasses import fields

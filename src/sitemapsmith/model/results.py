@@ -1,4 +1,4 @@
-"""What the jobs return."""
+"""These are the results that the jobs return."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class LanguageCount(Plain):
 
 @dataclass(frozen=True)
 class ChangeCount(Plain):
-    """The URLs that a build has changed, and all that now wait to be sent."""
+    """This counts the URLs that a build has changed, and all that now wait to be sent."""
 
     added: int
     removed: int
@@ -38,7 +38,7 @@ class ChangeCount(Plain):
 
 @dataclass(frozen=True)
 class Doubtful(Plain):
-    """Pages that seem not to belong in a sitemap, though the site does not say so."""
+    """These pages seem not to belong in a sitemap, though the site does not say so."""
 
     derived = ("settle",)
 
@@ -50,7 +50,7 @@ class Doubtful(Plain):
 
     @property
     def settle(self) -> str:
-        """The option that decides the other way."""
+        """This is the option that decides the other way."""
         return f"{'--exclude' if self.listed else '--keep'} {quote(self.pattern)}"
 
 
@@ -80,7 +80,7 @@ class BuildResult(Plain):
 
 
 class MoveOutcome(StrEnum):
-    """What became of a URL that left the sitemap. Those that need work come first."""
+    """This says what became of a URL that left the sitemap. Those that need work come first."""
 
     BROKEN = "broken"
     TO_HOME = "to-home"
@@ -125,7 +125,7 @@ class Tags(Plain):
 
 @dataclass(frozen=True)
 class Submission(Plain):
-    """One request to IndexNow. `status` is None if it was not sent, and 0 if it got no answer."""
+    """This is one request to IndexNow. `status` is None if it was not sent, and 0 for no answer."""
 
     derived = ("accepted",)
 
@@ -141,7 +141,7 @@ class Submission(Plain):
 
 @dataclass(frozen=True)
 class MatchRow(Plain):
-    """One page in all its languages."""
+    """A row is one page in all its languages."""
 
     pages: dict[str, str]  # each code, and its URL
     basis: str | None  # sheet, declared, pattern, switcher or content; None for a lone page

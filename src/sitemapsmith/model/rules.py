@@ -1,4 +1,4 @@
-"""What a rule is. Each one is defined in the module that finds where it is broken."""
+"""This module says what a rule is. Each is defined in the module that finds where it is broken."""
 
 from dataclasses import KW_ONLY, dataclass, field, replace
 from enum import StrEnum
@@ -21,7 +21,7 @@ class Subject(StrEnum):
 
 
 class Severity(StrEnum):
-    """How much a finding of `check` matters, most serious first."""
+    """This says how much a finding of `check` matters. The most serious comes first."""
 
     ERROR = "error"
     WARNING = "warning"
@@ -29,7 +29,7 @@ class Severity(StrEnum):
 
 
 class Action(StrEnum):
-    """What a build did, most serious first."""
+    """This says what a build did. The most serious comes first."""
 
     LEFT_OUT = "left out"  # the row is faulty
     WARNING = "warning"  # the page is listed, but a value was dropped or is doubtful
@@ -50,7 +50,7 @@ class Action(StrEnum):
 
 @dataclass(frozen=True)
 class Rule:
-    """A rule, or one case of it: a copy that has the same name, but weighs otherwise."""
+    """This is a rule, or one case of it: a copy that has the same name, but weighs otherwise."""
 
     name: str
     subject: Subject
@@ -84,7 +84,7 @@ class Rule:
 
     @property
     def mild(self) -> "Rule":
-        """A case that search engines accept."""
+        """This is a case that search engines accept."""
         return self.with_severity(Severity.WARNING)
 
     @property

@@ -1,4 +1,4 @@
-"""A section's key, and the word that stands for it in its files' names.
+"""A section is known by a key, and a word stands for it in its files' names.
 
 Names such as C++ and C# have one spelling in plain ASCII. So a *key* is that spelling, followed by
 a hash of the name wherever the two differ, as in `c~0f3a91c2`.
@@ -32,13 +32,13 @@ def plain_word(key: str) -> str:
 
 
 def long_word(key: str) -> str:
-    """For a section whose plain word another one has."""
+    """Return the word for a section whose plain word another one has."""
     spelling, _, hashed = key.partition("~")
     return f"{spelling}-{hashed or _hash(key)}"
 
 
 def file_words(keys: Iterable[str], taken: Mapping[str, str]) -> dict[str, str]:
-    """A word of its own for each key. `taken` has the sections whose words are settled."""
+    """Give each key a word of its own. `taken` has the sections whose words are settled."""
     words = {DEFAULT_SECTION: DEFAULT_SECTION, **taken}
     used = set(words.values())
     for key in sorted(set(keys) - words.keys()):

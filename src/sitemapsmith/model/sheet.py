@@ -1,4 +1,4 @@
-"""The sheet that `match` writes: a column for each language, and then these."""
+"""The sheet that `match` writes has a column for each language, and then these."""
 
 from enum import StrEnum
 
@@ -15,7 +15,7 @@ _MEMORY_VERSION = "m1"  # it also keeps a spreadsheet from taking a hash for a n
 
 
 class Basis(StrEnum):
-    """Why the pages of a row are together, the surest first."""
+    """This says why the pages of a row are together. The surest reason comes first."""
 
     SHEET = "sheet"
     DECLARED = "declared"

@@ -1,4 +1,4 @@
-"""The comment by which a build knows its own files from other people's.
+"""A stamp is the comment by which a build knows its own files from other people's.
 
 It names the file, so a copy under another name is no longer ours to replace or remove.
 """
@@ -31,16 +31,16 @@ class Stamp(NamedTuple):
 
     @property
     def section(self) -> str | None:
-        """As the file's name has it."""
+        """This is the section as the file's name has it."""
         return None if self.is_entry_point else section_in(self.name)
 
     @property
     def section_key(self) -> str:
-        """Of the section that the file belongs to."""
+        """This is the key of the section that the file belongs to."""
         return self.part_of or self.section or DEFAULT_SECTION
 
     def as_key(self, word: str | None) -> str | None:
-        """The key of the file's section, if this is its word with nothing added."""
+        """Return the key of the file's section, if this is its word with nothing added."""
         whole = self.part_of
         return whole if whole and word == plain_word(whole) else word
 
@@ -60,7 +60,7 @@ class Stamp(NamedTuple):
 
 
 def read_stamp(head: bytes) -> Stamp | None:
-    """That of a file which starts with these (inflated) bytes."""
+    """Return the stamp of a file that starts with these (inflated) bytes."""
     found = _STAMP.search(head, 0, STAMP_BYTES)
     if not found:
         return None
@@ -90,13 +90,13 @@ def index_name(entry_point: str, number: int) -> str:
 
 
 def names_pattern(entry_point: str) -> str:
-    """A regular expression for the name of any file that a build writes with this entry point."""
+    """Return a regular expression for any file's name that goes with this entry point."""
     indexes = "(?:_[0-9]+)?".join(map(re.escape, _INDEX_NAME.split(entry_point)[1:3]))
     return f"{indexes}|{re.escape(STYLESHEET)}|(?:sitemap-|{HELD})[a-z0-9-]+{_CHILD_ENDING}"
 
 
 def held_name(child: str) -> str:
-    """The name of the copy that stands in for a child while it is replaced."""
+    """Name the copy that is served for a child while the child is replaced."""
     folder, slash, name = child.rpartition("/")
     return f"{folder}{slash}{HELD}{name.removeprefix('sitemap-')}"
 
@@ -113,6 +113,6 @@ def section_in(name: str) -> str | None:
 
 
 def prefix_in(name: str) -> str:
-    """As `child_name` takes it. A section that has only one file has none."""
+    """Return the prefix that `child_name` took. A section that has only one file has none."""
     found = re.search(r"\.([01]+)\.xml(?:\.gz)?$", name) if section_in(name) else None
     return found[1] if found else ""

@@ -1,4 +1,4 @@
-"""Temporary files, for what does not fit in memory."""
+"""What does not fit in memory goes into these temporary files."""
 
 import tempfile
 from collections.abc import Iterator

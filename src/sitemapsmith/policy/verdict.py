@@ -1,4 +1,4 @@
-"""Whether a URL is listed, and why not. `build` acts on the verdict, and `check` reports it."""
+"""The verdict says whether a URL is listed, and why not. `build` acts on it; `check` reports it."""
 
 from enum import IntEnum
 from functools import lru_cache
@@ -153,12 +153,12 @@ FEW, _FEW_SHARE = 4, 0.1
 
 
 def few_of(pages: int) -> float:
-    """How many may go wrong before the site is taken to be unwell."""
+    """Say how many may go wrong before the site is taken to be unwell."""
     return max(FEW, pages * _FEW_SHARE)
 
 
 class Mention(IntEnum):
-    """How a source names a URL. The least is the strongest."""
+    """This says how a source names a URL. The least is the strongest."""
 
     ROW = 0  # a list or a sitemap has it
     ALTERNATE = 1  # such a row names it as a translation
@@ -168,7 +168,7 @@ class Mention(IntEnum):
 
 
 class Standing(IntEnum):
-    """What becomes of a URL. Where several sources saw it, the least counts."""
+    """This says what becomes of a URL. Where several sources saw it, the least counts."""
 
     LISTED = 0
     KEPT = 1  # listed on a row's word, as the page itself could not be judged
@@ -242,7 +242,7 @@ def _on_a_doubt(mention: Mention, seen: Observation) -> Verdict:
 
 
 def _objection_to(seen: Observation) -> Issue | None:
-    """The first obstacle that a search engine would meet."""
+    """Find the first obstacle that a search engine would meet."""
     if seen.is_blocked:
         return Issue(PAGE_BLOCKED, "robots.txt disallows it")
     if seen.only_open_to:

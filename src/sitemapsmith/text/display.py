@@ -1,4 +1,4 @@
-"""Keeping users' text as text."""
+"""These functions keep users' text as text, wherever it is shown."""
 
 import re
 from contextlib import suppress
@@ -25,21 +25,21 @@ MAY_BE_ILLEGIBLE = f"%[89A-Fa-f]|xn--|[{_UNPRINTABLE}]"
 
 
 def escape_xml(text: str) -> str:
-    """Text for an element or attribute, on one line, without characters that XML forbids."""
+    """Escape text for XML. It comes out on one line, without the characters that XML forbids."""
     for character, entity in XML_ENTITIES.items():
         text = text.replace(character, entity)
     return text if text.isprintable() else " ".join(NOT_XML.sub("", text).split())
 
 
 def printable(text: str) -> str:
-    """Text that cannot move a terminal's cursor, start a line or reverse what follows."""
+    """Return text that cannot move a terminal's cursor, start a line or reverse what follows."""
     if text.isprintable():
         return text
     return _NOT_PRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def legible_url(url: str) -> str:
-    """For people, with letters in place of their escapes. What cannot be seen stays escaped."""
+    """Show a URL with letters in place of their escapes. What cannot be seen stays escaped."""
     if "%" in url:
         url = LETTER_ESCAPES.sub(lambda run: _visible_letters(run[0]), url)
     if "xn--" in url:
@@ -49,7 +49,7 @@ def legible_url(url: str) -> str:
 
 
 def legible(text: str) -> str:
-    """With every address in it so. A file's name stays as it is on disk."""
+    """Make every address in a text legible. A file's name stays as it is on disk."""
     return printable(_URL_IN_TEXT.sub(lambda url: legible_url(url[0]), text))
 
 
@@ -71,7 +71,7 @@ def _hangul_label(label: re.Match[str]) -> str:
 
 
 def not_a_formula(text: str) -> str:
-    """A CSV cell that a spreadsheet will not run."""
+    """Return a CSV cell that a spreadsheet will not run."""
     return f"'{text}" if text.startswith(FORMULA_STARTS) else text
 
 
@@ -81,7 +81,7 @@ def encodable(text: str) -> str:
 
 
 def shown_name(location: str) -> str:
-    """A path or an address, as reports give it."""
+    """Return a path or an address, as reports give it."""
     return encodable(hide_secrets(location))
 
 
@@ -95,6 +95,6 @@ def place(file: str, line: int | None) -> str:
 
 
 def shorten(text: str, width: int = 110) -> str:
-    """Both ends of a long text: a URL's faults are mostly at one or the other."""
+    """Keep both ends of a long text, since a URL's faults are mostly at one or the other."""
     half = width // 2
     return text if len(text) <= width else f"{text[: half - 1]}…{text[-half:]}"

@@ -1,4 +1,4 @@
-"""Which parts of an address are secrets: never published, and never shown.
+"""Some parts of an address are secrets, which are never published and never shown.
 
 The patterns that are text suit Python and the bulk engine alike.
 """
@@ -22,7 +22,7 @@ _ALWAYS = (
 # `token=ETH` is a coin's page and `secret=garden` a shop's, so these need a random value too.
 _IF_RANDOM = "[a-z0-9_-]*(?:token|secret|signature)|sig|auth|jwt"
 _NAMES = f"{_ALWAYS}|{_IF_RANDOM}"
-# An address inside a parameter, as in ?next=, has its own marks escaped.
+# An address inside a parameter, as in ?next=, has its own delimiters escaped.
 _BEFORE_NAME, _EQUALS = "(?:[?&;#]|%3[Ff]|%26)", "(?:=|%3[Dd])"
 SUSPECT = f"{_BEFORE_NAME}(?i:{_NAMES}){_EQUALS}"
 
@@ -44,7 +44,7 @@ _RANDOM_LENGTH = 16
 
 
 def hide_secrets(text: str) -> str:
-    """Text that is fit to be shown."""
+    """Return text that is fit to be shown."""
     for pattern, mask in MASKS.items():
         text = re.sub(pattern, rf"\g<1>{mask}", text)
     return text
@@ -56,12 +56,12 @@ def may_name_secret(name: str) -> bool:
 
 
 def holds_secret(url: str, is_kept: Callable[[str], object] = lambda name: False) -> bool:
-    """Whether a parameter is a secret, or was one before it was masked."""
+    """Say whether a parameter is a secret, or was one before it was masked."""
     return ("=" in url or "?" in url) and bool(_secret_values(url, is_kept))
 
 
 def without_secrets(url: str, is_kept: Callable[[str], object]) -> str:
-    """The URL with its secrets masked. Unlike `hide_secrets`, it leaves a page's address whole."""
+    """Mask a URL's secrets. Unlike `hide_secrets`, this leaves a page's address whole."""
     for value in reversed(_secret_values(url, is_kept)):
         url = url[: value.start()] + MASK + url[value.end() :]
     return re.sub(r"^(https?://)[^/?#]*@", rf"\1{MASK}@", url) if "@" in url else url
