@@ -231,16 +231,15 @@ def test_past_its_limit_it_says_so_and_every_problem_keeps_a_share(report, view,
     assert len(rows) <= 100 and "details of 50 of the" in notices[1]
 
 
-def test_data_that_is_too_large_to_hold_gives_the_same_findings(report, view, monkeypatch):
+def test_data_in_many_batches_gives_the_same_findings(report, view, monkeypatch):
     held = downloaded(view())
-    monkeypatch.setattr("sitemapsmith.reports.html_data.KNOWN_PIECES", 20)
-    monkeypatch.setattr("sitemapsmith.reports.html_json.HELD_BYTES", 100)
+    monkeypatch.setattr("sitemapsmith.reports.html_data.ROWS_A_BATCH", 20)
     check(Path("private/folder").absolute(), output="report.html")
     assert len(held) == len(report.findings)
     assert downloaded(view()) == held
 
 
 def test_pages_that_are_noted_a_few_at_a_time_give_the_same_report(report, monkeypatch):
-    monkeypatch.setattr("sitemapsmith.rules.inventory._BYTES_CLEANED_AT_ONCE", 5000)
+    monkeypatch.setattr("sitemapsmith.rules.inventory.BYTES_CLEANED_AT_ONCE", 5000)
     again = check(Path("private/folder").absolute(), output="again.html")
     assert again.inventory.whole().equals(report.inventory.whole())

@@ -1,4 +1,4 @@
-"""A check's findings in columns."""
+"""A check's findings, held in a pile for each rule and severity."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -7,14 +7,11 @@ from typing import Self
 
 import polars as pl
 
-from sitemapsmith.bulk.hashes import hash_set, hashed
 from sitemapsmith.bulk.issues import with_places
 from sitemapsmith.bulk.pile import Pile
-from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Rule, Severity
 
-PAGE_HASH = hashed(pl.col("page")).alias("page_hash")
 _ROWS_A_SLICE = 20_000
 
 
@@ -24,7 +21,7 @@ class FindingGroup:
 
     rule: Rule
     severity: Severity
-    rows: Pile  # ISSUES without `result`; `is_unread`, `cause`, `cause_url`, and later `page_hash`
+    rows: Pile  # the columns of ISSUES but `result`, and `is_unread`, `cause` and `cause_url`
     files: pl.Series  # by number
 
     def __len__(self) -> int:
@@ -32,8 +29,8 @@ class FindingGroup:
 
     @cached_property
     def pages(self) -> int:
-        """How many have a finding."""
-        return len(hash_set([self.rows["page_hash"]]))
+        """The number of pages that have one of the findings."""
+        return self.rows.count_distinct("page")
 
     def where(self, test: pl.Expr) -> Self:
         rows = self.rows.where(test)
@@ -43,13 +40,13 @@ class FindingGroup:
         return replace(self, rows=self.rows.with_columns(**columns))
 
     def slices(self, count: int | None = None) -> Iterator[pl.DataFrame]:
-        """The first rows, or all, a few thousand at a time. They have a `Finding`'s fields too."""
+        """Yield the first rows or all, in order and in slices, with the fields of a `Finding`."""
         rows = self.rows
         if count and count < len(self):
             places = rows["place"]
             rows = rows.where(places <= places.bottom_k(count).max())
         message = pl.format("'{}' is {}", pl.col("value").str.head(60), "message")
-        frames = sorted_frames(rows, "place", "url", "page", count=count)
+        frames = rows.sorted_frames("place", "url", "page", count=count)
         for piece in (piece for frame in frames for piece in frame.iter_slices(_ROWS_A_SLICE)):
             yield with_places(piece, self.files).with_columns(
                 rule=pl.lit(self.rule.name),
@@ -63,6 +60,7 @@ class FindingGroup:
 
 
 def count_pages(groups: Sequence[FindingGroup]) -> int:
-    if len(groups) == 1:
-        return groups[0].pages
-    return len(hash_set(group.rows["page_hash"] for group in groups))
+    """Count the pages that have a finding in any of the groups."""
+    if len(groups) <= 1:
+        return sum(group.pages for group in groups)
+    return Pile.end_to_end([group.rows for group in groups]).count_distinct("page")

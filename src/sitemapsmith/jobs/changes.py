@@ -1,15 +1,19 @@
-"""--changes: what a build's staged files change in the live sitemap, as `diff` would find it."""
+"""`build --changes`: recording what the staged files change in the live sitemap.
+
+Our files have an entry a line, and few entries change. So only the lines that differ between a live
+file and its staged successor are parsed, and those are compared as `diff` would. If the site shows
+that the last build was never deployed, the comparison is with the served sitemap instead.
+"""
 
 import io
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import comparison_keys
 from sitemapsmith.bulk.difference import Difference
-from sitemapsmith.bulk.hashes import are_among, hash_set
+from sitemapsmith.bulk.keys import KeySet, digests
 from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.addresses import Root
@@ -43,7 +47,7 @@ class ChangeRecorder:
         self._file.read()  # what is wrong with it is told before the work starts
 
     def record(self, publishing: Publishing, sources: Sources, site: Site) -> None:
-        """Before any file goes live, so that a build which is killed loses no change."""
+        """Record the changes. Call it before any file goes live, so that a kill loses none."""
         live = publishing.live
         urlsets = [file for file in publishing.files if not file.is_index]
         with self._file.locked():
@@ -83,7 +87,7 @@ class ChangeRecorder:
         return compared(olds.side(), news.side())
 
     def _served(self, live: LiveSitemap) -> Side | None:
-        """None if it cannot be had whole, or if the output's sitemap is served somewhere else."""
+        """Return the served sitemap, unless it cannot be had whole or ours is served elsewhere."""
         pages, unread = SideWriter(), list[object]()
 
         def watched(root: Root) -> Events:
@@ -98,7 +102,7 @@ class ChangeRecorder:
         return None if unread or (live.own_entry_points and not side.pages) else side
 
     def _first_time(self, root: Root, publishing: Publishing, sources: Sources) -> Events:
-        """What was live, where the output has no sitemap of ours."""
+        """Yield what was live at a root for which the output has no sitemap of ours."""
         for event in self._earlier_sitemap(root, publishing.live, sources):
             if isinstance(event, Issue) and is_unread(event):
                 publishing.hint(
@@ -108,7 +112,7 @@ class ChangeRecorder:
             yield event
 
     def _earlier_sitemap(self, root: Root, live: LiveSitemap, sources: Sources) -> Events:
-        """A new checkout has none, or only the one that its generator has just written."""
+        """Read it from the output, or from the site: a new checkout has at most its generator's."""
         # Any other that robots.txt names stays live, so its pages are not removed.
         main_names = {root.folder + name for name in (live.name, *USUAL_NAMES)}
         name = next(filter(main_names.__contains__, live.entry_points(root.folder)), None)
@@ -118,9 +122,9 @@ class ChangeRecorder:
 
 
 def _shows(served: Side, build: LastBuild) -> bool:
-    """Whether that build was deployed. It was so whole or not at all, so one entry tells."""
-    key = comparison_keys(pl.Series([build.url])).hash()
-    entry = replace(served, pages=served.pages.where(served.pages["key"] == key))
+    """Return whether the build was deployed. It was so whole or not at all, so one entry tells."""
+    key = KeySet([comparison_keys(pl.Series([build.url]))])
+    entry = replace(served, pages=served.pages.semi_join(key, on="key"))
     built = SideWriter()
     built.add_events(_events_in([pl.DataFrame({"line": [build.line or ""]})]))
     return not compared(entry, built.side())
@@ -149,27 +153,22 @@ def _line_of(url: str, store: Store, urlsets: Iterable[SitemapFile]) -> str | No
 def _differing_lines(
     store: Store, replaced: Collection[str], staged: Collection[str], name: str
 ) -> tuple[Pile, Pile]:
-    """Of the live file and of the staged one. Few entries change, so only those are parsed."""
+    """Return the lines that only the live file has, and those that only the staged one has."""
 
     def pieces(location: str | None) -> Iterator[pl.DataFrame]:
         data = store.read(location) if location else None
         for lines in entry_lines(data or b""):
-            yield lines.with_columns(hash=pl.col("line").hash())
+            yield lines.with_columns(key=digests(lines["line"]))
 
     old = list(pieces(name if name in replaced else None))
-    old_hashes, new_hashes, new = _hashes(old), list[pl.DataFrame](), PileWriter()
+    old_keys = KeySet(lines["key"] for lines in old)
+    only_new, new_key_columns = PileWriter(), list[pl.Series]()
     for lines in pieces(staged_name(name) if name in staged else None):
-        new.add(_not_among(lines, old_hashes))
-        new_hashes.append(lines[["hash"]])
-    return Pile.of(map(partial(_not_among, hashes=_hashes(new_hashes)), old)), new.pile()
-
-
-def _hashes(pieces: list[pl.DataFrame]) -> pl.Series:
-    return hash_set([pl.concat(lines["hash"] for lines in pieces)])
-
-
-def _not_among(lines: pl.DataFrame, hashes: pl.Series) -> pl.DataFrame:
-    return lines[["line"]].filter(~are_among(lines["hash"], hashes))
+        only_new.add(lines[["line"]].filter(~old_keys.has(lines["key"])))
+        new_key_columns.append(lines["key"])
+    new_keys = KeySet(new_key_columns)
+    only_old = Pile.of(lines[["line"]].filter(~new_keys.has(lines["key"])) for lines in old)
+    return only_old, only_new.pile()
 
 
 def _events_in(lines: Iterable[pl.DataFrame]) -> Events:

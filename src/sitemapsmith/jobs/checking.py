@@ -1,13 +1,14 @@
 """`check`: a sitemap goes through the pipeline of a build, which reports what it would change."""
 
 import os
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from urllib.parse import unquote
 
 import polars as pl
 
-from sitemapsmith.bulk.findings import PAGE_HASH, FindingGroup
+from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.bulk.pile import Pile
@@ -22,12 +23,12 @@ from sitemapsmith.model.options import CheckOptions, StrPath
 from sitemapsmith.pipeline.clean import EXCLUDED
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Outcome
-from sitemapsmith.rules.baseline import Baseline, marked
+from sitemapsmith.rules.baseline import Baseline
 from sitemapsmith.rules.catalog import rule_named
 from sitemapsmith.rules.causes import problems_of, with_causes
 from sitemapsmith.rules.findings import Report
 from sitemapsmith.rules.inventory import Inventory
-from sitemapsmith.rules.scope import is_excluded, with_pages
+from sitemapsmith.rules.scope import in_scope, is_excluded
 from sitemapsmith.rules.sitemap import FileCheck
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import plural, shown_name
@@ -75,9 +76,13 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
     pages = inventory.table() if inventory else None
     if found.base_url == UNKNOWN_SITE:
         paths = {n: pl.col(n).str.replace(f"^{UNKNOWN_SITE}", "/") for n in ("page", "target")}
-        groups = [group.with_columns(**paths).with_columns(page_hash=PAGE_HASH) for group in groups]
+        groups = [replace(g, rows=g.rows.with_columns(**paths).indexed("page")) for g in groups]
         pages = None if pages is None else pages.with_columns(page=paths["page"])
-    groups = with_causes(marked(groups, baseline))
+    if baseline:
+        groups = list(map(baseline.with_known, groups))
+    else:
+        groups = [group.with_columns(is_known=pl.lit(False)) for group in groups]
+    groups = with_causes(groups)
     new = [group.where(~pl.col("is_known")) for group in groups]
     fixed, unchecked = _leftovers(baseline, found, options, log.is_complete)
     return Report(
@@ -106,10 +111,7 @@ def _in_scope(
 ) -> list[FindingGroup]:
     if left_out := sum(len(group) for group in groups if group.rule == EXCLUDED):
         remarks.append(f"Not checked: {plural(left_out, 'URL')}, by --include or --exclude.")
-    placed = [with_pages(group, site, files) for group in groups if group.rule != EXCLUDED]
-    if not (site.include or site.exclude):
-        return placed
-    return [group.where(pl.col("is_unread") | ~is_excluded(site)) for group in placed]
+    return [in_scope(group, site, files) for group in groups if group.rule != EXCLUDED]
 
 
 def _leftovers(

@@ -6,9 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from sitemapsmith.bulk.difference import Difference, fields_text
-from sitemapsmith.bulk.hashes import positions
 from sitemapsmith.bulk.pile import Pile
-from sitemapsmith.bulk.sorting import sorted_pile
 from sitemapsmith.clean.site import Site
 from sitemapsmith.jobs.idle import diff_hints
 from sitemapsmith.jobs.output import Output
@@ -62,16 +60,18 @@ def _sides(
 
 
 def compared(old: Side, new: Side) -> Difference:
-    """A field that a table lacks has not changed."""
+    """Compare two sides page by page. A field that either side lacks has not changed."""
     before, after = old.pages, new.pages
-    old_rows, names = _rows_in(before, after["key"]), [n for n in new.fields if n in old.fields]
+    names = [name for name in new.fields if name in old.fields]
+    old_rows = after.first_matches(before, on="key")
     is_added = old_rows.is_null()
     is_removed = pl.repeat(True, len(before), eager=True).scatter(old_rows.drop_nulls(), False)
     bits = pl.zeros(len(after), pl.UInt16, eager=True)  # one for each field that differs
     for bit, name in enumerate(names):
         was, now = before[name], after[name]
         if was.count() or now.count():
-            bits += (was.gather(old_rows).ne_missing(now) & ~is_added).cast(pl.UInt16) * (1 << bit)
+            differs = was.gather(old_rows).ne_missing(now) & ~is_added
+            bits = (bits + (1 << bit)).zip_with(differs, bits)
     texts = {
         number: fields_text(name for bit, name in enumerate(names) if number >> bit & 1)
         for number in bits.unique()
@@ -86,15 +86,8 @@ def compared(old: Side, new: Side) -> Difference:
     return Difference(rows, unchanged=len(after) - len(rows["added"]) - len(rows["changed"]))
 
 
-def _rows_in(pages: Pile, keys: pl.Series) -> pl.Series:
-    """The number of the row that has each key, or null."""
-    own = pages["key"]
-    order = own.arg_sort()
-    return order.gather(positions(keys, own.gather(order)))
-
-
 def _listed(pages: Pile, fields: pl.Expr) -> Pile:
-    return sorted_pile(pages.with_columns(fields=fields).select("url", "fields"), "url")
+    return pages.with_columns(fields=fields).select("url", "fields").sort("url")
 
 
 def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:
@@ -104,8 +97,9 @@ def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:
         names = (file.name for file in files if bool(file.depth) == are_children)
         return {name if is_web(name) else os.path.realpath(name) for name in names}
 
-    shares_children = names_of(old, True) & names_of(new, True)
-    is_copy = shares_children and names_of(old, False) != names_of(new, False)
+    shares_children = names_of(old, are_children=True) & names_of(new, are_children=True)
+    is_same_index = names_of(old, are_children=False) == names_of(new, are_children=False)
+    is_copy = shares_children and not is_same_index
     if is_copy or any(map(_lies_beside_its_original, old)):
         raise UsageError(
             f"{old[0].name} is an index whose children are the current files, so it cannot show "

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from sitemapsmith.bulk.columns import comparison_keys
+from sitemapsmith.bulk.keys import digests
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import (
     development_origin,
@@ -161,7 +162,7 @@ def _moved(side: Side, origin: str, real_origin: str) -> Side:
     is_own = pl.col("url").str.starts_with(f"{origin}/")
     real = pl.when(is_own).then(real_origin + pl.col("url").str.strip_prefix(origin))
     pages = side.pages.with_columns(url=real.otherwise("url"))
-    pages = pages.with_columns(key=comparison_keys(pages["url"]).hash())
+    pages = pages.with_columns(key=digests(comparison_keys(pages["url"])))
     # Its links and images are on staging too, so they cannot be compared.
     fields = [name for name in side.fields if name in ("lastmod", "changefreq", "priority")]
     return replace(side, pages=pages, fields=fields)

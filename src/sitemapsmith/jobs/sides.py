@@ -11,11 +11,10 @@ import polars as pl
 
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.bulk.columns import comparison_keys, moments
-from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
 from sitemapsmith.bulk.issues import View
+from sitemapsmith.bulk.keys import digests
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.bulk.pile import Pile, PileWriter
-from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.fields import FIELDS, Field, Type
 from sitemapsmith.clean.origins import commonest_origin, origin_of
@@ -206,21 +205,17 @@ def _as_batch(linked: Linked) -> Batch:
 
 
 def _one_for_each(pages: Pile) -> Pile:
-    keys = pages["key"]
-    if (is_first := are_first(keys)).all():
+    """Keep one entry of each page. Which one it is does not depend on their order."""
+    is_repeated = pages.are_repeated("key")
+    if not is_repeated.any():
         return pages
-    is_repeated = are_among(keys, hash_set([keys.filter(~is_first)]))
-    numbered = pages.with_columns(row=pl.int_range(len(pages), dtype=pl.UInt32, eager=True))
-    # Which of a page's entries stands for it must not depend on their order.
-    frames = sorted_frames(numbered.where(is_repeated), "key", *_NAMES, "url")
-    entries = pl.concat(rows["key", "row"] for rows in frames)
-    last = entries.filter(pl.col("key").ne_missing(pl.col("key").shift(-1)))
-    return pages.where((~is_repeated).scatter(last["row"], True))
+    chosen = pages.where(is_repeated).sort("key", *_NAMES, "url").distinct("key", keep="last")
+    return Pile.end_to_end([pages.where(~is_repeated), chosen])
 
 
 def _comparable(batch: Batch) -> pl.DataFrame:
     locs = pl.Series("url", batch.locs if batch.rows else [], pl.String)
-    pages = locs.to_frame().with_columns(key=comparison_keys(locs).hash())
+    pages = locs.to_frame().with_columns(key=digests(comparison_keys(locs)))
     return pages.with_columns(_meaning(batch, field).alias(field.name) for field in _COMPARED)
 
 

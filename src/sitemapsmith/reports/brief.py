@@ -1,8 +1,8 @@
-"""What every form for people says of a check, in the reader's language."""
+"""The sentences that every form of a check's report shares, in the reader's language."""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from pathlib import PurePath
 
@@ -16,13 +16,13 @@ from sitemapsmith.reports.cells import legible_texts, legible_urls, mapped
 from sitemapsmith.reports.words import Words
 from sitemapsmith.rules.causes import Problem
 from sitemapsmith.rules.findings import Report
-from sitemapsmith.rules.patterns import pattern_of
-from sitemapsmith.text.display import legible, legible_url
+from sitemapsmith.rules.patterns import shared_glob
+from sitemapsmith.text.display import legible, legible_url, place, shorten
 from sitemapsmith.xml.file_sources import is_web
 
 
 class Brief:
-    """A report that `is_sent_on` names files by their paths within the site."""
+    """A brief puts a report into words. One that `is_sent_on` names files by their site paths."""
 
     def __init__(self, report: Report, words: Words, is_sent_on: bool = False) -> None:
         self.report, self.words = report, words
@@ -44,10 +44,10 @@ class Brief:
         return self.words("Passed") if self.report.ok else self.words("Needs work")
 
     def headline(self, total: int | None = None) -> list[str]:
-        """`total` is the number of pages, if it is known."""
+        """Say how many pages are affected, out of the `total` if that is known."""
         report, words = self.report, self.words
         errors, warnings, _ = report.affected_pages.values()
-        said = [words("Only new findings are shown.")] * (report.known is not None)
+        said = [] if report.known is None else [words("Only new findings are shown.")]
         if files := _count_files(g for g in report.groups if g.severity == Severity.ERROR):
             said.append(words("Errors affect {count:sitemap file} as a whole.", count=files))
         if errors and total:
@@ -76,7 +76,9 @@ class Brief:
         if not report.complete and not report.urls:
             return [words("Incomplete: the sitemap could not be read.")]
         said = [legible(words.message(remark)) for remark in report.remarks]
-        return said + [words("Incomplete: some of it could not be read.")] * (not report.complete)
+        if not report.complete:
+            said.append(words("Incomplete: some of it could not be read."))
+        return said
 
     def counts(self) -> list[str]:
         report, words = self.report, self.words
@@ -106,10 +108,10 @@ class Brief:
         return [*self.remarks(), *self.counts()]
 
     def extent(self, problem: Problem) -> str:
-        """How many pages have the problem, and how many more it affects."""
+        """Say how many pages have the problem, and how many more it affects."""
         words, own = self.words, problem.own.pages
         if not own:
-            return words("It is found in {count:file}.", count=_count_files(iter([problem.own])))
+            return words("It is found in {count:file}.", count=_count_files([problem.own]))
         said = words("It is found on {count:page}.", count=own)
         if problem.pages > own:
             more = problem.pages - own
@@ -119,8 +121,8 @@ class Brief:
         return said
 
     def pattern(self, problem: Problem) -> tuple[str, str] | None:
-        """Words that lead up to the glob that the pages share, and that glob."""
-        found = self.report.site and pattern_of(problem.own, self.report.site)
+        """Return the words that lead up to the glob that the pages share, and that glob."""
+        found = self.report.site and shared_glob(problem.own, self.report.site)
         if not found:
             return None
         if found.matches == found.total:
@@ -128,7 +130,7 @@ class Brief:
         return self.words("{count} of them match:", count=found.matches), legible_url(found.glob)
 
     def rows(self, group: FindingGroup, count: int | None = None) -> Iterator[pl.DataFrame]:
-        """`message` and `file` are for people. `readable_url` and `readable_page` are added."""
+        """Yield findings with `message` and `file` for people, and with readable addresses."""
         for rows in group.slices(count):
             yield rows.with_columns(
                 message=legible_texts(self.messages(rows["message"])),
@@ -136,6 +138,15 @@ class Brief:
                 readable_url=legible_urls(rows["url"]),
                 readable_page=legible_urls(rows["page"]),
             )
+
+    def named(self, group: FindingGroup) -> str:
+        return f"{self.words(group.rule.title)} - {group.rule.name} ({len(group):,})"
+
+    def examples(self, group: FindingGroup, count: int) -> Iterator[str]:
+        for rows in self.rows(group, count):
+            for file, line, url, message in rows["file", "line", "readable_url", "message"].rows():
+                about = f"{shorten(url)}  " if url else ""
+                yield f"{place(file, line)}  {about}{shorten(message, 240)}"
 
     def messages(self, english: pl.Series) -> pl.Series:
         if self._folder:
@@ -150,7 +161,7 @@ class Brief:
         return legible(name)
 
 
-def _count_files(groups: Iterator[FindingGroup]) -> int:
-    """Those that have a fault which is no page's."""
-    files = (pl.col("place").filter(pl.col("page_hash").is_null()) // LINES_A_FILE).unique()
-    return len({file for group in groups for file in group.rows.values(files)})
+def _count_files(groups: Iterable[FindingGroup]) -> int:
+    """Count the files that have a fault which is no page's."""
+    files = pl.col("place").filter(pl.col("page").is_null()) // LINES_A_FILE
+    return len({file for group in groups for file in group.rows.unique(files)})

@@ -10,7 +10,7 @@ from sitemapsmith.bulk.difference import Difference, names_in
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.model.results import Move, MoveOutcome
 from sitemapsmith.reports.cells import legible_urls, mapped, printable_texts
-from sitemapsmith.reports.comments import MOST_EXAMPLES, code, fitting, prose
+from sitemapsmith.reports.markdown import MOST_EXAMPLES, code, fitting, prose
 from sitemapsmith.reports.tables import Column, Sheet, csv_text, workbook
 from sitemapsmith.reports.words import Words
 from sitemapsmith.text.display import legible, legible_url

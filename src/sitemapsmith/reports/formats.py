@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sitemapsmith.bulk.difference import Difference
     from sitemapsmith.rules.findings import Report
 
-_MODULES = {"json": "machines", "junit": "machines", "github": "machines"}
+_MODULES = {"markdown": "text", "json": "machines", "junit": "machines", "github": "machines"}
 _MODULES |= {"csv": "spreadsheets", "xlsx": "spreadsheets"}
 _SENT_ON = ("html", "xlsx", "csv", "markdown")
 SHOW_PAGES = ("html", "xlsx")

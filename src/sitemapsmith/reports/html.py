@@ -14,9 +14,8 @@ from sitemapsmith.model.rules import Severity
 from sitemapsmith.policy.returns import NO_RETURN, NOT_STATED
 from sitemapsmith.reports import outcomes
 from sitemapsmith.reports.brief import Brief
-from sitemapsmith.reports.html_data import MAX_FINDINGS, MAX_PAGES, packed
+from sitemapsmith.reports.html_data import MAX_FINDINGS, MAX_PAGES, script_data
 from sitemapsmith.reports.spreadsheets import CSV_COLUMNS
-from sitemapsmith.reports.text import examples
 from sitemapsmith.rules.findings import Report
 from sitemapsmith.text.display import FORMULA_STARTS, legible_url
 
@@ -51,8 +50,7 @@ def as_html(brief: Brief) -> Iterator[str]:
         report=report,
         severities=list(Severity),
         lists=lists,
-        examples=partial(examples, brief),
-        held=packed(brief, lists, every_page),
+        held=script_data(brief, lists, every_page),
         limits={"findings": MAX_FINDINGS, "pages": MAX_PAGES, "languages": outcomes.MAX_LANGUAGES},
         whole=outcomes.whole_bar(pages),
         sections=outcomes.bars(pages, "section", _SECTIONS),
@@ -75,7 +73,7 @@ def _filter(rules: tuple[str, ...], source: str, target: str) -> str:
 
 
 def _share(report: Report, file: Document) -> float:
-    """Of the limit that the file is nearest to."""
+    """Return the share that the file has used of the limit that it is nearest to."""
     limits = report.index_limits if file.is_index else report.limits
     return max(file.entries / limits.urls, file.bytes / limits.bytes)
 

@@ -1,176 +1,161 @@
-"""The findings and pages of an HTML report, packed for its script.
+"""The findings and pages of an HTML report, as data for its script, `templates/data.js`.
 
-Each address is held once, as people read it, and as the numbers of its pieces: compression alone
-does not see that a word came up a thousand addresses ago. A message is held as its words, and the
-numbers of the addresses in it. Columns are written as differences, which compress well.
-
-Addresses and messages may be long, so each is written out as it comes, and only its hash is kept.
+The data is a compressed JSON list of batches, and is written as it is made. A batch has the columns
+of some findings or of some pages. They refer to addresses and texts by number, so that the script
+searches each only once, and the batch brings those that no earlier one had.
 """
 
+import base64
 import re
-from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import orjson
 import polars as pl
+from zlib_ng import zlib_ng
 
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.pile import Pile
-from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.reports.brief import Brief
 from sitemapsmith.reports.cells import mapped
-from sitemapsmith.reports.html_json import LongList, packed_json
-from sitemapsmith.reports.outcomes import Outcome
+from sitemapsmith.reports.outcomes import PageOutcome
 from sitemapsmith.text.display import legible, legible_url
 
 MAX_FINDINGS = 200_000
 MAX_PAGES = 100_000
-KNOWN_PIECES = 400_000
+ROWS_A_BATCH = 2000
 
+_FINDING_COLUMNS = ("url", "page", "message", "file", "line", "languages", "cause")
+_PAGE_COLUMNS = ("page", "canonical", "verdict", "is_listed", "status", "language", "languages")
+_URL_COLUMNS, _MESSAGE_COLUMNS = ("url", "page", "canonical"), ("message", "verdict")
 _URL = re.compile(r"(https?://[^\s']*[^\s'.,:;])")
-_SLOT = "\ufffc"
 _LETTERS = re.compile(r"([^\x00-\x7f]+)")
-_PIECE = re.compile(r"https?://[^/]*/?|[^-_/?&=;.]+[-_/?&=;.]*|[-_/?&=;.]+")
-_END, _NEXT_PIECE, _FIRST_PIECE = range(3)
-# How the script gets from an address as it is shown to the exact one. Any other is given whole.
+# These tell the script how to get from an address as it is shown to the exact one.
 _AS_SHOWN, _UPPER_ESCAPES, _LOWER_ESCAPES = range(3)
 
 
-class Packed(NamedTuple):
-    data: Iterator[str]
+class ScriptData(NamedTuple):
+    text: Iterator[str]  # in base64
     findings: int  # how many it holds
     pages: int
 
 
-class _Table:
-    """Numbers texts in the order that they come, and has each new one written. None is 0."""
+def script_data(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> ScriptData:
+    """Return the data of as many findings and pages as a report holds."""
+    most = _fair_share(map(len, lists), MAX_FINDINGS)
 
-    def __init__(self, write: Callable[[str], None]) -> None:
-        self._write, self._numbers = write, dict[int, int]()
-        write("")
+    def findings() -> Iterator[pl.DataFrame]:
+        is_link = pl.col("target").is_not_null()
+        for number, group in enumerate(lists):
+            for rows in group.slices(most):
+                worded = brief.messages(rows["message"]), mapped(rows["file"], brief.file)
+                yield rows.with_columns(worded).select(
+                    *_FINDING_COLUMNS, is_link=is_link, list=number
+                )
 
-    def __getitem__(self, text: str | None) -> int:
+    def details() -> Iterator[pl.DataFrame]:
+        for rows in _worst_pages(pages).sorted_frames("page"):
+            yield rows.with_columns(brief.messages(rows["verdict"]))
+
+    return ScriptData(
+        text=_compressed(_json_batches({"findings": findings(), "pages": details()})),
+        findings=sum(min(len(group), most) for group in lists),
+        pages=min(len(pages), MAX_PAGES),
+    )
+
+
+def _fair_share(sizes: Iterable[int], total: int) -> int:
+    """Return the most findings that a list may keep, so that short lists stay whole."""
+    remaining, room = sorted(sizes), total
+    for done, size in enumerate(remaining):
+        if size > (share := room // (len(remaining) - done)):
+            return share
+        room -= size
+    return total
+
+
+def _worst_pages(pages: Pile) -> Pile:
+    """Return all the pages or, if they are too many, those with the worst outcomes."""
+    if len(pages) <= MAX_PAGES:
+        return pages.select(*_PAGE_COLUMNS)
+    worst, room = list[Pile](), MAX_PAGES
+    for outcome in PageOutcome:
+        if room and (own := pages.where(pl.col("outcome") == outcome).select(*_PAGE_COLUMNS)):
+            worst.append(Pile.of(own.sorted_frames("page", count=room)))
+            room -= len(worst[-1])
+    return Pile.end_to_end(worst)
+
+
+class _Numbering:
+    """Numbers texts from 1, in the order that they come. None is 0."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[int, int] = {}  # by hash, since the texts may be long
+        self._new: list[str] = []
+
+    def number(self, text: str | None) -> int:
         if text is None:
             return 0
         if (key := hash(text)) not in self._numbers:
             self._numbers[key] = len(self._numbers) + 1
-            self._write(text)
+            self._new.append(text)
         return self._numbers[key]
 
-
-class _Addresses:
-    def __init__(self) -> None:
-        self.pieces, self.codes, self.spellings = LongList(), LongList(), LongList()
-        self._known, self._next_code = dict[int, int](), _FIRST_PIECE
-
-    def write(self, exact: str) -> None:
-        shown, known, codes = legible_url(exact), self._known, list[int]()
-        if len(known) > KNOWN_PIECES:
-            known.clear()  # the common ones are soon written and known again
-        for piece in _PIECE.findall(shown):
-            codes.append(code := known.get(hash(piece), _NEXT_PIECE))
-            if code == _NEXT_PIECE:
-                known[hash(piece)] = self._next_code
-                self._next_code += 1
-                self.pieces.extend([piece])
-        self.codes.extend([*codes, _END])
-        self.spellings.extend([_spelling(shown, exact)])
+    def take_new(self) -> list[str]:
+        new, self._new = self._new, []
+        return new
 
 
-class _Packer:
-    def __init__(self) -> None:
-        addresses, texts = _Addresses(), LongList()
-        self.urls = _Table(addresses.write)
-        self.texts = _Table(lambda text: texts.extend([legible(text)]))
-        self.tables: dict[str, object] = {
-            "urls": {"pieces": addresses.pieces, "codes": addresses.codes},
-            "texts": texts,
-            "spellings": addresses.spellings,
-        }
+def _json_batches(tables: Mapping[str, Iterable[pl.DataFrame]]) -> Iterator[bytes]:
+    urls, texts = _Numbering(), _Numbering()
 
-    def columns(self, rows: Pile, urls: Sequence[str], message: str) -> dict[str, object]:
-        """The columns of addresses and the one of messages, and any further ones as they are."""
-        found = {name: array("I") for name in (*urls, message, "named")}
-        *numbers, texts, named = found.values()
-        # Row by row, so that like addresses lie side by side.
-        for frame in rows.frames(*urls, message):
-            for *addresses, text in frame.iter_rows():
-                for column, address in zip(numbers, addresses, strict=True):
-                    column.append(self.urls[address])
-                if text and ("://" in text or _SLOT in text):
-                    parts = _URL.split(text.replace(_SLOT, ""))
-                    named.extend(map(self.urls.__getitem__, parts[1::2]))
-                    text = _SLOT.join(parts[::2])
-                texts.append(self.texts[text])
-        columns = {name: pl.Series(values, dtype=pl.UInt32) for name, values in found.items()}
-        for name in (name for name in rows.names if name not in found):
-            columns[name] = pl.concat(self._numbers(frame[name]) for frame in rows.frames(name))
-        return {name: _differences(column) for name, column in columns.items()}
+    def message(text: str | None) -> list[int] | None:
+        """Return the numbers of a message's words and of its addresses, by turns."""
+        if text is None:
+            return None
+        parts = enumerate(_URL.split(text))
+        return [urls.number(part) if at % 2 else texts.number(part) for at, part in parts]
 
-    def _numbers(self, column: pl.Series) -> pl.Series:
+    def cells(column: pl.Series) -> Sequence[object]:
+        if column.name in _MESSAGE_COLUMNS:
+            return list(map(message, column.to_list()))
+        if column.name in _URL_COLUMNS:
+            return list(map(urls.number, column.to_list()))
         if column.dtype == pl.String:
-            return pl.Series(list(map(self.texts.__getitem__, column.to_list())), dtype=pl.Int64)
-        return column.cast(pl.Int64).fill_null(0)
+            return list(map(texts.number, column.to_list()))
+        return column.cast(pl.Int64).fill_null(0).to_list()
+
+    # The first batch has only the entries numbered 0.
+    yield b"[" + orjson.dumps({"urls": [""], "spellings": [_AS_SHOWN], "texts": [""]})
+    for name, frames in tables.items():
+        for rows in _in_batches(frames):
+            columns = {column.name: cells(column) for column in rows}
+            exact = urls.take_new()
+            shown = list(map(legible_url, exact))
+            batch = {
+                name: columns,
+                "urls": shown,
+                "spellings": list(map(_spelling, shown, exact)),
+                "texts": list(map(legible, texts.take_new())),
+            }
+            yield b"," + orjson.dumps(batch)
+    yield b"]"
 
 
-def packed(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> Packed:
-    packer, data = _Packer(), dict[str, object](findings=None)
-    findings = Pile.of(_findings(lists)) if lists else None
-    if findings:
-        findings = findings.updated(partial(_worded, brief), "message", "file")
-        data["findings"] = packer.columns(findings, ("url", "page"), "message")
-    pages = Pile.of(rows.with_columns(brief.messages(rows["verdict"])) for rows in _pages(pages))
-    data["pages"] = packer.columns(pages, ("page", "canonical"), "verdict")
-    return Packed(packed_json(data | packer.tables), len(findings or ()), len(pages))
-
-
-def _findings(lists: Sequence[FindingGroup]) -> Iterator[pl.DataFrame]:
-    most = _fair_share(map(len, lists), MAX_FINDINGS)
-    fields = "url", "page", "message", "file", "line", "languages", "cause"
-    for number, group in enumerate(lists):
-        for rows in group.slices(most):
-            yield rows.select(*fields, is_link=pl.col("target").is_not_null(), list=number)
-
-
-def _worded(brief: Brief, rows: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([brief.messages(rows["message"]), mapped(rows["file"], brief.file)])
-
-
-def _pages(pages: Pile) -> Iterator[pl.DataFrame]:
-    """In order. If they are too many, those with the worst outcomes."""
-    names = "page", "canonical", "verdict", "is_listed", "status", "language", "languages"
-    if len(pages) > MAX_PAGES:
-        worst, room = list[Pile](), MAX_PAGES
-        for outcome in Outcome:
-            if room and (own := pages.where(pl.col("outcome") == outcome).select(*names)):
-                worst.append(Pile.of(sorted_frames(own, "page", count=room)))
-                room -= len(worst[-1])
-        pages = Pile.end_to_end(worst)
-    pages = pages.select(*names)
-    return sorted_frames(pages, "page") if pages else pages.frames()
-
-
-def _fair_share(sizes: Iterable[int], total: int) -> int | None:
-    """The most findings that a list may keep. Short lists stay whole."""
-    remaining = sorted(sizes)
-    for done, size in enumerate(remaining):
-        if size > (share := total // (len(remaining) - done)):
-            return share
-        total -= size
-    return None
-
-
-def _differences(numbers: pl.Series) -> orjson.Fragment:
-    """As JSON: a list of as many Python numbers would take ten times the memory."""
-    signed = numbers.cast(pl.Int64)
-    steps = signed - signed.shift(fill_value=0)
-    listed = steps.to_frame().write_csv(include_header=False, line_terminator=",")
-    return orjson.Fragment(f"[{listed[:-1]}]".encode())
+def _in_batches(frames: Iterable[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Cut the rows evenly, so that a report is the same whether or not they lay on disk."""
+    rest = pl.DataFrame()
+    for frame in frames:
+        rest = pl.concat([rest, frame]) if rest.height else frame
+        while rest.height >= ROWS_A_BATCH:
+            yield rest[:ROWS_A_BATCH]
+            rest = rest[ROWS_A_BATCH:]
+    if rest.height:
+        yield rest
 
 
 def _spelling(shown: str, exact: str) -> int | str:
+    """Return the way from the shown address to the exact one, or that itself if there is none."""
     if shown == exact:
         return _AS_SHOWN
     for spelling, case in ((_UPPER_ESCAPES, str.upper), (_LOWER_ESCAPES, str.lower)):
@@ -179,3 +164,13 @@ def _spelling(shown: str, exact: str) -> int | str:
         if "".join(parts) == exact:
             return spelling
     return exact
+
+
+def _compressed(pieces: Iterable[bytes]) -> Iterator[str]:
+    compressor, rest = zlib_ng.compressobj(), b""
+    for piece in pieces:
+        rest += compressor.compress(piece)
+        whole = len(rest) - len(rest) % 3  # base64 pads anything else
+        yield base64.b64encode(rest[:whole]).decode()
+        rest = rest[whole:]
+    yield base64.b64encode(rest + compressor.flush()).decode()

@@ -12,7 +12,6 @@ from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.brief import Brief
-from sitemapsmith.reports.text import examples, named
 from sitemapsmith.rules.causes import Problem
 from sitemapsmith.text.display import escape_xml, plural, printable, shorten
 
@@ -46,7 +45,9 @@ def _json_list(groups: Sequence[FindingGroup]) -> Iterator[str | bytes]:
 
 def _json_items(rows: Pile) -> Iterator[bytes]:
     for number, frame in enumerate(rows.frames()):
-        yield b"," * bool(number) + _json_objects(frame, b",")
+        if number:
+            yield b","
+        yield _json_objects(frame, b",")
 
 
 def _json_objects(rows: pl.DataFrame, separator: bytes) -> bytes:
@@ -55,7 +56,7 @@ def _json_objects(rows: pl.DataFrame, separator: bytes) -> bytes:
 
 
 def as_junit(brief: Brief) -> Iterator[str]:
-    """A test case for each problem, and one for having read everything."""
+    """Yield a test case for each problem, and one for having read everything."""
     report, words = brief.report, brief.words
     failures = sum(report.fails(problem.severity) for problem in report.problems)
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<testsuites>\n'
@@ -66,11 +67,12 @@ def as_junit(brief: Brief) -> Iterator[str]:
     error = "" if report.complete else f'<error message="{escape_xml(" ".join(brief.totals()))}"/>'
     yield f'<testcase classname="sitemapsmith" name="read whole">{error}</testcase>\n'
     for problem in report.problems:
-        lines = [named(brief, problem.own), *examples(brief, problem.own, _EXAMPLES)]
+        lines = [brief.named(problem.own), *brief.examples(problem.own, _EXAMPLES)]
         lines += _effects(brief, problem)
         lines.append(words("Fix: {remedy}", remedy=words(problem.rule.remedy)))
-        tag = "failure" if report.fails(problem.severity) else "system-out"
-        attributes = f' message="{plural(len(problem.own), "finding")}"' * (tag == "failure")
+        tag, attributes = "system-out", ""
+        if report.fails(problem.severity):
+            tag, attributes = "failure", f' message="{plural(len(problem.own), "finding")}"'
         text = "\n".join(map(escape_xml, lines))
         yield (
             f'<testcase classname="sitemapsmith.{problem.own.severity}" name="{problem.rule.name}">'
@@ -98,13 +100,13 @@ def as_github(brief: Brief) -> Iterator[str]:
 
 
 def _effects(brief: Brief, problem: Problem) -> list[str]:
-    return [brief.words("Leads to: {what}", what=named(brief, group)) for group in problem.effects]
+    return [brief.words("Leads to: {what}", what=brief.named(group)) for group in problem.effects]
 
 
 def _annotations(
     brief: Brief, group: FindingGroup, severity: Severity, count: int, about: list[str]
 ) -> Iterator[str]:
-    """The first also says what there is to say `about` them all."""
+    """Yield an annotation for each finding. The first also says what is known `about` them all."""
     words, start = brief.words, f"::{_GITHUB_LEVELS[severity]} title={group.rule.name}"
     fix = words("Fix: {remedy}", remedy=words(group.rule.remedy))
     lead = [f"{words(group.rule.title)}.", *about]

@@ -1,4 +1,8 @@
-"""How each page fared, and the sums that a report draws."""
+"""How each page fared in a check, and the sums behind a report's pictures.
+
+`page_outcomes` gives a row for each page, and `tally` sums the rows that look alike. The bars, the
+translation coverage and the grid of return links are all worked out from that small tally.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,8 +11,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sitemapsmith.bulk.findings import PAGE_HASH, FindingGroup
-from sitemapsmith.bulk.hashes import are_among, are_first, hash_set, in_runs
+from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.bulk.storage import detached
@@ -23,7 +26,7 @@ _DRAWN = ("outcome", "section", "language", "languages")
 UNCHECKED_RULES = (NOT_VERIFIED.name, BAD_TARGET.name)  # no return link is looked for after these
 
 
-class Outcome(StrEnum):
+class PageOutcome(StrEnum):
     ERRORS = "Has errors"
     WARNINGS = "Has warnings"
     KNOWN = "Has only known faults"
@@ -33,7 +36,7 @@ class Outcome(StrEnum):
 
 class Bar(NamedTuple):
     name: str | None
-    counts: dict[Outcome, int]
+    counts: dict[PageOutcome, int]
 
     @property
     def total(self) -> int:
@@ -41,18 +44,18 @@ class Bar(NamedTuple):
 
     @property
     def with_errors(self) -> int:
-        return self.counts.get(Outcome.ERRORS, 0)
+        return self.counts.get(PageOutcome.ERRORS, 0)
 
 
-class Coverage(NamedTuple):
+class TranslationCoverage(NamedTuple):
     language: str
     pages: int
     untranslated: int  # those that name no version in another language
     of_largest: int  # how many pages of the largest language it has a version of
 
 
-class Cell(NamedTuple):
-    """The links from pages of one language to pages of another."""
+class GridCell(NamedTuple):
+    """A cell counts the links from pages of one language to pages of another."""
 
     missing: int  # those that have no return link
     unchecked: int  # those that have a finding which says why not
@@ -61,19 +64,12 @@ class Cell(NamedTuple):
 
 
 def page_outcomes(report: Report) -> Pile:
-    """The inventory, with each page's `outcome`, and its number of findings at each severity."""
+    """Return the inventory with each page's `outcome` and its count of findings by severity."""
     assert report.inventory is not None
-    pages = _with_pages_of(report.groups, report.inventory)
-    hashes = pages.values(PAGE_HASH)
-    # Looking for them in order is several times as fast.
-    order = hashes.arg_sort()
-    hashes = hashes.gather(order)
+    pages = _with_pages_of(report.groups, report.inventory.indexed("page"))
 
     def counts(groups: Iterable[FindingGroup]) -> pl.Series:
-        total = pl.zeros(len(hashes), pl.UInt32, eager=True)
-        for found in map(pl.Series.sort, in_runs(group.rows["page_hash"] for group in groups)):
-            total += found.search_sorted(hashes, "right") - found.search_sorted(hashes, "left")
-        return total.clone().scatter(order, total)
+        return pages.count_matches((group.rows for group in groups), on="page")
 
     for severity in Severity:
         own = counts(group for group in report.groups if group.severity == severity)
@@ -82,31 +78,31 @@ def page_outcomes(report: Report) -> Pile:
     outcome = pl.coalesce(
         pl.when(test).then(pl.lit(outcome.value))
         for outcome, test in {
-            Outcome.ERRORS: pl.col(Severity.ERROR) > 0,
-            Outcome.WARNINGS: pl.col(Severity.WARNING) > 0,
-            Outcome.KNOWN: pl.col("known") > 0,
-            Outcome.NOT_FOR_SEARCH: ~pl.col("is_listed") & (pl.col("verdict") != CAN_BE_INDEXED),
-            Outcome.FINE: pl.lit(True),
+            PageOutcome.ERRORS: pl.col(Severity.ERROR) > 0,
+            PageOutcome.WARNINGS: pl.col(Severity.WARNING) > 0,
+            PageOutcome.KNOWN: pl.col("known") > 0,
+            PageOutcome.NOT_FOR_SEARCH: ~pl.col("is_listed")
+            & (pl.col("verdict") != CAN_BE_INDEXED),
+            PageOutcome.FINE: pl.lit(True),
         }.items()
     )
     return pages.with_columns(known=known).with_columns(outcome=outcome)
 
 
 def _with_pages_of(groups: Sequence[FindingGroup], inventory: Pile) -> Pile:
-    """Adds the pages that only findings name."""
-    schema, met = next(inventory.frames()).schema, hash_set([inventory.values(PAGE_HASH)])
-    piles, unmet = [inventory], hash_set(group.rows["page_hash"] for group in groups)
-    unmet = unmet.filter(~are_among(unmet, met))
-    for group in groups if len(unmet) else ():
-        if (is_unmet := are_among(hashes := group.rows["page_hash"], unmet)).any():
-            rows = group.rows.where(is_unmet & are_first(hashes)).frames("page")
-            piles.append(Pile.of(conformed(r.with_columns(is_listed=False), schema) for r in rows))
-            unmet = unmet.filter(~are_among(unmet, hash_set([hashes])))
-    return Pile.end_to_end(piles)
+    """Add the pages that only findings name."""
+    if not groups:
+        return inventory
+    findings = Pile.end_to_end([group.rows for group in groups])
+    others = findings.anti_join(inventory, on="page").where(pl.col("page").is_not_null())
+    schema = next(inventory.frames()).schema
+    frames = (rows.with_columns(is_listed=False) for rows in others.distinct("page").frames("page"))
+    unlisted = Pile.of(conformed(rows, schema) for rows in frames)
+    return Pile.end_to_end([inventory, unlisted.indexed("page")])
 
 
 def tally(pages: Pile) -> pl.DataFrame:
-    """The `count` of the pages that are alike in all that is drawn. The functions below take it."""
+    """Return the `count` of each set of pages that are alike in all that is drawn."""
     is_indexable = pl.col("verdict").fill_null(CAN_BE_INDEXED) == CAN_BE_INDEXED
 
     def counted(rows: pl.DataFrame) -> pl.DataFrame:
@@ -121,43 +117,54 @@ def _counts(pages: pl.DataFrame, *columns: str) -> pl.DataFrame:
 
 def whole_bar(pages: pl.DataFrame, name: str | None = None) -> Bar:
     counts = dict(_counts(pages, "outcome").rows())
-    return Bar(name, {outcome: counts[outcome] for outcome in Outcome if outcome in counts})
+    return Bar(name, {outcome: counts[outcome] for outcome in PageOutcome if outcome in counts})
 
 
 def bars(pages: pl.DataFrame, column: str, most: int) -> list[Bar]:
-    """The largest values of the column. A last bar with no name has all the other pages."""
+    """Return a bar for each of the column's commonest values, and a nameless one for the rest."""
     sizes = _counts(pages, column).drop_nulls().sort("count", column, descending=[True, False])
     names = sizes[column].head(most)
     found = [whole_bar(pages.filter(pl.col(column) == name), name) for name in names]
     rest = pages.filter(~pl.col(column).is_in(names.implode()).fill_null(False))
-    return found + [whole_bar(rest)] * bool(rest.height and found)
+    if found and rest.height:
+        found.append(whole_bar(rest))
+    return found
 
 
-def coverage(pages: pl.DataFrame) -> list[Coverage]:
+def coverage(pages: pl.DataFrame) -> list[TranslationCoverage]:
     """Only pages that can be indexed count, since no other can be anyone's translation."""
     fit = pages.filter("is_indexable", pl.col("language").is_not_null())
     totals, untranslated, links = Counter[str](), Counter[str](), _links(fit)
     for language, codes, count in _link_sets(fit):
         totals[language] += count
-        untranslated[language] += count * (codes <= {language, X_DEFAULT})
+        if codes <= {language, X_DEFAULT}:
+            untranslated[language] += count
     ordered = sorted(totals, key=lambda code: (-totals[code], code))[:MAX_LANGUAGES]
     # Counting from both ends leaves out a version that is named but cannot be indexed.
     shared = {code: min(links[code, ordered[0]], links[ordered[0], code]) for code in ordered}
-    return [Coverage(code, totals[code], untranslated[code], shared[code]) for code in ordered]
+    return [
+        TranslationCoverage(code, totals[code], untranslated[code], shared[code])
+        for code in ordered
+    ]
 
 
-def return_grid(report: Report, pages: pl.DataFrame) -> dict[str, dict[str, Cell]]:
-    """By the language that a link is from, and then by the one that it is to."""
+def return_grid(report: Report, pages: pl.DataFrame) -> dict[str, dict[str, GridCell]]:
+    """Return the cells by the language that a link is from, and then by the one that it is to."""
     missing, unchecked = _pairs(report, NO_RETURN.name), _pairs(report, *UNCHECKED_RULES)
     links, from_fit = _links(pages), _links(pages.filter("is_indexable"))
     known = _pairs(report, *UNCHECKED_RULES, known=True)
     pairs = {*links, *missing, *unchecked}
     sources, targets = (sorted({pair[end] for pair in pairs}, key=link_order) for end in (0, 1))
 
-    def cell(pair: tuple[str, str]) -> Cell:
+    def cell(pair: tuple[str, str]) -> GridCell:
         is_ruled_out = {NO_RETURN.name, *UNCHECKED_RULES}.intersection(report.ignored)
         is_checked = not is_ruled_out and from_fit[pair] > unchecked[pair] + known[pair]
-        return Cell(missing[pair], unchecked[pair], is_checked or pair in missing, pair in pairs)
+        return GridCell(
+            missing=missing[pair],
+            unchecked=unchecked[pair],
+            is_checked=is_checked or pair in missing,
+            has_links=pair in pairs,
+        )
 
     return {source: {code: cell((source, code)) for code in targets} for source in sources}
 
@@ -188,3 +195,6 @@ def _pairs(report: Report, *rules: str, known: bool = False) -> Counter[tuple[st
 def _language_counts(group: FindingGroup) -> Iterator[tuple[str, int]]:
     for rows in group.rows.frames("languages"):
         yield from rows["languages"].drop_nulls().value_counts().iter_rows()
+
+
+Outcome = PageOutcome  # MOVED

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import polars as pl
 
 from sitemapsmith.bulk.pile import Pile
-from sitemapsmith.bulk.sorting import sorted_frames
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.brief import Brief
 from sitemapsmith.reports.cells import legible_texts, legible_urls, mapped
@@ -26,7 +25,7 @@ def as_xlsx(brief: Brief) -> Iterator[bytes]:
 
 
 def _findings(brief: Brief) -> Iterator[pl.DataFrame]:
-    """What follows from a problem comes straight after it, and has its fix."""
+    """Yield the findings by problem. What follows from a problem comes next, and has its fix."""
     words = brief.words
     for problem in brief.report.problems:
         for group in problem.groups:
@@ -102,7 +101,7 @@ def _page_sheet(brief: Brief, pages: Pile) -> Sheet:
         Severity.WARNING.value: Column(words("Warnings")),
         Severity.ADVICE.value: Column(words("Advice"), 10),
     }
-    frames = (_for_people(brief, rows) for rows in sorted_frames(pages, "page"))
+    frames = (_for_people(brief, rows) for rows in pages.sorted_frames("page"))
     return Sheet(words("Pages"), columns, frames)
 
 

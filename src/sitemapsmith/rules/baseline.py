@@ -1,6 +1,11 @@
-"""The findings of an earlier check, which a later one does not report again."""
+"""A baseline: the findings of an earlier check, which a later one does not report again.
 
-from collections.abc import Sequence
+Each earlier finding makes one present finding of its rule *known*. They are paired by their URL and
+page, in each of `_WAYS_TO_MATCH` in turn. Earlier findings with no URL are then paired by their
+message, or else just by their number. What stays unpaired is fixed, if this check looked for it.
+"""
+
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +13,7 @@ import polars as pl
 
 from sitemapsmith.bulk.columns import comparison_keys, masked
 from sitemapsmith.bulk.findings import FindingGroup
-from sitemapsmith.bulk.hashes import are_among, hash_set, hashed
+from sitemapsmith.bulk.keys import digests, paired
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.model.errors import UsageError
@@ -20,7 +25,7 @@ from sitemapsmith.text.secrets import MASKS_WITH_SESSIONS
 _FIELDS = ("url", "message", "page")
 _LISTS = ("findings", "known", "unchecked")
 _HAS_NO_PAGE = pl.col("key_on_page").is_null()  # as in the findings of release 0.1.0
-# The key of an earlier finding and of a present one, from the surest way down.
+# Each way has the key of an earlier finding and that of a present one. The surest comes first.
 _WAYS_TO_MATCH = (
     (pl.col("key_on_page"), pl.col("key_on_page")),
     # Other options give an entry's page another spelling. Only a link is told by its page.
@@ -33,10 +38,7 @@ _REMEDY = "Write one with: sitemapsmith check TARGET --format json --output {}"
 
 
 class Baseline:
-    """Each of its findings makes one finding known: one with the same rule, URL and page.
-
-    Those with no URL are known by their number.
-    """
+    """The findings in a check's JSON. It remembers which of them have been met again."""
 
     def __init__(self, path: StrPath) -> None:
         name = shown_name(str(path))
@@ -57,8 +59,8 @@ class Baseline:
             return
         raise UsageError(f"{cause} {_REMEDY.format(name)}")
 
-    def marked(self, group: FindingGroup) -> FindingGroup:
-        """With the column `is_known`. A finding that tells of something unread is never known."""
+    def with_known(self, group: FindingGroup) -> FindingGroup:
+        """Add the column `is_known`. A finding that tells of something unread is never known."""
         is_of_rule = self._rows.values(pl.col("rule").eq_missing(group.rule.name))
         earlier, numbers = self._rows.where(is_of_rule), is_of_rule.arg_true()
         if not earlier:
@@ -68,21 +70,22 @@ class Baseline:
         is_known = pl.repeat(False, len(now), eager=True)
         is_matched = self._matched.gather(numbers)
         for old, new in _WAYS_TO_MATCH:
-            olds = _numbered(was.select(pl.when(~is_matched).then(old)).to_series())
-            news = _numbered(now.select(pl.when(~is_known).then(new)).to_series())
-            is_known |= are_among(news, hash_set([olds]))
-            is_matched |= are_among(olds, hash_set([news]))
+            olds = was.select(pl.when(~is_matched).then(old)).to_series()
+            news = now.select(pl.when(~is_known).then(new)).to_series()
+            is_old_paired, is_new_paired = paired(olds, news)
+            is_matched |= is_old_paired
+            is_known |= is_new_paired
         matched = numbers.filter(is_matched)
         is_spare = was["key"].is_null() & ~is_matched
         if is_spare.any():
-            taken = _stand_ins(group.with_columns(is_known=is_known), earlier.where(is_spare))
+            taken = _partners_of(group.with_columns(is_known=is_known), earlier.where(is_spare))
             is_known = is_known.scatter(taken, True)
             matched = matched.append(numbers.filter(is_spare).head(len(taken)))
         self._matched = self._matched.scatter(matched, True)
         return group.with_columns(is_known=is_known & ~group.rows["is_unread"])
 
     def leftovers(self, was_looked_for: pl.Expr) -> tuple[int, Pile]:
-        """Once every group is `marked`: how many are fixed, and those that may not be."""
+        """Return how many findings are fixed, and those that may not be. Call this last."""
 
         def are_fixed(gone: pl.DataFrame) -> pl.Series:
             pages = comparison_keys(gone["page"].fill_null(gone["url"]))
@@ -94,16 +97,8 @@ class Baseline:
         return int(is_fixed.sum()), gone.where(~is_fixed).select("rule", *_FIELDS)
 
 
-def marked(groups: Sequence[FindingGroup], baseline: Baseline | None) -> list[FindingGroup]:
-    """With the column `is_known`."""
-    return [
-        baseline.marked(group) if baseline else group.with_columns(is_known=pl.lit(False))
-        for group in groups
-    ]
-
-
 def _report_in(stream: JsonStream) -> dict[str, Any]:
-    """A check's JSON, with a pile for each list of findings."""
+    """Read a check's JSON, with a pile for each list of findings."""
     report = {
         name: Pile.of(map_in_threads(_with_keys, map(_frame, stream.items())))
         if name in _LISTS
@@ -123,7 +118,7 @@ def _frame(findings: list[Any]) -> pl.DataFrame:
 def _with_keys(findings: pl.DataFrame) -> pl.DataFrame:
     # A check that knows no site gives a page as its path.
     key, paths = _keys(findings["url"]), findings["page"].str.replace("^[^/]*//[^/]*", "")
-    return findings.with_columns(key=key, key_on_page=key ^ (_keys(paths) // 2))
+    return findings.with_columns(key=key, key_on_page=digests(key, _keys(paths)))
 
 
 def _keys_of(findings: pl.DataFrame) -> pl.DataFrame:
@@ -136,26 +131,16 @@ def _keys_of(findings: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _numbered(keys: pl.Series) -> pl.Series:
-    """A key that is repeated becomes another one each time. Masked URLs may be all alike."""
-    key = pl.first()
-    if len(hash_set([keys])) == keys.count():
-        return keys
-    return (
-        keys.to_frame().select(key ^ pl.int_range(pl.len(), dtype=pl.UInt64).over(key)).to_series()
-    )
-
-
-def _stand_ins(group: FindingGroup, spare: Pile) -> pl.Series:
-    """The numbers of the new findings that are taken to be the `spare` ones, which have no URL."""
-    messages = hash_set([spare.values(hashed(pl.col("message")))])
+def _partners_of(group: FindingGroup, spare: Pile) -> pl.Series:
+    """Return the row numbers of the findings that pass for the `spare` ones, which have no URL."""
+    messages = spare.keys("message")
 
     def candidates(rows: pl.DataFrame) -> pl.DataFrame:
         # Release 0.1.0 gave a faulty tag no URL, so its message has to do.
-        rows = rows.with_columns(is_alike=are_among(rows["message"].hash(), messages))
+        rows = rows.with_columns(is_alike=messages.has(rows["message"]))
         return rows.filter(pl.col("is_alike") | pl.col("url").is_null())["row", "is_alike"]
 
-    numbered = group.with_columns(row=pl.int_range(len(group), dtype=pl.UInt32, eager=True))
+    numbered = replace(group, rows=group.rows.with_row_numbers("row"))
     if not (frames := list(map(candidates, numbered.where(~pl.col("is_known")).slices()))):
         return pl.Series(dtype=pl.UInt32)
     rows = pl.concat(frames).sort("is_alike", descending=True, maintain_order=True)
@@ -163,6 +148,5 @@ def _stand_ins(group: FindingGroup, spare: Pile) -> pl.Series:
 
 
 def _keys(urls: pl.Series) -> pl.Series:
-    """Hashes. A site may hand out another session ID each time that it is asked."""
-    keys = comparison_keys(masked(urls, MASKS_WITH_SESSIONS))
-    return keys.to_frame().select(hashed(pl.first())).to_series()
+    # A site may hand out another session ID each time that it is asked.
+    return digests(comparison_keys(masked(urls, MASKS_WITH_SESSIONS)))

@@ -1,6 +1,11 @@
-"""Which findings follow from which, and the order in which to mend them."""
+"""Working out which findings follow from which, and the order in which to mend them.
 
-from collections.abc import Iterator, Sequence
+`_CONSEQUENCES` lists the rules whose findings can follow from those of others. `with_causes` joins
+each such finding to the first cause on the same page, and `problems_of` then files it under the
+group of that cause. A *problem* is what is left of a group, with all that was filed under it.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,15 +13,13 @@ from typing import NamedTuple
 import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup, count_pages
-from sitemapsmith.bulk.hashes import hashed
-from sitemapsmith.bulk.lookup import Lookup
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.rules import Rule, Severity
 
 _PAGE, _TARGET = "page", "target"
 _ANYWHERE, _IN_ENTRY = pl.lit(True), pl.col(_TARGET).is_null()
 _IN_LINKS = ~_IN_ENTRY
-_OF_A_CAUSE = ("page_hash", "url", "cause", "cause_url", "under", "is_known")
+_CAUSE_COLUMNS = ("cause", "cause_url", "under")
 
 _NO_PAGES_ADDRESS = "placeholder doubled-slash double-encoded repeated-address non-page-listed"
 _SECOND_SPELLINGS = (
@@ -58,7 +61,7 @@ RULES_NAMED = {name for row in _CONSEQUENCES for name in f"{row.rules} {row.caus
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """One thing to mend: some findings of one rule, and the `effects` that go with them."""
+    """A problem is one thing to mend: some findings of one rule, and their `effects`."""
 
     own: FindingGroup
     effects: list[FindingGroup]
@@ -81,42 +84,42 @@ class Problem:
 
 
 def with_causes(groups: Sequence[FindingGroup]) -> list[FindingGroup]:
-    """Fills in `cause` and `cause_url`. Adds `under`, the number of the cause's group, unless that
-    finding `is_known`, and so is not shown.
+    """Fill in `cause` and `cause_url`, and add `under`, the number of the cause's group.
+
+    `under` stays null if the cause is known from a baseline, since it is then not shown.
     """
     groups = [group.with_columns(under=pl.lit(None, pl.UInt32)) for group in groups]
     for row in _CONSEQUENCES:
         effects = [n for n, group in enumerate(groups) if group.rule.name in row.rules.split()]
-        if effects and any(group.rule.name in row.causes.split() for group in groups):
-            causes = Lookup(Pile.of(_causes(groups, row)))
-            key = pl.when(pl.col("cause").is_null()).then(hashed(pl.col(row.at)))
+        if effects and (causes := _causes(groups, row)):
+            key = pl.when(pl.col("cause").is_null()).then(row.at)
             for number in effects:
-                rows = groups[number].rows
-                keys = (part.select(key).to_series() for part in rows.frames("cause", row.at))
-                groups[number] = replace(groups[number], rows=rows.filled(causes.frames(keys)))
+                rows = groups[number].rows.join(causes, _CAUSE_COLUMNS, on=key, other_on="page")
+                groups[number] = replace(groups[number], rows=rows)
     return groups
 
 
-def _causes(groups: Sequence[FindingGroup], row: _Consequence) -> Iterator[pl.DataFrame]:
-    is_first, is_new = pl.col("cause").is_null(), ~pl.col("is_known")
-    for name in row.causes.split():
-        for number, group in enumerate(groups):
-            if group.rule.name == name:
-                own_number = pl.when(is_first & is_new).then(pl.lit(number, pl.UInt32))
-                for part in group.rows.where(row.among).frames(*_OF_A_CAUSE):
-                    yield part.select(
-                        key="page_hash",
-                        cause=pl.coalesce("cause", pl.lit(name)),
-                        cause_url=pl.coalesce("cause_url", "url"),
-                        under=pl.coalesce("under", own_number),
-                    )
+def _causes(groups: Sequence[FindingGroup], row: _Consequence) -> Pile | None:
+    """Return the findings that can be the cause, with the values that their effects are to get."""
+    is_shown_as_cause = pl.col("cause").is_null() & ~pl.col("is_known")
+    piles = [
+        group.rows.where(row.among).with_columns(
+            cause=pl.coalesce("cause", pl.lit(name)),
+            cause_url=pl.coalesce("cause_url", "url"),
+            under=pl.coalesce("under", pl.when(is_shown_as_cause).then(pl.lit(number, pl.UInt32))),
+        )
+        for name in row.causes.split()
+        for number, group in enumerate(groups)
+        if group.rule.name == name
+    ]
+    return Pile.end_to_end(piles) if piles else None
 
 
 def problems_of(groups: Sequence[FindingGroup]) -> list[Problem]:
-    """For the groups that `with_causes` gave, in the same order. The most pressing comes first."""
+    """Return the problems, most pressing first. The groups have to keep `with_causes`' order."""
     effects: list[list[FindingGroup]] = [[] for _ in groups]
     for group in groups:
-        for number in group.rows.values(pl.col("under").drop_nulls().unique()).unique():
+        for number in group.rows.unique(pl.col("under")):
             effects[number].append(group.where(pl.col("under") == number))
     owns = (group.where(pl.col("under").is_null()) for group in groups)
     problems = [Problem(own, follow) for own, follow in zip(owns, effects, strict=True) if own]

@@ -1,13 +1,11 @@
-"""A check's report."""
+"""`Report`, the result of a check."""
 
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain
 
-from sitemapsmith.bulk.findings import FindingGroup
-from sitemapsmith.bulk.hashes import hash_set
+from sitemapsmith.bulk.findings import FindingGroup, count_pages
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.batch import Document
 from sitemapsmith.model.issues import Finding
@@ -62,11 +60,12 @@ class Report:
     @cached_property
     def affected_pages(self) -> dict[Severity, int]:
         """Each page counts once, under its most serious finding."""
-        counts, pages = dict[Severity, int](), hash_set([])
+        counts = dict.fromkeys(Severity, 0)
+        so_far: list[FindingGroup] = []
         for severity in Severity:
-            own = (group.rows["page_hash"] for group in self.groups if group.severity == severity)
-            pages = hash_set(chain([pages], own))
-            counts[severity] = len(pages) - sum(counts.values())
+            if own := [group for group in self.groups if group.severity == severity]:
+                so_far += own
+                counts[severity] = count_pages(so_far) - sum(counts.values())
         return counts
 
     def fails(self, severity: Severity) -> bool:
@@ -74,7 +73,9 @@ class Report:
 
     @property
     def exit_status(self) -> int:
-        return int(any(self.fails(group.severity) for group in self.groups)) if self.complete else 3
+        if not self.complete:
+            return 3
+        return 1 if any(self.fails(group.severity) for group in self.groups) else 0
 
     @property
     def ok(self) -> bool:
@@ -103,7 +104,7 @@ class Report:
         }
 
     def to_dict(self) -> dict[str, Json]:
-        """What `check --format json` prints."""
+        """Return what `check --format json` prints."""
         found = {"findings": plain(self.findings)}
         if self.known_groups is not None:
             found["known"] = plain([f for group in self.known_groups for f in group.first()])

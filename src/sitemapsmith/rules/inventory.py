@@ -1,4 +1,8 @@
-"""Every page that a check met, for the reports that show pages as well as findings."""
+"""The table of every page that a check met, for the reports that show pages as well as findings.
+
+Pages come from two sides: the sitemap *lists* them, and `--pages` has *seen* them. `table` joins
+the two, and then works out each page's section and language.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -6,7 +10,6 @@ import polars as pl
 
 from sitemapsmith.bulk.cells import owners, text_series
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys, masked
-from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
 from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import urls
@@ -28,7 +31,7 @@ _LINKS = {"page": pl.String, "language": pl.String, "languages": pl.String}
 _SEEN = dict.fromkeys(("page", "lang", "verdict", "canonical"), pl.String)
 _SEEN_SCHEMA = {**_SEEN, "status": pl.UInt16, "is_page": pl.Boolean}
 _PAGES_A_FRAME = 2000
-_BYTES_CLEANED_AT_ONCE = 2 << 20  # faulty URLs are copied several times, beside the stages' work
+BYTES_CLEANED_AT_ONCE = 2 << 20  # faulty URLs are copied several times, beside the stages' work
 
 
 class Inventory:
@@ -40,7 +43,7 @@ class Inventory:
         self._just_seen: list[tuple[tuple[object, ...], Links]] = []
 
     def watch(self, batches: Iterable[Batch]) -> Iterator[Batch]:
-        """The batches, of which it notes the sitemap's."""
+        """Pass the batches on, and note the pages of those that come from the sitemap."""
         for batch in batches:
             if batch.documents and batch.rows:
                 self._add_entries(batch)
@@ -64,16 +67,18 @@ class Inventory:
         self._just_seen = []
 
     def table(self) -> Pile:
-        """By `page`: `is_listed`, `status`, `verdict`, `canonical`, `section`, its `language`, and
-        the `languages` that its links name. A page that was not looked at has no verdict.
+        """Return a row for each `page`.
+
+        It has `is_listed`, `status`, `verdict`, `canonical`, `section`, its `language`, and the
+        `languages` that its links name. A page that was not looked at has no verdict.
         """
         self._frame_seen()
         pages = Pile.of(map(self._in_scope, self._listed_and_seen()))
-        texts = pages.values(pl.col("languages").unique()).unique()
+        texts = pages.unique(pl.col("languages"))
         merged = {text: _in_order(text.split()) for text in texts}
         declared = set(" ".join(merged.values()).split())
         # A site may say en-US in its html tags, and en in its links.
-        stated = pages.values(pl.col("lang").drop_nulls().unique()).unique()
+        stated = pages.unique(pl.col("lang"))
         plainer = {
             code: code[:2] for code in stated if code not in declared and code[:2] in declared
         }
@@ -92,14 +97,13 @@ class Inventory:
         return pages.select("page", *facts, "languages", "language")
 
     def _listed_and_seen(self) -> Iterator[pl.DataFrame]:
-        """Each page once, with what the sitemap says of it and what was seen."""
-        listed = self._listed.pile()
-        hashes = listed.values(pl.col("page").hash())
+        """Yield each page once, with what the sitemap says of it and what was seen."""
+        listed = self._listed.pile().indexed("page")
         seen = pl.concat(self._seen).sort(pl.col("verdict") != CAN_BE_INDEXED)
         seen = seen.unique("page", keep="first")
-        for rows in listed.where(are_first(hashes)).frames():
+        for rows in listed.distinct("page").frames():
             yield rows.with_columns(is_listed=True).join(seen, "page", "left", suffix="_seen")
-        others = seen.filter(~are_among(seen["page"].hash(), hash_set([hashes])))
+        others = seen.filter(~listed.keys("page").has(seen["page"]))
         unlisted = conformed(others[["page"]], pl.Schema(_LINKS))
         yield unlisted.with_columns(is_listed=False).join(others, "page", "left", suffix="_seen")
 
@@ -111,7 +115,7 @@ class Inventory:
 
     def _add_entries(self, batch: Batch) -> None:
         locs = text_series(batch.locs)
-        step = max(len(locs) * _BYTES_CLEANED_AT_ONCE // max(int(locs.estimated_size()), 1), 1)
+        step = max(len(locs) * BYTES_CLEANED_AT_ONCE // max(int(locs.estimated_size()), 1), 1)
         parts = (locs[at : at + step] for at in range(0, len(locs), step))
         keys = pl.concat(self._keys(part, batch.alias_of) for part in parts)
         self._listed.add(_with_languages(keys.to_frame(), batch.link_sets))
@@ -130,20 +134,19 @@ class Inventory:
         return keys
 
     def _folders(self) -> tuple[pl.Expr, pl.Expr]:
-        """The first and the second of a page's path."""
+        """Return the first and the second folder of a page's path."""
         path = pl.col("page").str.strip_prefix(self._site.base_url)
         path = path.str.replace("^https?://[^/]*/", "")
         return path.str.extract("^([^/?]+)/"), path.str.extract("^[^/]+/([^/?]+)/")
 
     def _language_folders(self, pages: Pile, declared: set[str]) -> dict[str, str]:
-        first, codes = self._folders()[0], dict[str, str]()
-        for names in pages.map(lambda rows: rows.select(first.unique().drop_nulls()), "page"):
-            codes |= {n: code for n in names.to_series() if (code := language_of_folder(n))}
+        names = pages.unique(self._folders()[0])
+        codes = {name: code for name in names if (code := language_of_folder(name))}
         # A lone /it/ or /id/ is more likely a section than a language.
         return codes if len(codes) > 1 else {n: c for n, c in codes.items() if c in declared}
 
     def _with_places(self, pages: pl.DataFrame, codes: dict[str, str]) -> pl.DataFrame:
-        """Adds the `section`, and the language by the `locale` and by the first `folder`."""
+        """Add the `section`, and the language by the `locale` and by the first `folder`."""
         site, (first, second) = self._site, self._folders()
         folder = first.replace_strict(codes, default=None, return_dtype=pl.String)
         section = pl.when(folder.is_null()).then(first).otherwise(second)
@@ -153,7 +156,7 @@ class Inventory:
 
 
 def _with_languages(pages: pl.DataFrame, link_sets: Sequence[Links | None]) -> pl.DataFrame:
-    """Adds the `language` that each page's links give it, and all the `languages` they name."""
+    """Add the `language` that each page's links give it, and all the `languages` they name."""
     numbers, links = _numbered(link_sets)
     codes = {text: clean_language(text).code or None for text in links["code"].unique()}
     code = pl.col("code").replace_strict(codes, default=None, return_dtype=pl.String)
@@ -169,7 +172,7 @@ def _with_languages(pages: pl.DataFrame, link_sets: Sequence[Links | None]) -> p
 
 
 def _numbered(link_sets: Sequence[Links | None]) -> tuple[pl.Series, pl.DataFrame]:
-    """The number of each page's `set`, and the `code` and `loc` of the links in each."""
+    """Return the number of each page's `set`, and the `code` and `loc` of the links in each."""
     if isinstance(link_sets, TagColumn):
         return link_sets.numbers, link_sets.links()
     sets: dict[Links, int] = {}

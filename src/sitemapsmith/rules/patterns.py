@@ -1,36 +1,34 @@
-"""What the addresses of a problem's pages have in common, as a glob for --exclude."""
+"""Finding what the addresses of a problem's pages have in common, as a glob for --exclude.
+
+A sample of the addresses is cut into parts: folders, last name and parameters. The parts that most
+of the sample shares make the glob, which is then tried on every page.
+"""
 
 from collections import Counter
-from itertools import chain
 from typing import NamedTuple
 
 import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup
-from sitemapsmith.bulk.hashes import hash_set
 from sitemapsmith.clean.globs import globs_pattern
 from sitemapsmith.clean.origins import origin_of
 
 _FEWEST_URLS, _SAMPLED_URLS = 3, 400
 _MOST = 0.8  # the share of the URLs that a pattern has to cover
-_FOLDERS, _LAST, _PARAMETER = 5, -1, -2
+_FOLDERS = 5  # deeper ones are not looked at
+_LAST, _PARAMETER = -1, -2  # the positions of the parts that are not folders
 
 
-class Pattern(NamedTuple):
+class SharedGlob(NamedTuple):
     glob: str
     matches: int
     total: int
 
 
-def pattern_of(group: FindingGroup, base_url: str) -> Pattern | None:
-    """All of a site lies under its base URL, so that says nothing."""
+def shared_glob(group: FindingGroup, base_url: str) -> SharedGlob | None:
+    """Return the glob that most of the pages match, if it says more than the base URL."""
     total = group.pages
-
-    def sampled(rows: pl.DataFrame) -> list[str]:
-        is_sampled = rows["page_hash"] % (total // _SAMPLED_URLS + 1) == 0
-        return rows["page"].filter(is_sampled).unique().to_list()
-
-    sample = set(chain.from_iterable(group.rows.map(sampled, "page", "page_hash")))
+    sample = group.rows.sample("page", one_in=total // _SAMPLED_URLS + 1).unique(pl.col("page"))
     rows = [_parts(url.removeprefix(base_url)) for url in sample if url.startswith(base_url)]
     if len(rows) < _FEWEST_URLS:
         return None
@@ -43,8 +41,8 @@ def pattern_of(group: FindingGroup, base_url: str) -> Pattern | None:
         return None
     glob = base_url.removeprefix(origin_of(base_url)) + _glob(shared, rows)
     is_other = ~pl.col("page").str.contains(str(globs_pattern([glob])))
-    matches = total - len(hash_set([group.rows.values(pl.col("page_hash").filter(is_other))]))
-    return Pattern(glob, matches, total) if matches >= _MOST * total else None
+    matches = total - group.rows.where(is_other).count_distinct("page")
+    return SharedGlob(glob, matches, total) if matches >= _MOST * total else None
 
 
 def _most_first(counted: tuple[tuple[int, str], int]) -> tuple[int, tuple[int, str]]:
@@ -52,7 +50,7 @@ def _most_first(counted: tuple[tuple[int, str], int]) -> tuple[int, tuple[int, s
 
 
 def _parts(path_and_query: str) -> set[tuple[int, str]]:
-    """Each folder by its depth, the last name, and the names of the parameters."""
+    """Return each folder with its depth, the last name, and the names of the parameters."""
     path, _, query = path_and_query.partition("?")
     *folders, name = path.split("/")
     parts = {*enumerate(folders[:_FOLDERS]), (_LAST, name)}
@@ -65,7 +63,8 @@ def _glob(shared: dict[int, str], rows: list[set[tuple[int, str]]]) -> str:
     glob = "".join(f"{shared.get(number, '*')}/" for number in range(depth))
     if _LAST not in shared:
         glob += "**"
+    elif any(number >= depth for row in rows for number, _ in row):
+        glob += f"**/{shared[_LAST]}"
     else:
-        goes_deeper = any(number >= depth for row in rows for number, _ in row)
-        glob += "**/" * goes_deeper + shared[_LAST]
+        glob += shared[_LAST]
     return f"{glob}?{shared[_PARAMETER]}=*" if _PARAMETER in shared else glob

@@ -1,9 +1,7 @@
-// The findings and pages as html_data.py packs them, and the search over them.
+// The findings and pages as html_data.py writes them, and the search over them.
 
-const SLOT = "\ufffc";
 const AS_SHOWN = 0;
 const UPPER_ESCAPES = 1;
-const [END, NEXT_PIECE, FIRST_PIECE] = [0, 1, 2];
 
 async function unpack(base64) {
   const binary = atob(base64);
@@ -13,19 +11,16 @@ async function unpack(base64) {
   return new Response(stream).json();
 }
 
-function joined({ pieces, codes }) {
-  const urls = [];
-  let [url, next] = ["", 0];
-  for (const code of codes) {
-    if (code === END) {
-      urls.push(url);
-      url = "";
-    } else {
-      url += pieces[code === NEXT_PIECE ? next++ : code - FIRST_PIECE];
-    }
-  }
-  return urls;
+// The columns of one table, from all the batches that have a part of it.
+function tableIn(batches, name) {
+  const parts = batches.map((batch) => batch[name]).filter(Boolean);
+  const names = Object.keys(parts[0] ?? {});
+  const table = Object.fromEntries(names.map((key) => [key, [].concat(...parts.map((part) => part[key]))]));
+  return { ...table, length: table.page?.length ?? 0 };
 }
+
+// A message is a list of numbers: those of its words and of its addresses, by turns.
+const isAddress = (at) => at % 2 === 1;
 
 // The same text for every way to escape, compose or capitalize an address.
 function fold(text) {
@@ -53,31 +48,18 @@ function readingsOf(text) {
 }
 
 class Data {
-  constructor({ findings, pages, urls, spellings, texts }) {
-    Object.assign(this, { urls: joined(urls), spellings, texts });
-    this.slots = texts.map((text) => text.split(SLOT).length - 1);
-    this.findings = this.table(findings, "message");
-    this.pages = this.table(pages, "verdict");
-    this.foldedTexts = texts.map(fold);
+  constructor(batches) {
+    for (const name of ["urls", "spellings", "texts"]) {
+      this[name] = [].concat(...batches.map((batch) => batch[name]));
+    }
+    this.findings = tableIn(batches, "findings");
+    this.pages = tableIn(batches, "pages");
+    this.foldedTexts = this.texts.map(fold);
     this.foldedUrls = this.urls.map(fold);
     // A Korean host name is shown in Hangul, but a browser copies it as xn--.
-    this.otherSpellings = spellings.flatMap((exact, url) =>
+    this.otherSpellings = this.spellings.flatMap((exact, url) =>
       typeof exact === "string" ? [[url, fold(exact)]] : [],
     );
-  }
-
-  table(differences, messages) {
-    const columns = { length: differences?.[messages].length ?? 0 };
-    for (const [name, steps] of Object.entries(differences ?? {})) {
-      const numbers = (columns[name] = Int32Array.from(steps));
-      for (let row = 1; row < numbers.length; row++) numbers[row] += numbers[row - 1];
-    }
-    // Where in `named` the addresses of each row's message start.
-    const starts = (columns.starts = new Int32Array(columns.length + 1));
-    for (let row = 0; row < columns.length; row++) {
-      starts[row + 1] = starts[row] + this.slots[columns[messages][row]];
-    }
-    return columns;
   }
 
   exact(url) {
@@ -90,47 +72,44 @@ class Data {
     });
   }
 
-  namedBy(table, row) {
-    return table.named.subarray(table.starts[row], table.starts[row + 1]);
+  addressesIn(message) {
+    return message.filter((_, at) => isAddress(at));
   }
 
   // A message as its words and, between them, what `show` makes of each address.
-  parts(table, column, row, show) {
-    const named = this.namedBy(table, row);
-    const words = this.texts[table[column][row]].split(SLOT);
-    return words.flatMap((text, at) => (at < named.length ? [text, show(named[at])] : [text]));
+  parts(message, show) {
+    return message.map((part, at) => (isAddress(at) ? show(part) : this.texts[part]));
   }
 
   // Which addresses and texts a search finds. A whole address that is known finds only itself.
   search(query) {
     const readings = readingsOf(query);
-    const marks = (texts, fits) => {
+    const flags = (texts, fits) => {
       const found = new Uint8Array(texts.length);
       for (let at = 1; at < texts.length; at++) found[at] = fits(texts[at]);
       return found;
     };
-    const markUrls = (fits) => {
-      const found = marks(this.foldedUrls, fits);
+    const flagUrls = (fits) => {
+      const found = flags(this.foldedUrls, fits);
       for (const [url, text] of this.otherSpellings) found[url] ||= fits(text);
       return found;
     };
     for (const text of /^\s*https?:\/\//i.test(query) ? readings : []) {
-      const urls = markUrls((url) => url === text);
+      const urls = flagUrls((url) => url === text);
       if (urls.includes(1)) return { text, urls, texts: [], isExact: true };
     }
     for (const text of readings) {
       const fits = (other) => other.includes(text);
-      const found = { text, urls: markUrls(fits), texts: marks(this.foldedTexts, fits) };
+      const found = { text, urls: flagUrls(fits), texts: flags(this.foldedTexts, fits) };
       if (found.urls.includes(1) || found.texts.includes(1)) return found;
     }
     return { text: readings[0], urls: [], texts: [] };
   }
 
   finds({ urls, texts }, row) {
-    const { url, page, message, file, named, starts } = this.findings;
-    if (urls[url[row]] || urls[page[row]] || texts[message[row]] || texts[file[row]]) return true;
-    for (let at = starts[row]; at < starts[row + 1]; at++) if (urls[named[at]]) return true;
-    return false;
+    const { url, page, message, file } = this.findings;
+    if (urls[url[row]] || urls[page[row]] || texts[file[row]]) return true;
+    return message[row].some((part, at) => (isAddress(at) ? urls[part] : texts[part]));
   }
 
   countPages(rows) {

@@ -39,8 +39,8 @@ function findingItem(row) {
   const { url, page, file, line, cause, is_link: isLink, list } = findings;
   const item = element("li");
   if (url[row]) item.append(element("span", link(url[row])));
-  item.append(element("span", ...data.parts(findings, "message", row, link)));
-  if (isLink[row] && !data.namedBy(findings, row).includes(page[row])) {
+  item.append(element("span", ...data.parts(findings.message[row], link)));
+  if (isLink[row] && !data.addressesIn(findings.message[row]).includes(page[row])) {
     item.append(element("span", `${words.onPage}: `, link(page[row])));
   }
   if (cause[row] && !lists[list[row]].node.closest("details")) {
@@ -88,7 +88,7 @@ function pageCard(row, isAlone) {
   const fields = {
     listed: [pages.is_listed[row] ? words.yes : words.no],
     status: pages.status[row] ? [pages.status[row]] : null,
-    verdict: pages.verdict[row] ? data.parts(pages, "verdict", row, link) : [words.notChecked],
+    verdict: pages.verdict[row] ? data.parts(pages.verdict[row], link) : [words.notChecked],
     canonical: pages.canonical[row] ? [link(pages.canonical[row])] : null,
     language: pages.language[row] ? [texts[pages.language[row]]] : null,
     languages: [texts[pages.languages[row]].replaceAll(" ", ", ") || words.none],
@@ -183,7 +183,7 @@ function csvOf(rows) {
       ...lists[findings.list[row]],
       url: data.exact(findings.url[row]),
       readable_url: data.urls[findings.url[row]],
-      message: data.parts(findings, "message", row, (url) => data.urls[url]).join(""),
+      message: data.parts(findings.message[row], (url) => data.urls[url]).join(""),
       page: data.exact(findings.page[row]),
       file: texts[findings.file[row]],
       line: findings.line[row],
