@@ -187,7 +187,7 @@ def test_an_x_default_of_very_many_clusters_is_resolved_with_none_of_them(built,
         by_group = [Page(url, lang=code, group=number) for code, url in links.items()]
         pages += by_group if way == "group" else [Page(f"/{number}", alternates=links)]
     together = built(pages)
-    monkeypatch.setattr(merge, "_MOST_BORROWERS", 2)
+    monkeypatch.setattr(merge, "MOST_BORROWERS", 2)
     apart = built(pages)
     assert (snapshot(apart.out), apart.rules) == (snapshot(together.out), together.rules)
     assert apart.links["/3"]["x-default"] == apart.links["/"]["x-default"] == "/"

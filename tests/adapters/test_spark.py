@@ -143,6 +143,22 @@ def test_named_parts_pair_across_partitions(spark):
     assert (counts["ko"].untranslated, counts["en"].untranslated) == (5, 10)
 
 
+def test_giant_clusters_give_the_same_bytes_and_notes(spark):
+    rows = [(f"/all/{n}", "ko", "all") for n in range(1100)]
+    for n in range(600):
+        rows += [(f"/{n}", "ko", f"{n}"), (f"/en/{n}", "en", f"{n}"), ("/ja/", "ja", f"{n}")]
+    Path("site").mkdir()
+    frame = spark.createDataFrame(rows, "loc string, lang string, group string").repartition(3)
+    results = [
+        on_spark.build(frame, BASE, out="site"),
+        build([dict(zip(frame.columns, row, strict=True)) for row in rows], BASE, out="expected"),
+    ]
+    assert snapshot("site") == snapshot("expected")
+    assert entries("site")["/7"].links == {"ko": "/7", "en": "/en/7"}
+    for result in results:
+        assert [g.count for g in result.notes if g.example.rule == "hreflang-conflict"] == [2]
+
+
 def test_refusals(spark):
     Path("site").mkdir()
     frame = spark.createDataFrame([("/a", "03/09/2025")], "loc string, lastmod string")

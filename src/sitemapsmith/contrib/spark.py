@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from sitemapsmith.bulk import spool
+from sitemapsmith.bulk import memory, spool
 from sitemapsmith.bulk.issues import issue_rows
 from sitemapsmith.clean.site import Site, SiteLike
 from sitemapsmith.jobs.destination import Destination
@@ -33,7 +33,7 @@ from sitemapsmith.model.options import (
 )
 from sitemapsmith.model.results import BuildResult
 from sitemapsmith.pipeline.driver import Pipeline
-from sitemapsmith.pipeline.engine import Outcome, Receiver, Stage, Summary
+from sitemapsmith.pipeline.engine import Receiver, Stage, StageOutput, Summary
 from sitemapsmith.pipeline.tables import Table, tabulate
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.frames import column_batches, named_header
@@ -163,7 +163,7 @@ def _cleaned(
     site: Site,
     options: TableOptions,
     engine: str,
-) -> Iterator[Outcome[Summary]]:
+) -> Iterator[StageOutput[Summary]]:
     def chunks() -> Iterator[list[pl.Series]]:
         held: list[pl.DataFrame] = []
         for arrow_batch in arrow_batches:
@@ -201,8 +201,8 @@ class _Buckets:
     def parts(self, groups: Sequence[Sequence[int]]) -> "_Buckets":
         return replace(self, groups=groups)
 
-    def preview(self) -> "_Buckets":
-        return self.parts(spool.pack(self.sizes))
+    def preview(self) -> "_Preview":
+        return _Preview(self)
 
     def map(self, stage: Stage[pl.DataFrame, Summary], receive: Receiver[Summary]) -> "_Buckets":
         context, count = self.rows.context, len(self.groups)
@@ -212,6 +212,36 @@ class _Buckets:
         grouped = self.rows.map(lambda row: (numbers.value[row[0]], row[1])).partitionBy(tasks, int)
         messages = grouped.mapPartitions(partial(_run_groups, stage, self.schema))
         return _received(messages, receive, self.kept)
+
+
+@dataclass
+class _Preview:
+    """These partitions are a stage's rows where they lie, so looking at them takes no shuffle."""
+
+    buckets: _Buckets
+    fanout: int = _FANOUT
+
+    def map(self, stage: Stage[pl.DataFrame, Summary], receive: Receiver[Summary]) -> _Buckets:
+        rows, schema = self.buckets.rows, self.buckets.schema
+        messages = rows.mapPartitions(partial(_run_in_place, stage, schema))
+        return _received(messages, receive, self.buckets.kept)
+
+
+def _run_in_place(
+    stage: Stage[pl.DataFrame, Summary], schema: pl.Schema, rows: Iterable[Message]
+) -> Iterator[Message]:
+    def frames() -> Iterator[pl.DataFrame]:
+        held, size = [], 0
+        for _, data in rows:
+            held.append(pl.read_ipc_stream(bytes(data)))
+            size += len(data)
+            if size >= memory.part_bytes():
+                yield spool.joined(held, schema)
+                held, size = [], 0
+        if held:
+            yield spool.joined(held, schema)
+
+    return _messages(map(stage, frames()))
 
 
 def _run_groups(
@@ -224,7 +254,7 @@ def _run_groups(
     return _messages(map(stage, frames))
 
 
-def _messages(outcomes: Iterator[Outcome[Summary]]) -> Iterator[Message]:
+def _messages(outcomes: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
     """A task's only effect, apart from staging files, so that running it again does no harm."""
     held: list[pl.DataFrame] = []
 
@@ -241,7 +271,7 @@ def _messages(outcomes: Iterator[Outcome[Summary]]) -> Iterator[Message]:
                 held.append(spool.slimmed(rows))
                 sizes = spool.bucket_sizes(held[-1])
             examples = [found.sampled() for found in outcome.issues]
-            told = pickle.dumps((Outcome(outcome.summary, issues=examples), sizes, rows.schema))
+            told = pickle.dumps((StageOutput(outcome.summary, issues=examples), sizes, rows.schema))
             if len(told) > MAX_SUMMARY_BYTES:
                 raise UsageError(
                     "Too many pages lie in several groups at once for the driver to join them. "

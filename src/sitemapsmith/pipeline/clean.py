@@ -16,7 +16,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline.claims import claims_of
-from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.media import with_media
 from sitemapsmith.pipeline.schemas import bucketed
 from sitemapsmith.pipeline.suspects import report_suspects
@@ -55,7 +55,7 @@ class Clean:
     date_order: str | None
     fanout: int
 
-    def __call__(self, table: Table) -> Outcome[BatchSummary]:
+    def __call__(self, table: Table) -> StageOutput[BatchSummary]:
         batch, issues = table.batch, Issues(self.view)
         site = self.site.without_globs() if batch.is_carried else self.site
         rows, globs = self._with_urls(table, site, issues)
@@ -83,7 +83,7 @@ class Clean:
         summary = BatchSummary(
             source, count, has_claims, roots, codes, orders, ambiguous, globs, sections, pairs
         )
-        return Outcome(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
+        return StageOutput(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
     def _with_urls(self, table: Table, site: Site, issues: Issues) -> tuple[pl.DataFrame, set[str]]:
         """The rows that are left, and the globs that any row matched."""

@@ -20,13 +20,12 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import Progress
 from sitemapsmith.model.results import LanguageCount
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
-from sitemapsmith.pipeline import engine
+from sitemapsmith.pipeline import clusters, engine
 from sitemapsmith.pipeline.clean import BatchSummary, Clean
-from sitemapsmith.pipeline.engine import Buckets, Input, Outcome, Partitions, Stage, Summary
-from sitemapsmith.pipeline.giants import giants_among, in_units, scattered
-from sitemapsmith.pipeline.link import Census, Link, Linked, Relabel
+from sitemapsmith.pipeline.engine import Buckets, Input, Partitions, Stage, StageOutput, Summary
+from sitemapsmith.pipeline.link import Census, Link, Linked
 from sitemapsmith.pipeline.merge import MergeAndJudge
-from sitemapsmith.pipeline.schemas import bucketed
+from sitemapsmith.pipeline.schemas import JUDGED, bucketed
 from sitemapsmith.pipeline.tables import Table, tabulate
 
 IDENTICAL_LASTMOD = Rule(
@@ -40,6 +39,7 @@ IDENTICAL_LASTMOD = Rule(
 )  # fmt: skip
 
 _MANY_DATES = 10
+_LEAST_ROW_BYTES = 32  # its id, place, label and bucket alone take as much
 _MOST_PARTS_A_BUCKET = 2
 
 
@@ -89,10 +89,17 @@ class Pipeline:
         if any(batch.has_claims for batch in batches):
             rows, pairs = self._map_buckets(merge, self._spread(rows, "id"), "Merging")
             if labels := Components([*pairs, *(batch.pairs for batch in batches)]):
-                rows, _ = self._map_buckets(Relabel(labels, fanout), rows, "Merging")
-            if giants := giants_among(rows, self.look):
-                rows = in_units(rows, giants, self.look, fanout)
-                rows = scattered(rows, giants, site, self._map_units, fanout)
+                rows, _ = self._map_buckets(clusters.Relabel(labels, fanout), rows, "Merging")
+            giants = self._giants(rows, fanout)
+            for found in clusters.giant_issues(giants, view):
+                self.log.add_rows(found)
+            labels_to_cut, refused = giants["label"].to_list(), list[int]()
+            while labels_to_cut:
+                rows, _ = self.look(partial(_rebucketed, ["id"], fanout), rows)
+                cut = clusters.Cut(labels_to_cut, refused, fanout)
+                rows, _ = self._map_buckets(cut, self._spread(rows, "id"), "Merging")
+                # Each new label is a single tie, so one that is a giant is itself the fault.
+                labels_to_cut = refused = self._giants(rows, fanout)["label"].to_list()
             rows, summaries = self._map_buckets(link, self._spread(rows, "label", "id"), "Linking")
         else:
             rows = self._spread(rows, "id")
@@ -117,7 +124,7 @@ class Pipeline:
     ) -> tuple[Buckets, list[Summary]]:
         summaries = []
 
-        def receive(outcome: Outcome[Summary]) -> None:
+        def receive(outcome: StageOutput[Summary]) -> None:
             for found in outcome.issues:
                 self.log.add_rows(found)
             summaries.append(outcome.summary)
@@ -138,10 +145,15 @@ class Pipeline:
         groups = pack(rows.sizes)
         return self.map(stage, rows.parts(groups), title, len(groups))
 
-    def _map_units(
-        self, stage: Stage[pl.DataFrame, Summary], rows: Buckets
-    ) -> tuple[Buckets, list[Summary]]:
-        return self._map_buckets(stage, self._spread(rows, "unit", "label", "id"), "Merging")
+    def _giants(self, rows: Buckets, fanout: int) -> pl.DataFrame:
+        """Return the giant clusters, as `clusters.giants_among` gives them."""
+        if max(rows.sizes.values(), default=0) > clusters.MOST_PAGES * _LEAST_ROW_BYTES:
+            counts, _ = self.look(partial(clusters.count_pages, fanout), rows)
+            _, found = self.map(clusters.large_labels, counts.parts(pack(counts.sizes)))
+            if large := [label for labels in found for label in labels]:
+                _, described = self.look(partial(clusters.describe, large), rows)
+                return clusters.giants_among(pl.concat(described), self.site)
+        return JUDGED.to_frame()
 
     def _spread(self, rows: Buckets, *hashes: str) -> Buckets:
         """Over more buckets, if a site is so large that one would not fit in a worker."""
@@ -189,17 +201,17 @@ class Pipeline:
                 self.log.hints[f"{glob} matches no URL."] = None
 
 
-def _rebucketed(hashes: Sequence[str], fanout: int, rows: pl.DataFrame) -> Outcome[None]:
-    return Outcome(None, bucketed(rows, *hashes, fanout=fanout))
+def _rebucketed(hashes: Sequence[str], fanout: int, rows: pl.DataFrame) -> StageOutput[None]:
+    return StageOutput(None, bucketed(rows, *hashes, fanout=fanout))
 
 
 def _in_turn(
     merge: MergeAndJudge, link: Link[Summary], rows: pl.DataFrame
-) -> Outcome[tuple[Census, Summary]]:
+) -> StageOutput[tuple[Census, Summary]]:
     """With no claims there are no clusters, so nothing has to be shuffled between the two."""
     merged = merge(rows)
     linked = link(merged.rows)
-    return Outcome(linked.summary, linked.rows, merged.issues + linked.issues)
+    return StageOutput(linked.summary, linked.rows, merged.issues + linked.issues)
 
 
 def _ambiguous(date: str, possible: set[str]) -> UsageError:

@@ -1,4 +1,4 @@
-"""How stages are run. A stage turns one partition into an `Outcome` and knows of no other."""
+"""How stages are run. A stage turns one partition into an `StageOutput` and knows of no other."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,7 +19,7 @@ _PARTS_AT_ONCE = 4  # of the usual size. Where they are larger, fewer workers ru
 
 
 @dataclass
-class Outcome(Generic[Summary]):
+class StageOutput(Generic[Summary]):
     """`rows` go on to the next stage by their `bucket`; the rest, all small, go to the driver."""
 
     summary: Summary
@@ -27,8 +27,9 @@ class Outcome(Generic[Summary]):
     issues: list[IssueRows] = field(default_factory=list)
 
 
-Stage = Callable[[Input], Outcome[Summary]]
-Receiver = Callable[[Outcome[Summary]], None]
+Outcome = StageOutput  # MOVED
+Stage = Callable[[Input], StageOutput[Summary]]
+Receiver = Callable[[StageOutput[Summary]], None]
 
 
 class Partitions(Protocol[Input]):
@@ -63,7 +64,7 @@ class LocalPartitions(Generic[Input]):
     def map(self, stage: Stage[Input, Summary], receive: Receiver[Summary]) -> Buckets:
         spool = Spool(self.is_large)
 
-        def work(load: Callable[[], Input]) -> Outcome[Summary]:
+        def work(load: Callable[[], Input]) -> StageOutput[Summary]:
             outcome = stage(load())
             spool.add(outcome.rows)
             return replace(outcome, rows=pl.DataFrame())

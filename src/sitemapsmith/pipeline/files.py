@@ -17,7 +17,7 @@ from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.model.sections import Taken, file_words, names_apart
 from sitemapsmith.model.stamp import real_name
 from sitemapsmith.pipeline.driver import Pipeline
-from sitemapsmith.pipeline.engine import Outcome, Partitions
+from sitemapsmith.pipeline.engine import Partitions, StageOutput
 from sitemapsmith.pipeline.render import Render, Writer, indexes
 from sitemapsmith.pipeline.shard import (
     OWNER,
@@ -123,9 +123,9 @@ def _with_names_apart(buckets: pl.DataFrame, taken: Taken) -> pl.DataFrame:
 
 def _marks(
     columns: Sequence[str], last_positions: Mapping[int, int], blocks: pl.DataFrame
-) -> Outcome[pl.DataFrame]:
+) -> StageOutput[pl.DataFrame]:
     last = pl.col("bucket").replace_strict(last_positions, return_dtype=pl.UInt64)
     blocks = blocks.filter(pl.col("position") <= last)
     pages = blocks.select(url=markup.locs_in(pl.col("body")))
     marks = page_marks(pl.col("url"))
-    return Outcome(pages.select(marks[name].alias(name) for name in columns))
+    return StageOutput(pages.select(marks[name].alias(name) for name in columns))

@@ -10,15 +10,14 @@ from typing import Generic, NamedTuple
 import polars as pl
 
 from sitemapsmith.bulk.cells import owners
-from sitemapsmith.bulk.components import Components
 from sitemapsmith.bulk.issues import Issues, View
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Rule
-from sitemapsmith.pipeline.engine import Outcome, Stage, Summary
-from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES, bucketed
+from sitemapsmith.pipeline.engine import Stage, StageOutput, Summary
+from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
 from sitemapsmith.policy.verdict import Standing
 
@@ -27,7 +26,6 @@ _Member = tuple[int, int | None, str | None]
 
 
 _PAGES = ("here", "about", "other")  # of an issue
-_IS_NO_COPY = pl.col("is_context").is_null()
 
 
 class Linked(NamedTuple):
@@ -57,18 +55,6 @@ class Census:
 
 
 @dataclass(frozen=True)
-class Relabel:
-    """Brings the rows of labels that belong together into one bucket."""
-
-    labels: Components
-    fanout: int
-
-    def __call__(self, rows: pl.DataFrame) -> Outcome[None]:
-        rows = rows.with_columns(self.labels.roots(rows["label"]))
-        return Outcome(None, bucketed(rows, "label", "id", fanout=self.fanout))
-
-
-@dataclass(frozen=True)
 class Link(Generic[Summary]):
     """`then` takes the entries at once, as they need no shuffle in between."""
 
@@ -76,56 +62,48 @@ class Link(Generic[Summary]):
     view: View
     then: Stage[Linked, Summary]
 
-    def __call__(self, rows: pl.DataFrame) -> Outcome[tuple[Census, Summary]]:
+    def __call__(self, rows: pl.DataFrame) -> StageOutput[tuple[Census, Summary]]:
         issues, census = Issues(self.view), Census()
         entries, links = conformed(rows, ENTRIES), LINKS.to_frame()
         if rows["label"].count():
             entries, rows = entries.filter(rows["label"].is_null()), rows.drop_nulls("label")
-            shapes, has_context = shapes_of(rows, self.site), rows["is_context"].any()
-            members = _copied(rows[["url", "standing", "is_context", *VALUES]], shapes, _members)
-            members = members.filter(_IS_NO_COPY) if has_context else members
+            shapes = shapes_of(rows, self.site)
+            members = _copied(rows[["url", "standing", *VALUES]], shapes, _members)
             members = _with_sections(members).rename({"code": "language"})
             entries = pl.concat([entries, conformed(members, ENTRIES)])
             links = _copied(rows.select("url"), shapes, _links)
-            links = (
-                links.join(members, "cluster", "semi", maintain_order="left")
-                if has_context
-                else links
-            )
             spoken = (*shapes.claims["language"].unique(), *links["code"].unique())
             census.languages = set(spoken) - {None, SEVERAL}
             _report(rows, shapes, issues)
             if self.site.locales:
                 census.pages = _counted(members["language"])
-                alone = _copied(rows.select("is_context"), shapes, _untranslated).filter(
-                    _IS_NO_COPY
-                )
+                alone = _copied(rows.select("id"), shapes, _untranslated)
                 census.untranslated = _counted(alone["code"])
         census.entries, census.dated = entries.height, entries["lastmod"].count()
         ends = entries.select(least=pl.min("lastmod"), greatest=pl.max("lastmod"))
         census.dates = set(ends.row(0)) - {None}
         outcome = self.then(Linked(entries, conformed(links, LINKS)))
-        return Outcome((census, outcome.summary), outcome.rows, issues.found)
+        return StageOutput((census, outcome.summary), outcome.rows, issues.found)
 
 
-def links_by_url(linked: Linked) -> Outcome[dict[str, list[tuple[str, str]]]]:
+def links_by_url(linked: Linked) -> StageOutput[dict[str, list[tuple[str, str]]]]:
     """In place of `shard`, for those who want the links themselves."""
     sets: dict[int, list[tuple[str, str]]] = {}
     for cluster, code, url in linked.links.iter_rows():
         sets.setdefault(cluster, []).append((code, url))
     members = linked.entries.drop_nulls("cluster").select("url", "cluster").iter_rows()
-    return Outcome({url: sets[cluster] for url, cluster in members})
+    return StageOutput({url: sets[cluster] for url, cluster in members})
 
 
 def languages_and_links(
     linked: Linked,
-) -> Outcome[tuple[dict[str, str | None], list[dict[str, str]]]]:
+) -> StageOutput[tuple[dict[str, str | None], list[dict[str, str]]]]:
     """In place of `shard`: the language of every entry, and the links of each cluster."""
     clusters: dict[int, dict[str, str]] = {}
     for cluster, code, url in linked.links.iter_rows():
         clusters.setdefault(cluster, {})[code] = url
     languages = dict(linked.entries.select("url", "language").iter_rows())
-    return Outcome((languages, list(clusters.values())))
+    return StageOutput((languages, list(clusters.values())))
 
 
 def _with_sections(members: pl.DataFrame) -> pl.DataFrame:
@@ -215,8 +193,6 @@ def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
         objection = ": " + of("about", pl.col("objection"))
         text = pl.concat_str("before", other, "after", objection, ignore_nulls=True)
         copied = shapes.clusters.join(of_models, "model")
-        if rows["is_context"].any():
-            copied = copied.filter(pl.any_horizontal(of(n, _IS_NO_COPY) for n in _PAGES))
         copied = copied.with_columns(place=of("here", pl.col("place")), url=of("about", url))
         target = pl.when(pl.col("about") != pl.col("here")).then(of("about", clean))
         pages = {"page": of("here", clean), "target": target}

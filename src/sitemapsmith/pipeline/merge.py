@@ -16,7 +16,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import MAX_IMAGES
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
-from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.judge import judged
 from sitemapsmith.pipeline.schemas import JUDGED, PAIRS, VALUES, bucketed
 from sitemapsmith.pipeline.values import DateCleaner
@@ -42,7 +42,7 @@ TOO_MANY_IMAGES = Rule(
 
 _PAGE_SEED = 3
 # The clusters that share an x-default are resolved together, unless there are more than this.
-_MOST_BORROWERS = 100
+MOST_BORROWERS = 100
 _LABEL = pl.col("label")
 
 
@@ -57,15 +57,13 @@ class MergeAndJudge:
     unread_roots: tuple[str, ...]  # where a page may have an entry that was not read
     fanout: int
 
-    def __call__(self, rows: pl.DataFrame) -> Outcome[pl.DataFrame]:
+    def __call__(self, rows: pl.DataFrame) -> StageOutput[pl.DataFrame]:
         issues, pairs = Issues(self.view), [PAIRS.to_frame()]
         if rows["url"].has_nulls():
             ties, rows = rows.filter(pl.col("url").is_null()), rows.drop_nulls("url")
             pairs.append(ties.select("label", home=_LABEL.min().over("id")))
         rows = self._with_dates_settled(rows, issues)
-        rows = rows.with_columns(
-            is_entry=True, is_visitor=False, is_lone=True, strongest="mention", home="label"
-        )
+        rows = rows.with_columns(is_entry=True, is_visitor=False, strongest="mention", home="label")
         if rows["id"].n_unique() < rows.height:
             is_shared = rows["id"].is_duplicated()
             shared = _with_homes(rows.filter(is_shared))
@@ -74,9 +72,10 @@ class MergeAndJudge:
         if (is_over := rows["images"].list.len() > MAX_IMAGES).any():
             issues.add(Issue(TOO_MANY_IMAGES, f"over {MAX_IMAGES:,} images"), rows.filter(is_over))
             rows = rows.with_columns(pl.col("images").list.head(MAX_IMAGES))
+        rows = rows.with_columns(is_first="is_entry")
         rows = conformed(judged(rows, self.unread_roots, issues), JUDGED)
         joined = pl.concat(pairs).filter(pl.col("home") != _LABEL).unique()
-        return Outcome(joined, bucketed(rows, "label", "id", fanout=self.fanout), issues.found)
+        return StageOutput(joined, bucketed(rows, "label", "id", fanout=self.fanout), issues.found)
 
     def _with_dates_settled(self, rows: pl.DataFrame, issues: Issues) -> pl.DataFrame:
         for source, order in self.date_orders.items():
@@ -95,9 +94,9 @@ def _with_homes(rows: pl.DataFrame) -> pl.DataFrame:
     # One x-default may serve a whole site, whose clusters would not fit in one partition.
     in_group = (pl.col("lang") == X_DEFAULT) & pl.col("group").is_not_null()
     borrows = ((pl.col("code") == X_DEFAULT) | in_group).fill_null(False)
-    if rows.filter(borrows)["id"].unique_counts().gt(_MOST_BORROWERS).any():
+    if rows.filter(borrows)["id"].unique_counts().gt(MOST_BORROWERS).any():
         borrowers = pl.when(borrows).then(_LABEL).drop_nulls().n_unique().over("id")
-        rows = rows.with_columns(is_visitor=borrows & (borrowers > _MOST_BORROWERS))
+        rows = rows.with_columns(is_visitor=borrows & (borrowers > MOST_BORROWERS))
     rows = rows.with_columns(rank=pl.when(pl.col("seen").is_null()).then("mention").otherwise(-1))
     return rows.sort("id", "is_visitor", "rank", "place").with_columns(
         is_entry=pl.col("id").ne_missing(pl.col("id").shift()),
@@ -129,8 +128,7 @@ def _merged(rows: pl.DataFrame, issues: Issues) -> pl.DataFrame:
         .otherwise(_is_first("link_set", "code") | pl.col("is_visitor"))
     )
     claims = rows.filter(says_more & ~pl.col("is_entry")).drop(VALUES)
-    rows = pl.concat([entries, claims], how="diagonal")
-    return rows.with_columns(is_lone=pl.col("id").is_unique())
+    return pl.concat([entries, claims], how="diagonal")
 
 
 def _is_first(*columns: str) -> pl.Expr:

@@ -12,7 +12,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.model.stamp import Stamp, child_name, index_name
-from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.shard import FileGroup, split
 from sitemapsmith.xml import markup
 from sitemapsmith.xml.packing import packed
@@ -33,7 +33,7 @@ class Render:
     file_groups: Mapping[int, FileGroup]  # by bucket
     write: Writer
 
-    def __call__(self, blocks: pl.DataFrame) -> Outcome[list[SitemapFile]]:
+    def __call__(self, blocks: pl.DataFrame) -> StageOutput[list[SitemapFile]]:
         buckets = blocks["bucket"]
         leaders = {bucket: self.file_groups[bucket].buckets[0] for bucket in buckets.unique()}
         blocks = blocks.with_columns(buckets.replace_strict(leaders, return_dtype=pl.UInt64))
@@ -45,7 +45,7 @@ class Render:
             order = pl.col("body") if group.section else pl.col("body").str.replace("</loc>", " ")
             for prefix, rows in split(part, self.layout.limits, group.prefix):
                 files.append(self._urlset(group, self._name(group, prefix), rows.sort(order)))
-        return Outcome(files)
+        return StageOutput(files)
 
     def _name(self, group: FileGroup, prefix: str) -> str:
         if not group.section:

@@ -58,9 +58,7 @@ JUDGED = pl.Schema(
         "objection": pl.String,  # why an unfit page is so
         "is_entry": pl.Boolean,
         "is_visitor": pl.Boolean,
-        "is_lone": pl.Boolean,  # the page has no other row
-        "is_context": pl.Boolean,  # only there for others to be resolved with
-        "unit": pl.UInt64,  # see `units`
+        "is_first": pl.Boolean,  # one row of each page, even of a page that gets no entry
         **_CLAIM,
         **VALUES,
     }

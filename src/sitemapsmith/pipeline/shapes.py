@@ -23,7 +23,7 @@ from sitemapsmith.policy.returns import NO_DEFAULT
 SEVERAL = "*"  # in place of the codes of a locale that has more than one
 _NUMBERED = {"page": "id", "path": "path", "group": "group", "link_set": "link_set"}
 _CODES = ("lang", "code", "locale")
-_ORDER = ("label", "unit", "rank", "link_set", "place")
+_ORDER = ("label", "rank", "link_set", "place")
 _FLAGS = ("standing", "is_own", "is_visitor", "is_entry")
 
 
@@ -88,19 +88,12 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
     return Shapes(claims.select("row", "language"), modelled.select("start", "model"), models)
 
 
-def claim_hashes(rows: pl.DataFrame, site: Site) -> pl.Series:
-    """For each row, a hash of all that the resolver sees of it, and of its place in its cluster."""
-    claims = _numbered_claims(rows, site)
-    hashes = claims.select(pl.struct("offset", *_FLAGS, *_NUMBERED, *_CODES).hash()).to_series()
-    return hashes.clone().scatter(claims["row"], hashes)
-
-
 def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
     codes = [locale.codes[0] if len(locale.codes) == 1 else SEVERAL for locale in site.locales]
     by_locale = pl.lit(pl.Series(codes or [None], dtype=pl.String)).gather(pl.col("locale"))
     language = pl.coalesce("lang", "code", by_locale)
     claims = rows.with_row_index("row").select(
-        *("row", "label", "unit", "place", *_CODES, *_FLAGS, *_NUMBERED.values()),
+        *("row", "label", "place", *_CODES, *_FLAGS, *_NUMBERED.values()),
         language=language,
         # A claim that speaks of two codes cannot stand for one that speaks of two others.
         is_mixed=(language != pl.col("code")) | (language != by_locale) | (by_locale == SEVERAL),

@@ -25,7 +25,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import MAX_NEWS, Limits
 from sitemapsmith.model.parts import LANGUAGE, Part
 from sitemapsmith.model.sections import DEFAULT_SECTION
-from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.link import Linked
 from sitemapsmith.pipeline.schemas import BLOCKS
 from sitemapsmith.xml import markup
@@ -118,10 +118,10 @@ class Shard:
     wholes: Mapping[str, str]  # as `Batch.wholes`
     words: Mapping[str, str]  # as `file_words` gives them
 
-    def __call__(self, linked: Linked) -> Outcome[tuple[pl.DataFrame, Counter[Part]] | None]:
+    def __call__(self, linked: Linked) -> StageOutput[tuple[pl.DataFrame, Counter[Part]] | None]:
         entries, links = linked
         if entries.is_empty():
-            return Outcome(None)
+            return StageOutput(None)
         languages = count_parts(entries.select(_LANGUAGE.alias(LANGUAGE)), [LANGUAGE])
         entries = self._with_file_sets(entries).select(
             "cluster",
@@ -152,7 +152,7 @@ class Shard:
         leading_bits = position // (1 << (POSITION_BITS - self.depth)) if self.depth else 0
         bucket = pl.col("file_set") // (1 << _MAX_DEPTH) * (1 << _MAX_DEPTH) + leading_bits
         blocks = blocks.with_columns(position=position, bucket=bucket)
-        return Outcome((tally(blocks), languages), conformed(blocks, BLOCKS))
+        return StageOutput((tally(blocks), languages), conformed(blocks, BLOCKS))
 
     def _with_file_sets(self, entries: pl.DataFrame) -> pl.DataFrame:
         """Adds the `root` and the `section` that name an entry's files, if it `named` one, and
