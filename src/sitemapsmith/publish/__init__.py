@@ -1,1 +1,1 @@
-"""Files to a folder or a bucket, without ever harming the sitemap that is live."""
+"""This package makes a build's files live in a folder or a bucket, and guards what is there now."""

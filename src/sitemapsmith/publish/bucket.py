@@ -1,4 +1,7 @@
-"""An S3 bucket as a store. Each object is uploaded under a hidden name, then copied into place."""
+"""This module makes an S3 bucket a store.
+
+Each object is uploaded under a hidden name, and then copied into place.
+"""
 
 import hashlib
 import io
@@ -11,14 +14,20 @@ from typing import Any
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.publish.lease import LOCK_NAME, Held, Lease
-from sitemapsmith.publish.store import Version, content_type, may_be_host, may_be_ours, staged_name
+from sitemapsmith.publish.store import (
+    FileVersion,
+    content_type,
+    may_be_host,
+    may_be_ours,
+    staged_name,
+)
 from sitemapsmith.web.bucket_paths import BucketPath
 
 _GIVEN_ACL = "sitemapsmith-acl"  # in an object's metadata, as grants do not name their ACL
-# What the owner of an object may have set, and a new version of it keeps.
+# The owner of an object may have set these, so a new version of it keeps them.
 _KEPT_HEADERS = ("CacheControl", "ContentDisposition", "ContentLanguage", "Metadata")
 _HEADERS_OF_CONTENT = ("ContentType", "ContentEncoding")
-# How an object is stored. A copy does not take these from its source, and a policy may demand them.
+# These say how an object is stored. A copy does not inherit them, and a policy may demand them.
 _STORAGE = ("ServerSideEncryption", "SSEKMSKeyId", "BucketKeyEnabled", "StorageClass")
 _GRANTS = {
     "READ": "GrantRead",
@@ -65,9 +74,9 @@ class BucketStore:
             return self._s3.read(self._key(name), length)
         return None
 
-    def version(self, name: str) -> Version | None:
+    def version(self, name: str) -> FileVersion | None:
         if about := self._about(name):
-            return Version(about["LastModified"].timestamp(), about["ETag"].strip('"'))
+            return FileVersion(about["LastModified"].timestamp(), about["ETag"].strip('"'))
         return None
 
     def holds(self, name: str, data: bytes) -> bool:
@@ -132,7 +141,7 @@ class BucketStore:
         return {}
 
     def _access_of(self, name: str) -> dict[str, str]:
-        """The ACL that was asked for, or else the object's grants, or those of the entry point."""
+        """Return the ACL that was asked for, or else the object's grants, or the entry point's."""
         if self._acl and not (_is_theirs(name) and self._about(name)):
             return {"ACL": self._acl}
         acl: dict[str, Any] = {}

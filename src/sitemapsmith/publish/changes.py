@@ -1,4 +1,4 @@
-"""The file of --changes: what has changed and is yet to be sent, in the form of a diff's JSON."""
+"""This module keeps the file of --changes: what has yet to be sent, as a diff's JSON."""
 
 import io
 from collections.abc import Iterable, Iterator
@@ -10,10 +10,7 @@ import orjson
 import polars as pl
 
 from sitemapsmith.bulk.difference import CHANGES, KINDS, Difference, fields_text, names_in
-from sitemapsmith.bulk.hashes import are_among, are_first, hash_set
-from sitemapsmith.bulk.lookup import Lookup
 from sitemapsmith.bulk.pile import Pile
-from sitemapsmith.bulk.sorting import sorted_pile
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import StrPath
 from sitemapsmith.publish.folder import FolderStore
@@ -22,12 +19,11 @@ from sitemapsmith.text.display import shown_name
 from sitemapsmith.text.json_stream import JsonStream
 from sitemapsmith.web.bucket_paths import AnyPath, any_path
 
-_KEY = pl.col("url").hash()
 _LAST_BUILD_VERSION = 1
 
 
 class LastBuild(NamedTuple):
-    """What it takes to find that a build was never deployed, and to take its changes back."""
+    """This is enough to find that a build was never deployed, and to take its changes back."""
 
     url: str  # of one of its changes
     line: str | None  # that URL's new entry, if it has one
@@ -70,7 +66,7 @@ class ChangesFile:
             ) from None
 
     def last_build(self) -> LastBuild | None:
-        """None once `notify` has run, or if the changes themselves have been thrown away."""
+        """Return the last build's record, unless `notify` has run or the changes were deleted."""
         if not (self._store.read(self._path.name, 1) and self._store.read(self._last_path.name, 1)):
             return None
         try:
@@ -119,7 +115,7 @@ def _record_of(build: LastBuild) -> Iterator[bytes]:
 
 
 def piled(earlier: Difference | None, later: Difference) -> Difference:
-    """The later word on a URL stands, but a page is still new until that has been sent."""
+    """Combine two builds' changes. The later wins, but a page is new until that has been sent."""
     if not earlier:
         return later
     old, new = earlier.rows, later.rows
@@ -127,21 +123,20 @@ def piled(earlier: Difference | None, later: Difference) -> Difference:
     removed = _less(_union(old["removed"], new["removed"]), added, new["changed"])
     changed = _less(_union(old["changed"], new["changed"]), added, removed)
     rows = added, removed, _with_fields_of(new["changed"], changed)
-    in_order = (sorted_pile(pile.select(*CHANGES), "url") for pile in rows)
+    in_order = (pile.select(*CHANGES).sort("url") for pile in rows)
     return Difference(dict(zip(KINDS, in_order, strict=True)), later.unchanged)
 
 
 def _union(*piles: Pile) -> Pile:
-    rows = Pile.end_to_end(piles)
-    return rows.where(are_first(rows.values(_KEY)))
+    return Pile.end_to_end(piles).distinct("url")
 
 
 def _less(rows: Pile, *others: Pile) -> Pile:
-    return rows.where(~are_among(rows.values(_KEY), hash_set(pile.values(_KEY) for pile in others)))
+    return rows.anti_join(Pile.end_to_end(others), on="url")
 
 
 def _with_fields_of(later: Pile, changed: Pile) -> Pile:
-    """Each URL's fields, and then any more that it has in `later`."""
+    """Add to each URL's changed fields any more that it has in `later`."""
 
     def merged(rows: pl.DataFrame) -> pl.DataFrame:
         pairs = rows.with_columns(pl.col("more").fill_null("[]"))
@@ -150,10 +145,8 @@ def _with_fields_of(later: Pile, changed: Pile) -> Pile:
         kinds = kinds.with_columns(both=pl.Series(both, dtype=pl.String))
         return pairs.join(kinds, pairs.columns, "left", maintain_order="left").select(fields="both")
 
-    found = Lookup(later.with_columns(key=_KEY, more=pl.col("fields")).select("key", "more"))
-    keys = (rows.select(_KEY).to_series() for rows in changed.frames("url"))
-    changed = changed.with_columns(more=pl.lit(None, pl.String)).filled(found.frames(keys))
-    return changed.updated(merged, "fields", "more")
+    joined = changed.join(later.with_columns(more=pl.col("fields")), ["more"], on="url")
+    return joined.updated(merged, "fields", "more")
 
 
 def _parsed(stream: JsonStream) -> Difference:

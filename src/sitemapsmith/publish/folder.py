@@ -1,4 +1,4 @@
-"""A folder as a store: each file is written beside its place, then renamed into it."""
+"""This module makes a folder a store. Each file is written beside its place, and then renamed."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from sitemapsmith.publish.store import STAGED, Version, may_be_host, may_be_ours, staged_name
+from sitemapsmith.publish.store import STAGED, FileVersion, may_be_host, may_be_ours, staged_name
 
 _log = logging.getLogger(__name__)
 
@@ -51,9 +51,9 @@ class FolderStore:
     def lock(self) -> Iterator[None]:
         _make_folder(self._root)
         with _lock_of(self._root) as take:
-            if not take(False):
+            if not take(waits=False):
                 _log.warning("Waiting for another build to finish with %s.", self.location)
-                take(True)
+                take(waits=True)
             yield
 
     def names(self) -> list[str]:
@@ -67,10 +67,10 @@ class FolderStore:
             return file.read(length)
         return None
 
-    def version(self, name: str) -> Version | None:
+    def version(self, name: str) -> FileVersion | None:
         with suppress(FileNotFoundError):
             status = (self._root / name).stat()
-            return Version(status.st_mtime, f"{status.st_mtime_ns:x}-{status.st_size:x}")
+            return FileVersion(status.st_mtime, f"{status.st_mtime_ns:x}-{status.st_size:x}")
         return None
 
     def holds(self, name: str, data: bytes) -> bool:
@@ -109,8 +109,8 @@ class FolderStore:
 
 
 @contextmanager
-def _lock_of(folder: Path) -> Iterator[Callable[[bool], bool]]:
-    """A function that takes the lock, waiting for it or not, and says whether it has."""
+def _lock_of(folder: Path) -> Iterator[Callable[..., bool]]:
+    """Give a function that takes the lock, waiting for it or not, and says whether it has."""
     if sys.platform == "win32":
         from filelock import FileLock
 

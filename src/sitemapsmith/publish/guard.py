@@ -1,4 +1,17 @@
-"""Refusing a build that would lose much of the live sitemap."""
+"""This module refuses a build that would lose much of the live sitemap.
+
+It first looks for *addresses* that would go: an entry point, or a child that someone else added to
+the index. Then it compares the *pages* themselves, so new pages make up for none that are lost.
+Pages are counted in *parts*: the whole sitemap, each section and each language, and with several
+sources each family of paths.
+
+1. If a sample shows that every section plainly keeps most of its pages, the build passes.
+2. Otherwise all live pages are read. One *stays* if the plan has a page with its *stem*, which is
+   its path without its case or an ending such as `/index.html`.
+3. A part *shrinks* if it has at least `GUARDED_URLS` pages, and under half of them stay.
+4. A part that shrinks may only have been renamed. It passes if `_RENAMED_SHARE` of its pages stay,
+   or have their *leaf*, the last segment, in a new address. Any other refuses the build.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -9,7 +22,7 @@ from typing import Protocol, TypeVar
 import polars as pl
 
 from sitemapsmith.bulk.columns import count_parts, page_marks
-from sitemapsmith.bulk.hashes import are_among, hash_set, occurrences
+from sitemapsmith.bulk.keys import KeySet, count_among
 from sitemapsmith.bulk.locales import by_locale
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.workers import map_in_threads
@@ -24,26 +37,30 @@ from sitemapsmith.text.display import plural
 Result = TypeVar("Result")
 PageTest = Callable[[pl.DataFrame], pl.Series]
 
+# A smaller part may shrink freely, unless it is a section that the build lacks altogether.
 GUARDED_URLS = 20
-_RENAMED_SHARE = 0.9  # of a part's pages. A few may come and go on the day of a rename
-_FEWEST_SAMPLED, _PLAINLY_MOST = 1000, 0.7  # by chance, no such sample is a tenth off
+# This share of a renamed part has to be found again. A few pages come and go on any day.
+_RENAMED_SHARE = 0.9
+# A sample of this size is never a tenth off by chance, so this share of it is plainly over half.
+_FEWEST_SAMPLED, _PLAINLY_MOST = 1000, 0.7
 _NAMED, _NAMED_SECTIONS = 5, 30  # how many losses a message names
+_STEM, _LEAF = "mark", "leaf"  # columns of `page_marks`
 _KINDS = (WHOLE, SECTION, LANGUAGE)
 
 
 class Planned(Protocol):
-    """What a build is about to publish."""
+    """This is what a build is about to publish."""
 
     parts: Counter[Part]
     sections: set[str]
 
     def marks(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
-        """These columns of its pages' `page_marks`; of some sections, only the first file's."""
+        """Return these keys of its pages. For a section in `prefixes`, take one file's only."""
 
 
 @dataclass
 class Sources:
-    """What a build learns of its sources as it reads them."""
+    """This holds what a build learns of its sources as it reads them."""
 
     are_several: bool = False
     has_the_output: bool = False  # the output folder is one of them
@@ -54,7 +71,7 @@ class Sources:
 
 
 class Guard:
-    """It compares the pages themselves, as other pages in their place make up for none."""
+    """A guard compares one build's plan with the live sitemap."""
 
     def __init__(self, live: LiveSitemap, site: Site, sources: Sources) -> None:
         self._live, self._site, self._sources = live, site, sources
@@ -105,7 +122,7 @@ class Guard:
         if not self.urls_before or self._sample_stays(planned):
             return
         sources = self._sources
-        stays = partial(_has, "mark", planned.marks(["mark"], {})["mark"].sort())
+        stays = partial(_has, _STEM, KeySet(planned.marks([_STEM], {})))
         before, kept = self._count(stays)
         lost = sum(count - kept[part] for part, count in before.items() if part.kind == WHOLE)
         if lost and sources.empty:
@@ -131,7 +148,7 @@ class Guard:
             yield from self._in_words(parts, before, kept, planned)
 
     def _sample_stays(self, planned: Planned) -> bool:
-        """Whether each section plainly keeps most of its pages, which saves reading them all.
+        """Tell whether each section plainly keeps most of its pages, which saves reading them all.
 
         A hash chooses a page's file, so a section's first file is a fair sample of it. It is too
         small a sample of a language or a family.
@@ -144,30 +161,31 @@ class Guard:
         if any(prefix_in(name) and files[name].stamp.urls < _FEWEST_SAMPLED for name in firsts):
             return False
         prefixes = {str(files[name].section): prefix_in(name) for name in firsts}
-        marks = planned.marks(["mark"], prefixes)["mark"].sort()
-        samples = (_has("mark", marks, self._live.own_pages(name)) for name in firsts)
+        stems = KeySet(planned.marks([_STEM], prefixes))
+        samples = (_has(_STEM, stems, self._live.own_pages(name)) for name in firsts)
         return all(stays.sum() >= len(stays) * _PLAINLY_MOST for stays in samples)
 
     def _is_dropped(self, part: Part, planned: Planned) -> bool:
-        """Whether the build lacks this section altogether. It may be another team's."""
+        """Tell whether the build lacks this section altogether. It may be another team's."""
         keys = self._live.sections_by_word
         return part.kind == SECTION and keys[part.name] not in planned.sections
 
     def _count_renamed(self, planned: Planned, stays: PageTest) -> Counter[Part]:
-        """How many of the pages that go have their last segment in a new address.
+        """Count the pages of each part that go, but have their leaf in a new address.
 
         Pages may end alike, as /shop/1 and /news/1 do. Then each needs a new address of its own.
         """
 
         def lost_leaves(pages: pl.DataFrame) -> pl.Series:
-            return _with_marks(pages.filter(~stays(pages)), "leaf")["leaf"]
+            return _keys(_LEAF, pages.filter(~stays(pages)))
 
-        live = hash_set(self._map_pages(lambda pages: _with_marks(pages, "mark")["mark"]))
-        marks = planned.marks(["mark", "leaf"], {})
-        new = marks["leaf"].filter(~are_among(marks["mark"], live)).sort()
-        lost = pl.concat(self._map_pages(lost_leaves)).sort()
-        renamed = lost.filter(occurrences(lost, new) >= occurrences(lost, lost))
-        return self._count(lambda pages: _has("leaf", renamed, pages) & ~stays(pages))[1]
+        live = KeySet(self._map_pages(partial(_keys, _STEM)))
+        stems, leaves = planned.marks([_STEM, _LEAF], {})
+        new = leaves.filter(~live.has(stems))
+        lost = pl.concat(self._map_pages(lost_leaves))
+        renamed = KeySet([lost.filter(count_among(lost, [new]) >= count_among(lost, [lost]))])
+        _, moved = self._count(lambda pages: _has(_LEAF, renamed, pages) & ~stays(pages))
+        return moved
 
     def _in_words(
         self, parts: list[Part], before: Counter[Part], kept: Counter[Part], planned: Planned
@@ -193,14 +211,14 @@ class Guard:
         return served or list(self._live.foreign_piles())
 
     def _map_pages(self, work: Callable[[pl.DataFrame], Result]) -> Iterator[Result]:
-        """Over all the live pages. Only sums leave a worker, so few pages are held at a time."""
+        """Apply `work` to all the live pages, a file at a time, so that few are held at once."""
         own = self._live.own_pages
         yield from map_in_threads(lambda name: work(self._located(own(name))), self._live.urlsets)
         for pile in self._other_piles:
             yield from pile.map(lambda pages: work(self._located(pages)))
 
     def _located(self, pages: pl.DataFrame) -> pl.DataFrame:
-        """A page with no links has the language that its path gives it."""
+        """Give each page that has no links the language of its path."""
         languages, locales = pages[LANGUAGE].clone(), self._site.locales
         lacking = pages.with_row_index().filter(languages.is_null()).select("index", key="url")
         for number, found in by_locale(lacking, locales):
@@ -208,10 +226,11 @@ class Guard:
         return pages.with_columns(languages)
 
     def _count(self, test: PageTest) -> tuple[Counter[Part], Counter[Part]]:
-        """The live pages of each part, and how many of them pass the test."""
+        """Count the live pages of each part, and then those of them that pass the test."""
 
         def counts(pages: pl.DataFrame) -> tuple[Counter[Part], Counter[Part]]:
-            pages = _with_marks(pages, FAMILY) if FAMILY in self._kinds else pages
+            if FAMILY in self._kinds:
+                pages = pages.with_columns(_keys(FAMILY, pages))
             passing = pages.filter(test(pages))
             return count_parts(pages, self._kinds), count_parts(passing, self._kinds)
 
@@ -231,13 +250,15 @@ class Guard:
         return f"{self._live.store.location}/{self._live.entry_points(part.name)[0]} lists"
 
 
-def _with_marks(pages: pl.DataFrame, name: str) -> pl.DataFrame:
-    return pages.with_columns(page_marks(pl.col("url"))[name].alias(name))
+def _keys(name: str, pages: pl.DataFrame) -> pl.Series:
+    """Return each page's stem, leaf or family."""
+    return pages.select(page_marks(pl.col("url"))[name].alias(name)).to_series()
 
 
-def _has(name: str, sorted_marks: pl.Series, pages: pl.DataFrame) -> pl.Series:
-    return are_among(_with_marks(pages, name)[name], sorted_marks)
+def _has(name: str, keys: KeySet, pages: pl.DataFrame) -> pl.Series:
+    return keys.has(_keys(name, pages))
 
 
 def shrinks(before: int, kept: int, fewest_guarded: int = GUARDED_URLS) -> bool:
+    """Tell whether something that is large enough to be guarded keeps under half of its pages."""
     return before >= fewest_guarded and kept * 2 < before

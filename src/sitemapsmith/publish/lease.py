@@ -1,4 +1,4 @@
-"""A lock for a store that has none: a small file, which its holder keeps rewriting.
+"""This module locks a store that has no locks, by a small file that its holder keeps rewriting.
 
 A file that stays the same for `SECONDS` is a dead holder's, so no two clocks have to agree.
 """
@@ -14,7 +14,8 @@ from typing import NamedTuple, Protocol
 
 SECONDS = 30.0
 LOCK_NAME = ".sitemapsmith.lock"
-_RENEWALS, _LOOKS = 6, 30  # in each such time
+# In each span of `SECONDS`, the holder rewrites the file and a waiter reads it so many times.
+_RENEWALS, _LOOKS = 6, 30
 
 _log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ class LockFile(Protocol):
     def read(self) -> Held | None: ...
 
     def write(self, data: bytes, over: str | None) -> None:
-        """Raises `FileExistsError` if it can tell that the file's tag is not `over`."""
+        """Write the file, or raise `FileExistsError` if its tag is known not to be `over`."""
 
     def remove(self) -> None: ...
 

@@ -1,19 +1,26 @@
-"""The sitemap that is in a store now, whoever wrote it."""
+"""This module finds the sitemap that is in a store now, whoever wrote it.
 
+A file is *ours* if its stamp gives its own name, and *foreign* if not. The stamps say how many
+pages our files hold, so most questions need only the first bytes of each.
+"""
+
+import gzip
+import io
 import re
+import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
-from html import unescape
 from itertools import islice
 from typing import NamedTuple
 
 import polars as pl
 
-from sitemapsmith.bulk.hashes import are_first
 from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.clean.addresses import Root
 from sitemapsmith.clean.languages import X_DEFAULT
+from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.model.limits import PROFILES, USUAL_NAMES
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE
@@ -27,20 +34,22 @@ from sitemapsmith.model.stamp import (
 )
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.publish.entry_lines import LOC_IN_LINE, entry_lines
-from sitemapsmith.publish.robots import inflated_robots
 from sitemapsmith.publish.store import STAGED, Store
 from sitemapsmith.text.display import escape_xml
 from sitemapsmith.text.encoding import percent_encode
 from sitemapsmith.xml.file_sources import path_names
 from sitemapsmith.xml.packing import unpacked
-from sitemapsmith.xml.stored import Stored
+from sitemapsmith.xml.stored import StoredSitemap
 
-_HEAD_BYTES, _CODE_BYTES = 2 * STAMP_BYTES, 20
-_INDEX_ENTRY = re.compile(r"<loc>\s*([^<\s]+)\s*(?:</loc>\s*<lastmod>([^<]*))?")
-_FOREIGN, _PAGES_A_FRAME = pl.Schema({"url": pl.String, LANGUAGE: pl.String}), 20_000
+_HEAD_BYTES = 2 * STAMP_BYTES
+_CODE_BYTES = 20  # a link's language code lies within so many before its href
+_FOREIGN = pl.Schema({"url": pl.String, LANGUAGE: pl.String})
+_PAGES_A_FRAME = 20_000
 
 
 class OwnFile(NamedTuple):
+    """This is what the first bytes of a file of ours say about it."""
+
     stamp: Stamp
     is_index: bool
     has_links: bool
@@ -48,7 +57,7 @@ class OwnFile(NamedTuple):
 
     @property
     def section(self) -> str | None:
-        """Only a child has one."""
+        """Only a child has a section."""
         return None if self.is_index else self.stamp.section
 
 
@@ -57,8 +66,15 @@ class IndexEntry(NamedTuple):
     lastmod: str | None
 
 
+class _Index(NamedTuple):
+    children: list[IndexEntry]
+    links: list[IndexEntry]
+
+
 class LiveSitemap:
-    """The build publishes an entry point of this `name` for each of the `roots`, and names the
+    """This is the sitemap in a store, as one build finds it.
+
+    The build publishes an entry point of this `name` for each of the `roots`, and names the
     sitemaps that are `linked`. Other folders count only if they hold our files.
     """
 
@@ -85,30 +101,32 @@ class LiveSitemap:
 
     @cached_property
     def indexes(self) -> dict[str, bytes]:
-        """Ours, by name, inflated."""
+        """These are the unpacked bytes of our indexes, by name."""
         names = (n for n, file in self.ours.items() if file.is_index and self._is_served(n))
         most = PROFILES["default"].bytes
         return {name: unpacked(self.store.read(name) or b"", most) for name in names}
 
     @cached_property
     def children(self) -> dict[str, IndexEntry]:
-        """The entries of our indexes, less their links, by the name that each would have here."""
-        entries = ((name, entry) for name in self.indexes for entry in self._entries(name)[0])
-        return {folder_of(name) + _last(entry.loc): entry for name, entry in entries}
+        """These are our indexes' entries, less the links, by the name that each would have here."""
+        return {
+            folder_of(name) + _last(entry.loc): entry
+            for name, index in self._parsed_indexes.items()
+            for entry in index.children
+        }
 
     @cached_property
     def links(self) -> list[str]:
-        return [unescape(link.loc) for name in self.indexes for link in self._entries(name)[1]]
+        """These are the addresses of other systems' sitemaps that our indexes name."""
+        return [link.loc for index in self._parsed_indexes.values() for link in index.links]
 
-    def _entries(self, index: str) -> tuple[list[IndexEntry], list[IndexEntry]]:
-        text = self.indexes[index].decode(errors="replace")
-        entries = [IndexEntry(loc, date or None) for loc, date in _INDEX_ENTRY.findall(text)]
-        own_count = max(len(entries) - self.ours[index].stamp.links, 0)
-        return entries[:own_count], entries[own_count:]
+    @cached_property
+    def _parsed_indexes(self) -> dict[str, _Index]:
+        return {name: _index(data, self.ours[name].stamp) for name, data in self.indexes.items()}
 
     @property
     def urlsets(self) -> dict[str, OwnFile]:
-        """Ours, less any that a killed build left behind."""
+        """These are our urlsets, less any that a killed build left behind."""
         return {
             name: file
             for name, file in self.ours.items()
@@ -118,14 +136,14 @@ class LiveSitemap:
 
     @cached_property
     def sections_by_word(self) -> dict[str, str]:
-        """For what stands in each child's name, the key of its section."""
+        """This maps the word in each child's name to the key of its section."""
         files = self.ours.values()
         return {file.section: file.stamp.section_key for file in files if file.section}
 
     def pages(self) -> Iterator[Page]:
         for name in (*self.indexes, *self.urlsets):
             if not self.ours[name].section:
-                yield from Stored(self.store.read, name).pages()
+                yield from StoredSitemap(self.store.read, name).pages()
         for folder in self.other_folders:
             yield from self._pages_in(folder)
 
@@ -134,11 +152,11 @@ class LiveSitemap:
             yield pages_pile(self._pages_in(folder), folder)
 
     def children_of_others(self) -> list[str]:
-        """What an index that the build replaces names, and that is neither ours nor counted."""
+        """Return what an index that the build replaces names, and is neither ours nor counted."""
         children = self.children.items()
         added = [e.loc for name, e in children if name in self.foreign or not section_in(name)]
         for name in self.foreign & {folder + self.name for folder in self.other_folders}:
-            added += Stored(self.store.read, name).missing_children(self.linked)
+            added += StoredSitemap(self.store.read, name).missing_children(self.linked)
         return [loc for loc in (*added, *self.links) if loc not in self.linked]
 
     def entry_points(self, folder: str) -> list[str]:
@@ -153,7 +171,7 @@ class LiveSitemap:
         return Robots(inflated_robots(self.store.read(f"{folder}robots.txt") or b""))
 
     def name_at(self, url: str) -> str | None:
-        """The name here of what the site would serve at an address."""
+        """Return the name in the store of what the site would serve at an address."""
         root = next((root for root in self.roots if url.startswith(root.url)), None)
         if root is None or "?" in url:
             return None
@@ -167,13 +185,13 @@ class LiveSitemap:
 
     def _pages_in(self, folder: str) -> Iterator[Page]:
         for name in self.entry_points(folder):
-            yield from Stored(self.store.read, name, folder).pages(self.linked)
+            yield from StoredSitemap(self.store.read, name, folder).pages(self.linked)
 
     def _is_served(self, name: str) -> bool:
         return folder_of(name) in self.own_folders
 
     def own_pages(self, name: str) -> pl.DataFrame:
-        """Those of a file of ours: the escaped `url`, its whole, its section and its language.
+        """Return the pages of a file of ours: the escaped `url`, whole, section and language.
 
         Articles are left out, as each leaves a sitemap after two days.
         """
@@ -186,22 +204,34 @@ class LiveSitemap:
         frames = [
             lines.filter(~is_article)
             .with_columns(url=LOC_IN_LINE)
-            # A copy, as a slice would keep its whole line in memory.
+            # This makes a copy, as a slice would keep its whole line in memory.
             .select(pl.col("url") + "", language.alias(LANGUAGE))
             for lines in entry_lines(self.store.read(name) or b"")
         ]
         return _with_parts(pl.concat(frames), folder_of(name), file.section)
 
 
+def _index(data: bytes, stamp: Stamp) -> _Index:
+    """Read an index of ours, whose stamp says how many of its last entries are links."""
+    from sitemapsmith.xml.document import read_document  # a first build needs no XML parser
+
+    entries = [
+        IndexEntry(loc, str(lastmod) if lastmod else None)
+        for event in read_document(io.BytesIO(data), Document(stamp.name))
+        if isinstance(event, Batch)
+        for loc, lastmod in zip(event.locs, event.values("lastmod"), strict=True)
+    ]
+    own_count = max(len(entries) - stamp.links, 0)
+    return _Index(children=entries[:own_count], links=entries[own_count:])
+
+
 def pages_pile(pages: Iterable[Page], folder: str) -> Pile:
-    """With the columns of `LiveSitemap.own_pages`, for the pages of any sitemap."""
+    """Return any sitemap's pages, each once, with the columns of `LiveSitemap.own_pages`."""
     rows, writer = map(_url_and_language, pages), PileWriter()
     writer.add(_with_parts(_FOREIGN.to_frame(), folder, None))
     while some := list(islice(rows, _PAGES_A_FRAME)):
         writer.add(_with_parts(pl.DataFrame(some, _FOREIGN, orient="row"), folder, None))
-    pile = writer.pile()
-    are_last = are_first(pile.values(pl.col("url").hash()).reverse()).reverse()
-    return pile.where(are_last)
+    return writer.pile().distinct("url", keep="last")
 
 
 def _url_and_language(page: Page) -> tuple[str, str | None]:
@@ -217,6 +247,13 @@ def _with_parts(pages: pl.DataFrame, folder: str, section: str | None) -> pl.Dat
     )
 
 
+def inflated_robots(data: bytes) -> bytes:
+    """Return the text of a robots.txt, which a bucket may hold compressed."""
+    with suppress(OSError, EOFError, zlib.error):
+        return gzip.decompress(data)
+    return data
+
+
 def folder_of(name: str) -> str:
     return name[: name.rfind("/") + 1]
 
@@ -229,5 +266,9 @@ def _own_file(name: str, data: bytes | None) -> OwnFile | None:
     stamp = read_stamp(head := unpacked(data or b"", _HEAD_BYTES))
     if not stamp or stamp.name != real_name(name):
         return None
-    marks = (b"<sitemapindex", b"xmlns:xhtml", b"xmlns:news")
-    return OwnFile(stamp, *(mark in head for mark in marks))
+    return OwnFile(
+        stamp,
+        is_index=b"<sitemapindex" in head,
+        has_links=b"xmlns:xhtml" in head,
+        has_news=b"xmlns:news" in head,
+    )

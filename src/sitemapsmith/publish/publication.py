@@ -1,5 +1,6 @@
-"""The order of publishing, the same for every store."""
+"""This module makes staged files live, in an order that is safe at every step for every store."""
 
+import gzip
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,9 +8,9 @@ from dataclasses import dataclass
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.stamp import held_name, section_in
-from sitemapsmith.publish.live import LiveSitemap
-from sitemapsmith.publish.robots import with_sitemap_lines
+from sitemapsmith.publish.live import LiveSitemap, inflated_robots
 from sitemapsmith.publish.store import Store
+from sitemapsmith.text.display import escape_xml
 from sitemapsmith.xml.packing import packed, unpacked
 
 _HEAD_BYTES = 1 << 14
@@ -18,7 +19,7 @@ _FIRST_TAG = re.compile(rb"<(?:[\w.-]+:)?(\w+)")
 
 @dataclass(frozen=True)
 class Stager:
-    """Stages a file if it differs from the live one, and says whether it does."""
+    """A stager stages a file if it differs from the live one, and says whether it does."""
 
     store: Store
     foreign: frozenset[str]  # not to be replaced
@@ -38,7 +39,7 @@ class Stager:
 
 
 class Publication:
-    """One build's turn at a store. Make it while holding the store's lock."""
+    """A publication is one build's turn at a store. Make it while holding the store's lock."""
 
     def __init__(self, live: LiveSitemap, dry_run: bool) -> None:
         self._live, self._store, self._dry_run = live, live.store, dry_run
@@ -49,12 +50,12 @@ class Publication:
                     f"{live.store.location}/{name} is no XML sitemap, and --name would replace "
                     "it. Nothing was published. Choose another name, or move that file away."
                 )
-        self.write = Stager(live.store, live.foreign - self._entry_points, dry_run)
+        self.write = Stager(live.store, foreign=live.foreign - self._entry_points, dry_run=dry_run)
 
     def stage_robots(self, folder: str, addresses: Iterable[str]) -> list[str]:
         name = folder + "robots.txt"
         where = f"{self._store.location}/{name}"
-        data = with_sitemap_lines(self._store.read(name) or b"", list(addresses), where)
+        data = _with_sitemap_lines(self._store.read(name) or b"", list(addresses), where)
         return [name] if self.write(name, data) else []
 
     def finish(self, changed: Sequence[str], kept: Sequence[str], pages_move: bool) -> list[str]:
@@ -90,7 +91,7 @@ class Publication:
         """
         for name in children:
             self._store.copy(name, held_name(name))
-        locs = (self._live.children[name].loc for name in children)
+        locs = (escape_xml(self._live.children[name].loc) for name in children)
         copies = {loc.encode(): held_name(loc).encode() for loc in locs}
         indexes = []
         for name, data in self._live.indexes.items():
@@ -99,6 +100,26 @@ class Publication:
                 self._store.put(name, packed(name, [bridge]))
                 indexes.append(name)
         return list(map(held_name, children)), indexes
+
+
+def _with_sitemap_lines(stored: bytes, addresses: Sequence[str], where: str) -> bytes:
+    """Return robots.txt with a line for each address that it lacks, and every other byte kept."""
+    before = robots = inflated_robots(stored)
+    if re.search(rb"[\x00-\x08]", robots):
+        raise UsageError(
+            f"{where} is not plain text, so --robots would damage it. Nothing was published. "
+            f"Add this line to it yourself: Sitemap: {addresses[0]}"
+        )
+    named = re.findall(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*sitemap[ \t]*:[ \t]*([^\s#]+)", robots)
+    newline = b"\r\n" if b"\r\n" in robots else b"\n"
+    for address in map(str.encode, addresses):
+        if address not in named:
+            if robots and not robots.endswith((b"\n", b"\r")):
+                robots += newline
+            robots += b"Sitemap: " + address + newline
+    if robots == before:
+        return stored
+    return robots if before == stored else gzip.compress(robots, mtime=0)
 
 
 def _is_sitemap(start: bytes | None) -> bool:

@@ -1,7 +1,8 @@
-"""Which live files a build of one section replaces, has to build again, and leaves alone.
+"""This module decides which live files a build of one section replaces, rebuilds or leaves alone.
 
 Sections are *tied* where they share a page, a link or a locale's path, since one build of
-everything would then merge or link their entries.
+everything would then merge or link their entries. `Sections` scans the live files for those three
+things, and `tied_to` follows them from the new pages until it reaches no further section.
 """
 
 from collections import defaultdict
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import polars as pl
 
 from sitemapsmith.bulk.columns import comparison_keys
+from sitemapsmith.bulk.keys import digests
 from sitemapsmith.bulk.locales import by_locale, shared_parts
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.languages import clean_language
@@ -24,12 +26,11 @@ from sitemapsmith.publish.entry_lines import LOC_IN_LINE, DamagedFileError, entr
 from sitemapsmith.publish.live import LiveSitemap, OwnFile, folder_of
 from sitemapsmith.xml.packing import unpacked_size
 
-_PATH_SEED = 1
 _NONE = pl.Series(dtype=pl.UInt64)
 
 
 class Ties(NamedTuple):
-    """Hashes of comparison keys, and of the parts that translations' addresses share."""
+    """These are the digests of some pages, of their links, and of the paths that locales share."""
 
     pages: pl.Series
     linked: pl.Series
@@ -40,10 +41,16 @@ class Ties(NamedTuple):
         return pl.concat(self)
 
 
+class _Scan(NamedTuple):
+    ties: Ties
+    size: int  # of the file, in bytes once it is unpacked
+
+
 def ties_of(keys: pl.Series, linked_keys: pl.Series, site: Site) -> Ties:
     located = by_locale(pl.concat([keys, linked_keys]).to_frame("key"), site.locales)
-    paths = (shared_parts(rows["key"], site.locales[n]).hash(_PATH_SEED) for n, rows in located)
-    return Ties(keys.hash(), linked_keys.hash(), pl.concat([_NONE, *paths]))
+    # The last character keeps a shared path from being taken for some page's whole key.
+    paths = (digests(shared_parts(rows["key"], site.locales[n]) + "\0") for n, rows in located)
+    return Ties(digests(keys), digests(linked_keys), pl.concat([_NONE, *paths]))
 
 
 def joined(ties: Iterable[Ties]) -> Ties:
@@ -65,8 +72,9 @@ class Sections:
             self.files[own if _is_news_of(file, own) else file.stamp.section_key].append(name)
         # The section's old pages matter only to the links that others have to them.
         others = [name for section in self.files.keys() - {own} for name in self.files[section]]
-        is_linked = any(live.ours[name].has_links for name in others)
-        names = others + self.files.get(own, []) * is_linked
+        names = list(others)
+        if any(live.ours[name].has_links for name in others):
+            names += self.files.get(own, [])
         scan = partial(self._scan, site, set(others))
         self._scans = dict(zip(names, map_in_threads(scan, names), strict=True))
         for section in self.files.keys() - {own}:
@@ -75,7 +83,7 @@ class Sections:
         self.ties = {section: self._ties_of(section) for section in self.files}
 
     def words_of_others(self) -> dict[str, str]:
-        """What stands for each of the other sections in its files' names."""
+        """Return the word that each of the other sections has in its files' names."""
         words = {}
         for key in self.files.keys() - {self._own}:
             named = self._live.ours[self.files[key][0]].section or ""
@@ -83,7 +91,7 @@ class Sections:
         return words
 
     def tied_to(self, new: Ties) -> list[str]:
-        """The other sections that have to be built again along with these new pages."""
+        """Return the other sections that have to be built again along with these new pages."""
         reached = [new.all, self.ties[self._own].pages] if self._own in self.ties else [new.all]
         apart = sorted(self.files.keys() - {self._own})
         # Pages in the entry point itself have to move out, as that becomes an index.
@@ -91,8 +99,8 @@ class Sections:
         tied = [section for section in apart if entry_points.intersection(self.files[section])]
         reached += (self.ties[section].all for section in tied)
         while reached:
-            marks = pl.concat(reached).implode()
-            further = [s for s in apart if s not in tied and self.ties[s].all.is_in(marks).any()]
+            shared = pl.concat(reached).implode()
+            further = [s for s in apart if s not in tied and self.ties[s].all.is_in(shared).any()]
             tied += further
             reached = [self.ties[section].all for section in further]
         return tied
@@ -102,7 +110,7 @@ class Sections:
         return [self._as_it_is(name) for section in sections for name in self.files[section]]
 
     def _ties_of(self, section: str) -> Ties:
-        return joined(self._scans[name][0] for name in self.files[section] if name in self._scans)
+        return joined(self._scans[name].ties for name in self.files[section] if name in self._scans)
 
     def _is_own_by_its_pages(self, section: str, new_pages: pl.Series, is_split: bool) -> bool:
         """Release 0.2.0 stored only a name's spelling, and 0.1.0 only a file's name. So `c` may
@@ -119,10 +127,10 @@ class Sections:
 
     def _as_it_is(self, name: str) -> SitemapFile:
         (url, lastmod), urls = self._live.children[name], self._live.ours[name].stamp.urls
-        return SitemapFile(name, url, urls, self._scans[name][1], lastmod, changed=False)
+        return SitemapFile(name, url, urls, self._scans[name].size, lastmod, changed=False)
 
-    def _scan(self, site: Site, others: Container[str], name: str) -> tuple[Ties, int]:
-        """A file's ties, and its size. Of the section's own, only the pages are wanted."""
+    def _scan(self, site: Site, others: Container[str], name: str) -> _Scan:
+        """Read a file's ties and its size. Of the section's own files, only the pages count."""
         data, ties = self._live.store.read(name) or b"", []
         has_links = name in others and self._live.ours[name].has_links
         try:
@@ -133,7 +141,7 @@ class Sections:
                 ties.append(ties_of(_keys(locs), _keys(further), site))
         except DamagedFileError:
             raise self._lost_file(name, "cut off or damaged") from None
-        return joined(ties), unpacked_size(name, data)
+        return _Scan(joined(ties), unpacked_size(name, data))
 
     def _refuse_missing_files(self) -> None:
         """A file that is gone has no stamp, so only its name can say that it is this section's."""
@@ -171,7 +179,7 @@ def _is_news_of(file: OwnFile, section: str) -> bool:
 
 
 def language_suffix(file: OwnFile, prefix: str) -> str:
-    """What follows this start of a child's section, and the word for news."""
+    """Return what follows `prefix`, and the word for news, in a child's section."""
     rest = str(section_in(file.stamp.name)).removeprefix(prefix)
     return rest.removeprefix("news").removeprefix("-") if file.has_news else rest
 

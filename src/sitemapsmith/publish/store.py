@@ -1,4 +1,4 @@
-"""What publishing needs of the place that serves the files."""
+"""This module defines a *store*: the place that serves the files, as publishing sees it."""
 
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -14,11 +14,14 @@ _CONTENT_TYPES = {
 }
 
 
-class Version(NamedTuple):
-    """Of a live file."""
+class FileVersion(NamedTuple):
+    """This tells one version of a live file from the next."""
 
     modified: float | None  # in Unix time
     tag: str  # it changes when the file does
+
+
+Version = FileVersion  # MOVED
 
 
 @runtime_checkable
@@ -31,14 +34,14 @@ class Store(Protocol):
         """Keep other builds out."""
 
     def names(self) -> list[str]:
-        """The files that `may_be_ours`, at the top and in the folders that `may_be_host`."""
+        """List the files that `may_be_ours`, at the top and in the folders that `may_be_host`."""
 
     def read(self, name: str, length: int = -1) -> bytes | None: ...
 
-    def version(self, name: str) -> Version | None: ...
+    def version(self, name: str) -> FileVersion | None: ...
 
     def holds(self, name: str, data: bytes) -> bool:
-        """Whether the live file is already as writing these bytes would leave it."""
+        """Tell whether the live file is already as writing these bytes would leave it."""
 
     def stage(self, name: str, data: bytes) -> None:
         """Do all of writing the file that can fail. Staging a file twice does no harm."""

@@ -1,4 +1,4 @@
-"""Which store an address means."""
+"""This module chooses the store that an address means."""
 
 from collections.abc import Mapping
 from pathlib import Path

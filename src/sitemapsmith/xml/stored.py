@@ -10,7 +10,7 @@ from sitemapsmith.model.page import Page
 from sitemapsmith.xml.file_sources import FileRef, UnavailableError, path_names
 
 
-class Stored:
+class StoredSitemap:
     is_whole_site = True
     origin = None
     hosts = ()
@@ -50,3 +50,6 @@ class Stored:
 
     def robots(self) -> None:
         return None
+
+
+Stored = StoredSitemap  # MOVED
