@@ -367,3 +367,9 @@ def test_a_renamed_section_does_not_hide_the_loss_of_one_with_the_same_numbers(p
     with pytest.raises(RefusedError, match=f"{loss}, and this build would leave 0"):
         build([Page(f"/goods/{n}", section="shop") for n in range(products)], BASE, out="site")
     assert snapshot("site") == before
+
+
+def test_an_address_that_the_index_has_to_escape():
+    sections = {"shop": paths("shop", 3), "blog": paths("blog", 3), "docs": paths("docs", 3)}
+    in_turn(sections, files_url=f"{BASE}/r&d/")
+    assert snapshot("site") == everything(sections, files_url=f"{BASE}/r&d/")

@@ -2,6 +2,7 @@ import gzip
 import json
 from datetime import date
 from pathlib import Path
+from zipfile import ZipFile
 
 import openpyxl
 import polars as pl
@@ -202,3 +203,12 @@ def test_a_json_document_that_is_larger_than_a_block(built, monkeypatch, indent)
     assert len(built(write("pages.json", text)).urls) == 700
     with pytest.raises(UsageError, match=r"pages\.json:\d+: this is not JSON"):
         built(write("pages.json", text[:-3000]))
+
+
+@pytest.mark.parametrize("name", ["report.zip", "pages.xlsx"])
+def test_an_archive_that_inflates_too_far_is_refused(built, monkeypatch, name):
+    monkeypatch.setattr("sitemapsmith.sources.files.MAX_INFLATED_BYTES", 100)
+    with ZipFile(name, "w") as archive:
+        archive.writestr("pages.csv", "loc\n" + "/a\n" * 100)
+    with pytest.raises(UsageError, match="inflates to over"):
+        built(name)

@@ -16,8 +16,8 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import SITEMAP_NS
 from sitemapsmith.pipeline.tables import tabulate
 from sitemapsmith.sources.sitemap import sitemap_batches
-from sitemapsmith.xml import bytestream, document, runs
-from sitemapsmith.xml.tag_columns import TagColumn
+from sitemapsmith.xml import bytestream, document, walk
+from sitemapsmith.xml.plain_columns import TagColumn
 
 URLS = [f"{BASE}/소개?a=1&region=kr&copy=2", f"{BASE}/b"]
 CLEAN = urlset(*(url.replace("&", "&amp;") for url in URLS))
@@ -57,7 +57,7 @@ SPELLINGS = {
 def pieces(request, monkeypatch):
     if request.param == "in pieces":
         monkeypatch.setattr(bytestream, "PIECE_BYTES", 67)
-        monkeypatch.setattr(document, "_START_CHARACTERS", 420)
+        monkeypatch.setattr(document, "START_CHARACTERS", 420)
 
 
 @pytest.mark.parametrize("name", ["sitemap.xml", "sitemap.xml.gz"])
@@ -201,7 +201,7 @@ def test_the_quick_reader_agrees_with_the_full_one_and_neither_crashes(changes):
     data = edited(changes)
     quick = events_of(data)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runs, "plain_entries", lambda *_: None)
+        patch.setattr(document, "plain_entries", lambda *_: None)
         assert events_of(data) == quick
 
 
@@ -233,12 +233,12 @@ def test_reading_in_columns_agrees_with_reading_one_by_one(changes):
     data = edited(changes)
     one_by_one = events_of(data), frames_of(data)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runs, "FEWEST_FOR_COLUMNS", 0)
+        patch.setattr(document, "FEWEST_FOR_COLUMNS", 0)
         assert (events_of(data), frames_of(data)) == one_by_one
 
 
 def test_the_seed_is_read_in_columns_if_it_is_large(monkeypatch):
-    monkeypatch.setattr(runs, "FEWEST_FOR_COLUMNS", 0)
+    monkeypatch.setattr(document, "FEWEST_FOR_COLUMNS", 0)
     (batch,) = document.read_document(io.BytesIO(SEED), Document("s.xml"))
     assert {type(batch.columns[name]) for name in ("alternates", "images", "videos")} == {TagColumn}
 
@@ -276,10 +276,11 @@ def test_large_files_read_ahead_give_the_same_pages_in_order(monkeypatch, gap, l
         return pages, check(index, BASE).to_dict()
 
     monkeypatch.setattr(bytestream, "PIECE_BYTES", 2000)
-    monkeypatch.setattr(document, "_START_CHARACTERS", 2000)
+    monkeypatch.setattr(document, "START_CHARACTERS", 2000)
     one_by_one = results()
-    monkeypatch.setattr(runs, "FEWEST_FOR_COLUMNS", 100)
-    monkeypatch.setattr(runs, "MOST_FOR_COLUMNS", 15_000)
+    monkeypatch.setattr(document, "FEWEST_FOR_COLUMNS", 100)
+    monkeypatch.setattr(walk, "FEWEST_FOR_COLUMNS", 100)
+    monkeypatch.setattr(document, "MOST_FOR_COLUMNS", 15_000)
     assert results() == one_by_one
     assert len(one_by_one[0]) == 1800
 

@@ -1,4 +1,8 @@
-"""The entries of a urlset of ours, each as the one line that we write for it."""
+"""This module gives the entries of a urlset of ours, each as the one line that we write for it.
+
+The lines are not parsed or checked. That lets --changes compare two files as text, and lets the
+guard and --only-section cut out just the URLs, which the full reader does more slowly.
+"""
 
 import io
 import re
@@ -25,7 +29,7 @@ class DamagedFileError(Exception):
 
 
 def entry_lines(data: bytes, must_be_whole: bool = False) -> Iterator[pl.DataFrame]:
-    """A few megabytes at a time, and up to any damage."""
+    """Yield the lines a few megabytes at a time, up to any damage."""
     yield pl.DataFrame(schema={"line": pl.String})
     file: IO[bytes] = io.BytesIO(data)
     if is_packed(data):
@@ -49,7 +53,7 @@ def _as_written(file: IO[bytes]) -> Iterator[bytes]:
 
 
 def _as_parsed(file: IO[bytes]) -> Iterator[bytes]:
-    """For a file that a deployment has minified or indented."""
+    """Write the lines again, for a file that a deployment has minified or indented."""
     from lxml import etree  # most builds need no XML parser
 
     lines = bytearray()

@@ -21,8 +21,8 @@ from sitemapsmith.model.batch import BATCH_ROWS, ROW_BYTES, Batch, Coverage, Doc
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import CELL, IMAGE_LINK
-from sitemapsmith.xml.feeds import ITEM_TAGS
-from sitemapsmith.xml.tag_columns import TagColumn
+from sitemapsmith.xml.elements import ITEM_TAGS
+from sitemapsmith.xml.plain_columns import TagColumn
 from sitemapsmith.xml.walk import incomplete, is_pages
 
 # Two large runs would nearly double a batch. That saves time, but each finding copies a URL.

@@ -1,1 +1,1 @@
-"""Reading a sitemap's files and walking its index, and writing its markup."""
+"""This package reads a sitemap's files and walks its index, and writes its markup."""

@@ -1,4 +1,4 @@
-"""A sitemap's bytes to its text. The bytes decide, never the name."""
+"""This module inflates and decodes a sitemap's bytes. The bytes decide how, never the name."""
 
 import codecs
 import io

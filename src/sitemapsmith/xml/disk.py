@@ -1,4 +1,7 @@
-"""A sitemap on disk or in a bucket. It never leads to the web, nor out of its own folder."""
+"""This module opens the files of a sitemap on disk or in a bucket.
+
+It never leads to the web, nor out of the sitemap's own folder.
+"""
 
 import re
 import sys
@@ -37,6 +40,8 @@ def require_path(target: str) -> AnyPath:
 
 
 class Disk:
+    """This is the `FileSource` for a path."""
+
     origin = None
 
     def __init__(self, target: str | AnyPath, site: Site | None) -> None:
@@ -55,8 +60,9 @@ class Disk:
         paths += (path for ref in named if (path := self._path_of(ref)).is_file())
         entries = [] if paths else entries_of(self.folder)
         for host in (entry for entry in entries if "." in entry.name and entry.is_dir()):
-            paths += (found := _entry_files(host))
-            self.hosts += [host.name.replace("_", ":")] * bool(found)
+            if found := _entry_files(host):
+                paths += found
+                self.hosts.append(host.name.replace("_", ":"))
         paths = paths or [entry for entry in entries if fnmatchcase(entry.name, "*sitemap*.xml*")]
         names = dict.fromkeys(map(str, paths or [self.folder / ENTRY_POINT]))
         return [FileRef(name, None) for name in names]
@@ -65,7 +71,7 @@ class Disk:
         return any(self._path_of(ref).is_file() for ref in self.entry_points())
 
     def child(self, loc: str, parent: FileRef) -> FileRef:
-        """The file beside the index whose path is the longest ending of the child's."""
+        """Find the file beside the index whose path is the longest ending of the child's."""
         names, index = path_names(loc), self._path_of(parent)
         folders = dict.fromkeys([self.folder, index.parent])
         endings = [folder.joinpath(*names[i:]) for i in range(len(names)) for folder in folders]
@@ -98,7 +104,7 @@ def robots_in(folder: AnyPath) -> Robots | None:
 
 
 def entries_of(folder: AnyPath) -> list[AnyPath]:
-    """A folder that cannot be listed has none."""
+    """List a folder in order. One that cannot be listed has no entries."""
     with suppress(OSError):
         return sorted(folder.iterdir(), key=lambda path: path.name)
     return []
@@ -115,7 +121,7 @@ def head_of(path: AnyPath) -> bytes:
 
 
 def own_entry_point(folder: AnyPath) -> AnyPath | None:
-    """The one that a build left there, whatever its name."""
+    """Find the entry point that a build left in a folder, whatever its name."""
 
     def is_it(path: AnyPath) -> bool:
         stamp = read_stamp(head_of(path)) if path.is_file() else None

@@ -1,12 +1,28 @@
-"""One file, of any kind that can be a sitemap, to its entries and issues."""
+"""This module reads one file, of any kind that can be a sitemap, into entries and issues.
+
+`bytestream` gives the text in pieces. The first `START_CHARACTERS` say what the file is: a urlset,
+an index, a feed, a list of URLs or none of those. XML is then cut into *runs* of whole entries, so
+the file is never held whole, and damage costs only the entries that it touches.
+
+lxml can read any run: `repair` parses it, and `elements` takes its entries and reports their
+faults. That is slow, so a run whose entries are all *plain* takes a quick way. `plain` defines that
+form, and reads it with a regular expression. Where Polars is worth loading, runs are held until
+there are `MOST_FOR_COLUMNS` characters, and `plain_columns` reads them together. Each way passes
+what it cannot read to the slower one.
+
+Both quick ways are needed. Without columns, a large sitemap takes a fifth to two fifths longer.
+Without the regular expression, one of many small files takes twice as long.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from itertools import chain
 from typing import IO
 
 from lxml import etree
 
+from sitemapsmith.bulk import memory
 from sitemapsmith.model.batch import Batch, Document, Events
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
@@ -14,8 +30,8 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.model.stamp import STAMP_BYTES, read_stamp
 from sitemapsmith.xml.bytestream import READ_LIMIT, OnIssue, StopReadingError, decoded, inflated
 from sitemapsmith.xml.elements import WRONG_NAMESPACE, EntryCollector, split_tag
+from sitemapsmith.xml.plain import plain_entries
 from sitemapsmith.xml.repair import HIDDEN, MALFORMED_XML, Fragments, parse
-from sitemapsmith.xml.runs import Runs
 
 HTML_INSTEAD = Rule(
     "html-instead", Subject.FILE, Severity.ERROR, Action.LEFT_OUT,
@@ -33,12 +49,15 @@ NOT_A_SITEMAP = Rule(
     good="https://www.example.com/a",
 )  # fmt: skip
 
-# Of one entry, or one line of a text file.
+# This limits one entry, or one line of a text file.
 MAX_RUN_CHARACTERS = 32 << 20
 MAX_ENTRY_TAGS = 200_000  # each takes memory in the parser, and may be a fault to report
+START_CHARACTERS = 1 << 16  # the root has to lie within so many
+# Columns have a cost for each call, which fewer characters do not repay.
+FEWEST_FOR_COLUMNS = 1 << 19
+MOST_FOR_COLUMNS = 9 << 20
 
 _ENTRY_NAMES = {"urlset": "url", "sitemapindex": "sitemap", "rss": "item", "feed": "entry"}
-_START_CHARACTERS = 1 << 16
 _COMMENT = r"<!--.*?(?:-->|\Z)"
 _ROOT = re.compile(
     rf"""{_COMMENT}|<(?P<name>(?P<prefix>(?!xml)[A-Za-z][A-Za-z0-9_-]*:)?(?P<kind>{"|".join(_ENTRY_NAMES)}))"""
@@ -51,10 +70,14 @@ _OTHER_FEED = re.compile(
 )
 _MISCELLANY = re.compile(rf"(?:\s|{_COMMENT}|<\?.*?\?>|<!DOCTYPE[^\[>]*>)*+", re.DOTALL)
 _HTML = re.compile(r"<!doctype\s+html|<(?:html|head|body)[\s>]", re.IGNORECASE)
+_CHANNEL = re.compile(r"</?channel(?:\s[^<>]*)?>")
 
 
 def read_document(file: IO[bytes], document: Document, in_columns: bool = True) -> Events:
-    """`in_columns` says that it is worth loading the bulk engine, for a file that is large."""
+    """Yield a file's entries and issues, and fill in `document` on the way.
+
+    `in_columns` says that it is worth loading Polars, if the file turns out to be large.
+    """
     issues: list[Issue] = []
     try:
         texts = decoded(inflated(file, document, issues.append), document, issues.append)
@@ -72,9 +95,10 @@ def read_document(file: IO[bytes], document: Document, in_columns: bool = True) 
 def _entries(
     texts: Iterator[str], document: Document, report: OnIssue, in_columns: bool
 ) -> Iterator[Batch | None]:
+    """Tell what kind of file this is from its start, and return the reader of that kind."""
     start = ""
     try:
-        while len(start) < _START_CHARACTERS:
+        while len(start) < START_CHARACTERS:
             start += next(texts)
     except StopIteration:
         pass
@@ -134,29 +158,19 @@ def _text_entries(texts: Iterator[str], document: Document) -> Iterator[Batch]:
 def _xml_entries(
     root: re.Match[str], texts: Iterator[str], document: Document, report: OnIssue, in_columns: bool
 ) -> Iterator[Batch | None]:
+    """Cut the text after the root's start tag into runs, read them, and check how it ends.
+
+    None is yielded for a run with no entries, so that the caller can pass on its issues.
+    """
     line = 1 + root.string.count("\n", 0, root.end())
     is_empty_tag = root[0].endswith("/>")
-    opening = root[0].replace("\n", " ").removesuffix(">").removesuffix("/") + ">"
     closing = f"</{root['name']}>"
-    try:
-        element = parse(opening + closing)
-    except etree.XMLSyntaxError:
-        report(Issue(MALFORMED_XML, "the root's start tag is malformed", document.name, line))
-        declared = f' xmlns:{root["prefix"][:-1]}="{SITEMAP_NS}"' if root["prefix"] else ""
-        opening = f'<{root["name"]} xmlns="{SITEMAP_NS}"{declared}>'
-        element = parse(opening + closing)
-    is_feed = document.kind in ("rss", "feed")
-    namespace = split_tag(element.tag)[0]
-    if namespace != SITEMAP_NS and not is_feed:
-        message = f"the namespace is {namespace or 'missing'}; it has to be {SITEMAP_NS}"
-        report(Issue(WRONG_NAMESPACE, message, document.name, line))
-
+    opening, namespaces = _start_tag(root, closing, document, report, line)
     entry = _ENTRY_NAMES[document.kind]
     fragments = Fragments(opening, closing, (root["prefix"] or "") + entry, document.name, report)
-    namespaces = {prefix or "": name for prefix, name in element.nsmap.items()}
     document.extensions = frozenset(p for p, n in EXTENSION_NS.items() if n in namespaces.values())
     collector = EntryCollector(document, entry, report)
-    runs = Runs(document, fragments, collector, namespaces, line, in_columns)
+    runs = _Runs(document, fragments, collector, namespaces, line=line, in_columns=in_columns)
 
     entry_end, rest, tags = f"</{fragments.entry_name}>", "", 0
     try:
@@ -189,8 +203,28 @@ def _xml_entries(
         report(Issue(rule, f"text after {closing}", document.name, runs.line))
 
 
+def _start_tag(
+    root: re.Match[str], closing: str, document: Document, report: OnIssue, line: int
+) -> tuple[str, dict[str, str]]:
+    """Return the root's start tag, well-formed and on one line, and its namespaces by prefix."""
+    opening = root[0].replace("\n", " ").removesuffix(">").removesuffix("/") + ">"
+    try:
+        element = parse(opening + closing)
+    except etree.XMLSyntaxError:
+        report(Issue(MALFORMED_XML, "the root's start tag is malformed", document.name, line))
+        declared = f' xmlns:{root["prefix"][:-1]}="{SITEMAP_NS}"' if root["prefix"] else ""
+        opening = f'<{root["name"]} xmlns="{SITEMAP_NS}"{declared}>'
+        element = parse(opening + closing)
+    is_feed = document.kind in ("rss", "feed")
+    namespace = split_tag(element.tag)[0]
+    if namespace != SITEMAP_NS and not is_feed:
+        message = f"the namespace is {namespace or 'missing'}; it has to be {SITEMAP_NS}"
+        report(Issue(WRONG_NAMESPACE, message, document.name, line))
+    return opening, {prefix or "": name for prefix, name in element.nsmap.items()}
+
+
 def _last_entry_end(text: str, entry_end: str) -> int:
-    """Where the last whole entry ends, outside any comment or CDATA section; else 0."""
+    """Return where the last whole entry ends, outside any comment or CDATA section, or else 0."""
     end = start = 0
     last = text.rfind(entry_end)
     if "!" in text and ("<!--" in text or text.rfind("<![", 0, last) > text.rfind("]]>", 0, last)):
@@ -198,10 +232,74 @@ def _last_entry_end(text: str, entry_end: str) -> int:
             end = max(end, text.rfind(entry_end, start, hidden.start()) + 1)
             start = hidden.end()
     end = max(end, text.rfind(entry_end, start) + 1)
-    return end and end - 1 + len(entry_end)
+    return end - 1 + len(entry_end) if end else 0
 
 
 def _refuse_long_run(text: str, line: int) -> None:
     if len(text) > MAX_RUN_CHARACTERS:
         message = f"over {MAX_RUN_CHARACTERS >> 20} MiB without the end of an entry"
         raise StopReadingError(READ_LIMIT, message, line)
+
+
+class _Runs:
+    """This reads one file's runs in order, each in the quickest way that is sure to be right.
+
+    `line` is the line that the runs so far have reached.
+    """
+
+    def __init__(
+        self,
+        document: Document,
+        fragments: Fragments,
+        collector: EntryCollector,
+        namespaces: Mapping[str, str],
+        line: int,
+        in_columns: bool,
+    ) -> None:
+        self._document, self._fragments, self._collector = document, fragments, collector
+        self._namespaces, self.line = namespaces, line
+        self._may_be_plain = fragments.entry_name == "url"
+        self._in_columns = in_columns and self._may_be_plain
+        self._held: list[tuple[str, range]] = []
+        self._held_characters, self._fewest = 0, FEWEST_FOR_COLUMNS
+
+    def add(self, run: str, last_line: int) -> Iterator[Batch | None]:
+        self._held.append((run, self._lines_to(last_line)))
+        self._held_characters += len(run)
+        if not self._in_columns or self._held_characters >= memory.scaled(MOST_FOR_COLUMNS):
+            yield from self.flush()
+
+    def flush(self) -> Iterator[Batch | None]:
+        held, size = self._held, self._held_characters
+        self._held, self._held_characters = [], 0
+        if self._in_columns and held and size >= self._fewest:
+            from sitemapsmith.xml.plain_columns import plain_columns
+
+            lines = range(held[0][1].start, held[-1][1].stop)
+            texts = [run for run, _ in held]
+            if entries := plain_columns(texts, lines, self._document, self._namespaces):
+                self._fewest = 0  # batches of one kind are joined sooner
+                yield replace(entries, characters=size)
+                return
+        for run, lines in held:
+            entries = self._read(run, lines)
+            yield replace(entries, characters=len(run)) if entries else None
+
+    def read_last(self, run: str) -> Batch | None:
+        return self._read(run, self._lines_to(self.line + run.count("\n")))
+
+    def _lines_to(self, last_line: int) -> range:
+        lines, self.line = range(self.line, last_line), last_line
+        self._document.entry_lines += len(lines)
+        return lines
+
+    def _read(self, run: str, lines: range) -> Batch | None:
+        document = self._document
+        if self._may_be_plain and (batch := plain_entries(run, lines, document, self._namespaces)):
+            return batch
+        if document.kind in ("rss", "feed"):
+            # Its items lie in a channel, whose start and end may be in different runs.
+            run = _CHANNEL.sub(lambda tag: "\n" * tag[0].count("\n"), run)
+        for parsed, first_line in self._fragments.roots(run, lines.start):
+            self._collector.add(parsed, first_line)
+        return self._collector.take()

@@ -1,10 +1,16 @@
-"""Parsed elements to entries: any spelling, order or namespace, with a fault for what is wrong."""
+"""This module takes the entries from what lxml has parsed, and reports what is wrong in them.
+
+It accepts any spelling, order or namespace, and the items of RSS and Atom feeds too.
+"""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
+from urllib.parse import urljoin
 
 from lxml.etree import _Element
 
+from sitemapsmith.clean import dates
 from sitemapsmith.clean.fields import TAG_NAMES
 from sitemapsmith.clean.urls import URL_SPELLING
 from sitemapsmith.model import examples as ex
@@ -14,7 +20,6 @@ from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.page import News, Video
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.xml.bytestream import OnIssue
-from sitemapsmith.xml.feeds import ITEM_TAGS, item_date, item_tags, item_url
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
 WRONG_NAMESPACE = Rule(
@@ -78,6 +83,9 @@ _RETIRED = {
     "news": {"access", "genres", "keywords", "stock_tickers"},
 }
 
+ITEM_TAGS = "item tags"  # the column that holds the other tags of a feed's items
+_LONGEST_TAG = 4096
+
 
 @lru_cache(maxsize=1024)
 def split_tag(tag: str) -> tuple[str, str]:
@@ -90,7 +98,7 @@ def _text(element: _Element) -> str:
 
 
 class EntryCollector:
-    """Gathers one file's entries, a run at a time."""
+    """This gathers one file's entries, a run at a time."""
 
     def __init__(self, document: Document, entry_name: str, report: OnIssue) -> None:
         self._document, self._entry_name, self._report = document, entry_name, report
@@ -192,7 +200,7 @@ class EntryCollector:
         return News(**{name: _text(child) for name, child in children.items()})
 
     def _children(self, parent: _Element, prefix: str, known: Sequence[str]) -> dict[str, _Element]:
-        """The first of each name."""
+        """Return the first child of each known name."""
         return dict(reversed(list(self._known(parent, prefix, known))))
 
     def _known(
@@ -236,12 +244,12 @@ class EntryCollector:
             self._once(WRONG_NAMESPACE, f"<{name}> belongs in {expected or SITEMAP_NS}", element)
 
     def _add_feed_item(self, item: _Element) -> None:
-        found = item_url(item)
+        found = _item_url(item)
         if found is None:
             self._fault(MISSING_TAG.mild, f"an <{self._entry_name}> with no link", item)
             return
         url, element = found
-        values = {"lastmod": item_date(item), ITEM_TAGS: item_tags(item)}
+        values = {"lastmod": _item_date(item), ITEM_TAGS: _item_tags(item)}
         self._rows.append({"loc": url, "line": self._line(element), **values})
 
     def _unknown(self, element: _Element, parent: _Element) -> None:
@@ -268,7 +276,44 @@ class EntryCollector:
         self._report(Issue(rule, message, self._document.name, self._line(at), url))
 
     def _once(self, rule: Rule, message: str, at: _Element) -> None:
-        """For a fault of the whole file, whichever entry shows it first."""
+        """Report a fault of the whole file, at whichever entry shows it first."""
         if message not in self._said:
             self._said.add(message)
             self._report(Issue(rule, message, self._document.name, self._line(at)))
+
+
+def _item_url(item: _Element) -> tuple[str, _Element] | None:
+    """Return a feed item's URL, and the element that holds it."""
+    links = [e for e in item.iterchildren("{*}link") if e.get("rel", "alternate") == "alternate"]
+    links.sort(key=lambda link: "html" not in link.get("type", "html"))
+    guids = [guid for guid in item.iterchildren("{*}guid") if guid.get("isPermaLink") != "false"]
+    for element in links + guids:
+        if url := (element.get("href") or element.text or "").strip():
+            with suppress(ValueError):
+                url = urljoin(element.base, url) if element.base and "://" not in url else url
+            return url, element
+    return None
+
+
+def _item_date(item: _Element) -> str | None:
+    """A date such as 03/09/2025 stays as it is, for the file's other dates to settle."""
+    # WordPress writes a date of zeros for a post that was never published.
+    if (modified := item.findtext("{*}post_modified_gmt", "").strip()) > "1":
+        return f"{modified.replace(' ', 'T')}+00:00"
+    texts = (item.findtext(f"{{*}}{name}") for name in ("updated", "modified", "pubDate", "date"))
+    text = next(filter(None, texts), "").strip()
+    meanings = set(map(dates.readings(text).get, dates.DATE_ORDERS))
+    moment = meanings.pop()
+    return dates.format_date(moment, None) if moment and not meanings else text or None
+
+
+def _item_tags(item: _Element) -> dict[str, str]:
+    """Return an item's short texts by their tags' local names, with a line for each repeat."""
+    tags: dict[str, str] = {}
+    for child in item:
+        name, text = child.tag.rpartition("}")[2], child.text
+        if name == "postmeta":
+            name, text = child.findtext("{*}meta_key", ""), child.findtext("{*}meta_value")
+        if len(text := (text or "").strip()) < _LONGEST_TAG:
+            tags[name] = f"{tags[name]}\n{text}" if name in tags else text
+    return tags

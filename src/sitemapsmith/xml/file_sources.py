@@ -1,4 +1,7 @@
-"""Where a sitemap's files are: on disk, or on the web. One never leads to the other."""
+"""This module defines where a sitemap's files come from, and what an address says of one.
+
+A source is on disk or on the web, and one never leads to the other.
+"""
 
 import re
 from collections.abc import Sequence
@@ -29,15 +32,15 @@ class UnavailableError(Exception):
 class FileSource(Protocol):
     @property
     def is_whole_site(self) -> bool:
-        """Whether the entry points are all that the site has, so far as it says."""
+        """This says whether the entry points are all that the site has, so far as it tells."""
 
     @property
     def origin(self) -> str | None:
-        """Where a target on the web landed."""
+        """This is where a target on the web landed."""
 
     @property
     def hosts(self) -> Sequence[str]:
-        """The hosts of a folder that holds a folder for each, as a build for several leaves it."""
+        """These are the hosts that have a folder each, as a build for several leaves them."""
 
     def entry_points(self) -> list[FileRef]: ...
 
@@ -46,7 +49,7 @@ class FileSource(Protocol):
     def open(self, ref: FileRef, upcoming: Sequence[FileRef]) -> IO[bytes]: ...
 
     def robots(self) -> Robots | None:
-        """The site's robots.txt, if there is any way to know it."""
+        """Return the site's robots.txt, if there is any way to know it."""
 
 
 def is_web(target: str) -> bool:
@@ -54,17 +57,17 @@ def is_web(target: str) -> bool:
 
 
 def names_a_sitemap(url: str) -> bool:
-    """Whether an address is that of a sitemap, rather than of a site."""
+    """Tell whether an address is that of a sitemap, rather than of a site."""
     return _SITEMAP_NAME.search(re.sub("^[^/]*//[^/?]*", "", url)) is not None
 
 
 def path_names(loc: str) -> list[str]:
-    """The last folders and the file in a child's address. None of them can lead upward."""
+    """Return the last folders and the file in a child's address. None of them can lead upward."""
     path = unquote(re.sub("^[^/]*//[^/]*", "", loc))
     return [name for name in re.split(r"[/\\:\0]", path) if name.strip(". ")][-32:] or ["index"]
 
 
 def looks_like_a_page(url: str) -> bool:
-    """Whether an address can be taken for a page's without asking for it."""
+    """Tell whether an address can be taken for a page's without asking for it."""
     is_a_host = not re.search("//.*[/?]", url)
     return is_a_host or (url.lower().endswith(("/", ".html", ".htm")) and not names_a_sitemap(url))

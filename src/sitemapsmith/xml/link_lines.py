@@ -1,4 +1,4 @@
-"""The line of a link or an image, where its entry takes several lines.
+"""This module finds the line of a link or an image, where its entry takes several lines.
 
 The readers keep one line for an entry, which is all that a sound file needs. So a file is read
 again for this, and only if it has such a finding.
@@ -11,8 +11,8 @@ from typing import IO
 import polars as pl
 
 from sitemapsmith.model.batch import Document
-from sitemapsmith.text.display import XML_ENTITIES
 from sitemapsmith.xml.bytestream import StopReadingError, decoded, inflated
+from sitemapsmith.xml.plain_columns import unescaped
 
 _TAG = r"<(?:[\w.-]+:)?"
 _VALUES = (
@@ -24,7 +24,7 @@ _CHARACTERS_A_PIECE = 4 << 20
 
 
 def link_lines(file: IO[bytes]) -> Iterator[pl.DataFrame]:
-    """For each address or code, as `text`: its entry's `line`, and its tag's `own_line`."""
+    """Yield each address or code as `text`, with its entry's `line` and its tag's `own_line`."""
     for first_line, text in _runs(file):
         row, number = pl.col("row"), pl.col("number")
         rows = pl.DataFrame({"row": f" {text}".replace("\n", "\n ").split("\n")})
@@ -37,13 +37,12 @@ def link_lines(file: IO[bytes]) -> Iterator[pl.DataFrame]:
             pl.col("line").min().over("entry"), pl.col("own_line").forward_fill()
         )
         found = (rows.select("line", "own_line", text=row.str.extract(value)) for value in _VALUES)
-        entities = {entity: character for character, entity in XML_ENTITIES.items()}
-        plain = pl.col("text").str.strip_chars().str.replace_many(entities)
-        yield pl.concat(found).drop_nulls().with_columns(plain)
+        links = pl.concat(found).drop_nulls()
+        yield links.with_columns(unescaped(links["text"].str.strip_chars()))
 
 
 def _runs(file: IO[bytes]) -> Iterator[tuple[int, str]]:
-    """Pieces that end with an entry, and the line on which each starts."""
+    """Yield pieces that end with an entry, and the line on which each starts."""
     document, line, rest = Document(""), 1, ""
     with suppress(StopReadingError):  # the first reading has reported it
         for text in decoded(inflated(file, document, lambda _: None), document, lambda _: None):

@@ -1,4 +1,4 @@
-"""The XML of a sitemap, piece by piece."""
+"""This module writes the XML of a sitemap, piece by piece."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 
@@ -13,12 +13,12 @@ from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS
 
 # A cluster's links are held once, and put in each member's slot only as the file is written.
 LINKS_SLOT = "\0"
-# Room kept in each file for everything but the entries.
+# Each file keeps this much room for everything but the entries.
 FRAME_BYTES = 800
 
 
 def entries(rows: pl.DataFrame) -> pl.Series:
-    """The XML of each page: its `url`, its values, and a slot for the links of its `cluster`."""
+    """Return each page's XML: its `url`, its values, and a slot for its `cluster`'s links."""
     parts = [pl.lit("<url><loc>"), pl.lit(_escaped_urls(rows["url"])), pl.lit("</loc>")]
     for name in TAG_NAMES:
         if rows[name].has_nulls() and rows[name].count():
@@ -46,7 +46,7 @@ def _escaped_urls(urls: pl.Series) -> pl.Series:
 
 
 def _element(tag: str, text: pl.Expr, name: str = "", value: pl.Expr | None = None) -> pl.Expr:
-    """Null if the text is. `name` and `value` are an attribute's."""
+    """Return an element, or null if the text is. `name` and `value` are an attribute's."""
     escaped = pl.lit(None, pl.String) if value is None else value.str.replace_many(XML_ENTITIES)
     attribute = f' {name}="' + escaped + '"'
     text = text.str.replace_many(XML_ENTITIES)
@@ -54,7 +54,7 @@ def _element(tag: str, text: pl.Expr, name: str = "", value: pl.Expr | None = No
 
 
 def _video(used: Collection[str]) -> pl.Expr:
-    """Of a list's element. Only the `used` fields have any value."""
+    """Return the XML of each video in a list. Only the `used` fields have any value."""
     field, children = pl.element().struct.field, []
     for name in (name for name in VIDEO_TAGS if ("tags" if name == "tag" else name) in used):
         tag, attribute = f"video:{name}", VIDEO_ATTRIBUTES.get(name, "")
@@ -76,13 +76,13 @@ def _news(field: Callable[[str], pl.Expr]) -> pl.Expr:
 
 
 def locs_in(bodies: pl.Expr) -> pl.Expr:
-    """The URL of each entry, one a row, still escaped."""
+    """Return the URL of each entry, one a row, still escaped."""
     tagged = bodies.str.extract_all("<url><loc>[^<]*").explode()
     return tagged.str.strip_prefix("<url><loc>")
 
 
 def link_sets(links: pl.DataFrame) -> pl.DataFrame:
-    """Each cluster's `links` as one text."""
+    """Return each cluster's `links` as one text."""
     form = '<xhtml:link rel="alternate" hreflang="{}" href="{}"/>'
     link = pl.format(form, "code", pl.lit(_escaped_urls(links["url"])))
     lists = links.select("cluster", links=link).group_by("cluster").agg("links")

@@ -1,4 +1,4 @@
-"""A file's bytes as they are stored: compressed if its name ends in .gz."""
+"""This module packs a file's bytes as they are stored: compressed if its name ends in .gz."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -24,7 +24,7 @@ def is_packed(data: bytes) -> bool:
 
 
 def unpacked(data: bytes, most: int) -> bytes:
-    """Up to `most` bytes, also of a file's mere start. A damaged file gives none."""
+    """Return up to `most` bytes, also of a file's mere start. A damaged file gives none."""
     if not is_packed(data):
         return data[:most]
     with suppress(zlib_ng.error):  # type: ignore[arg-type]

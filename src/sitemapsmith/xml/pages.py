@@ -1,4 +1,4 @@
-"""A sitemap's entries as `Page` objects."""
+"""This module turns a sitemap's entries into `Page` objects."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator

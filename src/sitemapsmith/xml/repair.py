@@ -1,6 +1,7 @@
-"""Parsing a run of XML, and saving what can be saved if it is malformed.
+"""This module parses a run of XML, and saves what can be saved if it is malformed.
 
-lxml's own recovery is not used: it deletes `&` and what follows without a word.
+It parses the run as it is, then with its usual faults mended, and then entry by entry. lxml's own
+recovery is not used: it deletes `&` and what follows without a word.
 """
 
 import re
@@ -41,7 +42,7 @@ def parse(xml: str) -> etree._Element:
 
 @dataclass
 class Fragments:
-    """Parses runs of text that lie inside one root element."""
+    """This parses runs of text that lie inside one root element."""
 
     opening: str  # the root's start tag, on one line
     closing: str
@@ -50,7 +51,7 @@ class Fragments:
     report: OnIssue
 
     def roots(self, text: str, line: int) -> Iterator[tuple[etree._Element, int]]:
-        """Root elements that hold the text, each with the number of its first line."""
+        """Yield root elements that hold the text, each with the number of its first line."""
         try:
             yield parse(self.opening + text + self.closing), line
             return
@@ -114,5 +115,5 @@ class Fragments:
 
 
 def _cause(error: etree.XMLSyntaxError) -> str:
-    """libxml2's words, less its line numbers, which count from the start of the run."""
+    """Return libxml2's words, less its line numbers, which count from the start of the run."""
     return "XML error: " + re.sub(r",? line \d+(, column \d+)?", "", str(error.msg)).strip()[:200]

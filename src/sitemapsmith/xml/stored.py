@@ -1,4 +1,4 @@
-"""A sitemap in the folder or bucket that a build is about to publish to."""
+"""This module opens a sitemap in the folder or bucket that a build is about to publish to."""
 
 import io
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -11,6 +11,8 @@ from sitemapsmith.xml.file_sources import FileRef, UnavailableError, path_names
 
 
 class StoredSitemap:
+    """This is the `FileSource` for a store, which `read` reads by name."""
+
     is_whole_site = True
     origin = None
     hosts = ()

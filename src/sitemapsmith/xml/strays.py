@@ -1,4 +1,4 @@
-"""The sitemaps in a built site's folder besides the one that search engines are given."""
+"""This module finds *strays*: sitemap files in a built site's folder that nothing names."""
 
 import os
 import re
@@ -19,14 +19,14 @@ _NAME = re.compile(r"(?i)(?!\.).*sitemap.*\.xml(?:\.gz)?")
 
 
 class Stray(NamedTuple):
-    """A file, with those that it names. Its faults are no concern of the reader's."""
+    """This is a stray, with the files that it names. Its faults are ignored."""
 
     files: list[str]
     batches: list[Batch]
 
 
 def foreign_sitemaps(folder: AnyPath) -> list[AnyPath]:
-    """Those on top, and in the folders of languages and sections. sitemap.xml comes first."""
+    """List other tools' sitemaps in a folder and just below it. sitemap.xml comes first."""
     inner = (path for path in entries_of(folder) if path.name[0] != "." and path.is_dir())
     found = (path for parent in (folder, *inner) for path in _named_like_sitemaps(parent))
     foreign = (path for path in found if path.is_file() and not read_stamp(head_of(path)))
@@ -46,7 +46,7 @@ def _named_like_sitemaps(folder: AnyPath) -> list[AnyPath]:
 def read_strays(
     folder: AnyPath, paths: list[AnyPath], site: Site, done: Collection[str] = ()
 ) -> Iterator[Stray]:
-    """Each file once, unless it is among those that are `done`."""
+    """Read each file once, unless it is among those that are `done`."""
     from sitemapsmith.xml.walk import Walk, is_pages  # most folders need no XML parser
 
     seen = set(done)

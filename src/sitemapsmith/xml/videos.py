@@ -1,11 +1,11 @@
-"""What the tags inside <video:video> mean, whichever way they were parsed."""
+"""This module says what the tags inside `<video:video>` mean, for the readers and the writer."""
 
 from collections.abc import Iterable
 from dataclasses import fields
 
 from sitemapsmith.model.page import Video
 
-# In the schema's order. Only `tag` may repeat.
+# These are in the schema's order. Only `tag` may repeat.
 _NAMES = [field.name for field in fields(Video) if field.name != "uploader_info"]
 VIDEO_TAGS = tuple("tag" if name == "tags" else name for name in _NAMES)
 VIDEO_ATTRIBUTES = {"restriction": "relationship", "platform": "relationship", "uploader": "info"}

@@ -1,4 +1,9 @@
-"""From a target to every file of its sitemap, each read once."""
+"""This module goes from a target to every file of its sitemap, and reads each once.
+
+A `FileSource` says where the files are. The walk follows each index to its children, depth first,
+and reports those that are missing, repeated or nested. Once the children prove large, the next ones
+are read ahead on other cores.
+"""
 
 import sys
 from collections import deque
@@ -8,6 +13,8 @@ from fnmatch import fnmatch
 from itertools import chain
 from typing import IO, NamedTuple, TypeGuard
 
+from sitemapsmith.bulk import memory
+from sitemapsmith.bulk.workers import WORKERS, map_in_threads
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.batch import Batch, Coverage, Document, Event, Events
@@ -17,10 +24,9 @@ from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.text.display import place, plural, shown_name
-from sitemapsmith.xml.ahead import OpenFile, ReadAhead
 from sitemapsmith.xml.bytestream import READ_LIMIT
 from sitemapsmith.xml.disk import Disk
-from sitemapsmith.xml.document import read_document
+from sitemapsmith.xml.document import FEWEST_FOR_COLUMNS, read_document
 from sitemapsmith.xml.file_sources import FileRef, FileSource, UnavailableError, is_web, path_names
 from sitemapsmith.xml.pages import pages_of
 
@@ -71,6 +77,10 @@ MAX_FILES = 200_000
 _FETCHED_AHEAD = 3
 _SAMPLED_URLS, _SAMPLED_CHARACTERS = 50_000, 32 << 20
 
+_BYTES_WORTH_LOADING = 20 << 20  # reading them in columns saves what loading Polars takes
+_READERS = min(WORKERS, 2)  # each holds the interpreter's lock for nearly half of its time
+_PARTS_AHEAD = 5
+
 
 @contextmanager
 def open_file_source(target: str, site: Site | None, options: HttpOptions) -> Iterator[FileSource]:
@@ -83,11 +93,21 @@ def open_file_source(target: str, site: Site | None, options: HttpOptions) -> It
         yield web
 
 
+class _OpenFile(NamedTuple):
+    ref: FileRef
+    document: Document
+    events: Events
+    failure: str | None = None  # why it could not be opened
+
+
 class Walk:
-    """Yields an index's own entries too; `is_pages` tells them from pages.
+    """A walk yields the entries, issues and documents of a whole sitemap.
+
+    It yields an index's own entries too, and `is_pages` tells them from pages.
 
     An index of ours may link to other systems' sitemaps. `skipped_links` has those that were not
-    read, as the folder does not hold them. With `others`, none is read, and nor are those children.
+    read, as the folder does not hold them. With `others`, no link is read, and nor are the children
+    that it names.
     """
 
     def __init__(
@@ -101,7 +121,7 @@ class Walk:
         self.entry_points = file_source.entry_points()
         self._seen: dict[str, str | None] = {}  # each file's name, and its address
         self.refs: dict[str, FileRef] = {}  # by the name that is shown
-        self._has_read, self._ahead = False, ReadAhead()
+        self._has_read, self._ahead = False, _ReadAhead()
         whole = Coverage.WHOLE if file_source.is_whole_site else Coverage.LONE_FILE
         self.coverage = Coverage.PARTIAL if children else whole
 
@@ -109,21 +129,21 @@ class Walk:
         for ref in self.entry_points:
             if ref.name not in self._seen:
                 self._seen[ref.name] = None
-                yield from self._read(self._open(ref, (), 0), (), None)
+                yield from self._read(self._open(ref, upcoming=(), depth=0), (), named_at=None)
         if self.coverage == Coverage.PARTIAL and self._has_read and not any(self._seen.values()):
             name = shown_name(self.entry_points[0].name)
             raise UsageError(f"No child of {name} matches --children.")
 
-    def _open(self, ref: FileRef, upcoming: Sequence[FileRef], depth: int) -> OpenFile:
+    def _open(self, ref: FileRef, upcoming: Sequence[FileRef], depth: int) -> _OpenFile:
         document = Document(shown_name(ref.name), ref.address, depth)
         try:
             file = self._file_source.open(ref, upcoming)
         except UnavailableError as error:
-            return OpenFile(ref, document, iter(()), str(error))
-        return OpenFile(ref, document, _events_of(file, document, self._ahead.in_columns))
+            return _OpenFile(ref, document, iter(()), str(error))
+        return _OpenFile(ref, document, _events_of(file, document, self._ahead.in_columns))
 
     def _read(
-        self, file: OpenFile, ancestors: tuple[str, ...], named_at: tuple[str, int] | None
+        self, file: _OpenFile, ancestors: tuple[str, ...], named_at: tuple[str, int] | None
     ) -> Events:
         ref, document, events, failure = file
         if failure is not None:
@@ -213,7 +233,7 @@ def is_pages(event: Event) -> TypeGuard[Batch]:
 
 
 def pages_in(file_source: FileSource, others: Collection[str] = ()) -> Iterator[Page]:
-    """Whatever can be read of a sitemap's own pages; its faults are not the caller's concern."""
+    """Yield whatever can be read of a sitemap's own pages, and ignore its faults."""
     batches = filter(is_pages, Walk(file_source, others=others))
     return chain.from_iterable(map(pages_of, batches))
 
@@ -232,7 +252,7 @@ class FirstUrls(NamedTuple):
 
 
 def first_urls(events: Iterable[Event]) -> tuple[FirstUrls, Events]:
-    """Enough pages and children to tell the site by, and the events again from the start."""
+    """Return enough pages and children to tell the site by, and all the events from the start."""
     rest = iter(events)
     seen: deque[Event] = deque()
     pages: list[str] = []
@@ -246,6 +266,42 @@ def first_urls(events: Iterable[Event]) -> tuple[FirstUrls, Events]:
         if len(pages) + len(seen) > _SAMPLED_URLS or characters > _SAMPLED_CHARACTERS:
             break
     is_feed = any(is_pages(e) and e.documents[0].kind in ("rss", "feed") for e in seen)
-    return FirstUrls(pages, children, is_feed), chain(
-        (seen.popleft() for _ in range(len(seen))), rest
-    )
+    return FirstUrls(pages, children, is_feed), _replayed(seen, rest)
+
+
+def _replayed(read: deque[Event], rest: Events) -> Events:
+    """Yield the events that were read early, letting go of each, and then the rest."""
+    while read:
+        yield read.popleft()
+    yield from rest
+
+
+class _ReadAhead:
+    """This decides when a sitemap is large enough for Polars, and then reads ahead in threads."""
+
+    def __init__(self) -> None:
+        self.in_columns = "polars" in sys.modules
+
+    def of(self, files: Iterator[_OpenFile], count: int) -> Iterator[_OpenFile]:
+        """Yield the files in order. Each has to be read before the next is asked for."""
+        for number, file in enumerate(files, 1):
+            yield file
+            size = file.document.bytes
+            if size >= FEWEST_FOR_COLUMNS:
+                self.in_columns |= size * (count - number) >= _BYTES_WORTH_LOADING
+                if self.in_columns:
+                    break
+        else:
+            return
+        yield from map_in_threads(_begun, files, _READERS)
+
+
+def _begun(file: _OpenFile) -> _OpenFile:
+    """Read a file's first events: as many as there is room for, while they come in columns."""
+    room, read = _PARTS_AHEAD * memory.part_bytes() // _READERS, deque[Event]()
+    for event in file.events:
+        read.append(event)
+        in_python = not isinstance(event, Batch) or isinstance(event.locs, list | tuple)
+        if in_python or file.document.bytes > room or memory.is_tight():
+            break
+    return file._replace(events=_replayed(read, file.events))
