@@ -7,8 +7,8 @@ searches each only once, and the batch brings those that no earlier one had.
 
 import base64
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import orjson
 import polars as pl
@@ -116,24 +116,24 @@ def _json_batches(tables: Mapping[str, Iterable[pl.DataFrame]]) -> Iterator[byte
         parts = enumerate(_URL.split(text))
         return [urls.number(part) if at % 2 else texts.number(part) for at, part in parts]
 
-    def cells(column: pl.Series) -> Sequence[object]:
+    def converter(column: pl.Series) -> Callable[[Any], object]:
         if column.name in _MESSAGE_COLUMNS:
-            return list(map(message, column.to_list()))
+            return message
         if column.name in _URL_COLUMNS:
-            return list(map(urls.number, column.to_list()))
-        if column.dtype == pl.String:
-            return list(map(texts.number, column.to_list()))
-        return column.cast(pl.Int64).fill_null(0).to_list()
+            return urls.number
+        return texts.number if column.dtype == pl.String else lambda value: int(value or 0)
 
     # The first batch has only the entries numbered 0.
     yield b"[" + orjson.dumps({"urls": [""], "spellings": [_AS_SHOWN], "texts": [""]})
     for name, frames in tables.items():
         for rows in _in_batches(frames):
-            columns = {column.name: cells(column) for column in rows}
+            # Going row by row puts like addresses side by side, where they compress well.
+            converted = [map(converter(column), column.to_list()) for column in rows]
+            cells = list(zip(*converted, strict=True))
             exact = urls.take_new()
             shown = list(map(legible_url, exact))
             batch = {
-                name: columns,
+                name: dict(zip(rows.columns, zip(*cells, strict=True), strict=True)),
                 "urls": shown,
                 "spellings": list(map(_spelling, shown, exact)),
                 "texts": list(map(legible, texts.take_new())),
