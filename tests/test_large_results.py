@@ -32,7 +32,7 @@ def both_ways(monkeypatch):
             patch.setattr("sitemapsmith.bulk.memory.budget", lambda: TINY_BUDGET)
             for name in ("part_bytes", "held_bytes"):  # the stages run as before
                 patch.setattr(f"sitemapsmith.bulk.memory.{name}", lambda: 1 << 24)
-            patch.setattr("sitemapsmith.text.json_stream._PIECE_BYTES", 700)
+            patch.setattr("sitemapsmith.text.json_stream.PIECE_BYTES", 700)
             assert job() == in_memory
         assert files
         return in_memory

@@ -9,6 +9,7 @@ from sitemapsmith import Page, Video, read
 from sitemapsmith.bulk import memory, spool
 from sitemapsmith.model.batch import Batch, Coverage, Document
 from sitemapsmith.pipeline import driver
+from sitemapsmith.pipeline.schemas import bucketed
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.xml.tag_columns import TagColumn
 
@@ -39,8 +40,8 @@ def test_the_budget_is_the_containers_limit_where_that_is_lower(
         (tmp_path / name).write_text(f"{limit}\n")
     if own:
         (tmp_path / "own").write_text(f"{own}\n")
-    monkeypatch.setattr(memory, "_OWN_GROUPS", tmp_path / "own")
-    monkeypatch.setattr(memory, "_GROUPS", tmp_path)
+    monkeypatch.setattr(memory, "OWN_CGROUPS", tmp_path / "own")
+    monkeypatch.setattr(memory, "CGROUPS", tmp_path)
     assert memory.budget.__wrapped__() == expected * MIB
 
 
@@ -65,10 +66,16 @@ def test_rows_partly_in_memory_and_partly_on_disk_give_the_same_bytes(built, mon
 
 def test_a_site_that_is_spread_over_more_buckets_gives_the_same_bytes(built, monkeypatch):
     in_memory = snapshot(built(PAGES + RICH, max_urls=500).out)
-    spreads = calls_of(monkeypatch, driver, "_rebucketed")
+    fanouts = []
+
+    def spread(rows, *hashes, fanout):
+        fanouts.append(fanout)
+        return bucketed(rows, *hashes, fanout=fanout)
+
+    monkeypatch.setattr(driver, "bucketed", spread)
     monkeypatch.setattr(memory, "budget", lambda: 60_000)
     assert snapshot(built(PAGES + RICH, max_urls=500).out) == in_memory
-    assert spreads
+    assert fanouts
 
 
 @pytest.mark.parametrize("budget", [2000, 512 * MIB], ids=["on disk", "in memory"])

@@ -1,13 +1,17 @@
-"""Typed values, as a workbook, a database or a program holds them, to the text of a cell."""
+"""Putting the values that a workbook, a database or a program holds into Polars columns."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
 from datetime import date
 from itertools import compress
 
 import polars as pl
 
 from sitemapsmith.model.batch import Batch, Column
+from sitemapsmith.model.page import News, Video
+
+VIDEO = pl.Struct({field.name: pl.String for field in fields(Video)} | {"tags": pl.List(pl.String)})
+NEWS = pl.Struct({field.name: pl.String for field in fields(News)})
 
 _TICKS_A_DAY = {"ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 _MOST_DAYS = 200_000 * 365  # from 1970
@@ -66,7 +70,7 @@ def _time_text(times: pl.Series) -> pl.Series:
 
 
 def owners(sizes: Iterable[int]) -> pl.Series:
-    """For each member of some lists of these sizes, the number of its list."""
+    """Return, for each member of some lists of these sizes, the number of its list."""
     ends = pl.Series(list(sizes), dtype=pl.UInt32).cum_sum()
     members = pl.int_range(ends[-1] if len(ends) else 0, dtype=pl.UInt32, eager=True)
     return ends.search_sorted(members, "right")

@@ -1,13 +1,17 @@
-"""The scalar cleaners of `clean`, applied to whole columns but called only where needed."""
+"""What `clean` does for one URL, locale or date, done for a whole column.
+
+A pattern settles most rows at once, and the plain function is called only for the others.
+"""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import repeat
 from operator import itemgetter, or_
 
 import polars as pl
 
+from sitemapsmith.clean.locales import Locale
 from sitemapsmith.clean.url_cleaner import UrlCleaner
 from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE
 from sitemapsmith.model.limits import MAX_URL_LENGTH
@@ -23,7 +27,7 @@ _FAMILIES = ("^((?:/[a-z]{2}(?:-[A-Za-z]+)?)?/[^/?]*/)", "^((?:%..|[^0-9%])+)[0-
 
 
 def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> pl.DataFrame:
-    """`url`, `flags`, and the comparison `key` where it is not the URL itself."""
+    """Return each text's `url` and `flags`, and its comparison `key` where that is not the URL."""
     start, suspect = cleaner.tidy_patterns(page=page)
 
     def untidy(texts: pl.Series, pattern: str = suspect) -> pl.Series:
@@ -53,7 +57,7 @@ def clean_urls(texts: pl.Series, cleaner: UrlCleaner, *, page: bool = True) -> p
 
 
 def _plainly_mended(texts: pl.Series, origin: str) -> tuple[pl.Series, pl.Series]:
-    """Two faults that whole exports have: no origin, and raw Korean, Japanese or Chinese.
+    """Mend two faults that whole exports have: no origin, and raw Korean, Japanese or Chinese.
 
     The result counts only where it is then tidy; any other row goes to the cleaner as it came.
     """
@@ -64,11 +68,13 @@ def _plainly_mended(texts: pl.Series, origin: str) -> tuple[pl.Series, pl.Series
         letters = urls.filter(is_raw).str.replace_all(f"[^{_COMPOSED_LETTERS}]+", "").unique()
         escapes = {letter: percent_encode(letter) for letter in set("".join(letters.to_list()))}
         urls = urls.str.replace_many(escapes)
-    return urls, is_relative.cast(pl.UInt32) * RELATIVE + is_raw.cast(pl.UInt32) * UNESCAPED
+    relative = pl.when(is_relative).then(RELATIVE).otherwise(0)
+    raw = pl.when(is_raw).then(UNESCAPED).otherwise(0)
+    return urls, pl.select((relative | raw).cast(pl.UInt32)).to_series()
 
 
 def masked(texts: pl.Series, masks: Mapping[str, str]) -> pl.Series:
-    """`masks` are those of `text.secrets`."""
+    """Hide the secrets in the texts, by one of the sets of masks in `text.secrets`."""
     if not texts.count():
         return texts
     suspects = texts.filter(reduce(or_, map(texts.str.contains, MASK_SIGNS)))
@@ -79,7 +85,7 @@ def masked(texts: pl.Series, masks: Mapping[str, str]) -> pl.Series:
 
 
 def comparison_keys(urls: pl.Series) -> pl.Series:
-    """The same for all the ways to escape a URL, also for one that was not cleaned."""
+    """Return keys that are the same however a URL is escaped, even if it was not cleaned."""
     respelled = urls.str.contains(f"{NEEDS_ENCODING}|{KEY_DIFFERS}").arg_true()
     texts = urls.gather(respelled).to_list()
     keys = {url: comparison_key(percent_encode(url)) for url in set(texts)}
@@ -90,25 +96,55 @@ def key_of() -> pl.Expr:
     return pl.coalesce("key", "url")
 
 
-def page_marks(urls: pl.Expr) -> dict[str, pl.Expr]:
-    """A page keeps its `mark` when its host or its ending is respelled, and its `leaf` when it
-    moves to another folder. Both are numbers.
+def by_locale(keys: pl.DataFrame, locales: Sequence[Locale]) -> Iterator[tuple[int, pl.DataFrame]]:
+    """Yield the number of each locale, and the rows whose `key` fits it and none before it."""
+    for number, locale in enumerate(locales):
+        fits = keys.select(pl.all_horizontal(map(pl.col("key").str.contains, locale.matchers)))
+        if (mask := fits.to_series()).any():
+            yield number, keys.filter(mask)
+            keys = keys.filter(~mask)
+
+
+def shared_parts(keys: pl.Series, locale: Locale) -> pl.Series:
+    """Return a text for each key that is the same where `Locale.shared_part` is."""
+    captured = (keys.str.extract_groups(finder).struct.unnest() for finder in locale.finders)
+    groups = {group.name: group.fill_null("") for frame in captured for group in frame}
+    shared = keys.str.replace(locale.start_cut, "")
+    if "path" in groups:
+        shared = groups["path"] + shared
+    for expression, replacement in locale.cuts:
+        shared = shared.str.replace(expression, replacement)
+    for name in locale.pattern.names:
+        shared = shared + name + groups[locale.pattern.group_of(name)]
+    return shared
+
+
+def lasting_keys(urls: pl.Expr) -> dict[str, pl.Expr]:
+    """Return what stays of a page's URL when a site is rearranged, and the page's family.
+
+    The `stem` stays when its host or its ending is respelled, and the `leaf` when it moves to
+    another folder. Both are digests.
     """
     path = urls.str.replace("^[^/]*//[^/]*", "")
     stem = path.str.replace(r"(?:/index)?(?:\.x?html?)?/?$", "").str.to_lowercase()
     family = pl.coalesce(path.str.extract(pattern) for pattern in _FAMILIES)
     leaf = stem.str.extract("([^/=]*)$")
-    return {"mark": stem.hash(), "leaf": leaf.hash(), FAMILY: family.fill_null("/") + "…"}
+    return {"stem": stem.hash(), "leaf": leaf.hash(), FAMILY: family.fill_null("/") + "…"}
+
+
+def page_marks(urls: pl.Expr) -> dict[str, pl.Expr]:  # MOVED: lasting_keys, with "stem" for "mark"
+    keys = lasting_keys(urls)
+    return {"mark": keys["stem"], **keys}
 
 
 def count_parts(pages: pl.DataFrame, kinds: Iterable[str]) -> Counter[Part]:
-    """`pages` has a column for each kind."""
+    """Count the pages in each part of a site. `pages` has a column for each kind of part."""
     counts = ((kind, pages[kind].drop_nulls().value_counts().rows()) for kind in kinds)
     return Counter({Part(kind, name): count for kind, rows in counts for name, count in rows})
 
 
 def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
-    """Timestamps without their minutes, and the minutes. Few distinct values are left to parse."""
+    """Split timestamps into hours and minutes, so that few distinct values are left to parse."""
     distinct = times.unique()
     if not distinct.str.contains(":", literal=True).any():
         is_numeric = distinct.str.contains("^[0-9]{10}").any()
@@ -122,7 +158,7 @@ def to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
 
 
 def _numbers_to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]:
-    """Unix times in seconds or milliseconds, and times such as 20250309140500."""
+    """Split Unix times in seconds or milliseconds, and times such as 20250309140500."""
     is_unix = times.str.contains(r"^(?:1[1-9]|[2-9][0-9])[0-9]{8}(?:[0-9]{3})?(?:\.[0-9]+)?$")
     is_compact = times.str.contains("^[0-9]{10}[0-5][0-9][0-5][0-9]$")
     text = pl.lit(times).str
@@ -139,14 +175,14 @@ def _numbers_to_the_hour(times: pl.Series) -> tuple[pl.Series, pl.Series | None]
 
 
 def moments(dates: pl.Expr) -> pl.Expr:
-    """W3C dates and times as Unix times; a day counts from its start in UTC."""
+    """Return W3C dates and times as Unix times. A day counts from its start in UTC."""
     zoned = dates.str.replace("Z", "+00:00", literal=True)
     times = zoned.str.to_datetime("%Y-%m-%dT%H:%M:%S%:z", time_zone="UTC", strict=False)
     return pl.coalesce(times.dt.epoch("s"), dates.str.to_date("%F", strict=False).dt.epoch("s"))
 
 
 def latest(dates: pl.Series) -> pl.Expr:
-    """The latest in this column of clean dates, whatever their zones and their order."""
+    """Pick the latest in this column of clean dates, whatever their zones and their order."""
     column = pl.col(dates.name)
     has_times = (dates.str.len_bytes() > 10).any()
     if not has_times or dates.drop_nulls().str.slice(19).n_unique() == 1:  # one zone

@@ -1,4 +1,4 @@
-"""What `diff` finds, in columns. Its lists are made only when a program asks for them."""
+"""`Difference`, the result of a diff. It holds piles, and makes lists only when asked for them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -47,7 +47,7 @@ class Difference(Plain):
 
     @property
     def urls(self) -> list[str]:
-        """All that differ."""
+        """The URLs of all the pages that differ."""
         return list(self.each_url())
 
     @property
@@ -71,7 +71,7 @@ class Difference(Plain):
         return {n: getattr(self, n) for n in (*KINDS, "unchanged", "moves", "notes", "hints")}
 
     def slices(self, kind: str) -> Iterator[pl.DataFrame]:
-        """A few thousand rows at a time."""
+        """Yield the rows of one kind, a few thousand at a time."""
         for frame in self.rows[kind].frames(*CHANGES):
             yield from frame.iter_slices(_ROWS_A_SLICE)
 
@@ -89,11 +89,11 @@ class Difference(Plain):
         return replace(self, rows=self.rows | {kind: kept(kind) for kind in kinds})
 
     def to_dict(self) -> dict[str, Json]:
-        """What `diff --format json` prints."""
+        """Return what `diff --format json` prints."""
         return {**{kind: plain(getattr(self, kind)) for kind in KINDS}, **self._besides_urls()}
 
     def json_pieces(self, is_indented: bool = False) -> Iterator[bytes]:
-        """The text of `to_dict`. Each slice's URLs are set into the text that has none."""
+        """Yield the JSON of `to_dict`. Each slice's URLs are set into the text that has none."""
         option, line_end = (orjson.OPT_INDENT_2, b"\n  ") if is_indented else (0, b"")
         blanks: dict[str, Json] = {"added": [], "removed": [], "changed": {}}
         rest = orjson.dumps(blanks | self._besides_urls(), option=option)
@@ -104,8 +104,8 @@ class Difference(Plain):
             for number, rows in enumerate(self.slices(kind)):
                 text = orjson.dumps([_plain_rows(kind, rows)], option=option)
                 inside = text[text.index(opening, 1) + 1 : text.rindex(line_end + closing, 0, -1)]
-                yield b"," * bool(number) + inside
-            yield line_end * bool(self.rows[kind]) + closing
+                yield b"," + inside if number else inside
+            yield line_end + closing if self.rows[kind] else closing
         yield rest + b"\n"
 
     def _besides_urls(self) -> dict[str, Json]:

@@ -31,7 +31,7 @@ class View(Enum):
     FINDINGS = auto()  # of a check
 
     def grade(self, rule: Rule) -> Action | Severity | None:
-        """None if this view does not show the rule."""
+        """Return the rule's action or severity, or None if this view does not show the rule."""
         return rule.action if self is View.NOTES else rule.severity
 
 
@@ -41,19 +41,19 @@ class IssueRows(NamedTuple):
     rows: pl.DataFrame  # ISSUES
 
     def sampled(self) -> "IssueRows":
-        """With a copy of only the first row: a slice would keep its whole batch in memory."""
+        """Keep only a copy of the first row, as a slice would keep its whole batch in memory."""
         first = self.rows.slice(self.rows["place"].arg_min() or 0, 1)
         return self._replace(rows=pl.DataFrame(first.rows(), ISSUES, orient="row"))
 
 
 class Issues:
-    """What a stage finds in a partition. What the view does not show costs nothing."""
+    """The issues that a stage finds in a partition. Those that the view hides cost nothing."""
 
     def __init__(self, view: View) -> None:
         self.view, self.found = view, list[IssueRows]()
 
     def add(self, issue: Issue, rows: pl.DataFrame, **columns: str | pl.Expr) -> None:
-        """The issue, at each of the rows. `columns` give those of ISSUES that differ by row."""
+        """Add the issue at each row. `columns` give those of ISSUES that differ by row."""
         if rows.height and self.view.grade(issue.rule):
             usual: dict[str, str | pl.Expr] = {
                 "message": pl.lit(issue.message),
@@ -69,7 +69,7 @@ class Issues:
     def add_by(
         self, keys: pl.Series, issues: Keyed, rows: pl.DataFrame, **columns: str | pl.Expr
     ) -> None:
-        """At each of the rows, the issues that its key has."""
+        """Add, at each of the rows, the issues that its key has."""
         keys_of: defaultdict[Issue, list[object]] = defaultdict(list)
         for key, issue in issues:
             keys_of[issue].append(key)
@@ -77,12 +77,12 @@ class Issues:
         for issue in filter(lambda issue: self.view.grade(issue.rule), keys_of):
             messages[issue._replace(message="")] |= dict.fromkeys(keys_of[issue], issue.message)
         for kind, by_key in messages.items():
-            marked = rows.with_columns(message=keys.replace_strict(by_key, default=None))
-            self.add(kind, marked.drop_nulls("message"), message="message", **columns)
+            worded = rows.with_columns(message=keys.replace_strict(by_key, default=None))
+            self.add(kind, worded.drop_nulls("message"), message="message", **columns)
 
 
 def issue_rows(issues: Iterable[Issue], number_of: Callable[[str], int]) -> list[IssueRows]:
-    """`number_of` gives a file's number."""
+    """Put single issues into columns, by rule. `number_of` gives a file's number."""
     by_rule: defaultdict[Rule, list[tuple[object, ...]]] = defaultdict(list)
     for issue in issues:
         texts = (issue.message, issue.url, issue.value, issue.result, issue.page, issue.target)
@@ -96,7 +96,7 @@ def issue_rows(issues: Iterable[Issue], number_of: Callable[[str], int]) -> list
 
 
 def with_places(rows: pl.DataFrame, files: pl.Series) -> pl.DataFrame:
-    """Adds `file` and `line`, and names the other place in the message."""
+    """Add `file` and `line`, and name the other place in the message."""
 
     def file_and_line(name: str) -> dict[str, pl.Expr]:
         line = pl.col(name) % LINES_A_FILE

@@ -41,7 +41,7 @@ class KeySet:
 
     def has(self, keys: pl.Series) -> pl.Series:
         """Return whether each of the keys is in the set."""
-        return are_among(digests(keys), self._digests)
+        return _are_among(digests(keys), self._digests)
 
 
 def count_among(keys: pl.Series, columns: Iterable[pl.Series]) -> pl.Series:
@@ -51,14 +51,14 @@ def count_among(keys: pl.Series, columns: Iterable[pl.Series]) -> pl.Series:
     order = wanted.arg_sort()
     wanted, counts = wanted.gather(order), pl.zeros(len(keys), pl.UInt32, eager=True)
     for run in _in_runs(map(digests, columns)):
-        counts += occurrences(wanted, run.sort())
+        counts += _occurrences(wanted, run.sort())
     return counts.clone().scatter(order, counts)
 
 
 def paired(left: pl.Series, right: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Pair equal keys one to one, and return which rows of each side have found a partner."""
     left, right = _numbered(digests(left)), _numbered(digests(right))
-    return are_among(left, hash_set([right])), are_among(right, hash_set([left]))
+    return _are_among(left, hash_set([right])), _are_among(right, hash_set([left]))
 
 
 def _numbered(hashes: pl.Series) -> pl.Series:
@@ -100,14 +100,14 @@ def positions(hashes: pl.Series, among: pl.Series) -> pl.Series:
     return nearest.zip_with(among.gather(nearest) == hashes, nearest.clear(1))
 
 
-def are_among(hashes: pl.Series, among: pl.Series) -> pl.Series:
+def _are_among(hashes: pl.Series, among: pl.Series) -> pl.Series:
     """Return whether each digest is in the sorted column `among`."""
     if among.is_empty():
         return pl.repeat(False, len(hashes), eager=True)
     return among.gather(_nearest(hashes, among)).eq_missing(hashes)
 
 
-def occurrences(hashes: pl.Series, among: pl.Series) -> pl.Series:
+def _occurrences(hashes: pl.Series, among: pl.Series) -> pl.Series:
     """Return how often each digest comes in the sorted column `among`."""
     return among.search_sorted(hashes, "right") - among.search_sorted(hashes, "left")
 

@@ -1,13 +1,13 @@
 """All the issues of one job, and their two views: notes for a build, and findings for a check."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 import polars as pl
 
+from sitemapsmith.bulk.columns import masked
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
-from sitemapsmith.bulk.masking import Masker
 from sitemapsmith.bulk.pile import PileWriter
 from sitemapsmith.bulk.storage import stored_part_bytes
 from sitemapsmith.clean.globs import glob_of
@@ -20,19 +20,22 @@ from sitemapsmith.text.secrets import MASKS, MASKS_WITH_SESSIONS, hide_secrets
 OnNotes = Callable[[pl.DataFrame], object]
 
 _PARTS_HELD = 3  # of the findings of all rules together
+_REMEMBERED_COLUMNS = 6
+_FEW_ROWS = 1000
 
 
 class IssueLog:
-    """It keeps every finding, on disk once they are many.
+    """A log gathers the issues of a job, with their secrets hidden.
 
-    It keeps the first note of each kind, and gives all to `report`.
+    For a check it keeps every finding, on disk once they are many. For a build it keeps the first
+    note of each kind, and hands all of them to `report`.
     """
 
     def __init__(
         self, view: View, report: OnNotes | None = None, ignored: Collection[str] = ()
     ) -> None:
         self.view, self._report, self._ignored = view, report, ignored
-        self._masked = Masker(MASKS if view == View.FINDINGS else MASKS_WITH_SESSIONS)
+        self._masked = _Masker(MASKS if view == View.FINDINGS else MASKS_WITH_SESSIONS)
         self.is_complete = True
         self.hints: dict[str, None] = {}
         self.patterns: dict[str, str] = {}  # a glob for each doubtful URL that shares one
@@ -83,13 +86,13 @@ class IssueLog:
         return groups
 
     def doubt_groups(self) -> list[Doubtful]:
-        """Those that are held back first, and then the largest."""
+        """Return the doubts in groups: those that are held back first, and then the largest."""
         groups = defaultdict[tuple[bool, str, str], list[str]](list)
         for action, reason, url in self._doubts:
             pattern = hide_secrets(self.patterns.get(url) or glob_of(url))
             groups[action == Action.DOUBTFUL, pattern, reason].append(url)
         doubts = (
-            Doubtful(pattern, len(urls), hide_secrets(min(urls)), is_listed, reason)
+            Doubtful(pattern, len(urls), hide_secrets(min(urls)), listed=is_listed, reason=reason)
             for (is_listed, pattern, reason), urls in groups.items()
         )
         return sorted(doubts, key=lambda doubt: (doubt.listed, -doubt.count, doubt.pattern))
@@ -108,7 +111,7 @@ class IssueLog:
             max(writers, key=lambda writer: writer.held_bytes).flush()
 
     def _kinds(self) -> list[tuple[str, str]]:
-        """The most serious first, then the most frequent."""
+        """Return each rule with its grade: the most serious first, then the most frequent."""
         grades = list[str](Action if self.view == View.NOTES else Severity)
         return sorted(self._counts, key=lambda k: (grades.index(k[1]), -self._counts[k], k[0]))
 
@@ -121,3 +124,32 @@ class IssueLog:
         rows = rows.with_columns(input=pl.coalesce("value", "url")).drop("value", "url")
         rows = with_places(self._masked(rows), self._files())
         return rows.with_columns(rule=pl.lit(rule), action=pl.lit(str(action)))[Note.__slots__]
+
+
+class _Masker:
+    """A masker hides the secrets in one frame after another.
+
+    Rows that break several rules bring the same URLs for each, so it remembers the latest columns.
+    """
+
+    def __init__(self, masks: Mapping[str, str]) -> None:
+        self._masks = masks
+        self._recent = deque[tuple[pl.Series, pl.Series]](maxlen=_REMEMBERED_COLUMNS)
+
+    def __call__(self, rows: pl.DataFrame) -> pl.DataFrame:
+        texts = [column for column in rows if column.dtype == pl.String and column.count()]
+        # For a few rows, to start a search takes longer than to finish it.
+        if (
+            rows.height < _FEW_ROWS
+            and texts
+            and masked(whole := pl.concat(texts), self._masks) is whole
+        ):
+            return rows
+        return rows.with_columns(self._masked(column).alias(column.name) for column in texts)
+
+    def _masked(self, texts: pl.Series) -> pl.Series:
+        for given, result in self._recent:
+            if len(given) == len(texts) and given[0] == texts[0] and given.equals(texts):
+                return result
+        self._recent.append((texts, result := masked(texts, self._masks)))
+        return result

@@ -10,14 +10,14 @@ from sitemapsmith.bulk.workers import WORKERS
 MOST_BYTES = 512 << 20
 
 _OWN_PAGES = Path("/proc/self/statm")
-_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+OWN_CGROUPS, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # The folder and the file of a limit, by the controller's name in cgroup v2 and in v1.
 _LIMIT_FILES = {"": ("", "memory.max"), "memory": ("memory", "memory.limit_in_bytes")}
 
 
 @cache
 def budget() -> int:
-    """`MOST_BYTES`, or the container's limit where that is lower."""
+    """Return `MOST_BYTES`, or the container's limit where that is lower."""
     limits = [MOST_BYTES]
     for file in _limit_files():
         with suppress(OSError, ValueError):  # a group with no limit has no file, or says "max"
@@ -26,22 +26,22 @@ def budget() -> int:
 
 
 def scaled(size: int) -> int:
-    """A size that suits the usual budget, for this one. Much smaller ones would only cost time."""
+    """Scale a size that suits the usual budget to this one, but not so far as to cost time."""
     return max(size * budget() // MOST_BYTES, size // 4, 1)
 
 
 def part_bytes() -> int:
-    """Of rows for one worker at a time. Its work takes several times as much."""
+    """Return the bytes of rows for one worker at a time. Its work takes several times as much."""
     return max(budget() // 40, 1)
 
 
 def held_bytes() -> int:
-    """Of rows that may wait in memory for the next stage."""
+    """Return the bytes of rows that may wait in memory for the next stage."""
     return budget() * 3 // 4
 
 
 def is_tight() -> bool:
-    """Whether the process has left its workers hardly an eighth of the budget each."""
+    """Return whether the process has left its workers hardly an eighth of the budget each."""
     return _used_bytes() > budget() * (1 - WORKERS / 7.5)
 
 
@@ -56,13 +56,13 @@ def _used_bytes() -> int:
 
 
 def _limit_files() -> list[Path]:
-    """Those of this process's group and of every group above it, as any of them can bind."""
+    """Return the files of this process's cgroup and of those above it, as any of them can bind."""
     files: list[Path] = []
     with suppress(OSError):  # only Linux has them
-        for line in _OWN_GROUPS.read_text().splitlines():
+        for line in OWN_CGROUPS.read_text().splitlines():
             _, controller, own = line.split(":", 2)
             if controller in _LIMIT_FILES:
                 folder, name = _LIMIT_FILES[controller]
                 group = PurePosixPath(own.lstrip("/"))
-                files += (_GROUPS / folder / each / name for each in (group, *group.parents))
+                files += (CGROUPS / folder / each / name for each in (group, *group.parents))
     return files

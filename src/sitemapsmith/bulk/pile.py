@@ -320,13 +320,6 @@ class Pile:
             start += part.height
         return pieces
 
-    def filled(self, frames: Iterable[pl.DataFrame]) -> "Pile":  # MOVED: goes with bulk/lookup.py
-        def changed(part: PilePart, new: pl.DataFrame) -> PilePart:
-            useful = [column for column in new if column.count()]
-            return part.with_columns(part.load([c.name])[c.name].fill_null(c) for c in useful)
-
-        return self._with_parts(map(changed, self._parts, frames))
-
 
 def _index_of(name: str) -> str:
     """Return the name of the hidden column that holds the digests of an indexed one."""

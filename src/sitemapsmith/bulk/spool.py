@@ -1,4 +1,9 @@
-"""Rows sorted into buckets: in memory while they are few, then in a temporary file."""
+"""The spool, in which rows wait while they are shuffled.
+
+Each row has the number of a *bucket*, and a spool gives the rows of each bucket back together. It
+holds them in memory while the process is within its budget. Past that, it sorts a few parts' worth
+at a time into buckets, appends those to a temporary file, and notes the *extent* of each.
+"""
 
 import tempfile
 import threading
@@ -27,7 +32,7 @@ def without_empty_columns(frame: pl.DataFrame) -> pl.DataFrame:
 
 
 def slimmed(frame: pl.DataFrame) -> pl.DataFrame:
-    """For storing: with no empty column or field. `joined` puts them back."""
+    """Drop the empty columns and fields, for storing. `joined` puts them back."""
     frame = without_empty_columns(frame)
     lists = [frame[name] for name, dtype in frame.schema.items() if _is_list_of_structs(dtype)]
     return frame.with_columns(map(_without_empty_fields, lists)) if lists else frame
@@ -38,13 +43,13 @@ def _is_list_of_structs(dtype: pl.DataType) -> bool:
 
 
 def _without_empty_fields(lists: pl.Series) -> pl.Series:
-    """A video has eighteen, and uses about five."""
+    """Drop the fields that no item uses. A video has eighteen, and uses about five."""
     used = without_empty_columns(lists.explode().struct.unnest()).schema
     return lists.cast(pl.List(pl.Struct(used)), strict=False)
 
 
 def conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
-    """Just the schema's columns. One that the frame lacks is empty, and takes no memory."""
+    """Return just the schema's columns. One that the frame lacks is empty, and takes no memory."""
     present = frame.schema
     others = {
         name: pl.col(name).cast(dtype, strict=not _is_list_of_structs(dtype))
@@ -57,12 +62,12 @@ def conformed(frame: pl.DataFrame, schema: pl.Schema) -> pl.DataFrame:
 
 
 def joined(frames: Iterable[pl.DataFrame], schema: pl.Schema) -> pl.DataFrame:
-    """One frame, with the columns that `slimmed` took put back."""
+    """Return one frame, with the columns that `slimmed` took put back."""
     return conformed(pl.concat(frames, how="diagonal_relaxed", rechunk=True), schema)
 
 
 def write_buckets(frames: list[pl.DataFrame], file: IO[bytes]) -> Iterator[tuple[int, int, int]]:
-    """Each bucket's rows as Arrow streams. Yields the bucket, and a start and an end in `file`."""
+    """Write each bucket's rows as Arrow streams, and yield each one's bucket, start and end."""
     for rows in pl.concat(frames, how="diagonal_relaxed", rechunk=True).partition_by("bucket"):
         for part in rows.iter_slices(_MOST_ROWS_A_STREAM):
             start = file.tell()
@@ -79,18 +84,19 @@ def _column_bytes(column: pl.Series) -> int:
         return 2 * _column_bytes(column.explode())  # as each item is to get tags of its own
     if column.dtype == pl.Struct:
         return frame_bytes(column.struct.unnest())
-    return int(column.estimated_size()) + _VIEW_BYTES * len(column) * (column.dtype == pl.String)
+    views = _VIEW_BYTES * len(column) if column.dtype == pl.String else 0
+    return int(column.estimated_size()) + views
 
 
 def bucket_sizes(frame: pl.DataFrame) -> Counter[int]:
-    """In bytes, as if all the frame's rows were of one size."""
+    """Return each bucket's bytes, as if all the frame's rows were of one size."""
     row_bytes = frame_bytes(frame) // frame.height
     counts = frame["bucket"].value_counts().rows()
     return Counter({bucket: rows * row_bytes for bucket, rows in counts})
 
 
 def pack(sizes: Mapping[int, int], together: Iterable[Sequence[int]] = ()) -> list[list[int]]:
-    """Buckets in groups of a handy size. Each list in `together` stays in one group."""
+    """Put the buckets in groups of a handy size. Each list in `together` stays in one group."""
     groups: list[list[int]] = []
     size = 0
     for buckets in together or ([bucket] for bucket in sorted(sizes)):
@@ -108,7 +114,7 @@ def _write_bytes() -> int:
 
 
 class Spool:
-    """Takes frames that have a `bucket` column, and gives each bucket's rows back together.
+    """A spool takes frames that have a `bucket` column, and gives each bucket's rows back together.
 
     Several threads may add at once, and then load at once.
     """
@@ -150,7 +156,7 @@ class Spool:
             self._write(self._take_latest())
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Iterator[Callable[[], pl.DataFrame]]:
-        """A function that loads each group of buckets. The spool is spent afterwards."""
+        """Yield a function to load each group of buckets. The spool is spent afterwards."""
         numbers = {bucket: number for number, group in enumerate(groups) for bucket in group}
         number = pl.col("bucket").replace_strict(numbers, return_dtype=pl.UInt32)
         pieces: defaultdict[int, list[pl.DataFrame]] = defaultdict(list)
@@ -167,7 +173,7 @@ class Spool:
             yield partial(self._load, extents, pieces.pop(index, []))
 
     def preview(self) -> Iterator[Callable[[], pl.DataFrame]]:
-        """Every row once, in no order and in parts of a handy size, without spending the spool."""
+        """Yield functions that load every row once, in no order, without spending the spool."""
         yield from (partial(self._load, [], [frame]) for frame, _ in self._frames)
         extents = list(chain.from_iterable(self._extents.values()))
         for group in pack({n: end - start for n, (_, start, end) in enumerate(extents)}):
@@ -184,7 +190,7 @@ class Spool:
         return rows
 
     def _take_latest(self) -> list[pl.DataFrame]:
-        """Enough for one write, but no more, since sorting them into buckets copies them."""
+        """Take enough for one write, but no more, since sorting them into buckets copies them."""
         frames, taken = [], 0
         while self._frames and taken < _write_bytes():
             frame, size = self._frames.pop()

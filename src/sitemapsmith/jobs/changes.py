@@ -18,10 +18,10 @@ from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.addresses import Root
 from sitemapsmith.clean.site import Site
-from sitemapsmith.jobs.comparing import compared
-from sitemapsmith.jobs.deployed import is_unread, served_events
-from sitemapsmith.jobs.publishing import Publishing
-from sitemapsmith.jobs.sides import Side, SideWriter
+from sitemapsmith.inputs.deployed import is_unread, served_events
+from sitemapsmith.jobs.build.publishing import Publishing
+from sitemapsmith.jobs.diff.compare import compared
+from sitemapsmith.jobs.diff.sides import Side, SideWriter
 from sitemapsmith.model.batch import Document, Events
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS, USUAL_NAMES
@@ -35,7 +35,7 @@ from sitemapsmith.publish.live import LiveSitemap, folder_of
 from sitemapsmith.publish.store import Store, staged_name
 from sitemapsmith.text.display import escape_xml
 from sitemapsmith.xml.document import read_document
-from sitemapsmith.xml.stored import Stored
+from sitemapsmith.xml.stored import StoredSitemap
 from sitemapsmith.xml.walk import Walk
 
 _PREFIXES = "".join(f' xmlns:{prefix}="{name}"' for prefix, name in EXTENSION_NS.items())
@@ -117,7 +117,7 @@ class ChangeRecorder:
         main_names = {root.folder + name for name in (live.name, *USUAL_NAMES)}
         name = next(filter(main_names.__contains__, live.entry_points(root.folder)), None)
         if name and not sources.has_the_output:
-            return iter(Walk(Stored(live.store.read, name, root.folder), others=live.linked))
+            return iter(Walk(StoredSitemap(live.store.read, name, root.folder), others=live.linked))
         return served_events(root.url + live.name, self._timeout, live.linked)
 
 

@@ -1,4 +1,4 @@
-"""Whole columns of text, made fit for people. Each distinct text is worked on once."""
+"""Making a report's texts fit for people, mostly a whole column at a time."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from sitemapsmith.text.display import MAY_BE_ILLEGIBLE, legible, legible_url, pr
 
 
 def mapped(texts: pl.Series, change: Callable[[str], str], pattern: str = "") -> pl.Series:
-    """Only the texts in which the pattern is found are changed."""
+    """Change the texts in which the pattern is found. Each distinct one is worked on once."""
     rows = texts.str.contains(pattern).arg_true()
     if rows.is_empty():
         return texts
@@ -27,3 +27,7 @@ def legible_texts(texts: pl.Series) -> pl.Series:
 
 def printable_texts(texts: pl.Series) -> pl.Series:
     return mapped(texts, printable, r"\p{C}|\p{Zl}|\p{Zp}")
+
+
+def encoded(piece: str | bytes) -> bytes:
+    return piece if isinstance(piece, bytes) else piece.encode(errors="replace")

@@ -1,33 +1,37 @@
-"""Each form of a result, whose code loads only when it is asked for."""
+"""Choosing the writer for each form of a check's report."""
 
-from collections.abc import Iterator
-from importlib import import_module
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
 
-from sitemapsmith.model.options import DiffFormat, Language, ReportFormat
+from sitemapsmith.jobs.diff.formats import diff_output as diff_output  # MOVED
+from sitemapsmith.model.options import Language, ReportFormat
+from sitemapsmith.reports import machines, spreadsheets, text
+from sitemapsmith.reports.brief import Brief
+from sitemapsmith.reports.cells import encoded
 from sitemapsmith.reports.words import Words
+from sitemapsmith.rules.findings import Report
 
-if TYPE_CHECKING:
-    from sitemapsmith.bulk.difference import Difference
-    from sitemapsmith.rules.findings import Report
-
-_MODULES = {"markdown": "text", "json": "machines", "junit": "machines", "github": "machines"}
-_MODULES |= {"csv": "spreadsheets", "xlsx": "spreadsheets"}
-_SENT_ON = ("html", "xlsx", "csv", "markdown")
 SHOW_PAGES = ("html", "xlsx")
+_SENT_ON = ("html", "xlsx", "csv", "markdown")
 
 
-def check_output(report: "Report", form: ReportFormat, language: Language) -> Iterator[bytes]:
-    from sitemapsmith.reports.brief import Brief
+def _as_html(brief: Brief) -> Iterator[str]:
+    from sitemapsmith.reports.html import as_html  # no other form needs Jinja
 
-    write = getattr(import_module(f"sitemapsmith.reports.{_MODULES.get(form, form)}"), f"as_{form}")
-    return map(_encoded, write(Brief(report, Words(language), form in _SENT_ON)))
-
-
-def diff_output(found: "Difference", form: DiffFormat, language: Language) -> Iterator[bytes]:
-    write = getattr(import_module("sitemapsmith.reports.differences"), f"as_{form}")
-    return map(_encoded, write(found, Words(language)))
+    return as_html(brief)
 
 
-def _encoded(piece: str | bytes) -> bytes:
-    return piece if isinstance(piece, bytes) else piece.encode(errors="replace")
+_WRITERS: dict[ReportFormat, Callable[[Brief], Iterator[str | bytes]]] = {
+    "text": text.as_text,
+    "markdown": text.as_markdown,
+    "json": machines.as_json,
+    "junit": machines.as_junit,
+    "github": machines.as_github,
+    "csv": spreadsheets.as_csv,
+    "xlsx": spreadsheets.as_xlsx,
+    "html": _as_html,
+}
+
+
+def check_output(report: Report, form: ReportFormat, language: Language) -> Iterator[bytes]:
+    brief = Brief(report, Words(language), is_sent_on=form in _SENT_ON)
+    return map(encoded, _WRITERS[form](brief))

@@ -1,4 +1,4 @@
-"""Pages that were read, as a Polars frame that a build takes again."""
+"""Putting the pages of `read` into a Polars frame, which a build takes again."""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -7,8 +7,7 @@ from typing import Any
 import polars as pl
 from polars.datatypes import DataTypeClass
 
-from sitemapsmith.bulk.cells import cell_text, owners
-from sitemapsmith.bulk.media import NEWS, VIDEO
+from sitemapsmith.bulk.cells import NEWS, VIDEO, cell_text, owners
 from sitemapsmith.clean.fields import TAG_NAMES
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.page import Links, News, Video
@@ -54,7 +53,7 @@ def _column(name: str, values: Any) -> pl.Series:
 
 
 def _links(link_sets: Sequence[Links | None]) -> pl.Series:
-    """From two flat columns, as Polars is slow to take a list of structs for each row."""
+    """Build the lists from two flat columns, as Polars is slow to take a list of structs a row."""
     sets = [links or () for links in link_sets]
     pairs = list(chain.from_iterable(sets))
     codes, hrefs = (pl.Series([pair[side] for pair in pairs], dtype=pl.String) for side in (0, 1))

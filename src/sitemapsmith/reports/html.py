@@ -1,4 +1,4 @@
-"""A check's report as one self-contained page."""
+"""Writing a check's report as one self-contained page."""
 
 import base64
 import hashlib

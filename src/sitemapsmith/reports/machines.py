@@ -1,4 +1,4 @@
-"""A check's report for programs: JSON, JUnit XML and GitHub's annotations."""
+"""Writing a check's report for programs: JSON, JUnit XML and GitHub's annotations."""
 
 from collections.abc import Iterator, Sequence
 from io import BytesIO

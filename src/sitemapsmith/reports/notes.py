@@ -1,4 +1,4 @@
-"""A build's notes as a file, in the form that its name asks for."""
+"""Writing a build's notes to a file, in the form that its name asks for."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager

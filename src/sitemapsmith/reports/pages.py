@@ -1,4 +1,4 @@
-"""Pages that were read, as text, JSON Lines or CSV."""
+"""Writing the pages of `read` as text, JSON Lines or CSV."""
 
 from collections.abc import Iterable, Iterator
 
@@ -40,7 +40,7 @@ PAGE_FORMATS = {"text": _as_text, "jsonl": _as_json_lines, "csv": _as_csv}
 
 
 def _records(batch: Batch) -> list[dict[str, object]]:
-    """Each has only the fields that have a value."""
+    """Return a record for each page, with only the fields that have a value."""
     records: list[dict[str, object]] = [{"loc": loc} for loc in batch.locs]
     for field in (field for field in _READ if field.name in batch.columns):
         name, convert = field.name, _CONVERTERS.get(field.type, field.read)
@@ -63,7 +63,7 @@ _CONVERTERS = {Type.DATE: None, Type.LINKS: links_by_code, Type.VIDEOS: _video_r
 
 
 def _cell(value: object) -> str:
-    """By RFC 4180. The csv module goes letter by letter, and takes three times as long."""
+    """Quote a cell by RFC 4180. The csv module takes three times as long."""
     if value is None or isinstance(value, int | float):
         return "" if value is None else str(value)
     text = not_a_formula(

@@ -1,4 +1,4 @@
-"""The rule catalogue, for a terminal."""
+"""Writing the list of rules, and the explanation of one, for `explain`."""
 
 from collections.abc import Iterator
 from textwrap import indent, wrap

@@ -1,4 +1,4 @@
-"""The sheet of `match`, as CSV or as a workbook."""
+"""Writing the sheet of `match` as CSV or as a workbook."""
 
 import csv
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A check's report as CSV and as a workbook."""
+"""Writing a check's report as CSV and as a workbook."""
 
 from collections.abc import Iterator
 

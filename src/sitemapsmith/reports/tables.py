@@ -1,4 +1,4 @@
-"""Tables as CSV and as workbooks, in which no cell runs as a formula."""
+"""Writing tables as CSV and as workbooks, in which no cell runs as a formula."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -85,7 +85,7 @@ def _fill(
     title = book.add_format({"bold": True, "font_size": 14})
     for number, line in enumerate(table.lead):
         write_text(sheet, number, 0, line, None if number else title)
-    top = last = len(table.lead) + bool(table.lead)
+    top = last = len(table.lead) + 1 if table.lead else 0
     for number, column in enumerate(columns):
         sheet.set_column(number, number, column.width, wrapped if column.wraps else plain)
         write_text(sheet, top, number, column.heading, heading)

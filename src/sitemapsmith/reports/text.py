@@ -1,4 +1,4 @@
-"""A check's report as text for people: for a terminal, and for a comment on a pull request."""
+"""Writing a check's report for a terminal, and as a comment on a pull request."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""Every rule, by name."""
+"""Finding every rule by its name."""
 
 from functools import cache
 from importlib import import_module

@@ -23,7 +23,7 @@ from sitemapsmith.policy.verdict import NOT_A_PAGE
 from sitemapsmith.rules.scope import is_excluded
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.text.secrets import MASKS
-from sitemapsmith.xml.tag_columns import TagColumn
+from sitemapsmith.xml.plain_columns import TagColumn
 
 CAN_BE_INDEXED = "can be indexed"
 

@@ -1,7 +1,7 @@
-"""The rules that compare a sitemap with its site's pages, beyond each page's verdict."""
+"""The rules that compare a sitemap with its site's pages, beyond each page's own verdict."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
@@ -47,7 +47,9 @@ _GENERATED = re.compile(
 )
 
 
-class Entry(NamedTuple):
+class ListedPage(NamedTuple):
+    """What a sitemap's entry says of a page, and where it says so."""
+
     url: str
     links: LinkList
     images: Sequence[str]
@@ -63,27 +65,27 @@ class Fit(NamedTuple):
 
     record: PageRecord
     url: str
-    entry: Entry | None
+    entry: ListedPage | None
 
 
-def entries_in(sitemap: Iterable[Batch], site: Site) -> Iterator[Entry]:
+def entries_in(sitemap: Iterable[Batch], site: Site) -> Iterator[ListedPage]:
     for batch in (batch for batch in sitemap if batch.rows):
         images = cast(Sequence[Sequence[object] | None], batch.values("images"))
         columns = batch.locs, batch.link_sets, images, batch.values("file"), batch.lines
         for loc, links, own_images, file, line in zip(*columns, strict=True):
             if isinstance(loc, str) and (url := site.own_url(loc)) and site.wants(url):
                 texts = tuple(image for image in own_images or () if isinstance(image, str))
-                yield Entry(url, links or (), texts, str(file or batch.file), line)
+                yield ListedPage(url, links or (), texts, str(file or batch.file), line)
 
 
 class PageCheck:
-    """`pages` are those of `fit` that the check is to cover, by their identities."""
+    """The rules about the pages that can be listed. `pages` has those in scope, by identity."""
 
     def __init__(
         self,
         site: Site,
         identity: Identity,
-        entries: Sequence[Entry],
+        entries: Sequence[ListedPage],
         fit: Iterable[tuple[PageRecord, str]],
     ) -> None:
         self._identity, self._own_url = identity, site.own_url
@@ -93,13 +95,13 @@ class PageCheck:
 
     def unlisted_issues(self, original_of: Callable[[str], str | None]) -> Iterator[Issue]:
         """`original_of` follows redirects and canonical links."""
-        strays = (entry.url for key, entry in self._entries.items() if key not in self.pages)
-        stand_ins = {original_of(url): url for url in strays}
+        unfit = (entry.url for key, entry in self._entries.items() if key not in self.pages)
+        listed_as = {original_of(url): url for url in unfit}
         for record, url, entry in self.pages.values():
             if entry is None:
                 rule = graded(PAGE_NOT_LISTED, url)
                 message = "can be indexed, but is not in the sitemap"
-                yield Issue(rule, message, record.file or url, None, url, target=stand_ins.get(url))
+                yield Issue(rule, message, record.file or url, None, url, target=listed_as.get(url))
 
     def language_issues(self) -> Iterator[Issue]:
         for key, (record, url, entry) in self.pages.items():
@@ -133,9 +135,30 @@ class PageCheck:
         return self._identity(url) if url else href
 
 
+def copy_issues(
+    entries: Iterable[ListedPage], copies: Iterable[Issue], identity: Identity
+) -> Iterator[Issue]:
+    """Report each listed copy of another page. It matters less if the original is listed too."""
+    listed = {identity(entry.url): entry for entry in entries}
+    for copy in copies:
+        if entry := listed.get(identity(str(copy.url))):
+            original = str(copy.result)
+            rule = copy.rule.mild if identity(original) in listed else copy.rule
+            yield entry.has(rule, f"gives the same page as {original}", original)
+
+
+def leftover_issues(site: Site, reasons: Mapping[str, str]) -> Iterator[Issue]:
+    """Report unlisted leftovers as mere advice, since a build would hold them back too."""
+    rule = PAGE_NOT_LISTED.with_severity(Severity.ADVICE)
+    for url, reason in reasons.items():
+        if site.wants(url):
+            yield Issue(rule, f"it is doubtful: {reason}", url, None, url)
+
+
 def links_of(page: Fit) -> LinkList:
     return [*page.record.alternates, *(page.entry.links if page.entry else ())]
 
 
 def graded(rule: Rule, url: str) -> Rule:
+    """Return the rule as mere advice, if a generator made the page unasked."""
     return rule.with_severity(Severity.ADVICE) if _GENERATED.search(url) else rule

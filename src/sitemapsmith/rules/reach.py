@@ -1,6 +1,6 @@
 """The rules about where links lead: pages that none leads to, and links that lead to nothing."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 import polars as pl
 
@@ -47,10 +47,11 @@ IMAGE_BROKEN = Rule(
 
 _NAME_A_REFERRER = {PAGE_BROKEN.name, SOFT_404.name, PAGE_NOT_LISTED.name}
 _MANY_PAGES = 20
+_PROXYS_OWN = "/cdn-cgi/"  # Cloudflare's scripts rewrite these links, which answer 404 to others
 
 
 class Reach:
-    """`pages` are those that can be listed, by their identities."""
+    """The rules about a site's links. `pages` are those that can be listed, by identity."""
 
     def __init__(
         self, site: Site, identity: Identity, graph: LinkGraph, pages: Mapping[str, Fit]
@@ -81,8 +82,10 @@ class Reach:
             if entry:
                 yield entry.has(graded(PAGE_ORPHAN, url), message, url)
 
-    def broken_link_issues(self, dead_ends: Mapping[str, str]) -> Iterator[Issue]:
-        """`dead_ends` says of some URLs how they fail."""
+    def broken_link_issues(self, failure_of: Callable[[str], str | None]) -> Iterator[Issue]:
+        """Report each link to a URL of which `failure_of` says how it fails."""
+        links = (url for url in self._graph.urls if _PROXYS_OWN not in url)
+        dead_ends = {url: failure for url in links if (failure := failure_of(url))}
         urls = {self._identity(url): url for url in sorted(dead_ends, reverse=True)}
         for key, referrers in self._graph.referrers(urls, self._identity).items():
             url = urls[key]
@@ -92,7 +95,7 @@ class Reach:
                 yield Issue(LINK_BROKEN, message, file, None, url, page=page.url, target=url)
 
     def with_referrers(self, group: FindingGroup) -> FindingGroup:
-        """The findings about a broken or an unlisted page say which page links to it."""
+        """Make the findings about a broken or an unlisted page say which page links to it."""
         if group.rule.name not in _NAME_A_REFERRER:
             return group
         keys = {url: self._identity(url) for url in group.rows["page"].drop_nulls().unique()}

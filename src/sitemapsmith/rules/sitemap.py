@@ -106,6 +106,8 @@ TOO_MANY_CHILDREN = Rule(
 
 
 class FileCheck:
+    """The rules about each file, applied to a sitemap's events as they pass."""
+
     def __init__(
         self,
         site: Site,
@@ -124,7 +126,7 @@ class FileCheck:
         self._articles: Counter[str] = Counter()  # by file
 
     def watch(self, events: Iterable[Event]) -> Events:
-        """The events, and among them the issues that they show."""
+        """Yield the events, and among them the issues that they show."""
         for event in events:
             yield event
             if isinstance(event, Document):
@@ -163,12 +165,12 @@ class FileCheck:
         return self._site.cleaner.clean(file.address or f"./{_last_name(file)}")[0]
 
     def _folder(self, file: Document, hidden_by: int = urls.UNUSABLE | urls.OTHER_HOST) -> str:
-        """The folder that the file is served from, if that is known and on the site."""
+        """Return the folder that the file is served from, if that is known and on the site."""
         url, flags = self._site.cleaner.clean(file.address or "")
         return "" if flags & hidden_by else url[: url.partition("?")[0].rindex("/") + 1]
 
     def _child_issues(self, batch: Batch) -> Iterator[Issue]:
-        strays, now = urls.ELSEWHERE | urls.ALIAS, dates.latest_plausible()
+        off_site, now = urls.ELSEWHERE | urls.ALIAS, dates.latest_plausible()
         # The site's robots.txt may name an index that lies elsewhere, children and all.
         folder = self._folder(batch.documents[0], hidden_by=urls.UNUSABLE)
         is_away = folder and not self._folder(batch.documents[0])
@@ -180,13 +182,13 @@ class FileCheck:
             found = [
                 Issue(issue.rule, f"child: {issue.message}")
                 for flag, issue in urls.ISSUES.items()
-                if flag & flags & ~(strays | urls.SLASH)
+                if flag & flags & ~(off_site | urls.SLASH)
             ]
             is_at_root = folder in self._site.roots
             is_inside = is_at_root or url.startswith(folder) or flags & urls.UNUSABLE
             if not is_away and self._may_lie_elsewhere(batch.documents[0], flags):
                 self._vouched.add(loc)
-            elif not (url.startswith(folder) if is_away else is_inside and not flags & strays):
+            elif not (url.startswith(folder) if is_away else is_inside and not flags & off_site):
                 found.append(Issue(CHILD_OUT_OF_SCOPE, "not in the index's folder or below"))
             if isinstance(lastmod, str):
                 value = next(iter(dates.readings(lastmod).values()), None)
@@ -197,26 +199,23 @@ class FileCheck:
     def _entry_issues(self, batch: Batch) -> Iterator[Issue]:
         if "news" in batch.columns:
             self._articles[batch.file] += sum(map(bool, batch.values("news")))
-        folder = self._folder(batch.documents[0])
-        if (
-            folder
-            and folder not in self._site.roots
-            and batch.documents[0].address not in self._vouched
-        ):
-            rows = clean_urls(pl.Series(batch.locs), self._site.cleaner)
-            is_own = rows["flags"] & (urls.ELSEWHERE | urls.UNUSABLE) == 0
-            outside = (is_own & ~rows["url"].str.starts_with(folder)).arg_true()
-            # A folder may be served below the root, so a path counts as wrong only along with this.
-            child = batch.documents[0]
-            named_at = self._named_at.get(child.address)
-            if len(outside) and named_at and (misplaced := self._misplaced(child)):
-                if child.address not in self._missing:
-                    self._missing.add(child.address)
-                    yield misplaced.at(*named_at, child.address)
-                return
-            for row in outside:
-                issue = urls.ISSUES[urls.OUT_OF_SCOPE]
-                yield issue.at(batch.file, batch.lines[row], batch.locs[row])
+        child = batch.documents[0]
+        folder = self._folder(child)
+        if not folder or folder in self._site.roots or child.address in self._vouched:
+            return
+        rows = clean_urls(pl.Series(batch.locs), self._site.cleaner)
+        is_own = rows["flags"] & (urls.ELSEWHERE | urls.UNUSABLE) == 0
+        outside = (is_own & ~rows["url"].str.starts_with(folder)).arg_true()
+        # A folder may be served below the root, so a path counts as wrong only along with this.
+        named_at = self._named_at.get(child.address)
+        if len(outside) and named_at and (misplaced := self._misplaced(child)):
+            if child.address not in self._missing:
+                self._missing.add(child.address)
+                yield misplaced.at(*named_at, child.address)
+            return
+        for row in outside:
+            issue = urls.ISSUES[urls.OUT_OF_SCOPE]
+            yield issue.at(batch.file, batch.lines[row], batch.locs[row])
 
     def _file_issues(self, file: Document) -> Iterator[Issue]:
         limits = self._layout.index_limits if file.is_index else self._layout.limits

@@ -1,4 +1,8 @@
-"""`check --pages`: finding a site's pages for the page rules, in a folder or by crawling."""
+"""`check --pages`: finding a site's pages for the page rules, in a folder or by crawling.
+
+The pages reach the pipeline as observations beside the sitemap's entries, which gives each its
+verdict. The rules that need the whole site, in `rules.pages` and `rules.reach`, are applied here.
+"""
 
 import random
 from collections.abc import Iterable, Iterator
@@ -7,13 +11,12 @@ from typing import TYPE_CHECKING
 
 from sitemapsmith.clean.documents import names_a_file
 from sitemapsmith.clean.site import Site
-from sitemapsmith.jobs.file_probes import FileProbes
+from sitemapsmith.inputs.file_probes import FileProbes
 from sitemapsmith.model.batch import Alias, Batch, Coverage
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import CheckOptions
 from sitemapsmith.model.records import Kind, PageRecord, Wanted
-from sitemapsmith.model.rules import Severity
 from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.site_model import SiteModel
@@ -21,7 +24,7 @@ from sitemapsmith.pages.state import state_path
 from sitemapsmith.policy.link_graph import LinkGraph
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
 from sitemapsmith.rules.inventory import Inventory
-from sitemapsmith.rules.pages import PAGE_NOT_LISTED, Entry, PageCheck, entries_in
+from sitemapsmith.rules.pages import ListedPage, PageCheck, copy_issues, entries_in, leftover_issues
 from sitemapsmith.rules.reach import Reach
 from sitemapsmith.text.display import plural
 from sitemapsmith.xml.disk import Disk
@@ -30,11 +33,9 @@ from sitemapsmith.xml.file_sources import FileSource
 if TYPE_CHECKING:
     from sitemapsmith.web.client import Client
 
-_PROXYS_OWN = "/cdn-cgi/"  # Cloudflare's scripts rewrite these links, which answer 404 to others
-
 
 class Audit:
-    """Reads the pages of a sitemap that has been read. `remarks` names all that went unchecked."""
+    """An audit reads the pages of a sitemap's site. `remarks` names all that went unchecked."""
 
     def __init__(
         self,
@@ -75,34 +76,29 @@ class Audit:
         if self._sitemap[-1].coverage == Coverage.PARTIAL:
             self.remarks.append("Not checked: page-not-listed, as not all the sitemap was read.")
         else:
-            issues += [*check.unlisted_issues(seen.original_of), *self._leftover_issues()]
+            issues += check.unlisted_issues(seen.original_of)
+            issues += leftover_issues(self._site, self._unlisted_leftovers())
         if gap:
             missed = "For the same reason, page-not-listed and link-broken may have missed pages."
             self.remarks.append(f"Not checked: page-orphan, as {gap}. {missed}")
         else:
             issues += self.reach.orphan_issues()
-        links = (url for url in self._graph.urls if _PROXYS_OWN not in url)
-        ends = ((url, self._files.dead_ends.get(url) or seen.dead_end(url)) for url in links)
-        issues += self.reach.broken_link_issues({url: end for url, end in ends if end})
-        issues += [*self._copy_issues(), *check.language_issues()]
+        dead_files = self._files.dead_ends
+        issues += self.reach.broken_link_issues(
+            lambda url: dead_files.get(url) or seen.dead_end(url)
+        )
+        issues += copy_issues(self._entries, seen.copies, self._model.identity)
+        issues += check.language_issues()
         issues += [*self._files.broken_images, *self._files.outages]
         self.remarks += [*self.reach.remarks, *self._files.remarks]
 
-    def _copy_issues(self) -> Iterator[Issue]:
-        entries = {self._model.identity(entry.url): entry for entry in self._entries}
-        for copy in self._seen.copies:
-            if entry := entries.get(self._model.identity(str(copy.url))):
-                original = str(copy.result)
-                is_twice = self._model.identity(original) in entries
-                rule = copy.rule.mild if is_twice else copy.rule
-                yield entry.has(rule, f"gives the same page as {original}", original)
-
-    def _leftover_issues(self) -> Iterator[Issue]:
-        """A build would hold them back, so the sitemap is not at fault."""
-        rule = PAGE_NOT_LISTED.with_severity(Severity.ADVICE)
-        for url, found in self._seen.doubtful.items():
-            if found.kind == Kind.LEFTOVER and not found.is_listed and self._site.wants(url):
-                yield Issue(rule, f"it is doubtful: {found.reason}", url, None, url)
+    def _unlisted_leftovers(self) -> dict[str, str]:
+        """Return the reason for each page that seems left over, and that a build would not list."""
+        return {
+            url: found.reason
+            for url, found in self._seen.doubtful.items()
+            if found.kind == Kind.LEFTOVER and not found.is_listed
+        }
 
     def _start(self, name: str, model: SiteModel, graph: LinkGraph) -> None:
         self._site, self._model, self._graph = model.site, model, graph
@@ -143,7 +139,7 @@ class Audit:
         self._apply_rules()
 
     def _crawl(self, client: "Client", site: Site) -> None:
-        from sitemapsmith.jobs.crawling import open_crawler
+        from sitemapsmith.inputs.crawling import open_crawler
 
         options, site = self._options, site.with_base_only() if client.stand_in else site
         gap = "only the pages of --children were fetched" if options.children else None
@@ -196,5 +192,5 @@ def _locs_in(sitemap: list[Batch]) -> Iterator[str]:
     return (loc for batch in sitemap if batch.rows for loc in batch.locs)
 
 
-def _urls_in(entries: list[Entry]) -> list[str]:
+def _urls_in(entries: list[ListedPage]) -> list[str]:
     return [entry.url for entry in entries] + [href for entry in entries for _, href in entry.links]

@@ -1,4 +1,8 @@
-"""One side of a `diff`: a sitemap as it is written, or another source as a build would list it."""
+"""Reading one side of a diff into a table of pages.
+
+A sitemap is taken as it is written. Any other source goes through the pipeline, and so is taken as
+a build would list it. Of each field, only a digest of its meaning is kept.
+"""
 
 import re
 import threading
@@ -19,18 +23,18 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.fields import FIELDS, Field, Type
 from sitemapsmith.clean.origins import commonest_origin, origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.jobs.inputs import is_stored, split_source
-from sitemapsmith.jobs.reading import Reading
-from sitemapsmith.jobs.site_address import UNKNOWN_SITE, require_site
+from sitemapsmith.inputs.lists import is_stored, split_source
+from sitemapsmith.inputs.site_address import UNKNOWN_SITE, require_site
+from sitemapsmith.jobs.read import Reading
 from sitemapsmith.model.batch import Batch, Coverage, Document, Event
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.issues import NoteGroup
 from sitemapsmith.model.options import BuildOptions, DiffOptions, HttpOptions, ReadOptions
 from sitemapsmith.model.rules import Action
-from sitemapsmith.pipeline.engine import Outcome
+from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.link import Linked, links_by_url
-from sitemapsmith.sources.data_frames import repeatable
 from sitemapsmith.sources.files import ROW_SUFFIXES, is_sitemap_file
+from sitemapsmith.sources.frames import repeatable
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import place, shown_name
@@ -43,15 +47,15 @@ _NAMES = [field.name for field in _COMPARED]
 _PLAIN_FIELDS = ("lastmod", "changefreq", "priority", "images")
 _TABLE_ENDINGS = tuple(ending for ending in ROW_SUFFIXES if ending != ".txt")
 # A build leaves these out, but they are URLs of the source all the same.
-_STRAYS = (urls.HOST_MISMATCH, urls.OUTSIDE_FOLDER, urls.ON_LOCALHOST, urls.URL_TOO_LONG)
-_STRAY_RULES = [rule.name for rule in _STRAYS]
+_UNLISTABLE = (urls.HOST_MISMATCH, urls.OUTSIDE_FOLDER, urls.ON_LOCALHOST, urls.URL_TOO_LONG)
+_UNLISTABLE_RULES = [rule.name for rule in _UNLISTABLE]
 _TEXT_SITEMAP = re.compile(rb"(?i)(?:\xef\xbb\xbf)?(?:\s|#.*\n)*+https?://")
 _SAMPLED_URLS = 50_000
 
 
 @dataclass
 class Side:
-    pages: Pile  # each one's `url`, and a hash of its `key` and of each field's meaning
+    pages: Pile  # each one's `url`, and a digest of its `key` and of each field's meaning
     fields: list[str]  # those that it can speak of
     address: str | None = None  # of a sitemap on the web
     files: list[Document] = field(default_factory=list)
@@ -61,7 +65,7 @@ class Side:
 
     @property
     def origin(self) -> str | None:
-        """The one that most of its URLs have."""
+        """The origin that most of its URLs have."""
         step = len(self.pages) // _SAMPLED_URLS + 1
         is_sampled = pl.int_range(len(self.pages), dtype=pl.UInt32, eager=True) % step == 0
         sample = self.pages.where(is_sampled).select("url").whole()
@@ -69,7 +73,7 @@ class Side:
 
 
 class SideWriter:
-    """Gathers the pages of a side. Several threads may add at once."""
+    """A writer gathers the pages of a side. Several threads may add at once."""
 
     def __init__(self) -> None:
         self._lock, self._pages = threading.Lock(), PileWriter()
@@ -80,7 +84,7 @@ class SideWriter:
             self._pages.add(pages)
 
     def add_events(self, events: Iterable[Event]) -> None:
-        """Whatever a sitemap's events hold."""
+        """Add the pages in a sitemap's events."""
         for batch in sitemap_batches(events, "", Coverage.WHOLE):
             self.add(batch)
 
@@ -90,7 +94,7 @@ class SideWriter:
 
 
 def sitemap_location(source: object, site: Site | None, http: HttpOptions) -> str | None:
-    """Where the source's sitemap is, if it is or has one."""
+    """Return where the source's sitemap is, if it is or has one."""
     locations, records = split_source(source)
     if records is not None or len(locations) != 1:
         return None
@@ -110,8 +114,7 @@ def sitemap_location(source: object, site: Site | None, http: HttpOptions) -> st
 
 
 def _serves_a_table(address: str, site: Site | None, http: HttpOptions) -> bool:
-    from sitemapsmith.xml.content import Content
-    from sitemapsmith.xml.remote import open_web
+    from sitemapsmith.xml.remote import Content, open_web
 
     parts = urlsplit(address.lower())
     if parts.path.endswith(_TABLE_ENDINGS) or "=csv" in parts.query:
@@ -131,7 +134,10 @@ def sitemap_side(location: str, site: Site | None, options: DiffOptions) -> Side
 
 
 class OtherSource:
-    """Its URLs keep their own origin, since the site that was given may be where they moved to."""
+    """A side that is no sitemap, such as a table or a folder of pages.
+
+    Its URLs keep their own origin, since the site that was given may be where they moved to.
+    """
 
     def __init__(self, source: object, options: BuildOptions) -> None:
         self._locations, records = split_source(source)
@@ -139,7 +145,7 @@ class OtherSource:
         self._options = options
 
     def own_origin(self) -> str | None:
-        """None for a folder, and for a list of paths."""
+        """Return the origin of its first URLs. A folder and a list of paths have none."""
         if any(any_path(place).is_dir() for place in filter(is_stored, self._locations)):
             return None
         with ExitStack() as stack:
@@ -153,23 +159,26 @@ class OtherSource:
         is_given = origin is None or (given and origin_of(given.base_url) == origin)
         site, writer = require_site(given if is_given else origin), SideWriter()
 
-        def keep_strays(notes: pl.DataFrame) -> None:
-            is_stray = pl.col("rule").is_in(_STRAY_RULES) & (pl.col("action") == Action.LEFT_OUT)
-            if strays := notes.filter(is_stray)["input"].to_list():
-                writer.add(Batch("", {"loc": strays}))
+        def keep_unlistable(notes: pl.DataFrame) -> None:
+            is_left_out = pl.col("action") == Action.LEFT_OUT
+            found = notes.filter(is_left_out, pl.col("rule").is_in(_UNLISTABLE_RULES))
+            if found.height:
+                writer.add(Batch("", {"loc": found["input"].to_list()}))
 
-        def keep_pages(linked: Linked) -> Outcome[None]:
+        def keep_pages(linked: Linked) -> StageOutput[None]:
             writer.add(_as_batch(linked))
-            return Outcome(None)
+            return StageOutput(None)
 
-        log = IssueLog(View.NOTES, keep_strays)
+        log = IssueLog(View.NOTES, keep_unlistable)
         pipeline = Pipeline(site, log, self._options.progress, self._options.tables.date_order)
         with ExitStack() as stack:
             tables = pipeline.tables(self._batches(site, stack))
             pipeline.run(tables, lambda _: keep_pages)
         pages = writer.side().pages
         self._require_whole(log.note_groups(), len(pages))
-        notes = [group for group in log.note_groups() if group.example.rule not in _STRAY_RULES]
+        notes = [
+            group for group in log.note_groups() if group.example.rule not in _UNLISTABLE_RULES
+        ]
         fields = [name for name in _NAMES if pages[name].count()]
         side = Side(pages, fields, notes=notes, hints=list(log.hints))
         side.download = next(filter(is_web, self._locations), None)
@@ -187,7 +196,7 @@ class OtherSource:
             raise error
 
     def _batches(self, site: Site, stack: ExitStack) -> Iterator[Batch]:
-        from sitemapsmith.jobs.source_set import SourceSet
+        from sitemapsmith.inputs.source_set import SourceSet
 
         # An option may be meant for the other side, so it is not refused for being idle here.
         standing = [*vars(self._options.tables), *vars(self._options.pages)]
@@ -220,6 +229,7 @@ def _comparable(batch: Batch) -> pl.DataFrame:
 
 
 def _meaning(batch: Batch, field: Field) -> pl.Expr:
+    """Return a digest of each value that is the same for all its spellings."""
     if field.name not in batch.columns:
         return pl.lit(None, pl.UInt64)
     values = batch.values(field.name)

@@ -1,4 +1,4 @@
-"""For `check`: a folder's other sitemaps, and the entries that only they have."""
+"""What only a folder on disk shows: stray sitemaps, and children that lie in the wrong place."""
 
 import polars as pl
 
@@ -17,7 +17,10 @@ from sitemapsmith.xml.walk import MISSING_CHILD, Walk, is_pages
 
 
 def stray_events(disk: Disk, site: Site, read: list[Document]) -> Events:
-    """`read` has the files of the folder's own sitemap, once the first event is asked for."""
+    """Yield an issue for each sitemap that nothing names, and the entries that only it has.
+
+    `read` has to hold the files of the folder's own sitemap once the first event is asked for.
+    """
     done = {file.name for file in read}
     paths = [path for path in foreign_sitemaps(disk.folder) if shown_name(str(path)) not in done]
     if not paths:
@@ -44,7 +47,7 @@ def stray_events(disk: Disk, site: Site, read: list[Document]) -> Events:
 
 
 def misplaced_child(disk: Disk | None, site: Site, child: Document) -> Issue | None:
-    """For a child that the site's folder has at only the end of its address's path."""
+    """Return an issue if the folder has the child at only the end of its address's path."""
     if not (disk and disk.is_whole_site and child.depth and child.address) or disk.hosts:
         return None
     top, path = path_names(str(disk.folder)), path_names(child.name.removeprefix(str(disk.folder)))
