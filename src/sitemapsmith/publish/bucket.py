@@ -38,7 +38,10 @@ _GRANTS = {
 
 
 class BucketStore:
-    """`headers` are those to set, in botocore's names. A new object is like the `entry_point`."""
+    """This is the `Store` for a prefix in a bucket.
+
+    `headers` are those to set, in botocore's names. A new object is like the `entry_point`.
+    """
 
     def __init__(
         self, top: BucketPath, headers: Mapping[str, Any], entry_point: str = ENTRY_POINT

@@ -59,7 +59,10 @@ def joined(ties: Iterable[Ties]) -> Ties:
 
 
 class Sections:
-    """Sections go by their keys. `new_pages` are those of the `own` one, as in `Ties`."""
+    """This sorts the live files by section, for a build of the `own` one.
+
+    Sections go by their keys. `new_pages` are the digests of the pages that the build has.
+    """
 
     def __init__(
         self, live: LiveSitemap, site: Site, own: str, new_pages: pl.Series, is_split: bool
@@ -113,8 +116,10 @@ class Sections:
         return joined(self._scans[name].ties for name in self.files[section] if name in self._scans)
 
     def _is_own_by_its_pages(self, section: str, new_pages: pl.Series, is_split: bool) -> bool:
-        """Release 0.2.0 stored only a name's spelling, and 0.1.0 only a file's name. So `c` may
-        be C++ or C, and `docs-de` a language of `docs` or a section. Their pages tell which.
+        """Tell whether a live section of an older release is really the one that is being built.
+
+        Release 0.2.0 stored only a name's spelling, and 0.1.0 only a file's name. So `c` may be C++
+        or C, and `docs-de` a language of `docs` or a section. Their pages tell which.
         """
         word, file = plain_word(self._own), self._live.ours[self.files[section][0]]
         prefix = "" if self._own == DEFAULT_SECTION else f"{word}-"
@@ -173,7 +178,7 @@ class Sections:
 
 
 def _is_news_of(file: OwnFile, section: str) -> bool:
-    """Release 0.1.0 left that to the file's name."""
+    """Tell whether a file has a section's articles. Release 0.1.0 said so only in its name."""
     word = "news" if section == DEFAULT_SECTION else f"{section}-news"
     return file.has_news and not file.stamp.part_of and file.section == word
 

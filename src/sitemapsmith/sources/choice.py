@@ -27,7 +27,10 @@ class Condition(NamedTuple):
 
 
 class Choice:
-    """`cells` has every column that an option names, with that option as it was typed."""
+    """A choice holds the options about a table's columns, parsed and checked.
+
+    `cells` has every column that an option names, with that option as it was typed.
+    """
 
     def __init__(self, options: TableOptions) -> None:
         self.images, self.keeps_cells = options.images, options.keeps_cells

@@ -106,7 +106,10 @@ class Header:
 
     @classmethod
     def _of_match(cls, names: Sequence[str], choice: Choice) -> "Header | None":
-        """In a sheet from `match`, only a language's column has pages, whatever the others hold."""
+        """Return the header if these names are those of a sheet from `match`.
+
+        In such a sheet only a language's column has pages, whatever the others hold.
+        """
         # A shop's export may have a `memory` too, beside an `id` and a `no`.
         headers = set(map(plain, names))
         if DOUBTFUL not in headers and not headers >= {BASIS, CONFIDENCE, EVIDENCE}:
@@ -200,9 +203,10 @@ class Header:
     def batches(
         self, file: str, cells: pl.DataFrame, is_filled: Callable[[int], bool]
     ) -> Iterator[Batch]:
-        """`cells` has `line`, and each used column as text under its index.
+        """Yield the pages in some rows below the header.
 
-        `is_filled` says whether any cell at all of a line holds something.
+        `cells` has `line`, and each used column as text under its index. `is_filled` says whether
+        any cell at all of a line holds something.
         """
         first = self.fields.get("loc", self.used[0])
         blank = [~pl.col(str(i)).str.contains(r"\S").fill_null(False) for i in self.used]

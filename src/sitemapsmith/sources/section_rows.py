@@ -18,8 +18,10 @@ _CLAIMS = ("loc", "lang", "group", "line")
 
 
 class SectionRows:
-    """A source that names no sections is all this one's. In one that does, a row with none is of
-    the default section, as in a build of everything.
+    """This parts each source's rows into those of one section and the others.
+
+    A source that names no sections is all this one's. In one that does, a row with none is of the
+    default section, as in a build of everything.
 
     `grouped` keeps what the other rows say of their translation groups.
     """

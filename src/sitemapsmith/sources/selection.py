@@ -48,7 +48,10 @@ _QUERY_ESCAPES = {"#": "%23", "&": "%26", "+": "%2B"}
 
 
 class Selection:
-    """`met` gathers the names of the further columns that the sources had, and their kinds."""
+    """A selection applies the options to the batches of all of a job's sources.
+
+    `met` gathers the names of the further columns that the sources had, and their kinds.
+    """
 
     def __init__(self, site: Site, options: TableOptions, engine: str) -> None:
         self.met: set[str] = set()

@@ -42,7 +42,10 @@ def refusing_unread(events: Iterable[Event]) -> Events:
 
 
 def sitemap_batches(events: Iterable[Event], name: str, coverage: Coverage) -> Iterator[Batch]:
-    """`coverage` is what holds if the events prove to be of one file, and all of it is read."""
+    """Gather a walk's pages and issues into batches. The last one says how much was read.
+
+    `coverage` is what holds if the events prove to be of one file, and all of it is read.
+    """
     runs: list[Batch] = []
     issues: list[Issue] = []
     held = url_bytes = files = 0
