@@ -75,7 +75,9 @@ def declaring_sites(draw):
             [(url, links), (draw(targets), kept)],
             [],
         ]
-        rows[at : at + 1] = draw(st.sampled_from(changes)) or [(url, links)] * (len(rows) == 1)
+        change = draw(st.sampled_from(changes))
+        if change or len(rows) > 1:
+            rows[at : at + 1] = change
         if draw(st.booleans()):  # a template's fault is on every page
             rows = [(url, [*links, more]) for url, links in rows]
     return rows

@@ -2,8 +2,8 @@ import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitemapsmith.bulk.components import Components
-from sitemapsmith.policy.unions import Unions
+from sitemapsmith.pipeline.clusters import Components
+from sitemapsmith.policy.hreflang import Unions
 
 NUMBERS = range(42)
 pairs = st.lists(st.tuples(st.integers(0, 40), st.integers(0, 40)), max_size=25)

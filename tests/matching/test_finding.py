@@ -22,8 +22,8 @@ from bilingual import (
 from support import BASE, PROJECT, SHARED, hreflang, needs_shared, run, site_folder, write
 
 from sitemapsmith import IncompleteError, Site, Source, UsageError, match
-from sitemapsmith.matching.evidence import _named
-from sitemapsmith.matching.overlap import MarkIndex
+from sitemapsmith.matching.finding import marks_in_words
+from sitemapsmith.matching.marks import MarkIndex
 from sitemapsmith.model.traits import Kind
 from sitemapsmith.pages.marks import image_mark, link_mark, text_marks
 from sitemapsmith.text.encoding import percent_encode
@@ -58,8 +58,8 @@ def test_every_language_joins_one_row():
     assert paired(found) == expected
 
 
-def test_twins_are_doubtful_and_build_ignores_them(built):
-    site_folder(files(ko=range(9), en=range(9)) | {"en/twin.html": article(0, "en", more="Twin")})
+def test_two_pages_alike_are_doubtful_and_build_ignores_them(built):
+    site_folder(files(ko=range(9), en=range(9)) | {"en/copy.html": article(0, "en", more="Copy")})
     found = match("dist", SITE, output="pairs.csv")
     assert paired(found) == pairs_of(range(1, 9))
     (row,) = (row for row in found.rows if row.doubtful)
@@ -103,15 +103,15 @@ def test_a_site_may_date_its_translations_later():
     assert paired(match(site_folder(pages), SITE)) == pairs_of(range(25))
 
 
-def test_links_between_paired_pages_tell_twins_apart():
+def test_links_between_paired_pages_tell_two_pages_alike_apart():
     pages = {}
     for code in ("ko", "en"):
         for number in range(12):
-            twin = (
+            ending = (
                 f'<a href="{url(100 + number % 2, code)}">→</a></main>' if number < 6 else "</main>"
             )
             pages[f"{url(number, code)[1:]}index.html"] = article(number, code).replace(
-                "</main>", twin
+                "</main>", ending
             )
         pages |= {
             f"{url(n, code)[1:]}index.html": article(100, code, more=slug(n, code))
@@ -350,4 +350,4 @@ def test_real_manuals_with_their_addresses_hidden(name, base, monkeypatch):
     ],
 )
 def test_evidence_agrees_in_number(kind, texts, words):
-    assert _named(kind, texts) == words
+    assert marks_in_words(kind, texts) == words

@@ -1,1 +1,1 @@
-"""Adapters for other frameworks. Each needs its extra."""
+"""This package holds the adapters for Django and Spark."""

@@ -1,4 +1,4 @@
-"""The pipeline on Spark. The stages are the same; only the shuffles between them are Spark's."""
+"""Run the pipeline on Spark. The stages are the same, and only the shuffles are Spark's."""
 
 import io
 import pickle
@@ -83,21 +83,44 @@ def build(
     date_order: DateOrder | None = None,
     progress: Progress | None = None,
 ) -> BuildResult:
-    """Like `sitemapsmith.build`, with the same options, for a DataFrame with a table's columns.
+    """Build from a DataFrame with a table's columns. The options are `sitemapsmith.build`'s.
 
     `out` is s3://bucket/prefix, or a folder that the driver and every executor share. There is no
     `report`, `changes` or `only_section`, which would send rows through the driver.
     """
-    options = PublishOptions(robots, allow_shrink, dry_run, strict, None, cache_control, acl)
-    sizes = profile, max_urls, max_bytes, gzip
-    layout = LayoutOptions(*sizes, split_by_language, stylesheet, name, files_url, link_sitemaps)
+    options = PublishOptions(
+        robots=robots,
+        allow_shrink=allow_shrink,
+        dry_run=dry_run,
+        strict=strict,
+        cache_control=cache_control,
+        acl=acl,
+    )
+    layout = LayoutOptions(
+        profile=profile,
+        max_urls=max_urls,
+        max_bytes=max_bytes,
+        gzip=gzip,
+        split_by_language=split_by_language,
+        stylesheet=stylesheet,
+        name=name,
+        files_url=files_url,
+        link_sitemaps=link_sitemaps,
+    )
     _refuse_unsupported(frame, str(out))
     tables = TableOptions(columns=dict(columns or {}))
     header = named_header(frame.columns, [], _NAME, Choice(tables))
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
     kept: list[RDD[Message]] = []
     names = [header.names[index] for index in header.used]
-    source = _Source(frame, names, require_site(site), tables, SEARCH_ENGINES[profile], kept)
+    source = _Source(
+        frame=frame,
+        names=names,
+        site=require_site(site),
+        options=tables,
+        engine=SEARCH_ENGINES[profile],
+        kept=kept,
+    )
 
     def tables_for(pipeline: Pipeline) -> _Source:
         pipeline.log.number(_NAME)
@@ -148,8 +171,8 @@ class _Source:
         names, site, options, engine = self.names, self.site, self.options, self.engine
 
         def clean(arrow_batches: Iterable[Any]) -> Iterator[Any]:
-            outcomes = _cleaned(stage, arrow_batches, names, site, options, engine)
-            for key, data in _messages(outcomes):
+            outputs = _cleaned(stage, arrow_batches, names, site, options, engine)
+            for key, data in _messages(outputs):
                 yield pyarrow.record_batch({"key": [key], "data": [data]})
 
         rows = self.frame.mapInArrow(clean, "key long, data binary").rdd
@@ -182,14 +205,14 @@ def _cleaned(
     for batch in Selection(site, options, engine).batches(batches):
         if batch.rows:
             del batch.columns["line"]  # a DataFrame's rows have no order
-            outcome = stage(tabulate(batch, lambda _: 0))
-            outcome.issues += issue_rows((i._replace(line=None) for i in batch.issues), lambda _: 0)
-            yield outcome
+            output = stage(tabulate(batch, lambda _: 0))
+            output.issues += issue_rows((i._replace(line=None) for i in batch.issues), lambda _: 0)
+            yield output
 
 
 @dataclass
 class _Buckets:
-    """A stage's rows. With `groups` of buckets, they are the next stage's partitions."""
+    """These are a stage's rows. With `groups` of buckets, they are the next stage's partitions."""
 
     rows: RDD[Message]
     kept: list[RDD[Message]]
@@ -254,8 +277,11 @@ def _run_groups(
     return _messages(map(stage, frames))
 
 
-def _messages(outcomes: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
-    """A task's only effect, apart from staging files, so that running it again does no harm."""
+def _messages(outputs: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
+    """Turn a task's outputs into messages for the driver and for the next stage.
+
+    Apart from staging files, a task has no other effect, so running it again does no harm.
+    """
     held: list[pl.DataFrame] = []
 
     def flush() -> Iterator[Message]:
@@ -265,13 +291,13 @@ def _messages(outcomes: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
         held.clear()
 
     try:
-        for outcome in outcomes:
-            rows, sizes = outcome.rows, Counter[int]()
+        for output in outputs:
+            rows, sizes = output.rows, Counter[int]()
             if rows.height:
                 held.append(spool.slimmed(rows))
                 sizes = spool.bucket_sizes(held[-1])
-            examples = [found.sampled() for found in outcome.issues]
-            told = pickle.dumps((StageOutput(outcome.summary, issues=examples), sizes, rows.schema))
+            examples = [found.sampled() for found in output.issues]
+            told = pickle.dumps((StageOutput(output.summary, issues=examples), sizes, rows.schema))
             if len(told) > MAX_SUMMARY_BYTES:
                 raise UsageError(
                     "Too many pages lie in several groups at once for the driver to join them. "
@@ -288,15 +314,15 @@ def _messages(outcomes: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
 def _received(
     messages: RDD[Message], receive: Receiver[Summary], kept: list[RDD[Message]]
 ) -> _Buckets:
-    """Runs a stage."""
+    """Run a stage, hand its summaries to `receive`, and keep its rows on the executors."""
     kept.append(messages.persist(StorageLevel.DISK_ONLY))
     buckets = _Buckets(messages.filter(lambda row: row[0] != _TO_DRIVER), kept)
     for _, data in messages.filter(lambda row: row[0] == _TO_DRIVER).collect():
         told = pickle.loads(data)
         if isinstance(told, SitemapsmithError):
             raise told
-        outcome, sizes, schema = told
-        receive(outcome)
+        output, sizes, schema = told
+        receive(output)
         buckets.sizes.update(sizes)
         buckets.schema = schema if sizes else buckets.schema
     return buckets

@@ -1,1 +1,1 @@
-"""Finding which pages are translations of each other, by what they hold."""
+"""This package finds the pages of a site that are each other's translations, for `match`."""

@@ -1,4 +1,9 @@
-"""Joining the rows that nothing declares: by language switcher, by address, then by content."""
+"""Join the rows that nothing declares, and say in words why each pair was made.
+
+The surest reason comes first: language switchers that lead to each other, then addresses that
+differ only in the language, then content. Addresses with a running number come last, because only
+the other pairs can show whether the languages share their numbers.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -6,14 +11,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from sitemapsmith.clean.locales import Locale, Shared
-from sitemapsmith.matching.evidence import evidence_for
-from sitemapsmith.matching.overlap import Pair
+from sitemapsmith.matching.marks import LONGER_TITLE, Pair
 from sitemapsmith.matching.pages import SitePage
-from sitemapsmith.matching.pairing import SURE, Pairing
+from sitemapsmith.matching.pairing import CLEAR_LEAD, LINKS_DISAGREE, SURE, Pairing, Proposal
 from sitemapsmith.matching.rows import Rows
 from sitemapsmith.model.options import Progress
 from sitemapsmith.model.sheet import Basis
+from sitemapsmith.model.traits import Kind
+from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.secrets import hide_secrets
 
 # Each language is compared with the largest few, as comparing all would take time by the square.
 _PIVOTS = 3
@@ -23,6 +30,26 @@ _NUMBERED = re.compile(r"(?:^|[/=])[0-9]+(?:\.\w+)?/?(?:$|[?&])")
 _LEAST_PROOFS = 3
 
 PagePair = tuple[SitePage, SitePage]
+
+_NOUNS: dict[str, str] = {
+    Kind.PRODUCT: "product ID{s}", Kind.ADDRESS: "number{s} in the address", Kind.IMAGE: "image{s}",
+    Kind.DATE: "date{s}", Kind.OUTSIDE_LINK: "outside link{s}", Kind.CODE: "code{s}",
+    Kind.NUMBER: "number{s}", Kind.TITLE: "number{s} in the title", Kind.TERM: "term{s}",
+    Kind.ANCHOR: "element ID{s}",
+}  # fmt: skip
+_COUNTED: dict[str, str] = {
+    Kind.NAME: "name{s}", Kind.WORD: "word{s}", Kind.OTHER_WORD: "word{s}",
+    Kind.LINK_TO: "link{s} to a paired page", Kind.LINK_FROM: "link{s} from a paired page",
+}  # fmt: skip
+_CLASHES: dict[str, str] = {
+    Kind.TITLE: "the numbers in their titles differ",
+    LONGER_TITLE: "one title has a further number",
+    Kind.PRODUCT: "their product IDs differ",
+    Kind.DATE: "their dates differ",
+    Kind.IMAGE: "their images differ",
+}
+_KINDS_SHOWN, _EXAMPLES = 3, 2
+_LEAST_GAIN = 0.7  # a mark that half of all pages have is not worth naming
 
 
 class Finder:
@@ -55,9 +82,10 @@ class Finder:
             self._rows.doubt(*pair, "The language switcher leads there, but not back.")
 
     def _follow_switchers(self) -> list[PagePair]:
-        """A switcher with nothing to offer leads to a home page, which does not lead back.
+        """Join the pages whose switchers lead to each other, and return the doubtful one-way links.
 
-        Returns the links that go one way, but are the only ones to their page.
+        A switcher with nothing to offer leads to a home page, which does not lead back. So a
+        one-way link is worth a doubt only if it is the only one to its page.
         """
         one_way = []
         for page in (page for pages in self.by_language.values() for page in pages):
@@ -94,7 +122,7 @@ class Finder:
         pairing = Pairing(*sides)
         for proposal in pairing.run(known, open_pages):
             pair = sides[0][proposal.pair[0]], sides[1][proposal.pair[1]]
-            evidence, confidence = evidence_for(proposal, pairing), proposal.confidence
+            evidence, confidence = _evidence_for(proposal, pairing), proposal.confidence
             if confidence >= SURE:
                 rows.join(*pair, Basis.CONTENT, evidence, confidence)
             else:
@@ -129,7 +157,9 @@ def _at_one_address(
     by_language: Mapping[str, Sequence[SitePage]], locales: Sequence[Locale]
 ) -> Iterator[tuple[Shared, PagePair]]:
     firsts: dict[Shared, SitePage] = {}
-    for code, pages in by_language.items() if locales else ():
+    if not locales:
+        return
+    for code, pages in by_language.items():
         for page in pages:
             key = comparison_key(page.url)
             locale = next((locale for locale in locales if locale.fits(key)), None)
@@ -137,3 +167,39 @@ def _at_one_address(
                 shared = locale.shared_part(key)
                 if (first := firsts.setdefault(shared, page)) is not page:
                     yield shared, (first, page)
+
+
+def _evidence_for(proposal: Proposal, pairing: Pairing) -> str:
+    texts: defaultdict[str, list[str]] = defaultdict(list)
+    gains: defaultdict[str, float] = defaultdict(float)
+    for mark, gain in pairing.shared_marks(proposal.pair):
+        if gain >= _LEAST_GAIN and mark[0] != Kind.OUTLINE:
+            texts[mark[0]].append(mark[1:])
+            gains[mark[0]] += gain
+    # What a person can see at a glance comes before what only adds up.
+    kinds = sorted(gains, key=lambda kind: (kind in _COUNTED, -gains[kind]))[:_KINDS_SHOWN]
+    shared = "; ".join(marks_in_words(kind, texts[kind]) for kind in kinds)
+    sentences = [f"Both have {shared}."] if shared else []
+    agreement = proposal.candidate.agreement
+    sentences.append(
+        f"Their layout agrees to {agreement.share:.0%}, over {plural(agreement.blocks, 'block')}."
+    )
+    doubts = [_CLASHES[kind] for kind in sorted(pairing.clashes.kinds(proposal.pair))]
+    if proposal.signs.lead < CLEAR_LEAD:
+        doubts.append("another page fits nearly as well")
+    if proposal.signs.links < LINKS_DISAGREE:
+        doubts.append("they stand among different pages")
+    if doubts:
+        sentences.append(f"But {', and '.join(doubts)}.")
+    return " ".join(sentences)
+
+
+def marks_in_words(kind: str, texts: list[str]) -> str:
+    noun = (_NOUNS | _COUNTED)[kind].format(s="s" if len(texts) > 1 else "")
+    if kind in _COUNTED:
+        return f"{len(texts):,} {noun}"
+    examples = [shorten(hide_secrets(text), 40) for text in texts[:_EXAMPLES]]
+    if len(texts) > _EXAMPLES:
+        examples.append(f"{len(texts) - _EXAMPLES:,} more")
+    *firsts, last = examples
+    return f"the {noun} {', '.join(firsts)} and {last}" if firsts else f"the {noun} {last}"

@@ -1,4 +1,4 @@
-"""A page as matching holds it."""
+"""This module holds what matching keeps of each page."""
 
 import re
 from array import array
@@ -6,15 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 from urllib.parse import unquote
 
-from sitemapsmith.matching.clashes import naming_marks
-from sitemapsmith.matching.outlines import Outline
+from sitemapsmith.matching.layout import Layout
+from sitemapsmith.matching.marks import naming_marks
 from sitemapsmith.model.traits import Kind, Traits
 
 _SAME_TEXT = 0.8
 _LEAST_TEXT = 40  # bytes
 
 
-class Stored(Protocol):
+class StoredTraits(Protocol):
     def read(self) -> bytes: ...
 
 
@@ -25,15 +25,17 @@ class SitePage:
         "_packed",
         "declared",
         "language",
+        "layout",
         "links",
         "naming_marks",
-        "outline",
         "switches",
         "texts",
         "url",
     )
 
-    def __init__(self, url: str, declared: str | None = None, traits: Stored | None = None) -> None:
+    def __init__(
+        self, url: str, declared: str | None = None, traits: StoredTraits | None = None
+    ) -> None:
         """`declared` is its `lang`. A list can name a page that was not read."""
         self.url, self.declared, self._packed = url, declared, traits
         self.language: str | None = None
@@ -45,7 +47,7 @@ class SitePage:
             tuple(page for page in dict.fromkeys(map(page_at, urls)) if page and page is not self)
             for urls in (traits.links, traits.switches)
         )
-        self.outline = Outline(traits.tags, array("I", traits.lengths))
+        self.layout = Layout(traits.tags, array("I", traits.lengths))
         self.texts = array("I", traits.texts)
         self.naming_marks = naming_marks(traits.marks)
 
@@ -59,11 +61,11 @@ class SitePage:
         return Traits.unpacked(self._packed.read().decode())
 
     def repeats(self, other: "SitePage") -> bool:
-        """Whether nearly all its text, apart from code, is also the other's."""
+        """Tell whether nearly all this page's text, apart from code, is also the other's."""
         texts = set(other.texts)
         blocks = [
             (size, text in texts)
-            for size, text in zip(self.outline.lengths, self.texts, strict=True)
+            for size, text in zip(self.layout.lengths, self.texts, strict=True)
             if text
         ]
         same = sum(size for size, is_same in blocks if is_same)

@@ -1,4 +1,13 @@
-"""Pairing the pages of two languages by their content."""
+"""Pair the pages of two languages by their content.
+
+1. A trial on a sample (`_SAMPLE_PAGES`) learns what this site's translations keep.
+2. Each page is compared with the few `_CANDIDATES` that share its rarest marks: by their marks,
+   their layout, their links to pages that are already paired, and any clash.
+3. Two pages that each fit the other best are a `Proposal`, and its `Signs` give a confidence.
+4. The sure pairs become evidence for the pages that they link to, for up to `_ROUNDS` rounds.
+
+A pair is joined from a confidence of `SURE`, and shown as a doubt from `DOUBTFUL`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -7,9 +16,8 @@ from math import exp, log1p, sqrt
 from sys import intern
 from typing import NamedTuple, TypeVar
 
-from sitemapsmith.matching.clashes import Clashes
-from sitemapsmith.matching.outlines import Likeness, Outlines
-from sitemapsmith.matching.overlap import MarkIndex, Overlap, Pair
+from sitemapsmith.matching.layout import LayoutAgreement, Layouts
+from sitemapsmith.matching.marks import Clashes, MarkIndex, Overlap, Pair
 from sitemapsmith.matching.pages import SitePage
 from sitemapsmith.model.traits import Kind
 
@@ -20,15 +28,15 @@ CLEAR_LEAD, LINKS_DISAGREE = 0.25, -0.4
 _MOST_IN_DOUBT = 0.75
 
 _CANDIDATES = 4  # for each page
-_LESSON_PAGES = 1500  # a sample shows well enough what a site's translations keep
-_LESSON_CONFIDENCE = 0.8
-_STRANGERS_SCORE = 0.35  # what a rival that was not compared may reach
+_SAMPLE_PAGES = 1500  # a sample shows well enough what a site's translations keep
+_TRAINING_CONFIDENCE = 0.8
+_UNSEEN_RIVALS_SCORE = 0.35  # what a rival that was not compared may reach
 _ROUNDS = 3
 _SETTLED = 0.002  # a round that changes no more than this share of the pairs is the last
 
 
 class Signs(NamedTuple):
-    """What the confidence in a pair goes by."""
+    """The confidence in a pair goes by these."""
 
     share: float  # of the marks' weight that both pages have
     links: float  # whether the paired pages that they link to, and are linked from, agree
@@ -48,25 +56,27 @@ class Signs(NamedTuple):
 _WEIGHTS, _BIAS = Signs(share=5.6, links=4.0, lengths=3.1, lead=5.3, clash=-1.8), -3.9
 
 
-class Comparison(NamedTuple):
+class Candidate(NamedTuple):
+    """This is the result of comparing two pages."""
+
     overlap: Overlap
     links: Overlap
-    likeness: Likeness
+    agreement: LayoutAgreement
     clash: float
 
     @property
     def score(self) -> float:
-        """It only ranks a page's candidates."""
+        """Return a number that only ranks a page's candidates."""
         return (
-            self.overlap.share + self.links.balance / 4 + self.likeness.share / 2 - self.clash / 30
+            self.overlap.share + self.links.balance / 4 + self.agreement.share / 2 - self.clash / 30
         )
 
 
 class Proposal(NamedTuple):
-    """Two pages, each of which fits the other best."""
+    """Each of these two pages fits the other best."""
 
     pair: Pair
-    comparison: Comparison
+    candidate: Candidate
     signs: Signs
 
     @property
@@ -78,7 +88,7 @@ class Pairing:
     def __init__(self, first: Sequence[SitePage], second: Sequence[SitePage]) -> None:
         self._sides = first, second
         self._content = MarkIndex(*(map(SitePage.marks, pages) for pages in self._sides))
-        self._outlines = Outlines(*([page.outline for page in pages] for pages in self._sides))
+        self._layouts = Layouts(*([page.layout for page in pages] for pages in self._sides))
         self.clashes = Clashes(*([page.naming_marks for page in pages] for pages in self._sides))
         self._links = self._link_index([])
 
@@ -89,7 +99,7 @@ class Pairing:
         """
         self._learn(known)
         taken = [set(range(len(self._sides[side]))).difference(open_pages[side]) for side in (0, 1)]
-        compared: dict[Pair, Comparison] = {}
+        compared: dict[Pair, Candidate] = {}
         sure: list[Pair] = []
         for _ in range(_ROUNDS):
             self._links = self._link_index([*known, *sure])
@@ -118,22 +128,22 @@ class Pairing:
         if habits := [kind for kind in clashes if clashes[kind] > max(len(pages) / 4, 2)]:
             self.clashes.excuse(habits)
             trial = list(self._proposals(self._rivalry([[], pages]), taken=((), ())))
-        pairs = {p.pair for p in trial if p.confidence >= _LESSON_CONFIDENCE}
+        pairs = {p.pair for p in trial if p.confidence >= _TRAINING_CONFIDENCE}
         pairs.update(_sample(sorted(known)))
         # An untranslated copy keeps everything, so it shows nothing of what a translation keeps.
-        lessons = [
+        training_pairs = [
             (a, b) for a, b in sorted(pairs) if not self._sides[1][b].repeats(self._sides[0][a])
         ]
-        for part in (self._content, self._outlines, self.clashes):
-            part.learn(lessons)
+        for part in (self._content, self._layouts, self.clashes):
+            part.learn(training_pairs)
 
-    def _rivalry(self, pages: Sequence[Iterable[int]]) -> dict[Pair, Comparison]:
-        """Also compares the other candidates of these pages' best ones."""
+    def _rivalry(self, pages: Sequence[Iterable[int]]) -> dict[Pair, Candidate]:
+        """Compare these pages with their candidates, and the best of those with their own."""
         compared = self._compared(pages)
         best = {pairs[0][0] for pairs in _ranked(compared, 1).values()}
         return compared | self._compared([best, []])
 
-    def _compared(self, pages: Sequence[Iterable[int]]) -> dict[Pair, Comparison]:
+    def _compared(self, pages: Sequence[Iterable[int]]) -> dict[Pair, Candidate]:
         pairs = set()
         for side in (0, 1):
             for page in pages[side]:
@@ -142,14 +152,14 @@ class Pairing:
                     gains[partner] = gains.get(partner, 0) + gain
                 for partner in nlargest(_CANDIDATES, gains, key=gains.__getitem__):
                     pairs.add((partner, page) if side else (page, partner))
-        return {pair: self._comparison(pair) for pair in sorted(pairs)}
+        return {pair: self._candidate(pair) for pair in sorted(pairs)}
 
-    def _comparison(self, pair: Pair) -> Comparison:
+    def _candidate(self, pair: Pair) -> Candidate:
         content, links = self._content.overlap(pair), self._links.overlap(pair)
-        return Comparison(content, links, self._outlines.likeness(pair), self.clashes.cost(pair))
+        return Candidate(content, links, self._layouts.agreement(pair), self.clashes.cost(pair))
 
     def _proposals(
-        self, compared: dict[Pair, Comparison], taken: Sequence[Collection[int]]
+        self, compared: dict[Pair, Candidate], taken: Sequence[Collection[int]]
     ) -> Iterator[Proposal]:
         """A page that is taken is still a rival: it shows that there are pages alike."""
         firsts, seconds = _ranked(compared, 0), _ranked(compared, 1)
@@ -159,11 +169,11 @@ class Pairing:
                 own = compared[pair]
                 rival = max(
                     [
-                        _STRANGERS_SCORE,
+                        _UNSEEN_RIVALS_SCORE,
                         *(compared[other].score for other in others[:1] + further[:1]),
                     ]
                 )
-                lengths = (own.likeness.share - 0.5) * log1p(own.likeness.blocks)
+                lengths = (own.agreement.share - 0.5) * log1p(own.agreement.blocks)
                 lead = sqrt(max(own.score - rival, 0))
                 yield Proposal(
                     pair, own, Signs(own.overlap.share, own.links.balance, lengths, lead, own.clash)
@@ -188,8 +198,8 @@ class Pairing:
         return index
 
 
-def _ranked(compared: dict[Pair, Comparison], side: int) -> dict[int, list[Pair]]:
-    """The pairs of each page of one language, the best first."""
+def _ranked(compared: dict[Pair, Candidate], side: int) -> dict[int, list[Pair]]:
+    """Return the pairs of each page of one language, the best first."""
     ranked = defaultdict(list)
     for pair in sorted(compared, key=lambda pair: compared[pair].score, reverse=True):
         ranked[pair[side]].append(pair)
@@ -197,4 +207,4 @@ def _ranked(compared: dict[Pair, Comparison], side: int) -> dict[int, list[Pair]
 
 
 def _sample(items: Sequence[Item]) -> Sequence[Item]:
-    return items[:: len(items) // _LESSON_PAGES + 1]
+    return items[:: len(items) // _SAMPLE_PAGES + 1]

@@ -1,1 +1,1 @@
-"""One way through: clean, merge, judge, link, shard, render. `driver` joins the stages."""
+"""This package holds the stages that turn rows into files, and the driver that runs them."""

@@ -1,4 +1,4 @@
-"""Groups, locale patterns and declared alternates, as rows for the hreflang resolver.
+"""Turn groups, locale patterns and declared alternates into rows for the hreflang resolver.
 
 Each row gets a label, which only brings related claims together. Wherever two labels meet on one
 page, `merge` joins them. So a label need not be right; one that a cluster shares saves work.
@@ -33,7 +33,7 @@ _IS_LANGUAGE = ~pl.col("code").is_in([X_DEFAULT, BAD_CODE])
 def claims_of(
     rows: pl.DataFrame, table: Table, site: Site, issues: Issues
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """PAGES and PAIRS. After the rows themselves come the further rows that their claims need."""
+    """Return the rows as PAGES, with the further rows that their claims need, and the PAIRS."""
     links = _usable_links(rows, table, site, issues) if table.links.height else None
     group = pl.col("group").str.strip_chars() if "group" in rows else pl.lit(None, pl.String)
     rows = rows.with_columns(
@@ -66,7 +66,7 @@ def claims_of(
 
 
 def _with_paths(rows: pl.DataFrame, site: Site, among: pl.Expr) -> pl.DataFrame:
-    """Adds the number of the `locale` that each URL fits, and its `path`."""
+    """Add the number of the `locale` that each URL fits, and its `path`."""
     rows = rows.with_columns(locale=pl.lit(None, pl.UInt16), path=pl.lit(None, pl.UInt64))
     if not site.locales:
         return rows
@@ -99,8 +99,10 @@ def _usable_links(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) 
 def _declared(
     rows: pl.DataFrame, links: pl.DataFrame, has_every_page: bool
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The rows with their `link_set` and what it calls them, a row for each further link, and pairs
-    of labels that declare one set.
+    """Return three frames about the declared alternates.
+
+    The first is the rows, with their `link_set` and the `code` that it gives them. The second has a
+    row for each further link. The third pairs the labels that declare one set.
     """
     # A sum of hashes is the same for the same links, in any order and from any batch.
     sets = links.group_by("set").agg(
@@ -129,5 +131,5 @@ def _declared(
 
 
 def _mixed(*columns: str) -> pl.Expr:
-    """One number for several columns, on which rows are matched much sooner."""
+    """Hash several columns into one number, on which rows are matched much sooner."""
     return reduce(xor, (pl.col(name).hash(seed) for seed, name in enumerate(columns)))

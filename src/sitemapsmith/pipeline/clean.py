@@ -19,9 +19,14 @@ from sitemapsmith.pipeline.claims import claims_of
 from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.media import with_media
 from sitemapsmith.pipeline.schemas import bucketed
-from sitemapsmith.pipeline.suspects import report_suspects
 from sitemapsmith.pipeline.tables import Table
-from sitemapsmith.pipeline.urls import has_flag, is_wanted, report_flags, with_clean_urls
+from sitemapsmith.pipeline.urls import (
+    has_flag,
+    is_wanted,
+    report_flags,
+    report_suspects,
+    with_clean_urls,
+)
 from sitemapsmith.pipeline.values import DateCleaner, clean_column
 
 EXCLUDED = Rule(
@@ -35,6 +40,8 @@ EXCLUDED = Rule(
 
 
 class BatchSummary(NamedTuple):
+    """The driver learns this much of each batch."""
+
     source: int
     rows: int
     has_claims: bool
@@ -76,17 +83,22 @@ class Clean:
         pages, pairs = claims_of(with_media(rows, table, site, issues), table, site, issues)
         own = pages.select("url", "code", "is_own").filter(pl.col("is_own") & bool(batch.documents))
         roots = {root for root in site.roots if own["url"].str.starts_with(root).any()}
-        codes, has_claims = set(own["code"].unique().drop_nulls()), pages["label"].count() > 0
-        count = table.rows.height if batch.is_counted else 0
-        source, orders = table.source, dates.possible_orders
-        sections = set(rows["section"].unique().drop_nulls()) if "section" in rows else set()
         summary = BatchSummary(
-            source, count, has_claims, roots, codes, orders, ambiguous, globs, sections, pairs
+            source=table.source,
+            rows=table.rows.height if batch.is_counted else 0,
+            has_claims=pages["label"].count() > 0,
+            roots=roots,
+            own_codes=set(own["code"].unique().drop_nulls()),
+            date_orders=dates.possible_orders,
+            ambiguous_date=ambiguous,
+            matched_globs=globs,
+            sections=set(rows["section"].unique().drop_nulls()) if "section" in rows else set(),
+            pairs=pairs,
         )
         return StageOutput(summary, bucketed(pages, "id", fanout=self.fanout), issues.found)
 
     def _with_urls(self, table: Table, site: Site, issues: Issues) -> tuple[pl.DataFrame, set[str]]:
-        """The rows that are left, and the globs that any row matched."""
+        """Return the rows whose URL is usable and wanted, and the globs that any row matched."""
         if table.batch.skipped:
             issues.add(table.batch.skipped, table.rows)
             return with_clean_urls(table.rows.clear(), site, None, issues, are_links=False), set()

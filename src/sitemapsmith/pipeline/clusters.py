@@ -15,11 +15,12 @@ A tie, such as one group, may be a giant by itself. Then the steps run again, wi
 The counts are exact, so the result does not depend on how the rows are partitioned.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import polars as pl
 
-from sitemapsmith.bulk.components import Components
+from sitemapsmith.bulk.hashes import hash_set, positions
 from sitemapsmith.bulk.issues import IssueRows, Issues, View
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT
@@ -41,6 +42,43 @@ _LANGUAGES = ("lang", "code", "locale")
 _EXAMPLE = ("place", "url", "loc")
 
 
+class Components:
+    """This sorts hashes into classes, from millions of pairs that belong together.
+
+    Each pair is a row of two columns. A class goes by its least hash, which is its root.
+    """
+
+    def __init__(self, pairs: Iterable[pl.DataFrame]) -> None:
+        frames = list(pairs)
+        self._hashes = hashes = hash_set(column for frame in frames for column in frame)
+        self._roots = pl.int_range(len(hashes), dtype=pl.UInt32, eager=True)
+        numbered = ([positions(column, hashes) for column in frame] for frame in frames)
+        apart = [pl.DataFrame(columns, ["high", "low"]) for columns in numbered]
+        while apart := list(filter(len, map(self._still_apart, apart))):
+            for frame in apart:
+                self._join(frame)
+            while not (above := self._roots.gather(self._roots)).equals(self._roots):
+                self._roots = above
+
+    def __bool__(self) -> bool:
+        return not self._hashes.is_empty()
+
+    def roots(self, hashes: pl.Series) -> pl.Series:
+        """Return the root of each hash. A hash that is in no pair is its own root."""
+        numbers = self._roots.gather(positions(hashes, self._hashes))
+        return self._hashes.gather(numbers).fill_null(hashes).alias(hashes.name)
+
+    def _still_apart(self, pairs: pl.DataFrame) -> pl.DataFrame:
+        roots = [pl.lit(self._roots.gather(column)) for column in pairs]
+        ordered = pl.select(high=pl.max_horizontal(roots), low=pl.min_horizontal(roots))
+        return ordered.filter(pl.col("high") != pl.col("low"))
+
+    def _join(self, pairs: pl.DataFrame) -> None:
+        """A root goes under the least that it is paired with, so that few rounds are needed."""
+        high, low = pairs.group_by("high").min()
+        self._roots.scatter(high, low.zip_with(low < (now := self._roots.gather(high)), now))
+
+
 @dataclass(frozen=True)
 class Relabel:
     """This stage brings the rows of labels that belong together into one bucket."""
@@ -60,6 +98,7 @@ def count_pages(fanout: int, rows: pl.DataFrame) -> StageOutput[None]:
 
 
 def large_labels(counts: pl.DataFrame) -> StageOutput[list[int]]:
+    """Return the labels whose counts add up to more than `MOST_PAGES`."""
     totals = counts.group_by("label").agg(pl.sum("count"))
     return StageOutput(totals.filter(pl.col("count") > MOST_PAGES)["label"].to_list())
 

@@ -1,4 +1,4 @@
-"""The stages in order. This is all that the driver does; no row passes through it."""
+"""The driver runs the stages in order. It sees their summaries, and no row passes through it."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -6,7 +6,6 @@ from functools import partial
 import polars as pl
 
 from sitemapsmith.bulk import memory
-from sitemapsmith.bulk.components import Components
 from sitemapsmith.bulk.issues import LINES_A_FILE, View
 from sitemapsmith.bulk.log import IssueLog
 from sitemapsmith.bulk.spool import pack
@@ -22,6 +21,7 @@ from sitemapsmith.model.results import LanguageCount
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline import clusters, engine
 from sitemapsmith.pipeline.clean import BatchSummary, Clean
+from sitemapsmith.pipeline.clusters import Components
 from sitemapsmith.pipeline.engine import Buckets, Input, Partitions, Stage, StageOutput, Summary
 from sitemapsmith.pipeline.link import Census, Link, Linked
 from sitemapsmith.pipeline.merge import MergeAndJudge
@@ -55,7 +55,7 @@ class Pipeline:
         self._matched_globs: set[str] = set()
 
     def tables(self, batches: Iterable[Batch]) -> Partitions[Table]:
-        """A source's batches as the first stage takes them, on this machine."""
+        """Return a source's batches as the partitions of the first stage, on this machine."""
 
         def loaders() -> Iterator[Callable[[], Table]]:
             rows = 0
@@ -84,22 +84,25 @@ class Pipeline:
         self.rows_read += sum(batch.rows for batch in batches)
         self.sections.update(*(batch.sections for batch in batches))
         orders, unread = self._date_orders(batches), self._unread_roots(batches)
-        merge = MergeAndJudge(site, view, latest, orders, unread, fanout)
+        merge = MergeAndJudge(
+            site, view, latest, date_orders=orders, unread_roots=unread, fanout=fanout
+        )
         link = Link(site, view, last_for(sum(rows.sizes.values())))
         if any(batch.has_claims for batch in batches):
             rows, pairs = self._map_buckets(merge, self._spread(rows, "id"), "Merging")
             if labels := Components([*pairs, *(batch.pairs for batch in batches)]):
                 rows, _ = self._map_buckets(clusters.Relabel(labels, fanout), rows, "Merging")
-            giants = self._giants(rows, fanout)
+            giants, refused = self._giants(rows, fanout), list[int]()
             for found in clusters.giant_issues(giants, view):
                 self.log.add_rows(found)
-            labels_to_cut, refused = giants["label"].to_list(), list[int]()
-            while labels_to_cut:
+            # This loop stays here, since a caller that held the old rows would keep them in memory.
+            while giants.height:
                 rows, _ = self.look(partial(_rebucketed, ["id"], fanout), rows)
-                cut = clusters.Cut(labels_to_cut, refused, fanout)
+                cut = clusters.Cut(giants["label"].to_list(), refused, fanout)
                 rows, _ = self._map_buckets(cut, self._spread(rows, "id"), "Merging")
                 # Each new label is a single tie, so one that is a giant is itself the fault.
-                labels_to_cut = refused = self._giants(rows, fanout)["label"].to_list()
+                giants = self._giants(rows, fanout)
+                refused = giants["label"].to_list()
             rows, summaries = self._map_buckets(link, self._spread(rows, "label", "id"), "Linking")
         else:
             rows = self._spread(rows, "id")
@@ -124,10 +127,10 @@ class Pipeline:
     ) -> tuple[Buckets, list[Summary]]:
         summaries = []
 
-        def receive(outcome: StageOutput[Summary]) -> None:
-            for found in outcome.issues:
+        def receive(output: StageOutput[Summary]) -> None:
+            for found in output.issues:
                 self.log.add_rows(found)
-            summaries.append(outcome.summary)
+            summaries.append(output.summary)
             if title:
                 self._progress(title, len(summaries), total, "")
 
@@ -136,7 +139,7 @@ class Pipeline:
     def look(
         self, stage: Stage[pl.DataFrame, Summary], rows: Buckets
     ) -> tuple[Buckets, list[Summary]]:
-        """For a stage that can take the rows in any partitions. They are not spent."""
+        """Run a stage that can take the rows in any partitions. The rows can be used again."""
         return self.map(stage, rows.preview())
 
     def _map_buckets(
@@ -156,14 +159,14 @@ class Pipeline:
         return JUDGED.to_frame()
 
     def _spread(self, rows: Buckets, *hashes: str) -> Buckets:
-        """Over more buckets, if a site is so large that one would not fit in a worker."""
+        """Spread the rows over more buckets, if one bucket would not fit in a worker."""
         parts = sum(rows.sizes.values()) // memory.part_bytes()
         if parts <= _MOST_PARTS_A_BUCKET * max(len(rows.sizes), engine.FANOUT):
             return rows
         return self.look(partial(_rebucketed, hashes, parts), rows)[0]
 
     def _date_orders(self, batches: list[BatchSummary]) -> dict[int, str]:
-        """The order of day and month in each source that has a date such as 03/09/2025."""
+        """Settle the order of day and month in each source with a date such as 03/09/2025."""
         orders: dict[int, str] = {}
         for batch in batches:
             if batch.ambiguous_date and batch.source not in orders:
@@ -177,7 +180,7 @@ class Pipeline:
         return orders
 
     def _unread_roots(self, batches: list[BatchSummary]) -> tuple[str, ...]:
-        """Where an alternate may have an entry in some file of the sitemap that was not read."""
+        """Return the roots where an alternate may have an entry in a file that was not read."""
         # A lone file that is all in one language may be one of a set of files by language.
         is_one_language = len({code for batch in batches for code in batch.own_codes}) == 1
         coverages = self._coverages - {None}

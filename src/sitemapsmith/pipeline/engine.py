@@ -1,4 +1,8 @@
-"""How stages are run. A stage turns one partition into an `StageOutput` and knows of no other."""
+"""The engine runs a stage on each partition, and shuffles its rows into buckets for the next one.
+
+A stage turns one partition into a `StageOutput`, and knows of no other partition. This module does
+so with threads, and `contrib.spark` does the same with Spark.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -33,7 +37,7 @@ Receiver = Callable[[StageOutput[Summary]], None]
 
 
 class Partitions(Protocol[Input]):
-    """The partitions that a stage is to take, on this machine or on Spark."""
+    """These are the partitions that a stage is to take, on this machine or on Spark."""
 
     fanout: int  # how many buckets to spread a hash over
 
@@ -41,17 +45,17 @@ class Partitions(Protocol[Input]):
 
 
 class Buckets(Protocol):
-    """A stage's rows, wherever they are."""
+    """These are the rows that a stage gave, wherever they are kept."""
 
     @property
     def sizes(self) -> Mapping[int, int]:
-        """The bytes in each bucket."""
+        """Return the number of bytes in each bucket."""
 
     def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
-        """One partition for each group of buckets."""
+        """Make one partition of each group of buckets. The rows cannot be used again."""
 
     def preview(self) -> Partitions[pl.DataFrame]:
-        """For a stage that only looks, in any partitions. `parts` can still follow."""
+        """Give the rows in any partitions, to a stage that only looks. `parts` can follow."""
 
 
 @dataclass
@@ -65,13 +69,13 @@ class LocalPartitions(Generic[Input]):
         spool = Spool(self.is_large)
 
         def work(load: Callable[[], Input]) -> StageOutput[Summary]:
-            outcome = stage(load())
-            spool.add(outcome.rows)
-            return replace(outcome, rows=pl.DataFrame())
+            output = stage(load())
+            spool.add(output.rows)
+            return replace(output, rows=pl.DataFrame())
 
-        for outcome in map_in_threads(work, self.loaders, self.workers):
-            receive(outcome)
-        # A giant bucket needs all the room, and so does what becomes of it.
+        for output in map_in_threads(work, self.loaders, self.workers):
+            receive(output)
+        # A very large bucket needs all the room, and so does what becomes of it.
         if max(spool.sizes.values(), default=0) > _PARTS_AT_ONCE * memory.part_bytes():
             spool.move_to_disk()
         return _Spooled(spool, spool.sizes)
@@ -85,9 +89,11 @@ class _Spooled:
     def parts(self, groups: Sequence[Sequence[int]]) -> Partitions[pl.DataFrame]:
         largest = max((sum(map(self.sizes.__getitem__, group)) for group in groups), default=1)
         # Rows that lie on disk leave room for a spare worker, which runs while another waits.
-        most = WORKERS + self.spool.is_large
+        most = WORKERS + 1 if self.spool.is_large else WORKERS
         workers = min(max(_PARTS_AT_ONCE * memory.part_bytes() // largest, 1), most)
-        return LocalPartitions(self.spool.parts(groups), self.spool.is_large, workers)
+        return LocalPartitions(
+            self.spool.parts(groups), is_large=self.spool.is_large, workers=workers
+        )
 
     def preview(self) -> Partitions[pl.DataFrame]:
-        return LocalPartitions(self.spool.preview(), self.spool.is_large)
+        return LocalPartitions(self.spool.preview(), is_large=self.spool.is_large)

@@ -1,4 +1,4 @@
-"""The end of a build: a plan of its files, which the guards see first, and then the files."""
+"""A build ends with a plan of its files. The guards see the plan first, and then it is written."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -33,7 +33,7 @@ from sitemapsmith.xml import markup
 
 @dataclass
 class Beside:
-    """What a root's index names besides the files of this build."""
+    """A root's index names these besides the files of this build."""
 
     files: list[SitemapFile] = field(default_factory=list)  # of other sections
     links: list[str] = field(default_factory=list)
@@ -68,11 +68,17 @@ class Plan:
         self._depth = bucket_depth(size)
         layout, wholes = self._layout, self._pipeline.wholes
         words = file_words(self._pipeline.sections, self._taken.words)
-        is_split = layout.split_by_language
-        return Shard(self._site, layout.limits, is_split, self._depth, wholes, words)
+        return Shard(
+            site=self._site,
+            limits=layout.limits,
+            split_by_language=layout.split_by_language,
+            depth=self._depth,
+            wholes=wholes,
+            words=words,
+        )
 
     def marks(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
-        """These of the `page_marks` of the pages that the plan lists.
+        """Return these `columns` of hashes for the pages that the plan lists.
 
         Of a section in `prefixes`, only the pages count that a file with that run of zeros holds.
         """
@@ -80,11 +86,11 @@ class Plan:
             bucket: (1 << (POSITION_BITS - len(prefixes.get(section, "")))) - 1
             for bucket, section in self._buckets.select("bucket", "section").iter_rows()
         }
-        stage = partial(_marks, columns, last_positions)
+        stage = partial(_page_hashes, columns, last_positions)
         return pl.concat(self._pipeline.look(stage, self._blocks)[1])
 
     def write(self, write: Writer, beside: Mapping[str, Beside]) -> list[SitemapFile]:
-        """Every file, each before any file that names it. `beside` is by output folder."""
+        """Write every file, each before any file that names it. `beside` is by output folder."""
         files = self._write_urlsets(write, beside)
         files += (file for others in beside.values() for file in others.files)
         files.sort(key=lambda file: real_name(file.name))
@@ -121,7 +127,7 @@ def _with_names_apart(buckets: pl.DataFrame, taken: Taken) -> pl.DataFrame:
     return buckets.with_columns(section=given, part_of=part_of)
 
 
-def _marks(
+def _page_hashes(
     columns: Sequence[str], last_positions: Mapping[int, int], blocks: pl.DataFrame
 ) -> StageOutput[pl.DataFrame]:
     last = pl.col("bucket").replace_strict(last_positions, return_dtype=pl.UInt64)

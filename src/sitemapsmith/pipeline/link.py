@@ -35,7 +35,7 @@ class Linked(NamedTuple):
 
 @dataclass
 class Census:
-    """What the driver learns of the entries."""
+    """The driver learns this much of the entries."""
 
     entries: int = 0
     dated: int = 0
@@ -82,12 +82,12 @@ class Link(Generic[Summary]):
         census.entries, census.dated = entries.height, entries["lastmod"].count()
         ends = entries.select(least=pl.min("lastmod"), greatest=pl.max("lastmod"))
         census.dates = set(ends.row(0)) - {None}
-        outcome = self.then(Linked(entries, conformed(links, LINKS)))
-        return StageOutput((census, outcome.summary), outcome.rows, issues.found)
+        output = self.then(Linked(entries, conformed(links, LINKS)))
+        return StageOutput((census, output.summary), output.rows, issues.found)
 
 
 def links_by_url(linked: Linked) -> StageOutput[dict[str, list[tuple[str, str]]]]:
-    """In place of `shard`, for those who want the links themselves."""
+    """Return each page's links. This runs in place of `shard` where no file is written."""
     sets: dict[int, list[tuple[str, str]]] = {}
     for cluster, code, url in linked.links.iter_rows():
         sets.setdefault(cluster, []).append((code, url))
@@ -98,7 +98,7 @@ def links_by_url(linked: Linked) -> StageOutput[dict[str, list[tuple[str, str]]]
 def languages_and_links(
     linked: Linked,
 ) -> StageOutput[tuple[dict[str, str | None], list[dict[str, str]]]]:
-    """In place of `shard`: the language of every entry, and the links of each cluster."""
+    """Return each entry's language and each cluster's links. This runs in place of `shard`."""
     clusters: dict[int, dict[str, str]] = {}
     for cluster, code, url in linked.links.iter_rows():
         clusters.setdefault(cluster, {})[code] = url
@@ -144,10 +144,11 @@ def _links(model: Model) -> Iterator[_Member]:
 def _copied(
     rows: pl.DataFrame, shapes: Shapes, members_of: Callable[[Model], Iterator[_Member]]
 ) -> pl.DataFrame:
-    """For every cluster, its rows at the offsets where its model has these members.
+    """Copy a model's result to every cluster of its shape.
 
-    A code is likewise that of the claim at the same offset. One that no claim has, such as an
-    x-default that --x-default adds, is the same for all.
+    A member of the model is an offset, and each cluster gives its own row at that offset. A code is
+    likewise that of the claim at the same offset. One that no claim has, such as an x-default that
+    --x-default adds, is the same for all.
     """
     members = [
         (start, offset, number, model.languages.get(code or "?"), code)
@@ -164,7 +165,10 @@ def _copied(
 
 
 def _issues_of(models: dict[int, Model], view: View) -> Iterator[tuple[Rule, pl.DataFrame]]:
-    """A row for each issue of a model. In its message, any other page follows `before`."""
+    """Yield each rule, with a row for each of its issues in a model.
+
+    A message is cut into `before` and `after` at the place where it names another page.
+    """
     wordings: defaultdict[Rule, list[tuple[object, ...]]] = defaultdict(list)
     offsets: defaultdict[Rule, list[array[int]]] = defaultdict(list)
     for start, model in models.items():

@@ -1,9 +1,14 @@
-"""Stage 2: all the rows about one page become one entry, and the claims that say more."""
+"""Stages 2 and 3 merge the rows about each page, and give the page its verdict.
+
+All the rows about one page become one entry, and the further claims that say more. `policy.verdict`
+then judges the page, once for each distinct case. No shuffle lies between the two.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
+import orjson
 import polars as pl
 
 from sitemapsmith.bulk.columns import key_of, latest
@@ -15,12 +20,12 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import MAX_IMAGES
+from sitemapsmith.model.records import Observation
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline.engine import StageOutput
-from sitemapsmith.pipeline.judge import judged
 from sitemapsmith.pipeline.schemas import JUDGED, PAIRS, VALUES, bucketed
 from sitemapsmith.pipeline.values import DateCleaner
-from sitemapsmith.policy.verdict import Mention
+from sitemapsmith.policy.verdict import Mention, Standing, Verdict, judge
 
 DUPLICATE_URL = Rule(
     "duplicate-url", Subject.URL, Severity.WARNING, Action.CHANGED,
@@ -45,10 +50,12 @@ _PAGE_SEED = 3
 MOST_BORROWERS = 100
 _LABEL = pl.col("label")
 
+_MENTIONS = len(Mention)
+
 
 @dataclass(frozen=True)
 class MergeAndJudge:
-    """Its summary is the PAIRS of labels that meet on a page."""
+    """This stage takes whole pages. Its summary is the PAIRS of labels that meet on a page."""
 
     site: Site
     view: View
@@ -73,7 +80,7 @@ class MergeAndJudge:
             issues.add(Issue(TOO_MANY_IMAGES, f"over {MAX_IMAGES:,} images"), rows.filter(is_over))
             rows = rows.with_columns(pl.col("images").list.head(MAX_IMAGES))
         rows = rows.with_columns(is_first="is_entry")
-        rows = conformed(judged(rows, self.unread_roots, issues), JUDGED)
+        rows = conformed(_judged(rows, self.unread_roots, issues), JUDGED)
         joined = pl.concat(pairs).filter(pl.col("home") != _LABEL).unique()
         return StageOutput(joined, bucketed(rows, "label", "id", fanout=self.fanout), issues.found)
 
@@ -88,7 +95,7 @@ class MergeAndJudge:
 
 
 def _with_homes(rows: pl.DataFrame) -> pl.DataFrame:
-    """Sorts each page's rows, the one for its entry first, and finds the label that it goes by."""
+    """Sort each page's rows, with its entry first, and add the `home` label that it goes by."""
     # A second hash parts any pages that only their first had brought together.
     rows = rows.with_columns(id=key_of().hash(_PAGE_SEED))
     # One x-default may serve a whole site, whose clusters would not fit in one partition.
@@ -144,3 +151,45 @@ def _one_value(rows: pl.DataFrame, name: str, how: Merge) -> pl.DataFrame:
         return rows.sort(name, descending=how == Merge.GREATEST).unique("id", keep="first")
     chosen = column.min() if how == Merge.LEAST else column.max()
     return rows.group_by("id").agg(latest(rows[name]) if how == Merge.LATEST else chosen)
+
+
+def _judged(rows: pl.DataFrame, unread_roots: tuple[str, ...], issues: Issues) -> pl.DataFrame:
+    """Add each page's verdict, and keep only the entries and the rows that make a claim.
+
+    The column `strongest` holds the page's strongest mention.
+    """
+    case = pl.col("strongest").cast(pl.UInt32)
+    if unread_roots:
+        is_unread = pl.any_horizontal(map(pl.col("url").str.starts_with, unread_roots))
+        is_unsure = is_unread & (case == Mention.ALTERNATE)
+        case = pl.when(is_unsure).then(Mention.UNREAD_ALTERNATE).otherwise(case)
+    # A case is one number for a mention and an observation, of which the first is none.
+    texts = rows["seen"].unique().drop_nulls()
+    seen = [None, *(Observation(*orjson.loads(text)) for text in texts)]
+    number = (pl.col("seen").cast(pl.Enum(texts)).to_physical().cast(pl.UInt32) + 1).fill_null(0)
+    rows = rows.with_columns(case=case + number * _MENTIONS if len(texts) else case)
+    cases = rows["case"].unique()
+    verdicts = {case: judge(Mention(case % _MENTIONS), seen[case // _MENTIONS]) for case in cases}
+    if len(texts):
+        rows = _by_what_was_seen(rows, verdicts, issues)
+    standings = {case: int(verdict.standing) for case, verdict in verdicts.items()}
+    rows = rows.with_columns(standing=rows["case"].replace_strict(standings, return_dtype=pl.UInt8))
+    rows = rows.with_columns(pl.col("is_entry") & (pl.col("standing") < Standing.EXTERNAL))
+    return rows.filter(pl.col("is_entry") | pl.col("label").is_not_null())
+
+
+def _by_what_was_seen(
+    rows: pl.DataFrame, verdicts: dict[int, Verdict], issues: Issues
+) -> pl.DataFrame:
+    """Give all a page's rows the case of its observation, or of the best of several."""
+    found = ((case, issue) for case in verdicts for issue in verdicts[case].about_page)
+    issues.add_by(rows["case"], found, rows)
+    order = sorted(verdicts, key=lambda case: (case < _MENTIONS, verdicts[case].standing, case))
+    best = pl.col("case").replace_strict(order, range(len(order))).min().over("id")
+    rows = rows.with_columns(case=pl.lit(pl.Series(order)).gather(best))
+    listing = rows.filter(mention=Mention.ROW)
+    found = ((case, issue) for case in verdicts for issue in verdicts[case].about_rows)
+    issues.add_by(listing["case"], found, listing)
+    unfit = (case for case in verdicts if verdicts[case].standing == Standing.UNFIT)
+    reasons = {case: why.message for case in unfit if (why := verdicts[case].objection)}
+    return rows.with_columns(objection=rows["case"].replace_strict(reasons, default=None))

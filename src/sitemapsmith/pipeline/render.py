@@ -26,7 +26,7 @@ _PIECE_BYTES = 1 << 20
 
 @dataclass(frozen=True)
 class Render:
-    """Its summary is the files that it wrote."""
+    """This stage writes the files of some buckets. Its summary lists them."""
 
     roots: Sequence[Root]
     layout: LayoutOptions
@@ -60,7 +60,9 @@ class Render:
 
     def _urlset(self, group: FileGroup, name: str, blocks: pl.DataFrame) -> SitemapFile:
         root, urls = self.roots[group.root], int(blocks["urls"].sum())
-        stamp = Stamp(root.folder + name, urls, not group.section, part_of=group.part_of)
+        stamp = Stamp(
+            root.folder + name, urls, is_entry_point=not group.section, part_of=group.part_of
+        )
         start, end = markup.opening("urlset", stamp, _prefixes(blocks), self.layout), b"</urlset>\n"
         data = packed(name, _pieces(start, blocks, end), has_links=blocks["links"].count() > 0)
         return SitemapFile(
@@ -80,7 +82,9 @@ def indexes(
     layout: LayoutOptions,
     write: Writer,
 ) -> Iterator[SitemapFile]:
-    """They stand side by side, never nested. The entry point comes last, and has the `links`."""
+    """Write a root's indexes, which are never nested. The last is the entry point, with the
+    `links`.
+    """
     entries = [markup.index_entry(child.url, child.lastmod) for child in children]
     linked = [markup.index_entry(link, None) for link in links]
     limits = layout.index_limits
@@ -89,11 +93,19 @@ def indexes(
     for number, start in reversed(list(enumerate(range(0, len(entries), most), 1))):
         name, others = index_name(layout.name, number), linked if number == 1 else []
         urls = sum(child.urls for child in children[start : start + most])
-        stamp = Stamp(root.folder + name, urls, number == 1, links=len(others))
+        stamp = Stamp(root.folder + name, urls, is_entry_point=number == 1, links=len(others))
         stamp = stamp._replace(has_files_url=root.files_url != root.url)
         data = markup.index(stamp, entries[start : start + most] + others, layout)
         changed = write(stamp.name, packed(name, [data]))
-        yield SitemapFile(stamp.name, root.url + name, urls, len(data), None, changed, True)
+        yield SitemapFile(
+            name=stamp.name,
+            url=root.url + name,
+            urls=urls,
+            bytes=len(data),
+            lastmod=None,
+            changed=changed,
+            is_index=True,
+        )
 
 
 def _prefixes(blocks: pl.DataFrame) -> list[str]:

@@ -1,4 +1,4 @@
-"""The frames that pass between stages."""
+"""These schemas define the frames that pass between stages."""
 
 import polars as pl
 from polars.datatypes import DataTypeClass

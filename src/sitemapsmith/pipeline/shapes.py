@@ -1,9 +1,16 @@
-"""Finding the few clusters that have to be resolved, because all the others are just like them.
+"""Find the few clusters that have to be resolved, because all the others are just like them.
 
 The resolver sees no URL, only which claims are about the same page, path, group or link set. With
-those numbered within each cluster, most clusters of a site read alike: they have one shape. It also
-only compares and orders language codes. So `de, en` has the shape of `fr, ko`, unless there is an
-issue, whose message names the codes. One cluster of each shape is resolved, as a model for all.
+those numbered within each cluster, most clusters of a site read alike: they have one *shape*. It
+also only compares and orders language codes. So `de, en` has the shape of `fr, ko`.
+
+1. `_numbered_claims` sorts the claims, so that each cluster is a run with a `start`. It numbers
+   each page, path, group and link set by the offset of its first claim in that run.
+2. `shapes_of` hashes each run, and has the first cluster of each shape resolved as its *model*.
+3. An issue's message names codes. So the copies of a model that has issues are told apart by their
+   codes too, and get models of their own.
+
+`link` then copies each model's result to the clusters of its shape.
 """
 
 from array import array
@@ -28,7 +35,7 @@ _FLAGS = ("standing", "is_own", "is_visitor", "is_entry")
 
 
 class Wording(NamedTuple):
-    """A `LinkIssue` without its pages."""
+    """This is a `LinkIssue` without its pages."""
 
     rule: Rule
     message: str
@@ -36,7 +43,7 @@ class Wording(NamedTuple):
 
 
 class Model(NamedTuple):
-    """A `Resolution`, whose pages are numbered by the offset of their first claim."""
+    """This is a `Resolution` whose pages are numbered by the offset of their first claim."""
 
     clusters: list[Cluster]
     codes: dict[int, list[str]]
@@ -56,13 +63,13 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
     claims = _numbered_claims(rows, site)
     special = [X_DEFAULT, BAD_CODE, site.x_default or X_DEFAULT]
     language = pl.col("language")
-    outline = pl.struct(
+    features = pl.struct(
         *("offset", *_FLAGS, *_NUMBERED),
         pl.col(_CODES).is_null(),
         repeats=(language == language.shift()) & (pl.col("offset") > 0),
         special=pl.when(language.is_in(special)).then(language),
     )
-    claims = claims.with_columns(shape=outline.hash()).set_sorted("start")
+    claims = claims.with_columns(shape=features.hash()).set_sorted("start")
     clusters = claims.group_by("start", maintain_order=True).agg(pl.sum("shape"), size=pl.len())
     models: dict[int, Model] = {}
 
@@ -99,7 +106,9 @@ def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
         is_mixed=(language != pl.col("code")) | (language != by_locale) | (by_locale == SEVERAL),
     )
     order = pl.col("language").cast(pl.Enum(claims["language"].unique().drop_nulls().sort()))
-    rank = order.to_physical().cast(pl.Int32).fill_null(-1) * 2 + pl.col("is_own")
+    # One number sorts sooner than two columns: by language, and then a page's own claims last.
+    rank = order.to_physical().cast(pl.Int32).fill_null(-1) * 2
+    rank = pl.when("is_own").then(rank + 1).otherwise(rank)
     used = without_empty_columns(claims.with_columns(rank=rank)) if claims.height else claims
     ordered = used.sort(name for name in _ORDER if name in used)
     claims = conformed(ordered, claims.schema).with_row_index()

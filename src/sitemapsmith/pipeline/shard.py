@@ -1,4 +1,4 @@
-"""Stage 5: which file each entry goes to.
+"""Stage 5 decides which file each entry goes to.
 
 A block is the entries of one cluster that share a file. Its position is a hash of its least URL,
 and a file holds the blocks whose positions start with its prefix of bits. A file that is too full
@@ -38,7 +38,7 @@ _SIZES = ("urls", "bytes", "news")
 
 
 class FileGroup(NamedTuple):
-    """Buckets that make one or more whole files. With no section, the entry point itself."""
+    """These buckets make one or more whole files. With no section, they make the entry point."""
 
     root: int
     section: str | None
@@ -48,7 +48,7 @@ class FileGroup(NamedTuple):
 
 
 def bucket_depth(size: int) -> int:
-    """How many leading bits of a position choose its bucket. It never changes the files."""
+    """Return how many leading bits of a position choose its bucket. It never changes the files."""
     return min((size // memory.part_bytes()).bit_length(), _MAX_DEPTH)
 
 
@@ -102,14 +102,14 @@ def plan_file_groups(
 
 
 def tally(blocks: pl.DataFrame) -> pl.DataFrame:
-    """What each bucket holds. It adds up tallies as well as blocks."""
+    """Add up what each bucket holds, from blocks or from earlier tallies."""
     firsts, sums = pl.col("root", "section", "position").first(), pl.col(_SIZES).sum()
     return blocks.group_by("bucket").agg(firsts, pl.min("part_of"), pl.col("named").any(), sums)
 
 
 @dataclass(frozen=True)
 class Shard:
-    """Turns entries into blocks. Its summary is their tally, and the pages of each language."""
+    """This stage turns entries into blocks. Its summary is their tally and pages by language."""
 
     site: Site
     limits: Limits
@@ -155,8 +155,10 @@ class Shard:
         return StageOutput((tally(blocks), languages), conformed(blocks, BLOCKS))
 
     def _with_file_sets(self, entries: pl.DataFrame) -> pl.DataFrame:
-        """Adds the `root` and the `section` that name an entry's files, if it `named` one, and
-        the section that they are `part_of`, where their name does not tell.
+        """Add the `root` and the `section` that name an entry's files.
+
+        `named` says whether the entry asked for a section. `part_of` is the section that the files
+        belong to, where their name does not tell.
         """
         root = pl.lit(0, pl.UInt16)
         for number, address in enumerate(self.site.roots[1:], 1):
@@ -217,7 +219,7 @@ class Shard:
 
 
 def _sized(blocks: pl.DataFrame, link_sets: pl.DataFrame | None) -> pl.DataFrame:
-    """Adds the `links` that fill each entry's slot, and the `bytes` of the whole."""
+    """Add the `links` that fill each entry's slot, and the `bytes` of the whole."""
     size = pl.col("body").str.len_bytes().cast(pl.Int64)
     if link_sets is None:
         return blocks.with_columns(links=pl.lit(None, pl.String), bytes=size)

@@ -1,4 +1,4 @@
-"""A batch as frames, still as it was written."""
+"""Turn a source's batch into frames, with its values still as they were written."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -34,7 +34,9 @@ class Table:
 
 
 def tabulate(batch: Batch, number_of: Callable[[str], int]) -> Table:
-    """It runs where the source is read: work in Python would only slow the stages' threads."""
+    """Make the frames. This runs where the source is read, as Python would slow the stages'
+    threads.
+    """
     source = number_of(batch.file)
     names = [name for name in (*FLAT_NAMES, "file") if name in batch.columns]
     rows = pl.DataFrame({name: text_series(batch.values(name)) for name in names})

@@ -1,4 +1,4 @@
-"""Cleaning a column of plain values. Each distinct value is cleaned once."""
+"""Clean a column of plain values. Each distinct value is cleaned once."""
 
 from collections.abc import Collection
 from datetime import datetime, tzinfo
@@ -24,7 +24,7 @@ def clean_column(
 
 
 class DateCleaner:
-    """Cleans one file's dates. With no `order`, it gathers what they say about theirs."""
+    """This cleans one file's dates. With no `order`, it gathers the orders that they allow."""
 
     def __init__(self, zone: tzinfo | None, latest: datetime, order: str | None) -> None:
         self._zone, self._latest, self._order = zone, latest, order
@@ -34,7 +34,7 @@ class DateCleaner:
     def clean_column(
         self, rows: pl.DataFrame, issues: Issues, no_value: Collection[str] = ()
     ) -> pl.DataFrame:
-        """Cleans `lastmod`, and moves the dates that have two meanings to `undated`."""
+        """Clean `lastmod`, and move the dates that have two meanings to `undated`."""
         hours, minutes = to_the_hour(rows["lastmod"])
         results, found = _clean_distinct(hours, self._clean, no_value)
         if minutes is not None:
@@ -58,7 +58,7 @@ class DateCleaner:
 def _read_date(
     text: str, order: str | None, zone: tzinfo | None, latest: datetime
 ) -> tuple[tuple[str, ...], bool, tuple[str | None, Issue | None]]:
-    """The orders that the text allows, whether they differ on it, and what to publish."""
+    """Return the orders that the text allows, whether they differ on it, and what to publish."""
     readings = dates.readings(half_width(text))
     orders = tuple(readings) or dates.DATE_ORDERS
     if not order and len(set(readings.values())) > 1:

@@ -1,4 +1,4 @@
-"""What the sources say of some related pages, as the hreflang resolver takes it.
+"""Claims are what the sources say of some related pages, as the hreflang resolver takes it.
 
 Pages, paths, groups and link sets are plain numbers here, so the resolver cannot depend on a URL's
 text. Pages that make the same claims therefore get the same answer, which is worked out once.
@@ -16,7 +16,7 @@ BAD_CODE = ""  # stands for a code that cannot be published; its link still coun
 
 
 class Claim(NamedTuple):
-    """One row about a page."""
+    """A claim is one row about a page."""
 
     page: int
     standing: Standing
@@ -32,7 +32,7 @@ class Claim(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class ClaimedPage:
-    """All the claims about one page. `at` is the claim where its issues are reported."""
+    """This gathers all the claims about one page. Its issues are reported at the claim `at`."""
 
     number: int
     standing: Standing
@@ -54,12 +54,12 @@ class ClaimedPage:
 
     @property
     def is_added(self) -> bool:
-        """Whether only a link asks for its entry."""
+        """Tell whether only a link asks for the page's entry."""
         return self.standing in (Standing.ADDED, Standing.ADDED_UNREAD)
 
     @property
     def fixed_codes(self) -> frozenset[str]:
-        """The codes of a page that fits a locale. No link can change them."""
+        """Return the codes of a page that fits a locale. No link can change them."""
         return self.locale_codes and (self.group_langs or self.locale_codes)
 
     def names(self, other: "ClaimedPage") -> bool:
@@ -71,7 +71,7 @@ class ClaimedPage:
 
 @dataclass(eq=False, slots=True)
 class LinkSet:
-    """Alternates that one page declares, or several alike."""
+    """A link set is the alternates that one page declares, or that several declare alike."""
 
     codes: dict[ClaimedPage, set[str]] = field(default_factory=dict)  # what it calls each page
     declarers: set[ClaimedPage] = field(default_factory=set)

@@ -1,4 +1,4 @@
-"""One page's hreflang set, for a server to put in a head or a header. It needs no bulk engine."""
+"""Give one page's hreflang set to a server, for a head or a header. This needs no bulk engine."""
 
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -17,7 +17,7 @@ from sitemapsmith.text.encoding import comparison_key
 
 
 class Html(str):
-    """Markup that Jinja and Django's templates take as safe."""
+    """Jinja and Django's templates take this text as safe markup."""
 
     __slots__ = ()
 
@@ -26,7 +26,7 @@ class Html(str):
 
 
 def translations(url: str, languages: Iterable[str], site: Site) -> dict[str, str]:
-    """The page's URL in each language, by the site's locales. Name only those that exist."""
+    """Return the page's URL in each language, by the site's locales. Name only those that exist."""
     clean, flags = site.cleaner.clean(url)
     if flags & (urls.LOCALHOST | urls.OTHER_HOST):
         clean, flags = site.cleaner.clean(_behind_a_proxy(clean, site))
@@ -42,7 +42,7 @@ def translations(url: str, languages: Iterable[str], site: Site) -> dict[str, st
 
 
 def _behind_a_proxy(url: str, site: Site) -> str:
-    """There a request's host is not the site's, so only its path counts."""
+    """Put the URL on the site's host, since behind a proxy a request's host is another."""
     if len(site.roots) > 1:
         raise UsageError(
             f"translations(): {origin_of(url)} is none of the site's hosts, and the language "
@@ -66,7 +66,7 @@ def _url_in(code: str, shared: Shared, site: Site) -> str:
 
 
 def link_set(alternates: Mapping[str, str], site: Site) -> list[tuple[str, str]]:
-    """The links that a build gives these pages, if each declares them all."""
+    """Return the links that a build gives these pages, if each declares them all."""
     numbers: dict[str, int] = {}  # by key, and likewise for the paths
     paths: dict[Shared, int] = {}
     spellings: dict[int, str] = {}
@@ -106,11 +106,11 @@ def link_tag(code: str, url: str) -> str:
 
 
 def head_tags(alternates: Mapping[str, str], site: Site) -> Html:
-    """`<link>` tags for a page whose versions, itself included, are `alternates`."""
+    """Return the `<link>` tags for a page whose versions, itself included, are `alternates`."""
     return Html("\n".join(link_tag(code, url) for code, url in link_set(alternates, site)))
 
 
 def link_header(alternates: Mapping[str, str], site: Site) -> str:
-    """The same set as the value of an HTTP `Link` header; empty if there is nothing to say."""
+    """Return the same set as the value of an HTTP `Link` header. It is empty if there is none."""
     links = link_set(alternates, site)
     return ", ".join(f'<{url}>; rel="alternate"; hreflang="{code}"' for code, url in links)

@@ -1,14 +1,25 @@
-"""The hreflang resolver: from the claims about some related pages to their links and issues.
+"""The hreflang resolver turns the claims about some related pages into their links and issues.
 
 The sitemap, `check`, `tags` and `head_tags` all get their links here. Its result does not depend on
-the order of the claims, and resolving its own links again gives the same links.
+the order of the claims, and resolving its own links again gives the same links. It takes these
+steps:
+
+1. It chooses the link sets to believe. A set is ignored for a page whose language it gives to
+   another page, as a template does that repeats the home page's links.
+2. It settles each page's codes: by its group, its locale, its own word, and last by others' word.
+3. It joins the pages that a group, a path or a link set holds together. Where that gives a cluster
+   two pages for one code, those pages are *parted*, and joined again by their best reason alone.
+4. It links each code that just one page of a cluster has. Pages that share a code are *rivals*, and
+   none of them is linked under it.
+5. It adds each cluster's x-default. A cluster *borrows* one that cannot link back to it.
+6. It reports what is wrong with the declared links, with the help of `policy.returns`.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from sitemapsmith.clean.languages import X_DEFAULT, link_order
 from sitemapsmith.clean.site import Site
@@ -16,7 +27,6 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.claims import Claim, ClaimedPage, Claims, LinkSet
 from sitemapsmith.policy.returns import NO_RETURN, NO_SELF, LinkIssue, declared_link_issues
-from sitemapsmith.policy.unions import Unions
 from sitemapsmith.policy.verdict import Standing
 
 CONFLICT = Rule(
@@ -46,6 +56,8 @@ LOCALE_MISMATCH = Rule(
     good=ex.lines("[options]", "--locale ko=/", "[sitemap.xml]", ex.entry("/a", ko="/a")),
 )  # fmt: skip
 
+Item = TypeVar("Item", bound=Hashable)
+
 
 class Cluster(NamedTuple):
     """Every one of the `members` carries all the `links`. Both are in the order to write them."""
@@ -67,6 +79,33 @@ def resolve(claims: Sequence[Claim], site: Site) -> Resolution:
     for page in claimed.pages:
         page.sets.clear()  # these refer back, which would keep all of it until a full collection
     return resolution
+
+
+class Unions(Generic[Item]):
+    """This sorts items into classes, from those that belong together (a union-find).
+
+    Each item points to another of its class, and the pointers of a class all end at its root. Each
+    search shortens the chain that it follows, which keeps the whole close to linear.
+    """
+
+    def __init__(self) -> None:
+        self.parents: dict[Item, Item] = {}
+
+    def root(self, item: Item) -> Item:
+        parents = self.parents
+        while (parent := parents.get(item, item)) != item:
+            grandparent = parents[item] = parents.get(parent, parent)
+            item = grandparent
+        return item
+
+    def join(self, items: Iterable[Item]) -> None:
+        first = None
+        for item in items:
+            root = self.root(item)
+            if first is None:
+                first = root
+            elif root != first:
+                self.parents[root] = first
 
 
 class _Resolver:
@@ -137,8 +176,10 @@ class _Resolver:
         self._pages = [page for page in self._pages if not page.is_void]
 
     def _choose_sets(self) -> set[ClaimedPage]:
-        """A template may give every page the home page's links. Such a set gives the page's own
-        language to another, so it is not about this page. Returns the pages that it happens to.
+        """Choose the sets that count for each page, and return the pages that lose one.
+
+        A template may give every page the home page's links. Such a set gives the page's own
+        language to another, so it is not about this page.
         """
         called: defaultdict[ClaimedPage, set[str]] = defaultdict(set)
         for link_set in self._claims.sets:
@@ -154,7 +195,8 @@ class _Resolver:
                     disowned.add(page)
                 else:
                     self._declarers[link_set].append(page)
-            versions += [page] * bool(stated or page.names(page))
+            if stated or page.names(page):
+                versions.append(page)
         self._leave_out_unasked(versions, disowned)
         return disowned
 
@@ -229,8 +271,11 @@ class _Resolver:
         return unions
 
     def _is_taken(self, page: ClaimedPage, link_set: LinkSet) -> bool:
-        """Whether the page and another name each other, and that one has the language of this
-        set's declarers. A switcher that falls back to the home page must not cost it its links.
+        """Tell whether the page already has a mutual partner in the language of this set's
+        declarers.
+
+        If so, report their links to it. A switcher that falls back to the home page must not cost
+        the home page its links.
         """
         declarers = self._declarers[link_set]
         if page in declarers or any(map(page.names, declarers)):
@@ -238,11 +283,13 @@ class _Resolver:
         codes = set[str]().union(*map(self._codes.__getitem__, declarers))
         partners = (p for own in page.sets for p in own.codes if p is not page and p.names(page))
         is_taken = any(codes & self._codes.get(partner, set()) for partner in partners)
-        for declarer in declarers if is_taken else ():
+        if not is_taken:
+            return False
+        for declarer in declarers:
             message = "its alternate {} has another version in this language, and links to that"
             self._report(CONFLICT.mild, message, declarer, other=page)
             self._refused.add((declarer, page))
-        return is_taken
+        return True
 
     def _versions_in(self, link_set: LinkSet) -> list[ClaimedPage]:
         """x-default makes nothing a translation: many clusters may share one."""
@@ -272,7 +319,8 @@ class _Resolver:
                 claimants[code].append(page)
         for code, rivals in claimants.items():
             self._report_conflict(code, rivals)
-            self._rivals.update(rivals if len(rivals) > 1 else ())
+            if len(rivals) > 1:
+                self._rivals.update(rivals)
         return {code: rivals[0] for code, rivals in claimants.items() if len(rivals) == 1}
 
     def _with_defaults(
@@ -281,7 +329,9 @@ class _Resolver:
         unions: Unions[ClaimedPage],
         x_default: str | None,
     ) -> dict[ClaimedPage, list[ClaimedPage]]:
-        """Adds x-default to the `links`. Returns the members of each cluster that has a use."""
+        """Add x-default to the `links`, and return the members of each cluster that offers a
+        choice.
+        """
         defaults, self_declared = self._claimed_defaults(unions)
         members = {}
         for root, own in links.items():
@@ -316,7 +366,7 @@ class _Resolver:
     def _claimed_defaults(
         self, unions: Unions[ClaimedPage]
     ) -> tuple[defaultdict[ClaimedPage, set[ClaimedPage]], set[tuple[ClaimedPage, ClaimedPage]]]:
-        """The x-defaults of each cluster's root, and the pairs where the page says so itself."""
+        """Return the x-defaults of each cluster's root, and the pairs of a root and a declarer."""
         defaults: defaultdict[ClaimedPage, set[ClaimedPage]] = defaultdict(set)
         self_declared = set()
         in_group = {group: p for p in filter(self._codes.get, self._pages) for group in p.groups}
@@ -327,7 +377,9 @@ class _Resolver:
             linkable = (page for page in link_set.codes if page.can_be_linked)
             named = {page for page in linkable if X_DEFAULT in link_set.codes[page]}
             versions = [page for page in link_set.codes if link_set.languages_of(page)]
-            for declarer in declarers if named else ():
+            if not named:
+                continue
+            for declarer in declarers:
                 is_own = self._is_version(declarer, link_set) or not versions
                 for page in [declarer] if is_own else versions:
                     defaults[unions.root(page)] |= named
@@ -373,7 +425,7 @@ class _Resolver:
                     self._report(LOCALE_MISMATCH, message, page)
 
     def _report_missing_selves(self, disowned: set[ClaimedPage]) -> set[ClaimedPage]:
-        """Returns the pages that have no language, and so get no links."""
+        """Report the pages that leave themselves out, and return those that have no language."""
         unlinked = set()
         for page in self._pages:
             if page.names(page):

@@ -1,4 +1,4 @@
-"""What is wrong with the far end of each link that a page declares."""
+"""Find what is wrong with the far end of each link that a page declares."""
 
 from collections.abc import Container, Iterator, Mapping
 from typing import NamedTuple
@@ -62,7 +62,7 @@ NOT_STATED = "?"  # in place of a page's language
 
 
 class LinkIssue(NamedTuple):
-    """An issue whose URLs are still pages. In the message, `{}` stands for the `other` one."""
+    """This issue has pages in place of URLs. In the message, `{}` stands for the `other` page."""
 
     rule: Rule
     message: str

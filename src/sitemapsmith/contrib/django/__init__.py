@@ -1,1 +1,1 @@
-"""A Django app: the `build_sitemap` command and the `hreflang_links` template tag."""
+"""This Django app builds static sitemaps, serves them, and writes hreflang links into heads."""

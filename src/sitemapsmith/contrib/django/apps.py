@@ -1,3 +1,5 @@
+"""This registers the app, so that Django finds its command and its template tag."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""`django.contrib.sitemaps` classes as pages."""
+"""Turn `django.contrib.sitemaps` classes into pages."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -34,7 +34,7 @@ def sitemap_pages(sitemaps: Iterable[tuple[str, Any]], site: Site) -> Iterator[P
 
 
 def is_usual(sitemap: Any) -> bool:
-    """Whether it leaves the making of its entries to Django."""
+    """Tell whether a sitemap leaves the making of its entries to Django."""
     return all(
         getattr(type(sitemap), name, None) is getattr(Sitemap, name) for name in _MAKING_URLS
     )

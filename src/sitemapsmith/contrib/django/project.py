@@ -1,4 +1,4 @@
-"""What a Django project says of its site: its settings, and the sitemaps in its URLconf."""
+"""Read what a Django project says of its site: its settings, and the sitemaps in its URLconf."""
 
 import os
 from collections.abc import Iterator, Mapping
@@ -23,7 +23,7 @@ from sitemapsmith.publish.stores import out_folder, store_at
 
 
 def split_settings() -> tuple[dict[str, Any], dict[str, Any]]:
-    """The SITEMAPSMITH setting, as keywords for `Site` and options for `build`."""
+    """Split the SITEMAPSMITH setting into keywords for `Site` and options for `build`."""
     options = dict(getattr(settings, "SITEMAPSMITH", {}))
     options.pop("sitemaps", None)
     site = {name: options.pop(name) for name in signature(Site).parameters if name in options}
@@ -46,7 +46,7 @@ def _current_site() -> str:
 
 
 def project_store(options: Mapping[str, Any]) -> Store:
-    """Where the options of `split_settings` put the files."""
+    """Return the store where the options of `split_settings` put the files."""
     out, name = options.get("out"), options.get("name", ENTRY_POINT)
     given = PublishOptions(cache_control=options.get("cache_control"), acl=options.get("acl"))
     if storage := options.get("storage"):
@@ -61,12 +61,12 @@ def _store_at(out: str, headers: tuple[tuple[str, str], ...], name: str) -> Stor
 
 
 def default_language() -> str:
-    """LANGUAGE_CODE as LANGUAGES has it: en-us is often served as en."""
+    """Return LANGUAGE_CODE as LANGUAGES has it, since en-us is often served as en."""
     return str(translation.get_supported_language_variant(settings.LANGUAGE_CODE))
 
 
 def project_sitemaps(path: str | None = None) -> list[tuple[str, Any]]:
-    """Those of the dict at a dotted path, which the settings may name, or else the URLconf's."""
+    """Return the sitemaps of the dict at a dotted path, or of the settings, or of the URLconf."""
     path = path or getattr(settings, "SITEMAPSMITH", {}).get("sitemaps")
     if not path:
         return _routed_sitemaps(settings.ROOT_URLCONF)
@@ -78,7 +78,7 @@ def project_sitemaps(path: str | None = None) -> list[tuple[str, Any]]:
 
 @cache
 def _routed_sitemaps(urlconf: str) -> list[tuple[str, Any]]:
-    """Every sitemap that the URLconf passes to a view, and its section, which others may share."""
+    """Return each sitemap that the URLconf passes to a view, with its section."""
 
     def dictionaries(patterns: Any) -> Iterator[Mapping[str, Any]]:
         for pattern in patterns:

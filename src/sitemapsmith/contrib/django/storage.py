@@ -1,4 +1,4 @@
-"""A Django `Storage` as a store."""
+"""Publish to a Django `Storage`, by giving it the interface of a store."""
 
 import hashlib
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ from sitemapsmith.xml.packing import is_packed, packed, unpacked
 
 # The view serves this folder at the site's root, so it must be one that no upload can reach.
 DEFAULT_FOLDER = "sitemaps"
-_STAND_IN = ".sitemapsmith.old-"
+_BACKUP = ".sitemapsmith.old-"
 _S3_STORAGE = "storages.backends.s3.S3Storage"
 
 
@@ -58,7 +58,7 @@ def _bucket_store(storage: Any, folder: str, headers: dict[str, str], entry_poin
 
 
 class StorageStore:
-    """Some storages overwrite no file. While one is deleted and saved again, a copy stands in."""
+    """Some storages overwrite no file. While one is deleted and saved again, a backup is read."""
 
     def __init__(self, storage: Storage, folder: str) -> None:
         self.location = f"{storage.__class__.__name__}:{folder}"
@@ -77,7 +77,7 @@ class StorageStore:
                 self._lease = None
 
     def names(self) -> list[str]:
-        names = {name.replace(_STAND_IN, "") for name in self._stored_names()}
+        names = {name.replace(_BACKUP, "") for name in self._stored_names()}
         return sorted(filter(may_be_ours, names))
 
     def read(self, name: str, length: int = -1) -> bytes | None:
@@ -88,7 +88,7 @@ class StorageStore:
         return data if data is None or length < 0 else data[:length]
 
     def version(self, name: str) -> Version | None:
-        """By content, as a storage's times may be too coarse to tell two versions apart."""
+        """Tell versions apart by their content, as a storage's times may be too coarse."""
         if (data := self._stored(name)) is None:
             return None
         modified = None
@@ -109,16 +109,16 @@ class StorageStore:
         self.remove(staged_name(name))
 
     def put(self, name: str, data: bytes) -> None:
-        path, stand_in = self._path(name), self._path(name, _STAND_IN)
+        path, backup = self._path(name), self._path(name, _BACKUP)
         with _as_os_errors():
             is_in_the_way = self._storage.get_available_name(path) != path
         if is_in_the_way and (old := self.read(name)) is not None:
-            self._delete(stand_in)
-            self._save(stand_in, old)
+            self._delete(backup)
+            self._save(backup, old)
             self._delete(path)
         self._save(path, data)
         if is_in_the_way:
-            self._delete(stand_in)
+            self._delete(backup)
 
     def copy(self, name: str, other: str) -> None:
         if (data := self.read(name)) is None:
@@ -126,12 +126,12 @@ class StorageStore:
         self.put(other, data)
 
     def remove(self, name: str) -> None:
-        self._delete(self._path(name, _STAND_IN))
+        self._delete(self._path(name, _BACKUP))
         self._delete(self._path(name))
 
     def _stored(self, name: str) -> bytes | None:
         # The file may come back, and its copy go, between the first two looks.
-        for path in (self._path(name), self._path(name, _STAND_IN), self._path(name)):
+        for path in (self._path(name), self._path(name, _BACKUP), self._path(name)):
             with _as_os_errors(), suppress(FileNotFoundError):
                 if self._storage.exists(path):
                     with self._storage.open(path, "rb") as file:
@@ -139,17 +139,17 @@ class StorageStore:
         return None
 
     def _finish_replacing(self) -> None:
-        """A build that was killed may have left a file to its stand-in."""
+        """Restore any file of which a killed build has left only the backup."""
         names = self._stored_names()
         if not any(name.endswith(LOCK_NAME) and "/" not in name for name in names):
             raise OSError("its listdir() does not show a file that was just saved")
-        for stand_in in (name for name in names if _STAND_IN in name):
-            if may_be_ours(name := stand_in.replace(_STAND_IN, "")):
+        for backup in (name for name in names if _BACKUP in name):
+            if may_be_ours(name := backup.replace(_BACKUP, "")):
                 with _as_os_errors():
                     is_missing = not self._storage.exists(self._path(name))
                 if is_missing:
-                    self.copy(stand_in, name)
-                self._delete(self._path(stand_in))
+                    self.copy(backup, name)
+                self._delete(self._path(backup))
 
     def _stored_names(self) -> list[str]:
         with _as_os_errors(), suppress(FileNotFoundError):

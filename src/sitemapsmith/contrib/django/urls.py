@@ -1,4 +1,4 @@
-"""The addresses of the sitemap's files. Include them at the site's root."""
+"""These are the addresses of the sitemap's files. Include them at the site's root."""
 
 from django.urls import ResolverMatch, URLPattern
 from django.urls.resolvers import RegexPattern

@@ -1,18 +1,25 @@
-"""The versions of one page of a project. Only those are named that something vouches for."""
+"""Find the language versions of the page of one request, for the template tag.
+
+Only versions that a sitemap, an object or the URLconf vouches for are named. A sitemap is narrowed
+to the few items that may be the page, so that no request reads all of them.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from copy import copy
+from itertools import islice
 from typing import Any
+from urllib.parse import unquote, urlsplit
 from uuid import UUID
 
 from django.conf import settings
-from django.urls import NoReverseMatch, translate_url
+from django.core.exceptions import ValidationError
+from django.db.models import Field, Model, Q, QuerySet
+from django.urls import NoReverseMatch, Resolver404, ResolverMatch, resolve, translate_url
 from django.utils import translation
 
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
-from sitemapsmith.contrib.django.items import has_model_of, likely_items, route_of
 from sitemapsmith.contrib.django.pages import is_usual, sitemap_pages
 from sitemapsmith.contrib.django.project import project_sitemaps
 from sitemapsmith.contrib.django.wagtail import is_wagtail_sitemap, wagtail_pages
@@ -21,8 +28,11 @@ from sitemapsmith.text.encoding import comparison_key
 
 Versions = dict[str, str]  # each code, and its URL
 
+MOST_SCANNED = 1000
+_MOST_NAMESAKES = 50
 
-class Lookup:
+
+class VersionFinder:
     def __init__(self, site: Site, subjects: Sequence[Any]) -> None:
         """`subjects` are objects that the page may be about."""
         self._site, self._subjects = site, subjects
@@ -30,7 +40,7 @@ class Lookup:
         self._sitemaps = [(name, one() if callable(one) else one) for name, one in given]
 
     def in_sitemap(self, url: str) -> Versions | None:
-        """What `build_sitemap` links the page to. None if no sitemap speaks of its languages."""
+        """Return what `build_sitemap` links the page to, or None if no sitemap says."""
         found = self._listed(url, with_plain=bool(self._site.locales))
         if found is None:
             return None
@@ -42,7 +52,7 @@ class Lookup:
         return dict(page.alternates) or self._by_locales(url)
 
     def of_object(self, subject: Any, codes: Sequence[str]) -> Versions:
-        """As a plain sitemap would have it. Where there is one for its model, that has decided."""
+        """Return an object's URL in each language, unless a translated sitemap covers its model."""
         versions = {}
         deciding = (
             one
@@ -61,7 +71,7 @@ class Lookup:
         return comparison_key(self._site.cleaner.clean(loc)[0]) == comparison_key(url)
 
     def _listed(self, url: str, with_plain: bool) -> tuple[Page, list[Page]] | None:
-        """The page, and others of its sitemap, among which are its translations."""
+        """Return the page and some others of its sitemap, among which are its translations."""
         for pages in self._choices(url, with_plain):
             if page := next((page for page in pages if self.is_at(page.loc, url)), None):
                 return page, pages
@@ -113,7 +123,7 @@ def by_route(url: str, path: str, codes: Sequence[str]) -> Versions:
 
 
 def only(versions: Versions, codes: Sequence[str]) -> Versions:
-    """Those in these languages, if any are given."""
+    """Keep the versions in these languages, if any are given."""
     wanted = {clean_language(code).code for code in codes}
     kept = {
         code: url
@@ -122,3 +132,58 @@ def only(versions: Versions, codes: Sequence[str]) -> Versions:
     }
     has_default = versions.get(X_DEFAULT) in kept.values()
     return kept | {X_DEFAULT: versions[X_DEFAULT]} if has_default else kept
+
+
+def route_of(url: str) -> ResolverMatch | None:
+    """Resolve a URL in the language that is active."""
+    try:
+        return resolve(unquote(urlsplit(url).path))
+    except Resolver404:
+        return None
+
+
+def likely_items(
+    sitemap: Any, subjects: Sequence[Any], route: ResolverMatch | None
+) -> Iterator[list[Any]]:
+    """Yield ever wider choices of items. `subjects` are objects that the page may be about."""
+    items = sitemap.items()
+    if not isinstance(items, QuerySet) or items.query.is_sliced:
+        is_listed = isinstance(items, list | tuple | QuerySet)
+        if is_listed and (listed := [subject for subject in subjects if subject in items]):
+            yield listed
+        yield list(islice(items, MOST_SCANNED))
+        return
+    if keys := [subject.pk for subject in subjects if isinstance(subject, items.model)]:
+        yield list(items.filter(pk__in=keys))
+    if route and (condition := _named_by(route, items.model)):
+        yield list(items.filter(condition)[:_MOST_NAMESAKES])
+    # Only a sitemap of this very view is worth a search.
+    first = items.first()
+    own = route_of(str(sitemap.location(first))) if first and callable(sitemap.location) else None
+    if route and own and own.func == route.func:
+        yield list(items[:MOST_SCANNED])
+
+
+def has_model_of(sitemap: Any, subject: Any) -> bool:
+    items = sitemap.items()
+    if isinstance(items, QuerySet):
+        return isinstance(subject, items.model)
+    return any(type(item) is type(subject) for item in islice(items, MOST_SCANNED))
+
+
+def _named_by(route: ResolverMatch, model: type[Model]) -> Q:
+    """The route's `slug` may be in `slug` or `slug_ko`, and its `product_id` in `id`."""
+    condition = Q()
+    for field in model._meta.concrete_fields:
+        for name, value in route.kwargs.items():
+            if _may_hold(field, name):
+                with suppress(ValidationError, TypeError, ValueError):
+                    condition |= Q(**{field.attname: field.to_python(value)})
+    return condition
+
+
+def _may_hold(field: "Field[Any, Any]", argument: str) -> bool:
+    last_word = argument.rpartition("_")[2]
+    if last_word in ("pk", "id"):
+        return field.primary_key or field.attname == argument
+    return last_word in field.name.split("_")

@@ -1,4 +1,4 @@
-"""Serving the files that `build_sitemap` wrote."""
+"""This view serves the files that `build_sitemap` wrote."""
 
 from typing import Any
 

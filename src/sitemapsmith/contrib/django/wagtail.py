@@ -1,4 +1,4 @@
-"""Wagtail's sitemap as pages. Those that share a translation key are one cluster."""
+"""Turn Wagtail's sitemap into pages. Those that share a translation key are one cluster."""
 
 import sys
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ def is_wagtail_sitemap(sitemap: Any) -> bool:
 
 
 def wagtail_pages(section: str, sitemap: Any, site: Site, key: object = None) -> Iterator[Page]:
-    """With a `key`, only the translations of one page."""
+    """Yield the sitemap's pages, or with a `key` only the translations of one page."""
     home = _wagtail_site(sitemap, site)
     codes = dict(apps.get_model("wagtailcore.Locale").objects.values_list("pk", "language_code"))
     is_translated = getattr(settings, "WAGTAIL_I18N_ENABLED", False)

@@ -1,3 +1,5 @@
+"""The template tag `hreflang_links` puts a page's language links into its head."""
+
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -8,7 +10,7 @@ from django.conf import settings
 from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.contrib.django.project import default_language, project_sitemaps, split_settings
-from sitemapsmith.contrib.django.versions import Lookup, by_route, only
+from sitemapsmith.contrib.django.versions import VersionFinder, by_route, only
 from sitemapsmith.policy.head import head_tags
 
 register = template.Library()
@@ -18,8 +20,9 @@ _SUBJECT_NAMES = ("object", "page")  # what Django's generic views and Wagtail c
 
 @register.simple_tag(takes_context=True)
 def hreflang_links(context: Any, *given: Any) -> str:
-    """The current page's head links. It takes the page's object or a dict of its URLs by code,
-    and the codes of its languages.
+    """Return the current page's head links.
+
+    The tag takes the page's object or a dict of its URLs by code, and the codes of its languages.
     """
     request = context.get("request")
     if request is None:
@@ -35,13 +38,13 @@ def hreflang_links(context: Any, *given: Any) -> str:
     url = site.own_url(request.build_absolute_uri()) or site.own_url(request.get_full_path())
     if url is None:
         return ""
-    lookup = Lookup(site, subjects or list(filter(None, map(context.get, _SUBJECT_NAMES))))
-    if (listed := lookup.in_sitemap(url)) is not None:
+    finder = VersionFinder(site, subjects or list(filter(None, map(context.get, _SUBJECT_NAMES))))
+    if (listed := finder.in_sitemap(url)) is not None:
         return head_tags(only(listed, codes), site)
     versions = (
-        lookup.of_object(subjects[0], codes) if subjects else by_route(url, request.path, codes)
+        finder.of_object(subjects[0], codes) if subjects else by_route(url, request.path, codes)
     )
-    is_among_them = any(lookup.is_at(loc, url) for loc in versions.values())
+    is_among_them = any(finder.is_at(loc, url) for loc in versions.values())
     # With one URL for all languages, the page is not under i18n_patterns.
     return (
         head_tags(versions, site_with_default)
@@ -52,7 +55,7 @@ def hreflang_links(context: Any, *given: Any) -> str:
 
 @lru_cache(maxsize=32)
 def _sites(origin: str, configured: str) -> tuple[Site, Site]:
-    """The site, and the same with the x-default that its sitemaps give their own pages.
+    """Return the site, and the same with the x-default that its sitemaps give their own pages.
 
     `configured` only keeps the cache true when settings are overridden.
     """

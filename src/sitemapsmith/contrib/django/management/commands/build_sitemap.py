@@ -1,3 +1,5 @@
+"""`manage.py build_sitemap` writes static files from the project's sitemap classes."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -1,8 +1,12 @@
-"""How much the marks of two pages say that one is the other's translation.
+"""Weigh how much the marks of two pages say that one is the other's translation.
 
-The weights are those of record linkage (Fellegi and Sunter, 1969). A mark that both pages have
-counts for them, the more the rarer it is. One that only one has counts against them, the more
-surely this site's translations keep such marks.
+A *mark* is a token that a translation keeps, such as a number, a name or an image. Its first
+character is its kind. The weights are those of record linkage (Fellegi and Sunter, 1969). A mark
+that both pages have counts for them, the more the rarer it is. One that only one has counts against
+them, the more surely this site's translations keep such marks. `MarkIndex` weighs both.
+
+`Clashes` looks at the few marks that tell the pages of a series apart, such as two releases or two
+colours of one product.
 """
 
 import itertools
@@ -11,6 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import chain
 from math import log
+from sys import intern
 from typing import NamedTuple
 
 from sitemapsmith.model.traits import Kind
@@ -29,6 +34,14 @@ _SLIGHT_WEIGHT = 5  # about what one rare mark weighs; so much is shared by chan
 _RARE = 4  # pages
 _LOOKUPS_A_PAGE = 250  # so that no step compares all pairs
 
+LONGER_TITLE = "+"  # one has all the numbers of the other, and more, as in "2.2" and "2.2 rc1"
+# How often translations differ in each, until the site's own pairs have shown it.
+_USUAL_RATES: dict[str, float] = {
+    Kind.TITLE: 0.02, LONGER_TITLE: 0.2, Kind.PRODUCT: 0.05, Kind.DATE: 0.05, Kind.IMAGE: 0.1,
+}  # fmt: skip
+_PRIOR = 10  # how many pairs that assumption is worth
+_LEAST_RATE = 0.01
+
 
 class Overlap(NamedTuple):
     shared: float
@@ -40,25 +53,25 @@ class Overlap(NamedTuple):
 
     @property
     def balance(self) -> float:
-        """From -1 to 1, and 0 where nothing is known."""
+        """Return a number from -1 to 1, which is 0 where nothing is known."""
         return (self.shared - self.missing) / (self.shared + self.missing + _SLIGHT_WEIGHT)
 
 
 class _Side:
-    """The pages of one language. A mark that both languages have is known by its number."""
+    """This holds the pages of one language. A mark that both languages have goes by its number."""
 
     def __init__(self, tally: "_Tally", shared: Sequence[str]) -> None:
         self.counts = [tally.counts[tally.numbers[mark]] for mark in shared]
         # The kinds of a page's rare marks that the other language lacks. A page that has many
         # has no translation. Most words are like that, so they say nothing.
-        stray_kinds = [
+        unshared_kinds = [
             mark[0] if tally.counts[own] <= _RARE and mark[0] not in WORDS else ""
             for mark, own in tally.numbers.items()
         ]
-        renumbered = [-1] * len(stray_kinds)
+        renumbered = [-1] * len(unshared_kinds)
         for number, mark in enumerate(shared):
-            renumbered[tally.numbers[mark]], stray_kinds[tally.numbers[mark]] = number, ""
-        self.strays = ["".join(map(stray_kinds.__getitem__, own)) for own in tally.pages]
+            renumbered[tally.numbers[mark]], unshared_kinds[tally.numbers[mark]] = number, ""
+        self.unshared = ["".join(map(unshared_kinds.__getitem__, own)) for own in tally.pages]
         self.marks = [
             array("I", [n for n in map(renumbered.__getitem__, own) if n >= 0])
             for own in tally.pages
@@ -71,7 +84,7 @@ class _Side:
 
 
 class _Tally:
-    """All the marks of one language, as numbers of its own."""
+    """This counts all the marks of one language, under numbers of its own."""
 
     def __init__(self, pages: Iterable[Iterable[str]]) -> None:
         self.numbers = defaultdict[str, int](itertools.count().__next__)
@@ -81,14 +94,14 @@ class _Tally:
 
 class MarkIndex:
     def __init__(self, first: Iterable[Iterable[str]], second: Iterable[Iterable[str]]) -> None:
-        """Takes the marks of each page of both languages."""
+        """Index the marks of each page of both languages."""
         tallies = _Tally(first), _Tally(second)
         self._names = sorted(tallies[0].numbers.keys() & tallies[1].numbers.keys())
         self._sides = _Side(tallies[0], self._names), _Side(tallies[1], self._names)
         self.learn([])
 
     def learn(self, pairs: Sequence[Pair]) -> None:
-        """Weighs the marks by what these translations have kept."""
+        """Weigh the marks by what these translations have kept."""
         self._gains = [0.0] * len(self._names)
         self._spared = [0.0] * len(self._names)  # what a mark does not cost, if both have it
         self._stakes: list[list[float]] = []  # what each page loses if it shares nothing
@@ -100,14 +113,14 @@ class MarkIndex:
             for number, (share, chance) in enumerate(zip(by_mark, chances, strict=True)):
                 self._gains[number] += max(log(share / chance), 0) / 2
                 self._spared[number] += losses[number]
-            stray_losses = {kind: -log(1 - share) for kind, share in by_kind.items()}
+            kind_losses = {kind: -log(1 - share) for kind, share in by_kind.items()}
             self._stakes.append([
-                sum(map(losses.__getitem__, marks)) + sum(map(stray_losses.__getitem__, strays))
-                for marks, strays in zip(side.marks, side.strays, strict=True)
+                sum(map(losses.__getitem__, marks)) + sum(map(kind_losses.__getitem__, unshared))
+                for marks, unshared in zip(side.marks, side.unshared, strict=True)
             ])  # fmt: skip
 
     def likely_partners(self, side: int, page: int) -> dict[int, float]:
-        """The pages of the other language that have this one's rarest marks, and their gains."""
+        """Return the other language's pages that have this one's rarest marks, with gains."""
         other, gains = self._sides[1 - side], dict[int, float]()
         lookups = 0
         for number in sorted(self._sides[side].marks[page], key=other.counts.__getitem__):
@@ -126,7 +139,7 @@ class MarkIndex:
         return Overlap(sum(map(self._gains.__getitem__, shared)), max(missing, 0))
 
     def shared_marks(self, pair: Pair) -> list[tuple[str, float]]:
-        """With the gain of each, the greatest first."""
+        """Return the marks that both pages have, each with its gain, the greatest first."""
         numbers = sorted(sorted(self._shared(pair)), key=self._gains.__getitem__, reverse=True)
         return [(self._names[number], self._gains[number]) for number in numbers]
 
@@ -136,9 +149,9 @@ class MarkIndex:
     def _kept_shares(
         self, side: _Side, pages: list[int], kept: Counter[int]
     ) -> tuple[dict[str, float], list[float]]:
-        """How often the translations of these pages have their marks: by kind, and for each."""
+        """Return how often these pages' translations keep their marks, by kind and by mark."""
         seen = Counter(chain.from_iterable(side.marks[page] for page in pages))
-        seen_kinds = Counter("".join(side.strays[page] for page in pages))
+        seen_kinds = Counter("".join(side.unshared[page] for page in pages))
         kept_kinds = Counter[str]()
         for number, count in seen.items():
             if side.counts[number] <= _RARE:  # a template's marks would outvote the pages' own
@@ -160,3 +173,50 @@ class MarkIndex:
 
 def _blended(kept: int, seen: int, assumed: float, worth: int) -> float:
     return min((kept + assumed * worth) / (seen + worth), _MOST_KEPT)
+
+
+def naming_marks(marks: Iterable[str]) -> tuple[str, ...]:
+    return tuple([intern(mark) for mark in marks if mark[0] in _USUAL_RATES])
+
+
+class Clashes:
+    """Two pages clash in a kind of mark if each has one that the other lacks."""
+
+    def __init__(self, first: list[tuple[str, ...]], second: list[tuple[str, ...]]) -> None:
+        """Take the `naming_marks` of each page of both languages."""
+        self._sides = first, second
+        self._template: set[str] = set()
+        for pages in self._sides:
+            counts = Counter(chain.from_iterable(pages))
+            self._template |= {mark for mark in counts if counts[mark] > max(len(pages) / 2, 3)}
+        self.learn([])
+
+    def learn(self, pairs: Sequence[Pair]) -> None:
+        """A site may well give each language its own product numbers, or publish it later."""
+        clashes = Counter(chain.from_iterable(map(self.kinds, pairs)))
+        chances = Counter(chain.from_iterable(self._common_kinds(*self._marks(p)) for p in pairs))
+        chances[LONGER_TITLE] = chances[Kind.TITLE] + clashes[LONGER_TITLE]
+        self._costs = {
+            kind: -log(max((clashes[kind] + rate * _PRIOR) / (chances[kind] + _PRIOR), _LEAST_RATE))
+            for kind, rate in _USUAL_RATES.items()
+        }
+
+    def excuse(self, kinds: Iterable[str]) -> None:
+        self._costs |= dict.fromkeys(kinds, 0)
+
+    def kinds(self, pair: Pair) -> set[str]:
+        first, second = self._marks(pair)
+        kinds = self._common_kinds(first - second, second - first)
+        is_longer = Kind.TITLE not in kinds and any(m[0] == Kind.TITLE for m in first ^ second)
+        return kinds | {LONGER_TITLE} if is_longer else kinds
+
+    def cost(self, pair: Pair) -> float:
+        return sum(map(self._costs.__getitem__, sorted(self.kinds(pair))))
+
+    def _marks(self, pair: Pair) -> tuple[set[str], set[str]]:
+        first, second = self._sides[0][pair[0]], self._sides[1][pair[1]]
+        return set(first) - self._template, set(second) - self._template
+
+    @staticmethod
+    def _common_kinds(first: set[str], second: set[str]) -> set[str]:
+        return {mark[0] for mark in first} & {mark[0] for mark in second}
