@@ -4,10 +4,14 @@ import random
 from itertools import product
 
 import pytest
+import strategies
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from support import BASE, entry, found, snapshot, urlset, write
 
 from sitemapsmith import Page, Site, check
 from sitemapsmith.bulk import memory
+from sitemapsmith.pipeline import clusters as giants
 
 HOMES = {"ko": "/", "en": "/en/"}
 POSTS = [f"post/{number}" for number in range(600)]
@@ -133,3 +137,20 @@ def test_the_order_of_the_rows_and_their_partitions_change_nothing(built, monkey
     done = built(pages)
     assert_one_conflict(done, 1203)
     assert snapshot(done.out) == expected
+
+
+@settings(max_examples=60)
+@given(strategies.pages, strategies.options, st.randoms())
+def test_any_giant_keeps_its_pages_and_only_links_that_return(built, pages, options, order):
+    whole = built(pages, **options)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(giants, "MOST_PAGES", 2)
+        patch.setattr(giants, "MOST_PAGES_A_LANGUAGE", 0)
+        done = built(pages, **options)
+        order.shuffle(pages)
+        assert snapshot(built(pages, **options).out) == snapshot(done.out)
+    links = done.links
+    assert set(whole.urls) <= set(links)
+    for url, own in links.items():
+        assert not own or url in own.values()
+        assert all(links[other] == own for code, other in own.items() if code != "x-default")

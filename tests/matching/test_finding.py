@@ -59,7 +59,7 @@ def test_every_language_joins_one_row():
 
 
 def test_two_pages_alike_are_doubtful_and_build_ignores_them(built):
-    site_folder(files(ko=range(9), en=range(9)) | {"en/copy.html": article(0, "en", more="Copy")})
+    site_folder(files(ko=range(9), en=range(9)) | {"en/alike.html": article(0, "en", more="More")})
     found = match("dist", SITE, output="pairs.csv")
     assert paired(found) == pairs_of(range(1, 9))
     (row,) = (row for row in found.rows if row.doubtful)
@@ -164,11 +164,11 @@ def test_what_is_declared_comes_first_and_outranks_content():
 @pytest.mark.parametrize(("code", "text"), [("ko", "en"), ("en", "ko"), ("fr", "en"), ("en", "fr")])
 def test_a_copy_that_is_not_translated_is_marked(code, text):
     pages = files(**{code: range(6), text: range(7)}) | {
-        f"{code}/copy.html": article(6, text, lang=code)
+        f"{code}/waiting.html": article(6, text, lang=code)
     }
     marked = [row for row in match(site_folder(pages), BASE).rows if row.untranslated]
     assert [(row.untranslated, plain(row.pages[code])) for row in marked] == [
-        ([code], f"/{code}/copy.html")
+        ([code], f"/{code}/waiting.html")
     ]
 
 
