@@ -1,10 +1,12 @@
-"""Running work on several cores."""
+"""Running work on several cores: in threads, or in the one kind of process pool that jobs use."""
 
 import os
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import TypeVar
 
@@ -23,7 +25,7 @@ _IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
 def map_in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS
 ) -> Iterator[Result]:
-    """Like `map`, for work in Polars or zlib, which release the interpreter's lock."""
+    """Work as `map` does, in threads. That suits Polars or zlib, which release the interpreter's lock."""
     pool = ThreadPoolExecutor(workers)
     try:
         yield from _map_ahead(pool, work, items, workers)  # each item that waits takes memory
@@ -32,10 +34,10 @@ def map_in_threads(
 
 
 def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, for work in Python. A few items are not worth starting processes for."""
+    """Work as `map` does, in processes. A few items are not worth starting those for."""
     remaining = iter(items)
     first = list(islice(remaining, _ITEMS_WORTH_PROCESSES))
-    pool = _process_pool() if len(first) == _ITEMS_WORTH_PROCESSES else None
+    pool = process_pool() if len(first) == _ITEMS_WORTH_PROCESSES else None
     if pool is None:
         yield from map(work, chain(first, remaining))
         return
@@ -48,11 +50,13 @@ def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> I
         pool.shutdown()
 
 
-def _process_pool() -> Executor | None:
-    """None where this process can have no others, or where they would gain nothing."""
+def process_pool(workers: int = WORKERS) -> Executor | None:
+    """Start a pool. Return None where there can be no other process, or it would gain nothing."""
     from multiprocessing import current_process
 
-    if WORKERS == 1 or current_process().daemon:
+    # A frozen application would start itself again in place of Python.
+    is_python = bool(sys.executable) and not getattr(sys, "frozen", False)
+    if WORKERS == 1 or current_process().daemon or not is_python:
         return None
     # Or else glibc gives each page's tree back to the system, and asks again for the next.
     env = {"MALLOC_TOP_PAD_": str(4 << 20)}
@@ -61,8 +65,10 @@ def _process_pool() -> Executor | None:
         from loky import ProcessPoolExecutor
 
         pool: Executor = ProcessPoolExecutor(
-            WORKERS, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=env
+            workers, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=env
         )
+        with _interrupts_held_back():
+            pool.submit(int)  # the first task starts the workers
     except (OSError, ImportError, NotImplementedError):  # AWS Lambda has no semaphores
         return None
     return pool
@@ -83,3 +89,19 @@ def _map_ahead(
 
 def _ignore_interrupts() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process says "Interrupted", once
+
+
+@contextmanager
+def _interrupts_held_back() -> Iterator[None]:
+    """A process that starts in here is safe from Ctrl-C even before it can ignore that itself."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing.resource_tracker import ensure_running
+
+    ensure_running()  # if the first worker started it, it would let interrupts through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)

@@ -14,8 +14,7 @@ from sitemapsmith.model.options import CrawlOptions, PageOptions
 from sitemapsmith.model.records import NOT_HTML, PageRecord, Wanted
 from sitemapsmith.pages import html
 from sitemapsmith.pages.addresses import Joiner
-from sitemapsmith.pages.crawl.parsers import Parsers
-from sitemapsmith.pages.crawl.parsing import Parser
+from sitemapsmith.pages.crawl.parsing import Parser, ParserPool, Unparsed
 from sitemapsmith.pages.declarations import Declarations, is_canonical_link, is_hreflang_link
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.text.encoding import comparison_key
@@ -43,14 +42,15 @@ class Fetcher:
         self._obeys_robots, self._engine = not options.ignore_robots, options.engine
         self.lists_documents, self.ignores_canonical = options.documents, options.ignore_canonical
         parser = Parser(client.inward, site.cleaner, options.engine)
-        self._parsers, self._inward = Parsers(parser), parser.inward
+        self._parsers, self._inward = ParserPool(parser), parser.inward
         self._robots: dict[str, asyncio.Task[Robots]] = {}
 
     def run(self, work: Callable[[], Awaitable[Result]], options: CrawlOptions) -> Result:
         """Wait for work that fetches pages. With --render, a browser is open for that long."""
 
         async def with_browser() -> Result:
-            async with self._parsers.with_process(), AsyncExitStack() as stack:
+            async with AsyncExitStack() as stack:
+                stack.enter_context(self._parsers.with_worker())
                 if options.render:
                     from sitemapsmith.pages.crawl.browser import rendering
 
@@ -135,7 +135,7 @@ class Fetcher:
             if (final := self.site.cleaner.clean(self._inward(landed))[0]) != url:
                 return PageRecord(url, status=200, redirect=final)
             kind = "text/html; charset=utf-8"
-        record = await self._parsers.parse(data, address, kind, wanted)
+        record = await self._parsers.parse(Unparsed(data, address, kind, wanted))
         validators = {
             ask: response.headers[name]
             for name, ask in _VALIDATORS.items()
