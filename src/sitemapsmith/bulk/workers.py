@@ -25,7 +25,7 @@ _IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
 def map_in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], workers: int = WORKERS
 ) -> Iterator[Result]:
-    """Work as `map` does, in threads. That suits Polars or zlib, which release the interpreter's lock."""
+    """Work as `map` does, in threads. Polars and zlib release the interpreter's lock."""
     pool = ThreadPoolExecutor(workers)
     try:
         yield from _map_ahead(pool, work, items, workers)  # each item that waits takes memory

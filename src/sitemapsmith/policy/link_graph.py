@@ -42,10 +42,11 @@ class LinkGraph:
         return list(self._numbers)[1:]
 
     def add(self, record: PageRecord) -> PageRecord:
-        """Gives the record back without its links."""
+        """Return the record without its links. One with no request can only say where it leads."""
         own = self._number(record.url)
-        exits = record.fingerprint and record.fingerprint.exits
-        self._links[own] = array("I", set(map(self._number, chain(record.links, exits or ()))))
+        if record.is_requested:
+            exits = record.fingerprint and record.fingerprint.exits
+            self._links[own] = array("I", set(map(self._number, chain(record.links, exits or ()))))
         if onward := record.redirect or record.canonical:
             self._onward[own] = self._number(onward)
         return record._replace(links=())

@@ -62,6 +62,7 @@ class Crawler:
         self.follower = Follower(site, self.queue, self.traps, options.max_depth)
         self._trials = Trials(self._fetch, self.model, self.queue)
         self._required: set[str] = set()
+        self._later_seeds: dict[str, None] = {}  # URLs
         self._steady_redirects: set[str] = set()  # shapes
         self._last_answered, self._failures_in_a_row = site.base_url, 0
         self._recent: deque[str] = deque(maxlen=_RECENT_PAGES)  # URLs
@@ -69,18 +70,18 @@ class Crawler:
         self.resumed = self.fetched
 
     def seed(self, url: str, is_start: bool = False) -> None:
-        """Have the address fetched. Only from a start does --max-depth count."""
+        """Have the address fetched. Only from a start does --max-depth count.
+
+        Links are followed from the starts and the home pages before any other seed is queued.
+        An address is worth a request if it leads to a new page. If a sitemap's pages were known
+        from the outset, none would be new, and the links that lead to them would go unread.
+        """
         if (clean := self._site.own_url(url)) is None:
             return
-        if clean not in self.queue:
-            # Or else each crawl would go further into a trap than the one before.
-            leads_on = not self.traps.holds(clean)
-            depth = 0 if is_start else self._options.max_depth or 0
-            self.queue.add(Visit(clean, depth=depth, leads_on=leads_on, is_required=True))
-        elif self.ledger.is_waiting(clean):
-            self._required.add(clean)
-        elif self.ledger.was_spared(clean):
-            self.ask_again(clean)
+        if is_start or clean in self._site.roots or not self.follower.follows_links:
+            self._queue_seed(clean, is_start)
+        else:
+            self._later_seeds[clean] = None
 
     def ask_again(self, url: str) -> None:
         """For an address that has answered, or that was spared."""
@@ -92,6 +93,8 @@ class Crawler:
     def run(self) -> None:
         """Until the queue is empty, the page limit is reached or the site is down."""
         try:
+            if not self.queue:
+                self._queue_later_seeds()
             if self.queue:
                 self.fetcher.run(self._run, self._options)
         finally:
@@ -112,6 +115,25 @@ class Crawler:
                 yield record._replace(canonical=None, bad_canonical=fault)
             else:
                 yield unless_a_notice(record, self.model)
+
+    def _queue_seed(self, url: str, is_start: bool = False) -> None:
+        if url not in self.queue:
+            # Or else each crawl would go further into a trap than the one before.
+            leads_on = not self.traps.holds(url)
+            depth = 0 if is_start else self._options.max_depth or 0
+            self.queue.add(Visit(url, depth=depth, leads_on=leads_on, is_required=True))
+        elif self.ledger.is_waiting(url):
+            self._required.add(url)
+        elif self.ledger.was_spared(url):
+            self.ask_again(url)
+
+    def _queue_later_seeds(self) -> None:
+        seeds, self._later_seeds = self._later_seeds, {}
+        is_cut_short = bool(self.queue)
+        for url in seeds:
+            self._queue_seed(url)
+        if seeds and is_cut_short:
+            self.queue.put_first(seeds)
 
     def _restore(self) -> None:
         """What gave no page may have come from the very trouble that stopped the crawl."""
@@ -146,13 +168,20 @@ class Crawler:
     async def _run(self) -> None:
         self._turns = asyncio.Semaphore(self._options.concurrency)
         self._started, self._reported = (time.monotonic(), self.fetched), 0.0
-        while not self.is_down and (room := self._options.max_pages - self.fetched) > 0:
+        if self._later_seeds:
+            # The links must not use up the requests that those seeds need.
+            await self._run_rounds(self._options.max_pages - len(self._later_seeds))
+            self._queue_later_seeds()
+        await self._run_rounds(self._options.max_pages)
+        if not self.is_down:
+            await self._trials.ask_for_missing_pages()
+
+    async def _run_rounds(self, most_pages: int) -> None:
+        while not self.is_down and (room := most_pages - self.fetched) > 0:
             if visits := self.queue.next_round(min(room, _ROUND)):
                 await self._visit_all(visits)
             elif not self._give_up():
                 break
-        if not self.is_down:
-            await self._trials.ask_for_missing_pages()
 
     async def _visit_all(self, visits: list[Visit]) -> None:
         waiting, answers = deque(visits), list[_Answer]()
@@ -228,6 +257,7 @@ class Crawler:
         if plain := await self._trials.plainest(answer.record):
             visit = answer.visit._replace(url=plain.url)
             self.queue.add_as_done(visit)
+            self._note_variant(answer.visit.url, plain.url)
             self._learn(await self._take_in(visit, plain))
         return answer
 
@@ -274,6 +304,16 @@ class Crawler:
         named = self._site.own_url(record.redirect or record.canonical or "")
         plainer = None if is_page else found.original if found else named
         self.queue.learn(url, outcome, is_page, plainer)
+        if found:
+            self._note_variant(url, plainer)
+
+    def _note_variant(self, url: str, plain: str | None) -> None:
+        """Tell `on_page` that a link to `url` leads to the page at `plain`, with fewer parameters.
+
+        The site has not said so, but the crawl lists the plain address because of that link.
+        """
+        if plain and Address.of(url).extends(Address.of(plain)):
+            self.on_page(PageRecord(url, canonical=plain, is_requested=False))
 
     def _is_listed(self, url: str) -> bool:
         record = self.model.record_of(url)
@@ -287,6 +327,7 @@ class Crawler:
                 self.queue.put_back(visit._replace(is_required=True))
             else:
                 self.traps.note_unrequested(visit)
+                self._note_variant(visit.url, plain)
                 kind = NOT_HTML if self._is_file(visit.url) else None
                 record = PageRecord(visit.url, not_a_page=kind, is_requested=False)
                 self.ledger.done(record, self.traps.found)

@@ -180,6 +180,17 @@ class Frontier:
             if shape.new < _TRUSTED_AFTER:
                 shape.unreduced.append(visit)
 
+    def put_first(self, urls: Iterable[str]) -> None:
+        """Have these requested before all others, if they are waiting."""
+        keys = set(map(comparison_key, urls))
+
+        def is_chosen(visit: Visit) -> bool:
+            return comparison_key(visit.url) in keys
+
+        self._sure.extend(v for s in self._active.values() for v in s.waiting if is_chosen(v))
+        self.drop(is_chosen)
+        self._sure = deque(sorted(self._sure, key=is_chosen, reverse=True))
+
     def has_met_shape_of(self, url: str) -> bool:
         return shape_of(url) in self._shapes or shape_of(url) in self._fruitful
 
