@@ -7,8 +7,8 @@ from support import BASE, hreflang, page, site_folder, snapshot
 
 from sitemapsmith import IncompleteError, Site
 from sitemapsmith.model.options import PageOptions
-from sitemapsmith.model.records import PageRecord
-from sitemapsmith.pages import folder, seen, shelf
+from sitemapsmith.model.records import PageRecord, Wanted
+from sitemapsmith.pages import blobs, folder, seen
 from sitemapsmith.pages.site_model import SiteModel
 
 
@@ -23,7 +23,7 @@ def galleries():
 
 @pytest.mark.parametrize("field", ["images", "head_links", "sitemap_links"])
 def test_a_batch_counts_images_and_links(monkeypatch, field):
-    monkeypatch.setattr(seen, "_URLS_A_BATCH", 30)
+    monkeypatch.setattr(seen, "URLS_A_BATCH", 30)
     urls = [f"{BASE}/other/{number}" for number in range(9)]
     values = urls if field == "images" else [("ko", url) for url in urls]
     pages = seen.SeenPages("dist", SiteModel(Site(BASE)))
@@ -32,25 +32,27 @@ def test_a_batch_counts_images_and_links(monkeypatch, field):
 
 
 def test_a_task_counts_bytes(monkeypatch):
-    monkeypatch.setattr(folder, "_BYTES_A_TASK", 250)
+    monkeypatch.setattr(folder, "BYTES_A_TASK", 250)
     site_folder({f"{number}.html": "x" * 100 for number in range(7)})
-    files = folder.SiteFolder(Path("dist"), Site(BASE), PageOptions())._all_files
-    assert [len(task) for task in folder._tasks(files)] == [3, 3, 1]
+    counts = []
+    source = folder.SiteFolder(Path("dist"), Site(BASE), PageOptions())
+    list(source.pages(Wanted(), lambda step, done, *_: counts.append(done)))
+    assert counts == [3, 6, 7]
 
 
 def test_small_batches_from_the_disk_give_the_same_sitemap(built, monkeypatch):
     source = galleries()
     whole = built(source, images=True)
-    monkeypatch.setattr(seen, "_URLS_A_BATCH", 1)
-    monkeypatch.setattr(shelf, "HELD_IN_MEMORY", 1)
+    monkeypatch.setattr(seen, "URLS_A_BATCH", 1)
+    monkeypatch.setattr(blobs, "HELD_IN_MEMORY", 1)
     pieces = built(source, images=True)
     assert snapshot(pieces.out) == snapshot(whole.out)
     assert snapshot(pieces.out)["sitemap.xml"].count(b"<image:loc>") == 12 * 9
     assert pieces.links["/ko/5/"] == {"ko": "/ko/5/", "en": "/en/5/"}
 
 
-def test_a_shelf_that_cannot_be_written_names_the_remedy(built, monkeypatch, tmp_path):
-    monkeypatch.setattr(shelf, "HELD_IN_MEMORY", 1)
+def test_a_temporary_file_that_cannot_be_written_names_the_remedy(built, monkeypatch, tmp_path):
+    monkeypatch.setattr(blobs, "HELD_IN_MEMORY", 1)
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
     with pytest.raises(IncompleteError, match="set TMPDIR"):
         built(galleries())

@@ -63,7 +63,7 @@ def stand_ins(request):
 @pytest.fixture
 def live(serve, built, monkeypatch):
     """A site of 201 pages, whose sitemap is published in `site`."""
-    monkeypatch.setattr("sitemapsmith.web.pace._MAX_SLOWDOWN_SECONDS", 0)
+    monkeypatch.setattr("sitemapsmith.web.pace.MAX_SLOWDOWN_SECONDS", 0)
     server = serve(shop() | {"*": stand_ins})
     server.before = snapshot(built(server.url, out="site").out)
     return server
@@ -228,7 +228,7 @@ SMALL = shop(hubs=3, items=9)
 
 @pytest.fixture
 def small(serve, monkeypatch):
-    monkeypatch.setattr("sitemapsmith.web.pace._MAX_SLOWDOWN_SECONDS", 0)
+    monkeypatch.setattr("sitemapsmith.web.pace.MAX_SLOWDOWN_SECONDS", 0)
     return serve()
 
 

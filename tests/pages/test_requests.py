@@ -121,7 +121,7 @@ def test_a_shape_is_not_given_up_for_its_first_few(built, serve):
 @pytest.mark.parametrize(("seconds", "is_logged"), [(0, True), (600, False)])
 def test_a_log_gets_a_line_now_and_then(built, serve, monkeypatch, capsys, seconds, is_logged):
     monkeypatch.setattr(terminal, "SECONDS_BETWEEN_LINES", seconds)
-    monkeypatch.setattr("sitemapsmith.pages.crawl.crawler._SECONDS_BETWEEN_REPORTS", 0)
+    monkeypatch.setattr("sitemapsmith.pages.crawl.crawler.SECONDS_BETWEEN_REPORTS", 0)
     with terminal.progress_bar() as progress:
         built(serve(scripted(copying_board, "/board")).url, BASE, progress=progress)
     assert ("errors; now mostly /board/*" in capsys.readouterr().err) == is_logged

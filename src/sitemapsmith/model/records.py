@@ -89,7 +89,7 @@ class PageRecord(NamedTuple):
     header_links: LinkList = ()
     sitemap_links: LinkList = ()  # from the sitemap of a folder's generator
     relative_links: Sequence[str] = ()  # hreflang links' hrefs that were written relative
-    stray_links: int = 0  # hreflang and canonical links that a browser puts in the body
+    misplaced_links: int = 0  # hreflang and canonical links that a browser puts in the body
     damaged_links: int = 0  # links with bytes that are no letters in the page's encoding
     secret_links: Sequence[str] = ()  # masked
     modified: str | None = None
@@ -104,6 +104,10 @@ class PageRecord(NamedTuple):
     traits: str = ""  # `Traits`, packed
     wanted: list[bool | str | None] | None = None  # what was taken from the body
     validators: dict[str, str] | None = None  # headers for a conditional request
+
+    @property
+    def stray_links(self) -> int:  # MOVED: misplaced_links
+        return self.misplaced_links
 
     @property
     def alternates(self) -> LinkList:

@@ -8,7 +8,7 @@ import orjson
 from zlib_ng import zlib_ng
 
 
-class Kind(StrEnum):
+class MarkKind(StrEnum):
     """A mark is a text whose first letter is its kind."""
 
     PRODUCT = "p"  # a SKU or a product's ID
@@ -27,6 +27,9 @@ class Kind(StrEnum):
     OUTLINE = "s"
     LINK_TO = ">"  # a page that has been paired
     LINK_FROM = "<"
+
+
+Kind = MarkKind  # MOVED
 
 
 class Traits(NamedTuple):

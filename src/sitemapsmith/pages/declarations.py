@@ -53,6 +53,10 @@ _LONGEST_REDIRECT_DELAY = 30  # a longer refresh is a session's time-out
 _REFRESH = re.compile(r"""(?is)\s*(\d{1,9})[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?["']?(.+?)["']?\s*$""")
 _NOT_ON_A_CANONICAL = ("hreflang", "lang", "media", "type")
 
+_QUOTED = r'"(?:[^"\\]|\\.)*+"'
+_LINK = re.compile(rf'<([^<>]*)>((?:[^,"<]|{_QUOTED})*+)')
+_PARAMETER = re.compile(rf';\s*([^\s;="]+)\s*(?:=\s*({_QUOTED}|[^\s;"]*))?')
+
 
 class Declarations:
     """Gathers what the tags or the headers of one answer say, as fields of its record."""
@@ -110,7 +114,7 @@ def declaration_issues(record: PageRecord) -> Iterator[Issue]:
     """What is wrong with a page that is listed all the same."""
     if record.bad_canonical:
         yield Issue(BAD_CANONICAL, record.bad_canonical)
-    if record.stray_links:
+    if record.misplaced_links:
         message = "hreflang or canonical links lie after the end of the head, and do not count"
         yield Issue(OUTSIDE_HEAD, message)
     if record.damaged_links:
@@ -132,3 +136,17 @@ def canonical_conflicts(canonical: str, site: Site) -> Iterator[Issue]:
 
 def _relations(attributes: Attributes) -> list[str]:
     return (attributes.get("rel") or "").lower().split()
+
+
+def header_links(text: str) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each link's target and parameters. A link in several languages comes once for each."""
+    for target, rest in _LINK.findall(text):
+        pairs = [(name.lower(), _unquoted(value)) for name, value in _PARAMETER.findall(rest)]
+        first = dict(reversed(pairs))
+        languages = [value for name, value in pairs if name == "hreflang"]
+        yield target, first
+        yield from ((target, first | {"hreflang": code}) for code in languages[1:])
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r"\\(.)", r"\1", value[1:-1]) if value.startswith('"') else value

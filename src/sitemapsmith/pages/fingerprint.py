@@ -152,7 +152,7 @@ def _exits(tree: LexborHTMLParser, joiner: Joiner, loads_script: bool) -> list[s
     return None
 
 
-class _Entry(NamedTuple):
+class _ListItem(NamedTuple):
     node: LexborNode  # a row, or a link that stands in none
     holder: LexborNode | None  # of a row
     hrefs: list[str]
@@ -165,7 +165,7 @@ class _Lists:
     def __init__(self, main: LexborNode, own: Address, joiner: Joiner) -> None:
         self.items, self.links = list[str](), list[str]()
         self.neighbours, self.hrefs = list[str](), list[str]()
-        entries = _entries(main, joiner)
+        entries = _list_items(main, joiner)
         others = {e.node.mem_id for e in entries if any(map(own.is_neighbour, e.links))}
         holders = {e.holder.mem_id: e.holder for e in entries if e.holder}
         rows = Counter(e.holder.mem_id for e in entries if e.holder and e.node.mem_id in others)
@@ -185,14 +185,14 @@ class _Lists:
             _remove_totals(board, main)
 
 
-def _entries(main: LexborNode, joiner: Joiner) -> list[_Entry]:
+def _list_items(main: LexborNode, joiner: Joiner) -> list[_ListItem]:
     # A link within the page is a part of its text.
     anchors = main.css("a[href]:not([href^='#'])")
-    rows, entries = _rows(anchors, main), dict[int, _Entry]()
+    rows, entries = _rows(anchors, main), dict[int, _ListItem]()
     for anchor in anchors:
         row, href = rows.get(anchor.mem_id), anchor.attrs.get("href") or ""
         node = row or anchor
-        entry = entries.setdefault(node.mem_id, _Entry(node, row and row.parent, [], []))
+        entry = entries.setdefault(node.mem_id, _ListItem(node, row and row.parent, [], []))
         entry.hrefs.append(href)
         entry.links.extend(filter(None, [joiner(href)]))
     return list(entries.values())

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
@@ -20,25 +21,25 @@ from sitemapsmith.model.options import PageOptions, Progress
 from sitemapsmith.model.records import NO_FILE, NOT_HTML, PageRecord, Wanted
 from sitemapsmith.pages import survey
 from sitemapsmith.pages.addresses import has_other_suffix, stem_and_ending
+from sitemapsmith.pages.blobs import Blob, BlobStore, compressed, decompressed
 from sitemapsmith.pages.classify import is_hosts_error_page, is_ruled_out, is_shell
-from sitemapsmith.pages.generator import CHOICE, DATES, SPELLING, Entry, GeneratorSitemap
+from sitemapsmith.pages.generator import CHOICE, DATES, SPELLING, GeneratorEntry, GeneratorSitemap
 from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, styles_and_scripts, unreadable
 from sitemapsmith.pages.mirror import PAGE_ENDING, Mirror
-from sitemapsmith.pages.shelf import Shelf, Shelved
 from sitemapsmith.pages.site_model import SiteModel
-from sitemapsmith.pages.spelling import SAMPLED_PAGES, Spelling
-from sitemapsmith.pages.template import SAMPLED_PAGES as TEMPLATE_PAGES
-from sitemapsmith.pages.transfer import compressed, decompressed
+from sitemapsmith.pages.template import SAMPLED_PAGES
 from sitemapsmith.text.encoding import SEGMENT_MARKS
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
 from sitemapsmith.xml.disk import robots_in
 
 _SUFFIXES = (".html", ".htm", ".xhtml")
 _FILES_A_TASK = 200
-_BYTES_A_TASK = 5 << 20  # a worker holds the links and images of all its task's pages
+BYTES_A_TASK = 5 << 20  # a worker holds the links and images of all its task's pages
 _SAMPLED_BYTES, _FEWEST_SAMPLED = 4 << 20, 40
 _REMEMBERED_URLS = 1 << 16
 _FEW_PAGES = 5
+
+_SPELLING_SAMPLE = 100
 
 
 class _File(NamedTuple):
@@ -46,6 +47,29 @@ class _File(NamedTuple):
     root: str
     name: str  # under the root's folder, with / between its parts
     is_second_name: bool
+
+
+class _Spelling:
+    """Tells from a site's own links whether it calls about.html by that name, or /about."""
+
+    def __init__(self, sample: Iterable[PageRecord], stems: Container[str], site: Site) -> None:
+        """`stems` are those of the files that end in .html, and are no folder's index."""
+        links = set[str]()
+        for record in sample:
+            own = stem_and_ending(record.url)[0]
+            links.update(
+                record.links, (h for _, h in record.alternates if stem_and_ending(h)[0] == own)
+            )
+        found = {stem_and_ending(url) for url in filter(None, map(site.own_url, links))}
+        self._found = {(stem, ending) for stem, ending in found if stem in stems}
+        counts = Counter(ending for _, ending in self._found)
+        self.is_known = bool(counts[""] or counts[".html"])
+        self._drops_html = counts[""] > counts[".html"]
+
+    def of(self, url: str) -> str:
+        stem = stem_and_ending(url)[0]
+        is_only_whole = (stem, ".html") in self._found and (stem, "") not in self._found
+        return url.removesuffix(".html") if self._drops_html and not is_only_whole else url
 
 
 class SiteFolder:
@@ -63,7 +87,7 @@ class SiteFolder:
         self.identity = lru_cache(_REMEMBERED_URLS)(self._identity)
         by_host = len(site.roots) > 1 and (path / folder_name(site.base_url)).is_dir()
         self.site = site if by_host else site.with_base_only()
-        self._shelf, self._closely_read = Shelf(), dict[str, Shelved]()  # by file
+        self._blobs, self._closely_read = BlobStore(), dict[str, Blob]()  # by file
         self._file_at: dict[str, str] = {}  # of those, by identity
         self.model = SiteModel(self.site, self._record_of, self.identity, options.ignore_canonical)
         roots = self.site.roots
@@ -80,7 +104,7 @@ class SiteFolder:
     def _identity(self, url: str) -> str:
         """The same for all the URLs that hosts serve from one file."""
         stem, ending = stem_and_ending(url)
-        slash = "/" if ending.startswith("/") and stem in self._twins else ""
+        slash = "/" if ending.startswith("/") and stem in self._stems_with_two_files else ""
         return stem + slash + "".join(url.partition("?")[1:])
 
     @cached_property
@@ -94,13 +118,13 @@ class SiteFolder:
 
         Otherwise, the generator's sitemap fills in what a page does not say.
         """
-        inherits, outlines, batches = sitemap is None, list[survey.Outline](), list[Shelved]()
+        inherits, summaries, batches = sitemap is None, list[survey.FileSummary](), list[Blob]()
         # Dating a page by its content needs a close reading of all, so the first can be brief.
         read = partial(_read_task, Wanted() if wanted.content else wanted, *self._reading_options)
         with _reading():
             for data, own in map_in_processes(read, _tasks(self._each_file())):
-                batches.append(self._shelf.put(data))
-                outlines += map(survey.Outline._make, own)
+                batches.append(self._blobs.put(data))
+                summaries += map(survey.FileSummary._make, own)
                 self.files_read += len(own)
                 progress("Reading", self.files_read, len(self._all_files), "pages")
 
@@ -115,13 +139,13 @@ class SiteFolder:
             )
 
         with _reading():
-            suspects = survey.suspects_among(outlines, is_omitted)
+            suspects = survey.suspects_among(summaries, is_omitted)
             self._read_closely(
-                range(len(outlines)) if wanted.content else suspects, wanted, inherits
+                range(len(summaries)) if wanted.content else suspects, wanted, inherits
             )
-            if any(map(self._is_open_to_doubt, (outlines[at].url for at in suspects))):
-                self._add_links(outlines, is_omitted, records())
-                places = enumerate(self.identity(outline.url) for outline in outlines)
+            if any(map(self._is_open_to_doubt, (summaries[at].url for at in suspects))):
+                self._add_links(summaries, is_omitted, records())
+                places = enumerate(self.identity(summary.url) for summary in summaries)
                 outdated = (at for at, key in places if key in self.model.outdated)
                 self._read_closely(outdated, wanted, inherits)
             yield from records()
@@ -138,7 +162,7 @@ class SiteFolder:
         for data, _ in map_in_processes(read, _tasks(list(unread))):
             for as_read in decompressed(data):
                 record = self._completed(as_read, inherits)
-                self._closely_read[as_read.file] = self._shelf.put(compressed(record))
+                self._closely_read[as_read.file] = self._blobs.put(compressed(record))
                 self._file_at.setdefault(record.url, as_read.file)
                 self._file_at.setdefault(as_read.url, as_read.file)
                 self.model.add(record)
@@ -147,8 +171,8 @@ class SiteFolder:
                     self.model.add_missing(record)
 
     def _record_of(self, url: str) -> PageRecord | None:
-        shelved = self._closely_read.get(self._file_at.get(url, ""))
-        return decompressed(shelved.read()) if shelved else None
+        blob = self._closely_read.get(self._file_at.get(url, ""))
+        return decompressed(blob.read()) if blob else None
 
     def _is_open_to_doubt(self, url: str) -> bool:
         record = self.model.record_of(url)
@@ -157,19 +181,19 @@ class SiteFolder:
 
     def _add_links(
         self,
-        outlines: list[survey.Outline],
+        summaries: list[survey.FileSummary],
         is_omitted: Callable[[str], bool],
         records: Iterable[PageRecord],
     ) -> None:
         read = partial(_links_task, self._options.drop_html)
         links = map(decompressed, map_in_processes(read, _tasks(self._all_files)))
         model = self.model
-        reached = survey.add_links(model, outlines, chain.from_iterable(links))
-        omitted = {self.identity(o.url) for o in outlines if is_omitted(o.url)} - reached
+        reached = survey.add_links(model, summaries, chain.from_iterable(links))
+        omitted = {self.identity(o.url) for o in summaries if is_omitted(o.url)} - reached
         linked = (record for record in records if self.identity(record.url) in reached)
         if omitted and survey.is_complete(lambda url: not is_omitted(url), linked, model):
             model.omitted = omitted
-            urls = (outline.url for outline in outlines if self.identity(outline.url) in omitted)
+            urls = (summary.url for summary in summaries if self.identity(summary.url) in omitted)
             pages = filter(None, map(model.record_of, urls))
             model.has_neglected_sitemap = survey.is_neglected(pages, model)
             self.generator.used.add(CHOICE)
@@ -243,7 +267,7 @@ class SiteFolder:
             changes["file"] = self._mirror.shown(str(record.file))
         return record._replace(**changes) if changes else record
 
-    def _spelled(self, record: PageRecord, entry: Entry | None) -> str:
+    def _spelled(self, record: PageRecord, entry: GeneratorEntry | None) -> str:
         ending = stem_and_ending(record.url)[1]
         spelling = entry.spelling if entry and not record.canonical else None
         if ending == ".html" and not record.canonical and self._spelling.is_known:
@@ -254,14 +278,16 @@ class SiteFolder:
         return record.url
 
     @cached_property
-    def _spelling(self) -> Spelling:
+    def _spelling(self) -> _Spelling:
         files = [file for file in self._all_files if file.name.endswith(".html")]
         addresses = (stem_and_ending(_url_of(file, drop_html=False)) for file in files)
-        stems = {stem for stem, ending in addresses if ending == ".html"} - self._twins
+        stems = {
+            stem for stem, ending in addresses if ending == ".html"
+        } - self._stems_with_two_files
         # The pages nearest the top lead to the most others.
-        sample = sorted(files, key=_depth_of)[:SAMPLED_PAGES]
+        sample = sorted(files, key=_depth_of)[:_SPELLING_SAMPLE]
         read = (_read_file(file, Wanted(links=True), *self._reading_options)[0] for file in sample)
-        return Spelling(read, stems, self.site)
+        return _Spelling(read, stems, self.site)
 
     @property
     def _reading_options(self) -> tuple[bool, str]:
@@ -278,7 +304,7 @@ class SiteFolder:
         return files
 
     @cached_property
-    def _twins(self) -> set[str]:
+    def _stems_with_two_files(self) -> set[str]:
         """The stems that have two files, as a.html and a/index.html are."""
         names = {file.root + file.name for file in self._all_files}
         return {
@@ -347,7 +373,7 @@ def _tasks(files: Iterable[_File]) -> Iterator[list[_File]]:
     for file in files:
         task.append(file)
         size += os.path.getsize(file.path)  # noqa: PTH202
-        if len(task) == _FILES_A_TASK or size >= _BYTES_A_TASK:
+        if len(task) == _FILES_A_TASK or size >= BYTES_A_TASK:
             yield task
             task, size = [], 0
     if task:
@@ -357,7 +383,7 @@ def _tasks(files: Iterable[_File]) -> Iterator[list[_File]]:
 def _template_sample(files: Iterable[_File]) -> Iterator[_File]:
     """The pages nearest the top. Where they are long, fewer have to do."""
     size = 0
-    for count, file in enumerate(sorted(files, key=_depth_of)[:TEMPLATE_PAGES]):
+    for count, file in enumerate(sorted(files, key=_depth_of)[:SAMPLED_PAGES]):
         if size > _SAMPLED_BYTES and count >= _FEWEST_SAMPLED:
             break
         size += os.path.getsize(file.path)  # noqa: PTH202
@@ -371,13 +397,13 @@ def _depth_of(file: _File) -> int:
 def _read_task(
     wanted: Wanted, drop_html: bool, engine: str, files: list[_File]
 ) -> tuple[bytes, list[tuple[Any, ...]]]:
-    """The records, compressed since those of many tasks may wait for their turn, and outlines."""
-    records, outlines = [], []
+    """The records, compressed since those of many tasks may wait for their turn, and summaries."""
+    records, summaries = [], []
     for file in files:
         record, data = _read_file(file, wanted, drop_html, engine)
         records.append(record)
-        outlines.append(tuple(survey.outline_of(record, data)))
-    return compressed(records), outlines
+        summaries.append(tuple(survey.summary_of(record, data)))
+    return compressed(records), summaries
 
 
 def _links_task(drop_html: bool, files: list[_File]) -> bytes:

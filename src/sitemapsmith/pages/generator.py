@@ -28,7 +28,7 @@ CHOICE = "pages"  # which pages it leaves out, and which documents it lists
 _BUILD_SECONDS = 60
 
 
-class Entry(NamedTuple):
+class GeneratorEntry(NamedTuple):
     spelling: str | None = None
     lastmod: str | None = None
     links: Links = ()
@@ -38,13 +38,13 @@ class GeneratorSitemap:
     def __init__(self, folder: AnyPath, site: Site, identity: Identity) -> None:
         self.used: set[str] = set()  # what some page has taken from it
         self._folder, self._site, self._identity = folder, site, identity
-        self._entries: dict[str, Entry] = {}  # by identity
+        self._entries: dict[str, GeneratorEntry] = {}  # by identity
         self._staying: dict[str, list[str]] = {}  # the URLs of each file that is not replaced
         top, foreign = own_entry_point(folder), foreign_sitemaps(folder)
         kept = stamp.kept if top and (stamp := read_stamp(head_of(top))) else frozenset()
         self.has_choice = bool(foreign) or CHOICE in kept
         self.documents: dict[str, None] = {}  # their URLs
-        entries: list[Entry] = []
+        entries: list[GeneratorEntry] = []
         for stray in read_strays(folder, foreign, site) if foreign else ():
             self._staying |= {name: [] for name in stray.files}
             for batch in stray.batches:
@@ -62,9 +62,11 @@ class GeneratorSitemap:
                     url if SPELLING in kept else None,
                     lastmod if DATES in kept else None,
                 )
-                self._add(str(url), Entry(spelling, lastmod, links if LINKS in kept else ()))
+                self._add(
+                    str(url), GeneratorEntry(spelling, lastmod, links if LINKS in kept else ())
+                )
 
-    def get(self, url: str) -> Entry | None:
+    def get(self, url: str) -> GeneratorEntry | None:
         return self._entries.get(self._identity(url)) if self._entries else None
 
     @property
@@ -89,14 +91,16 @@ class GeneratorSitemap:
             names = ", ".join(list(self._staying)[:8]) + ", …" * (len(self._staying) > 8)
             yield f"Other sitemaps stay in the folder{harm}: {names}. Delete them after this build."
 
-    def _entries_in(self, batch: Batch) -> Iterator[Entry]:
+    def _entries_in(self, batch: Batch) -> Iterator[GeneratorEntry]:
         site = self._site.wherever(batch.locs)
         for loc, lastmod, links in zip(
             batch.locs, batch.values("lastmod"), batch.link_sets, strict=True
         ):
             if url := site.own_url(loc):
                 hrefs = ((code, site.cleaner.clean(href)[0]) for code, href in links or ())
-                yield Entry(url, _if_plausible(lastmod), tuple(starmap(self._recoded, hrefs)))
+                yield GeneratorEntry(
+                    url, _if_plausible(lastmod), tuple(starmap(self._recoded, hrefs))
+                )
 
     def _recoded(self, code: str, url: str) -> tuple[str, str]:
         """A generator's ko-KR is no rival to --locale ko."""
@@ -105,14 +109,14 @@ class GeneratorSitemap:
             return locale.codes[0], url
         return code, url
 
-    def _add(self, url: str, entry: Entry) -> None:
+    def _add(self, url: str, entry: GeneratorEntry) -> None:
         """An earlier file's word stands."""
         key = self._identity(url)
         if self.has_choice and names_a_document(url):
             self.documents[url] = None
-        known = self._entries.get(key, Entry())
+        known = self._entries.get(key, GeneratorEntry())
         values = known.spelling or entry.spelling, known.lastmod or entry.lastmod
-        self._entries[key] = Entry(*values, known.links or entry.links)
+        self._entries[key] = GeneratorEntry(*values, known.links or entry.links)
 
 
 @lru_cache(maxsize=4096)

@@ -207,7 +207,7 @@ def _read_link(found: Declarations, node: LexborNode, attributes: Attributes) ->
         return
     href = (attributes.get("href") or "").strip()
     if node.parent is None or node.parent.tag != "head":
-        found.fields["stray_links"] = found.get("stray_links") + 1
+        found.fields["misplaced_links"] = found.get("misplaced_links") + 1
     elif is_canonical:
         found.read_canonical(href)
     else:

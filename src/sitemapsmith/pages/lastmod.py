@@ -1,18 +1,23 @@
-"""Where a page's date comes from. Never from the clock, unless its content has changed."""
+"""Where a page's date comes from: the page, its file, git, or a change in its own content.
+
+The clock gives a date only to a page whose content has changed since the last published build.
+"""
 
 import os
 import sqlite3
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from datetime import UTC, date, datetime
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
 
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages import blocks
-from sitemapsmith.pages.own_content import has_changed, version_of
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.pages.state import StateFormat, pack_record, unpack_record
 from sitemapsmith.text.display import plural
@@ -100,12 +105,12 @@ class ContentDates:
     def __call__(self, record: PageRecord, url: str, model: SiteModel) -> str | None:
         query = "select content, lastmod from pages where url = ?"
         known = self._database.execute(query, [url]).fetchone()
-        version = version_of(record, model, self._template_of(model), self._selector)
+        version = _version_of(record, model, self._template_of(model), self._selector)
         self._pages += 1
         self._selected += record.selected is not None
         if not known:
             lastmod = record.modified or (None if self._is_first_run else self._now)
-        elif has_changed(known[0], version, record):
+        elif _has_changed(known[0], version, record):
             lastmod = self._date_of_change(url, version.text)
             self._keep_version(url, *known)
         else:
@@ -162,3 +167,42 @@ class ContentDates:
         """The page as it was, if the server gave a way to ask whether it has changed."""
         row = self._database.execute("select facts from pages where url = ?", [url]).fetchone()
         return unpack_record(row[0]) if row and row[0] else None
+
+
+class ContentVersion(NamedTuple):
+    text: str | None  # how the page was read, a colon, and a hash of what was read
+    is_whole: bool = True  # nothing of its main part was left aside
+
+
+def _version_of(
+    record: PageRecord, model: SiteModel, template: Container[str], selector: str | None
+) -> ContentVersion:
+    shown = record.fingerprint
+    if shown is None:  # a document, or a page that a release before fingerprints has stored
+        return ContentVersion(record.content)
+    method = blocks.short_hash(selector) if selector else ""
+    if record.selected:
+        return ContentVersion(f"{method}:{record.selected}", is_whole=False)
+    every = [*shown.text, *shown.items]
+    steady = filter(None, map(model.steady, every))
+    own = [block for block in steady if block not in template or blocks.is_price(block)]
+    # A page that only lists others of its kind has nothing else to go by.
+    listed = shown.neighbours if not set(own) - {shown.heading} else ()
+    words = [record.title, *map(_without_address, own), *listed]
+    content = xxh3_64_hexdigest(" ".join(words).encode(errors="replace"))
+    return ContentVersion(f"{method}:{content}", is_whole=own == every and not shown.neighbours)
+
+
+def _has_changed(stored: str | None, now: ContentVersion, record: PageRecord) -> bool:
+    """A page that is read in another way than last time is not known to have changed."""
+    if stored == now.text:
+        return False
+    if ":" not in (stored or ""):
+        # Earlier releases hashed the whole main part, with its lists and its counters.
+        return now.is_whole and stored != record.content
+    return str(stored).partition(":")[0] == str(now.text).partition(":")[0]
+
+
+def _without_address(block: str) -> str:
+    """A picture goes by its name, as build tools change the rest of its address."""
+    return block.rpartition(" ")[0] if blocks.is_picture(block) else block

@@ -14,14 +14,12 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
 from sitemapsmith.model.records import PERMANENT_STATUSES, Kind, Observation, PageRecord, Rank
 from sitemapsmith.model.rules import Action
+from sitemapsmith.pages.blobs import Blob, BlobStore, compressed, decompressed
 from sitemapsmith.pages.classify import Classification, classify, leads_away
 from sitemapsmith.pages.declarations import BAD_CANONICAL, canonical_conflicts, declaration_issues
-from sitemapsmith.pages.doubts import patterns_for
-from sitemapsmith.pages.languages import LanguageFolders
 from sitemapsmith.pages.lastmod import LastmodOf, no_date
-from sitemapsmith.pages.shelf import Shelf, Shelved
 from sitemapsmith.pages.site_model import SiteModel
-from sitemapsmith.pages.transfer import compressed, decompressed
+from sitemapsmith.pages.suggestions import LanguageFolders, patterns_for
 from sitemapsmith.policy.returns import BAD_TARGET
 from sitemapsmith.policy.verdict import (
     DUPLICATE_PAGE,
@@ -34,7 +32,7 @@ from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
 
 _PAGES_A_BATCH = 5000
-_URLS_A_BATCH = 100_000  # of its pages, their links and their images
+URLS_A_BATCH = 100_000  # of its pages, their links and their images
 _MAX_HOPS = 10
 _FIT = Observation()
 _COLUMNS = ("loc", "file", "seen", "lastmod", "alternates", "images")
@@ -58,7 +56,7 @@ class SeenPages:
 
     def __init__(self, name: str, model: SiteModel, keeps_records: bool = False) -> None:
         self.fit: list[tuple[PageRecord, str]] = []
-        self.traits: dict[str, tuple[str | None, Shelved]] = {}  # by URL: its lang and traits
+        self.traits: dict[str, tuple[str | None, Blob]] = {}  # by URL: its lang and traits
         self.doubtful: dict[str, Classification] = {}  # by URL
         self.copies: list[Issue] = []  # each has its original as the result
         self.count = 0
@@ -67,8 +65,8 @@ class SeenPages:
         self._originals: dict[str, str] = {}  # of the copies; both are identities
         self._overruled: list[tuple[str, str]] = []  # what --keep names in vain, and why
         self._known: dict[str, _Known] = {}  # by identity
-        self._shelf = Shelf()
-        self._batches: list[tuple[Batch, Shelved]] = []  # each with its columns
+        self._blobs = BlobStore()
+        self._batches: list[tuple[Batch, Blob]] = []  # each with its columns
         self._link_sets: dict[Links, Links] = {}  # alike values of a batch are held once
         self._inherited: dict[str, Links] = {}  # by URL
         self.has_inherited_links = False
@@ -113,7 +111,7 @@ class SeenPages:
     def add(self, pages: Iterable[PageRecord], lastmod_of: LastmodOf = no_date) -> None:
         remaining = iter(pages)
         while batch := self._next_batch(remaining, lastmod_of):
-            columns = self._shelf.put(compressed(batch.columns))
+            columns = self._blobs.put(compressed(batch.columns))
             self._batches.append((replace(batch, columns={}), columns))
             self.count += batch.rows
 
@@ -231,7 +229,7 @@ class SeenPages:
                 continue
             rows.append(self._row(record, found, lastmod_of, batch.issues))
             size += 1 + len(record.sitemap_links or record.alternates) + len(record.images)
-            if len(rows) == _PAGES_A_BATCH or size >= _URLS_A_BATCH:
+            if len(rows) == _PAGES_A_BATCH or size >= URLS_A_BATCH:
                 break
         self._link_sets.clear()
         if not rows:
@@ -289,7 +287,7 @@ class SeenPages:
                 (record._replace(fingerprint=None) if record.fingerprint else record, url)
             )
         if record.traits:
-            self.traits[url] = record.lang, self._shelf.put(record.traits.encode())
+            self.traits[url] = record.lang, self._blobs.put(record.traits.encode())
         if self._site.wants(url):
             faults = list(declaration_issues(record))
             if record.canonical and has_canonical:

@@ -10,9 +10,8 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.records import Fingerprint, Identity, Markup, PageRecord
 from sitemapsmith.pages import blocks, wording
 from sitemapsmith.pages.addresses import stem_and_ending
-from sitemapsmith.pages.counters import Counters
 from sitemapsmith.pages.shapes import Address, is_numeric, name_of, plainness, usual_name
-from sitemapsmith.pages.template import SAMPLED_PAGES, Template
+from sitemapsmith.pages.template import SAMPLED_PAGES, Counters, Template
 from sitemapsmith.text.encoding import comparison_key
 
 SUBSTANCE = 100  # so many bytes of text show that a page is more than a frame

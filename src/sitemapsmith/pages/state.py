@@ -24,11 +24,14 @@ from sitemapsmith.web.copies import working_copy
 _STORED_KEYS = (
     "url file status broken outage not_a_page is_refused is_blocked is_off_limits is_requested "
     "engine redirect noindex nofollow expires canonical bad_canonical lang title "
-    "head_links header_links relative_links stray_links damaged_links secret_links modified links "
+    "head_links header_links relative_links damaged_links secret_links modified links "
     "images fingerprint counters body content selected traits wanted validators"
 ).split()
 # The field of `PageRecord` that each key holds. A field that is renamed gets its new name here.
-_STORED = {key: key for key in _STORED_KEYS} | {"kind_of_markup": "markup"}
+_STORED = {key: key for key in _STORED_KEYS} | {
+    "kind_of_markup": "markup",
+    "stray_links": "misplaced_links",
+}
 _stored_values = attrgetter(*_STORED.values())
 _DEFAULTS = _stored_values(PageRecord(""))  # a key is left out where it has this value
 # Earlier releases stored a verdict in place of what the page showed, so it is requested again.

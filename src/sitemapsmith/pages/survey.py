@@ -34,7 +34,7 @@ _COMPLETE_SITEMAP = 0.9  # of the linked pages
 _HIDDEN_ON_PURPOSE = 2
 
 
-class Outline(NamedTuple):
+class FileSummary(NamedTuple):
     """What the first reading of a file has to tell the survey."""
 
     url: str
@@ -44,10 +44,12 @@ class Outline(NamedTuple):
     is_fragment: bool
 
 
-def outline_of(record: PageRecord, data: bytes) -> Outline:
+def summary_of(record: PageRecord, data: bytes) -> FileSummary:
     is_out = bool(record.noindex or record.not_a_page or record.outage)
     is_suspect = bool(data or record.markup == Markup.DATA) and _gives_cause(record, data)
-    return Outline(record.url, record.title, is_suspect, is_out, record.markup == Markup.FRAGMENT)
+    return FileSummary(
+        record.url, record.title, is_suspect, is_out, record.markup == Markup.FRAGMENT
+    )
 
 
 def _gives_cause(record: PageRecord, data: bytes) -> bool:
@@ -63,12 +65,14 @@ def _gives_cause(record: PageRecord, data: bytes) -> bool:
     return wording.is_any_cue(titles, url)
 
 
-def suspects_among(outlines: Sequence[Outline], is_omitted: Callable[[str], bool]) -> list[int]:
+def suspects_among(
+    summaries: Sequence[FileSummary], is_omitted: Callable[[str], bool]
+) -> list[int]:
     """Their places. Pages that share a title may be copies."""
-    titles = Counter(outline.title for outline in outlines if not outline.is_ruled_out)
+    titles = Counter(summary.title for summary in summaries if not summary.is_ruled_out)
     return [
         at
-        for at, (url, title, is_suspect, is_out, _) in enumerate(outlines)
+        for at, (url, title, is_suspect, is_out, _) in enumerate(summaries)
         if not is_out and (is_suspect or titles[title] > 1 or is_omitted(url))
     ]
 
@@ -87,24 +91,24 @@ def links_in(data: bytes, url: str) -> list[str]:
 
 
 def add_links(
-    model: SiteModel, outlines: Sequence[Outline], links: Iterable[Sequence[str]]
+    model: SiteModel, summaries: Sequence[FileSummary], links: Iterable[Sequence[str]]
 ) -> set[str]:
     """`links` has those of each page. Gives the identities of the pages that they lead to."""
     graph, identity = LinkGraph(model.site), model.identity
     # Scripts put a fragment, such as a menu, into pages, so its links count as theirs.
     from_fragments: list[str] = []
-    for outline, own in zip(outlines, links, strict=True):
-        record = model.record_of(outline.url) or PageRecord(outline.url)
+    for summary, own in zip(summaries, links, strict=True):
+        record = model.record_of(summary.url) or PageRecord(summary.url)
         graph.add(record._replace(links=own))
-        from_fragments += own if outline.is_fragment else ()
+        from_fragments += own if summary.is_fragment else ()
     # A backup has its own copy of the menu.
     from_menus = filterfalse(partial(is_named_as_leftover, site=model.site), from_fragments)
-    homes = list(_homes(model, outlines))
+    homes = list(_homes(model, summaries))
     reached = graph.reached_from([*homes, *from_menus], {}, identity)
-    linked = [outline for outline in outlines if identity(outline.url) in reached]
-    existing = {identity(outline.url) for outline in outlines}
+    linked = [summary for summary in summaries if identity(summary.url) in reached]
+    existing = {identity(summary.url) for summary in summaries}
     model.unlinked = existing - reached
-    unlinked = [outline.url for outline in outlines if identity(outline.url) not in reached]
+    unlinked = [summary.url for summary in summaries if identity(summary.url) not in reached]
     model.outdated = {
         identity(url)
         for url, own in zip(unlinked, graph.links_from(unlinked), strict=True)
@@ -135,10 +139,10 @@ def is_neglected(omitted: Iterable[PageRecord], model: SiteModel) -> bool:
     return sum(not is_named_as_leftover(r.url, model.site) for r in declared) > _HIDDEN_ON_PURPOSE
 
 
-def _homes(model: SiteModel, outlines: Sequence[Outline]) -> Iterator[str]:
+def _homes(model: SiteModel, summaries: Sequence[FileSummary]) -> Iterator[str]:
     """A site's root often only chooses a language, by a script."""
     yield from model.site.roots
-    for url in (outline.url for outline in outlines if outline.url.endswith("/")):
+    for url in (summary.url for summary in summaries if summary.url.endswith("/")):
         above, _, name = url[:-1].rpartition("/")
         if f"{above}/" in model.site.roots and language_of_folder(name):
             yield url

@@ -1,14 +1,22 @@
-"""The blocks that a site repeats from page to page, and so what each page has of its own."""
+"""The blocks that are not a page's own.
+
+The template is what a site repeats from page to page. A counter is what changes by itself, such as
+a number of views or a line that says who is online. Both are left aside where pages are compared.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 
 from sitemapsmith.model.records import Fingerprint
-from sitemapsmith.pages import blocks
+from sitemapsmith.pages import blocks, wording
 
 SAMPLED_PAGES = 200
 # A site has a template for each language and for each kind of page, so none is on most pages.
 _REPEATED_SHARE, _FEWEST_PAGES = 0.2, 3
+
+_REMEMBERED_BLOCKS = 1 << 14
+_LINE = "line "  # before a whole block that changed
 
 
 class Template:
@@ -42,3 +50,52 @@ class Template:
         forms = (block for block in shown.text if block.startswith(blocks.FORM))
         most = max(_FEWEST_PAGES, self.pages * 2 / 3)
         return [form for form in forms if self.counts[form] < most and not self.is_on_home(form)]
+
+
+class Counters:
+    """A counter is known by its label, or by having changed between two answers."""
+
+    def __init__(self) -> None:
+        self.steady = lru_cache(_REMEMBERED_BLOCKS)(self._steady)
+        self._places: set[str] = set()
+
+    def add(self, places: Sequence[str]) -> bool:
+        """Says whether any of them is new."""
+        if is_new := not self._places.issuperset(places):
+            self._places.update(places)
+            self.steady.cache_clear()
+        return is_new
+
+    def _steady(self, block: str) -> str:
+        """The block without its counters."""
+        if _LINE + block in self._places:
+            return ""
+        if not blocks.FIGURE.search(block):
+            return block
+        if self._places:
+            places = iter(_places_in(block))
+            block = blocks.FIGURE.sub(lambda n: "" if next(places) in self._places else n[0], block)
+        return wording.without_counters(block)
+
+
+def changed_places(first: Sequence[str], second: Sequence[str]) -> Iterator[str]:
+    """Those of the numbers that differ between the blocks of two answers."""
+    for before, after in zip(first, second, strict=False):
+        if before != after and blocks.wording_of(before) == blocks.wording_of(after):
+            numbers = map(blocks.FIGURE.findall, (before, after))
+            places = zip(_places_in(before), *numbers, strict=False)
+            yield from (place for place, old, new in places if old != new)
+
+
+def changed_lines(first: Sequence[str], second: Sequence[str]) -> Iterator[str]:
+    """The places of the blocks that one of two answers has in place of the other's."""
+    if len(first) == len(second):
+        for before, after in zip(first, second, strict=True):
+            if before != after and blocks.wording_of(before) != blocks.wording_of(after):
+                yield from (_LINE + before, _LINE + after)
+
+
+def _places_in(block: str) -> list[str]:
+    """A name for each number in the block, which stays the same when the number changes."""
+    words = blocks.wording_of(block)
+    return [f"{place} {words}" for place, _ in enumerate(blocks.FIGURE.finditer(block))]

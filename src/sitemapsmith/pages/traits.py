@@ -1,18 +1,26 @@
-"""Reading a page's `Traits`, by which `match` finds its translations."""
+"""Reading a page's `Traits`, by which `match` finds its translations.
+
+Most of them are marks. A mark is a token that a translation is likely to keep, such as a number,
+a term, an image or a link, in a form that is the same in every language.
+"""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import chain
+from urllib.parse import unquote
 from zlib import crc32
 
+from anyascii import anyascii
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapsmith.clean.languages import SWITCHER_LABELS
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.model.records import PageRecord
-from sitemapsmith.model.traits import Kind, Traits
+from sitemapsmith.model.traits import MarkKind, Traits
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.pages.content import main_part
-from sitemapsmith.pages.marks import image_mark, link_mark, mark, text_marks
+from sitemapsmith.text.secrets import hide_secrets
 
 MAX_BLOCKS = 1000
 _MAX_MARKUP = 400_000  # characters; the start of a longer page tells it from all others
@@ -42,6 +50,24 @@ _STRUCTURED = re.compile(rf'(?i)"({_PRODUCT_KEYS}|datePublished)"\s*:\s*"?([^",}
 _DIGIT = re.compile("[0-9]")
 _BACKGROUND = re.compile(r"""url\(\s*["']?([^"')]+)""")
 
+_LATIN = "A-Za-zÀ-ÖØ-öø-ɏḀ-ỿ"
+# Korean joins its particles to a Latin word, so a word also ends where its script does.
+_TOKEN = re.compile(
+    rf"(?P<number>[0-9]+(?:[.,][0-9]+)*(?![{_LATIN}_0-9]))"
+    rf"|(?P<latin>[{_LATIN}0-9]+(?:[._][{_LATIN}0-9]+)*)|[^\W\d_{_LATIN}]{{2,}}"
+)
+_LATIN_RUN = re.compile(f"[{_LATIN}0-9][{_LATIN}0-9._,]*")
+_OTHER_WORDS = 100
+_THOUSANDS = re.compile(r"[1-9][0-9]{0,2}(?:[.,][0-9]{3})+")
+_STEM_LETTERS = 5  # so that related languages share words, as in accessibility and accessibilité
+_SYLLABIC = "\u3000"  # from here on, a letter is a syllable
+_LONGEST_MARK = 80
+_KNOWN_WORDS = 200_000
+_LANGUAGE = r"(?:en|eng|ko|kr|kor|ja|jp|zh|cn|de|fr|fra|es|it|pt|ru|nl|vi)(?:[-_][a-z]{2})?"
+_LANGUAGE_PART = re.compile(rf"(?<![^/._=-]){_LANGUAGE}(?:[/._&-]|$)")
+_IMAGE_ENDING = re.compile(r"(?:[-_]\d+x\d*|@\dx|-scaled)*\.\w+$")
+_WRAPPED_IMAGE = re.compile(r"(?<![^?&=])[^?&=]+\.(?:jpe?g|png|gif|webp|avif|svg)")
+
 
 def read_traits(record: PageRecord, tree: LexborHTMLParser, joiner: Joiner) -> Traits:
     """Takes all but the main content out of the tree."""
@@ -60,8 +86,8 @@ def read_traits(record: PageRecord, tree: LexborHTMLParser, joiner: Joiner) -> T
     tags = "".join(letter for letter, _ in blocks)
     marks |= text_marks(" ".join([text for _, text in blocks]))
     titled = text_marks(record.title)
-    marks.update(Kind.TITLE + one[1:] for one in titled if _DIGIT.search(one))
-    marks.add(f"{Kind.OUTLINE}{crc32(tags.encode())}")
+    marks.update(MarkKind.TITLE + one[1:] for one in titled if _DIGIT.search(one))
+    marks.add(f"{MarkKind.OUTLINE}{crc32(tags.encode())}")
     data = [text.encode() for _, text in blocks]
     return Traits(
         sorted(filter(None, marks)),
@@ -106,28 +132,28 @@ def _described(tree: LexborHTMLParser) -> Iterator[str | None]:
             if key == "og:image":
                 yield image_mark(value)
             elif key in ("datePublished", "article:published_time"):
-                yield Kind.DATE + value[:10]
+                yield MarkKind.DATE + value[:10]
             elif _PRODUCT_KEY.fullmatch(key) and value.strip():
-                yield mark(Kind.PRODUCT, value.strip())
+                yield mark(MarkKind.PRODUCT, value.strip())
     for node in tree.css("input[type=hidden][value], [itemprop=sku]"):
         attributes = node.attributes
         key = (attributes.get("name") or attributes.get("itemprop") or "").removesuffix("[]")
         if _PRODUCT_KEY.fullmatch(key) and (value := attributes.get("value") or node.text()):
-            yield mark(Kind.PRODUCT, value.strip())
+            yield mark(MarkKind.PRODUCT, value.strip())
 
 
 def _of_elements(main: LexborNode) -> Iterator[str | None]:
     for node in main.css("[id], a[name]"):
-        yield mark(Kind.ANCHOR, node.attrs.get("id") or node.attrs.get("name") or "")
+        yield mark(MarkKind.ANCHOR, node.attrs.get("id") or node.attrs.get("name") or "")
     for node in main.css("img, iframe, video, source"):
         yield image_mark(node.attrs.get("data-src") or node.attrs.get("src") or "")
     for node in main.css("[style*='url(']"):
         yield from map(image_mark, _BACKGROUND.findall(node.attrs.get("style") or ""))
     for node in main.css("time[datetime]"):
-        yield Kind.DATE + (node.attrs.get("datetime") or "")[:10]
+        yield MarkKind.DATE + (node.attrs.get("datetime") or "")[:10]
     for node in main.css("code, pre, kbd"):
         lines = map(str.strip, node.text().split("\n", 20)[:20])
-        yield from (mark(Kind.CODE, line) for line in lines if len(line) > 2)
+        yield from (mark(MarkKind.CODE, line) for line in lines if len(line) > 2)
 
 
 def _blocks(main: LexborNode) -> list[tuple[str, str]]:
@@ -146,3 +172,65 @@ def _blocks(main: LexborNode) -> list[tuple[str, str]]:
             blocks.append((letter or "p", " ".join(text.split())))
             letter = ""
     return blocks[:MAX_BLOCKS]
+
+
+class _WordMarks(dict[str, tuple[str, ...]]):
+    """Most words have been seen before, and a plain dict finds them fastest."""
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        marks = tuple(filter(None, map(_token_mark, _TOKEN.finditer(word))))
+        if len(self) > _KNOWN_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_MARK:  # Japanese and Chinese have no spaces
+            self[word] = marks
+        return marks
+
+
+_word_marks = _WordMarks()
+
+
+def text_marks(text: str) -> set[str]:
+    """Words in another script mostly show the language, for which the first few are enough."""
+    words = text.split(maxsplit=_OTHER_WORDS)
+    if len(words) > _OTHER_WORDS:
+        rest = words.pop()
+        is_latin = len(rest.encode()) < len(rest) * 1.2
+        words += rest.split() if is_latin else _LATIN_RUN.findall(rest)
+    return set(chain.from_iterable(map(_word_marks.__getitem__, words)))
+
+
+def _token_mark(token: re.Match[str]) -> str | None:
+    text = token[0]
+    if token.lastgroup == "number":
+        plain = re.sub("[.,]", "", text) if _THOUSANDS.fullmatch(text) else text.replace(",", ".")
+        return mark(MarkKind.NUMBER, plain if "." in plain else plain.lstrip("0") or "0")
+    if token.lastgroup is None:
+        return MarkKind.OTHER_WORD + text[: 2 if text > _SYLLABIC else _STEM_LETTERS].lower()
+    if not text.isalpha() or not text[1:].islower():
+        return mark(MarkKind.TERM, text.lower()) if len(text) > 1 else None
+    kind = MarkKind.WORD if text[0].islower() else MarkKind.NAME
+    return kind + anyascii(text[:_STEM_LETTERS]).lower() if len(text) > 2 else None
+
+
+def image_mark(source: str) -> str | None:
+    """The file's name, without a size or a language. A short one keeps its folder."""
+    if not source or source.startswith("data:"):
+        return None
+    address = unquote(source).lower()
+    path = (_WRAPPED_IMAGE.findall(address) or [address])[-1]  # as behind an image proxy
+    *folders, name = _LANGUAGE_PART.sub("", _IMAGE_ENDING.sub("", path)).strip("/._-").split("/")
+    return mark(MarkKind.IMAGE, "/".join([*folders[-1:], name]) if len(name) < 8 else name)
+
+
+@lru_cache(maxsize=1 << 12)
+def link_mark(url: str) -> str:
+    """A translation links to the same page, or to that page in its own language."""
+    address, _, query = unquote(hide_secrets(url).partition("//")[2]).lower().partition("?")
+    kept = "" if "://" in query or not query else f"?{query}"  # a share button names this page
+    plain = _LANGUAGE_PART.sub("", address.removeprefix("www.") + kept)
+    return mark(MarkKind.OUTSIDE_LINK, plain.rstrip("/"))
+
+
+def mark(kind: MarkKind, text: str) -> str:
+    half = _LONGEST_MARK // 2
+    return kind + (text if len(text) <= _LONGEST_MARK else f"{text[:half]}…{text[-half:]}")

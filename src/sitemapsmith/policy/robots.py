@@ -117,8 +117,8 @@ def _rules_for(value: str, allows: bool) -> list[_Rule]:
     pattern = _TO_ESCAPE.sub(lambda byte: f"%{ord(byte[0]):02X}", _in_upper_case(value))
     folder, slash, name = pattern.rpartition("/")
     # Allowing a folder's index page allows the folder's own address too.
-    twins = [f"{folder}/$"] if allows and slash and name.startswith("index.htm") else []
-    return [_Rule.of(text, allows) for text in (pattern, *twins) if text]
+    folders = [f"{folder}/$"] if allows and slash and name.startswith("index.htm") else []
+    return [_Rule.of(text, allows) for text in (pattern, *folders) if text]
 
 
 def _in_upper_case(text: str) -> str:

@@ -8,7 +8,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.resolver import ThreadedResolver
 
 from sitemapsmith.clean.origins import is_private_host
-from sitemapsmith.web.stand_in import ForbiddenAddressError
+from sitemapsmith.web.staging import ForbiddenAddressError
 
 
 class GuardedResolver(AbstractResolver):

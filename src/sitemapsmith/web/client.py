@@ -7,11 +7,13 @@ import io
 import logging
 import os
 import re
+import tempfile
 import threading
-from collections.abc import Coroutine, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Mapping, Sequence
 from concurrent.futures import Future, wait
+from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import IO, Any, Self, TypeVar
+from typing import IO, Any, NamedTuple, Self, TypeVar
 from urllib.parse import unquote
 from urllib.request import getproxies, proxy_bypass
 
@@ -26,12 +28,12 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.records import PASSING_STATUSES
+from sitemapsmith.policy.robots import MAX_ROBOTS_BYTES, Robots
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web import pace
 from sitemapsmith.web.addresses import GuardedResolver
-from sitemapsmith.web.body import ACCEPTED_CODINGS, Body, receive
-from sitemapsmith.web.stand_in import ForbiddenAddressError, Inward, StandIn
-from sitemapsmith.web.ticket import Ticket
+from sitemapsmith.web.codings import CodingError, Decoder, decoder_for
+from sitemapsmith.web.staging import AccessToken, ForbiddenAddressError, Inward, Staging
 
 Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
@@ -44,6 +46,22 @@ REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_HEADERS = 1000  # a page may have a Link header for each language
 _BUSY = (429, 503)
 _SHUT = (401, 403, 404)  # how staging answers a request that lacks its ticket
+
+_ACCEPTED_CODINGS = "gzip"
+_HELD_IN_MEMORY = 16 << 20
+_MOST_CODINGS = 3
+
+
+class Body(NamedTuple):
+    """How much of an answer is wanted."""
+
+    max_bytes: int
+    timeouts: int = 1  # how many times --timeout the whole of it may take
+    wanted: Callable[[str], bool] = lambda content_type: True
+    may_cut: bool = False
+
+
+NO_BODY = Body(0, wanted=lambda content_type: False)
 
 
 @dataclass
@@ -85,9 +103,10 @@ class Client:
         if address.username or address.password:
             auth = unquote(f"{address.username}:{address.password}")
         target = address.origin + address.pathname + address.search
-        self.stand_in = StandIn.between(target, site)
-        self._ticket = Ticket(target)
-        self.inward = Inward(self.stand_in, self._ticket)
+        self.staging = Staging.between(target, site)
+        self.stand_in = self.staging  # MOVED
+        self._token = AccessToken(target)
+        self.inward = Inward(self.staging, self._token)
         self.target = self.inward(target)
         self.timeout, self._rate = options.timeout, options.rate
         self._credentials = _credential_headers(options.headers, auth)
@@ -133,7 +152,7 @@ class Client:
         self.run(self._admit(url))
 
     def outward(self, url: str) -> str:
-        return self.stand_in.outward(url) if self.stand_in else url
+        return self.staging.outward(url) if self.staging else url
 
     def pace_of(self, origin: str) -> pace.Pace:
         if origin not in self._paces:
@@ -205,7 +224,7 @@ class Client:
                 asyncio.timeout(seconds),
                 self._session.request(
                     "GET" if data is None else "POST",
-                    URL(self._ticket.put_on(address) if is_trusted else address, encoded=True),
+                    URL(self._token.put_on(address) if is_trusted else address, encoded=True),
                     headers={**headers, **(self._credentials if is_trusted else {})},
                     data=data,
                     proxy=await self._admit(address),
@@ -213,7 +232,7 @@ class Client:
                 ) as answer,
             ):
                 response = await self._receive(url, address, answer, body)
-            if response.status in _SHUT and is_trusted and self._ticket.offer(address):
+            if response.status in _SHUT and is_trusted and self._token.offer(address):
                 return await self._attempt(url, body, headers, data)
             return response
         except ForbiddenAddressError as error:
@@ -238,11 +257,11 @@ class Client:
                 return Response(url, error="redirects to no web address", is_final=True)
             location = target.origin + target.pathname + target.search
             if location == address:
-                self._ticket.withhold(address)  # the site has sent us to the address without it
+                self._token.withhold(address)  # the site has sent us to the address without it
             response.location = self.inward(location)
         if not response.is_success or not body.wanted(answer.headers.get("Content-Type", "")):
             return response
-        if (file := await receive(answer, body)) is None:
+        if (file := await _read_body(answer, body)) is None:
             error = f"over the limit of {body.max_bytes >> 20} MiB"
             return Response(url, error=error, is_final=True)
         response.body = file
@@ -254,7 +273,7 @@ class Client:
             connector=aiohttp.TCPConnector(resolver=self._resolver, limit=0),
             # As a search engine: no cookies, and no language asked for.
             cookie_jar=aiohttp.DummyCookieJar(),
-            headers={"User-Agent": USER_AGENT, "Accept-Encoding": ACCEPTED_CODINGS},
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": _ACCEPTED_CODINGS},
             auto_decompress=False,
             timeout=aiohttp.ClientTimeout(sock_connect=self.timeout, sock_read=self.timeout),
             max_line_size=1 << 16,
@@ -294,3 +313,46 @@ def _credential_headers(lines: Sequence[str], auth: str | None) -> dict[str, str
             raise UsageError("--auth takes USER:PASSWORD.")
         headers["Authorization"] = "Basic " + base64.b64encode(auth.encode()).decode()
     return headers
+
+
+async def fetch_robots(client: Client, origin: str) -> Robots:
+    """RFC 9309 section 2.3.1: 2xx is a file; 4xx allows all; 5xx or no answer allows nothing."""
+    response = await client.follow(f"{origin}/robots.txt", Body(MAX_ROBOTS_BYTES, may_cut=True))
+    if response.is_outage and response.error != REDIRECT_LOOP:
+        return Robots(failure=response.problem)
+    return Robots(response.body.read())
+
+
+async def _read_body(answer: aiohttp.ClientResponse, body: Body) -> IO[bytes] | None:
+    """The body, inflated, or None if it is too large."""
+    file: IO[bytes] = io.BytesIO()
+    if body.max_bytes > _HELD_IN_MEMORY:
+        file = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115
+    pieces: AsyncIterator[bytes] = answer.content.iter_any()
+    for coding in reversed(answer.headers.get("Content-Encoding", "").split(",")[:_MOST_CODINGS]):
+        if decoder := decoder_for(coding):
+            pieces = _decoded(pieces, decoder, coding.strip())
+    with ExitStack() as unless_returned:
+        unless_returned.callback(file.close)
+        async for piece in pieces:
+            file.write(piece)
+            if file.tell() > body.max_bytes:
+                if body.may_cut:
+                    break
+                return None
+        unless_returned.pop_all()
+    file.seek(0)
+    return file
+
+
+async def _decoded(
+    pieces: AsyncIterator[bytes], decoder: Decoder, coding: str
+) -> AsyncIterator[bytes]:
+    try:
+        async for data in pieces:
+            for piece in decoder.decode(data):
+                yield piece
+    except CodingError as error:
+        raise aiohttp.ClientPayloadError(str(error)) from None
+    if not decoder.is_whole:
+        raise aiohttp.ClientPayloadError(f"the {coding} body is cut off")

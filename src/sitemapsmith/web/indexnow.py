@@ -15,8 +15,7 @@ from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.results import Submission
 from sitemapsmith.text.encoding import percent_encode
 from sitemapsmith.text.secrets import hide_secrets
-from sitemapsmith.web.body import NO_BODY
-from sitemapsmith.web.client import Client
+from sitemapsmith.web.client import NO_BODY, Client
 
 ENDPOINT = "https://api.indexnow.org/indexnow"
 MAX_URLS = 10_000

@@ -8,7 +8,7 @@ from email.utils import parsedate_to_datetime
 
 MAX_WAIT_SECONDS = 120
 FIRST_BACKOFF_SECONDS = 0.5
-_MAX_SLOWDOWN_SECONDS = 0.5
+MAX_SLOWDOWN_SECONDS = 0.5
 
 
 class Pace:
@@ -26,7 +26,7 @@ class Pace:
         """The host said that it is busy: every request waits, and later ones are spaced out."""
         self._next_turn = max(self._next_turn, time.monotonic() + pause)
         slower = max(self._slowdown * 1.5, FIRST_BACKOFF_SECONDS / 10)
-        self._slowdown = min(slower, _MAX_SLOWDOWN_SECONDS)
+        self._slowdown = min(slower, MAX_SLOWDOWN_SECONDS)
 
     def recover(self) -> None:
         self._slowdown = self._slowdown * 0.8 if self._slowdown > 0.005 else 0

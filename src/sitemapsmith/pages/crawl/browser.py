@@ -13,8 +13,7 @@ from sitemapsmith.model.errors import UsageError, missing_extra
 from sitemapsmith.model.options import CrawlOptions
 from sitemapsmith.pages.crawl.fetch import Render
 from sitemapsmith.pages.html import MAX_PAGE_BYTES
-from sitemapsmith.web.body import Body
-from sitemapsmith.web.client import USER_AGENT, Client, Response
+from sitemapsmith.web.client import USER_AGENT, Body, Client, Response
 
 try:
     from playwright.async_api import Browser, Error, Page, Route, async_playwright

@@ -14,10 +14,10 @@ from sitemapsmith.pages import wording
 from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, is_shell, unless_a_notice
 from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.follower import Finds, Follower
-from sitemapsmith.pages.crawl.frontier import Frontier, Outcome, Visit, commonest_shapes
-from sitemapsmith.pages.crawl.ledger import Ledger
+from sitemapsmith.pages.crawl.frontier import Frontier, Visit, VisitResult, commonest_shapes
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.sessions import Sessions
+from sitemapsmith.pages.crawl.state import CrawlState
 from sitemapsmith.pages.crawl.traps import Traps
 from sitemapsmith.pages.crawl.trials import Trials
 from sitemapsmith.pages.shapes import Address
@@ -29,7 +29,7 @@ _ROUND = 1000  # addresses
 _FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
 _STEADY_ANSWERS = 3
 _HIDING_KINDS = (Kind.ERROR, Kind.NO_PAGE)
-_SECONDS_BETWEEN_REPORTS, _RECENT_PAGES, _BUSIEST_SHAPES = 0.25, 100, 3
+SECONDS_BETWEEN_REPORTS, _RECENT_PAGES, _BUSIEST_SHAPES = 0.25, 100, 3
 
 
 class _Answer(NamedTuple):
@@ -42,21 +42,22 @@ class Crawler:
     def __init__(
         self,
         fetcher: Fetcher,
-        ledger: Ledger,
+        state: CrawlState,
         options: CrawlOptions,
         wanted: Wanted,
         progress: Progress,
     ) -> None:
         site = fetcher.site
-        self.fetcher, self.ledger, self._progress = fetcher, ledger, progress
+        self.fetcher, self.state, self._progress = fetcher, state, progress
+        self.ledger = state  # MOVED
         self._site, self._options, self._wanted = site, options, wanted
         self.fetched = 0
         self.failures: Counter[str] = Counter()  # by cause
         self.is_down = self.keeps_links = False
         self.on_page: Callable[[PageRecord], object] = lambda record: None
-        self.model = SiteModel(site, ledger.record_of, ignores_canonical=fetcher.ignores_canonical)
+        self.model = SiteModel(site, state.record_of, ignores_canonical=fetcher.ignores_canonical)
         self.redirects, self.sessions = Redirects(site), Sessions(fetcher)
-        self.queue = Frontier(ledger, self._may_be_a_page, by_depth=options.max_depth is not None)
+        self.queue = Frontier(state, self._may_be_a_page, by_depth=options.max_depth is not None)
         self.queue.on_new = self.model.meet
         self.traps = Traps(self.queue, self.model.steady)
         self.follower = Follower(site, self.queue, self.traps, options.max_depth)
@@ -85,9 +86,9 @@ class Crawler:
 
     def ask_again(self, url: str) -> None:
         """For an address that has answered, or that was spared."""
-        if record := self.ledger.record_of(url):
+        if record := self.state.record_of(url):
             self.fetched -= record.is_requested
-            self.ledger.forget(url)
+            self.state.forget(url)
             self.queue.put_back(Visit(url, depth=self._options.max_depth or 0, is_required=True))
 
     def run(self) -> None:
@@ -98,17 +99,17 @@ class Crawler:
             if self.queue:
                 self.fetcher.run(self._run, self._options)
         finally:
-            self.ledger.save(self.traps.found)
+            self.state.save(self.traps.found)
 
     def finish(self) -> None:
         """Completes the model. What only the crawl needed makes room for the results."""
-        self.model.in_traps = self.traps.stale_among(self.ledger.pages())
+        self.model.in_traps = self.traps.stale_among(self.state.pages())
         self.queue.close()
         self.follower.close()
 
     def pages(self) -> Iterator[PageRecord]:
-        for record, _ in self.ledger.pages():
-            if self.follower.is_passage(record.url):
+        for record, _ in self.state.pages():
+            if self.follower.is_only_followed(record.url):
                 continue
             if record.canonical and self._leads_back(record.canonical, record.url):
                 fault = f"its canonical, {record.canonical}, redirects back to it"
@@ -122,9 +123,9 @@ class Crawler:
             leads_on = not self.traps.holds(url)
             depth = 0 if is_start else self._options.max_depth or 0
             self.queue.add(Visit(url, depth=depth, leads_on=leads_on, is_required=True))
-        elif self.ledger.is_waiting(url):
+        elif self.state.is_waiting(url):
             self._required.add(url)
-        elif self.ledger.was_spared(url):
+        elif self.state.was_spared(url):
             self.ask_again(url)
 
     def _queue_later_seeds(self) -> None:
@@ -137,14 +138,14 @@ class Crawler:
 
     def _restore(self) -> None:
         """What gave no page may have come from the very trouble that stopped the crawl."""
-        self.traps.found = self.ledger.traps()
-        for record, _ in self.ledger.pages():
+        self.traps.found = self.state.traps()
+        for record, _ in self.state.pages():
             self.model.add(record)
-        unfit = [r.url for r, _ in self.ledger.pages() if not self._is_settled(r)]
+        unfit = [r.url for r, _ in self.state.pages() if not self._is_settled(r)]
         for url in unfit:
-            self.ledger.forget(url)
-        for url, streak, depth, is_done in self.ledger.known():
-            visit = Visit(url, streak, depth)
+            self.state.forget(url)
+        for url, trap_depth, depth, is_done in self.state.known():
+            visit = Visit(url, trap_depth, depth)
             self.sessions.restore(url)
             self.queue.restore(visit, is_done or not self.traps.admits(visit))
             self.fetched += is_done
@@ -160,7 +161,9 @@ class Crawler:
         return link != url and self.redirects.key(link) != own == self.redirects.end_of(link)
 
     def _may_be_a_page(self, url: str) -> bool:
-        return not (self._site.excludes(url) or self.follower.is_passage(url) or self._is_file(url))
+        return not (
+            self._site.excludes(url) or self.follower.is_only_followed(url) or self._is_file(url)
+        )
 
     def _is_file(self, url: str) -> bool:
         return names_a_file(url) and not (self.fetcher.lists_documents and names_a_document(url))
@@ -237,10 +240,10 @@ class Crawler:
             # A file's failure is no outage of the pages, and a check asks for each file anyway.
             record = PageRecord(visit.url, not_a_page=NOT_HTML, is_requested=False)
         if not record.is_requested:
-            self.ledger.done(record, self.traps.found)
+            self.state.done(record, self.traps.found)
             return _Answer(visit, record)
         await self.sessions.try_links(record.links)
-        if not self.follower.is_passage(visit.url):
+        if not self.follower.is_only_followed(visit.url):
             self.model.add(record)
             self._trials.note(record)
             record = await self._trials.with_counters(record)
@@ -264,7 +267,7 @@ class Crawler:
     def _store(self, record: PageRecord) -> PageRecord:
         # A page that may answer "not modified" has to remember its links.
         record = record if record.validators or self.keeps_links else record._replace(links=())
-        self.ledger.done(record, self.traps.found)
+        self.state.done(record, self.traps.found)
         return record
 
     def _is_no_file(self, record: PageRecord) -> bool:
@@ -291,16 +294,16 @@ class Crawler:
         if is_unread or not (record.is_requested or record.not_a_page):
             return  # nothing was seen of the page
         found = classify(record, model) if self.queue.is_watching(url) else None
-        is_page = not (is_ruled_out(record, model) or self.follower.is_passage(url))
+        is_page = not (is_ruled_out(record, model) or self.follower.is_only_followed(url))
         is_page = is_page and (found is None or found.is_listed) and not answer.finds.is_empty_date
         if is_page or answer.finds.is_promising:
-            outcome = Outcome.NEW
+            outcome = VisitResult.NEW
         elif found and (found.kind, found.rank) == (Kind.COPY, Rank.PROVEN):
-            outcome = Outcome.COPY
+            outcome = VisitResult.COPY
         elif record.broken or record.noindex or (found and found.kind in _HIDING_KINDS):
-            outcome = Outcome.HIDDEN
+            outcome = VisitResult.HIDDEN
         else:
-            outcome = Outcome.NOTHING
+            outcome = VisitResult.NOTHING
         named = self._site.own_url(record.redirect or record.canonical or "")
         plainer = None if is_page else found.original if found else named
         self.queue.learn(url, outcome, is_page, plainer)
@@ -330,12 +333,12 @@ class Crawler:
                 self._note_variant(visit.url, plain)
                 kind = NOT_HTML if self._is_file(visit.url) else None
                 record = PageRecord(visit.url, not_a_page=kind, is_requested=False)
-                self.ledger.done(record, self.traps.found)
+                self.state.done(record, self.traps.found)
         return bool(self.queue)
 
     def _report(self, in_round: int) -> None:
         now = time.monotonic()
-        if now - self._reported < _SECONDS_BETWEEN_REPORTS:
+        if now - self._reported < SECONDS_BETWEEN_REPORTS:
             return
         self._reported, queued = now, len(self.queue) + in_round
         rate = (self.fetched - self._started[1]) / max(now - self._started[0], 0.001)

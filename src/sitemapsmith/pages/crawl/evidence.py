@@ -34,7 +34,7 @@ class _Way(NamedTuple):
     shared: object = None  # what the pages have in common, where the cause does not say it
 
 
-class _Answer(NamedTuple):
+class _ListedAnswer(NamedTuple):
     """Of a page that stays, only its body matters here, and there may be very many."""
 
     url: str
@@ -68,7 +68,7 @@ def weigh(
 ) -> Evidence:
     """With `believes_all`, only a page that gave no answer is in doubt."""
     failures: dict[str, str] = {}
-    answers: list[_Answer] = []
+    answers: list[_ListedAnswer] = []
     targets, shown = redirects.targets(), dict[str, object]()
     for record in pages:
         key = comparison_key(record.url)
@@ -80,13 +80,13 @@ def weigh(
             objection, body = objection_to(record), _body_of(record, model)
             is_error = _is_an_error(record, model)
             answers.append(
-                _Answer(record.url, body, is_error, objection, record if objection else None)
+                _ListedAnswer(record.url, body, is_error, objection, record if objection else None)
             )
 
     evidence = Evidence(doubts={key: why for key, why in failures.items() if key in listed})
     few = few_of(len(answers) + len(evidence.doubts))
 
-    def ways_of(answer: _Answer) -> Iterator[_Way]:
+    def ways_of(answer: _ListedAnswer) -> Iterator[_Way]:
         return _ways_of(answer, failures, shown, redirects, listed, few)
 
     counts = Counter(way.shared or way.cause for answer in answers for way in ways_of(answer))
@@ -143,7 +143,7 @@ def _body_of(record: PageRecord, model: SiteModel) -> int:
 
 
 def _ways_of(
-    answer: _Answer,
+    answer: _ListedAnswer,
     failures: dict[str, str],
     shown: dict[str, object],
     redirects: Redirects,

@@ -15,14 +15,23 @@ from sitemapsmith.model.records import NOT_HTML, PageRecord, Wanted
 from sitemapsmith.pages import html
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.pages.crawl.parsing import Parser, ParserPool, Unparsed
-from sitemapsmith.pages.declarations import Declarations, is_canonical_link, is_hreflang_link
+from sitemapsmith.pages.declarations import (
+    Declarations,
+    header_links,
+    is_canonical_link,
+    is_hreflang_link,
+)
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.text.encoding import comparison_key
-from sitemapsmith.web.body import Body
-from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP, Client, Response
-from sitemapsmith.web.link_header import header_links
+from sitemapsmith.web.client import (
+    MAX_REDIRECTS,
+    REDIRECT_LOOP,
+    Body,
+    Client,
+    Response,
+    fetch_robots,
+)
 from sitemapsmith.web.pace import MAX_WAIT_SECONDS
-from sitemapsmith.web.robots import fetch_robots
 
 Result = TypeVar("Result")
 # Takes an address and its answer; gives the page after its scripts ran, and where it ended up.

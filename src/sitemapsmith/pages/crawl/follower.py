@@ -33,16 +33,21 @@ class Follower:
         route = Address.of(visit.url).route if further else None
         alike = {url for url in further if Address.of(url).route == route}
         is_a_date = is_watched and is_dated(visit.url)
-        is_looked_at = alike or is_a_date or visit.streak > 1
-        streak = self._traps.next_streak(record, visit, further) if is_looked_at else 0
+        is_looked_at = alike or is_a_date or visit.trap_depth > 1
+        trap_depth = self._traps.next_trap_depth(record, visit, further) if is_looked_at else 0
         markup = record.fingerprint.markup if record.fingerprint else 0
-        echoes = visit.echoes + 1 if markup and markup == visit.parent_markup else 0
+        repeated_parents = (
+            visit.repeated_parents + 1 if markup and markup == visit.parent_markup else 0
+        )
         visits = list(self._onward(record, visit))
         for url in (*nearby, *further):
-            depth, own_streak = visit.depth + (url not in nearby), streak if url in alike else 0
+            depth, own_trap_depth = (
+                visit.depth + (url not in nearby),
+                trap_depth if url in alike else 0,
+            )
             # A page's translations are the site's own word, so none of them is spared.
             is_required = nearby.get(url, False)
-            steps = own_streak, depth, 0, echoes, markup
+            steps = own_trap_depth, depth, 0, repeated_parents, markup
             visits.append(Visit(url, *steps, self.follows_links, is_required))
         is_promising = is_watched and any(self._is_promising(one, visit) for one in visits)
         for one in visits:
@@ -50,14 +55,14 @@ class Follower:
                 self._queue.add(one._replace(is_required=True))
             elif one.url in self._queue or self._traps.admits(one):
                 self._queue.add(one)
-        return Finds(is_promising, is_empty_date=is_a_date and streak > 1)
+        return Finds(is_promising, is_empty_date=is_a_date and trap_depth > 1)
 
     def _is_promising(self, new: Visit, visit: Visit) -> bool:
         is_own_plain_form = Address.of(visit.url).extends(Address.of(new.url))
-        is_unknown = new.streak <= 1 and new.url not in self._queue
+        is_unknown = new.trap_depth <= 1 and new.url not in self._queue
         return is_unknown and not is_own_plain_form and self._queue.is_promising(new.url)
 
-    def is_passage(self, url: str) -> bool:
+    def is_only_followed(self, url: str) -> bool:
         """Whether --drop-param keeps it out of the sitemap, though it leads on, as ?page=2 does."""
         return self._whole_site is not None and self._site.own_url(url) != url
 
@@ -109,9 +114,9 @@ class Follower:
                 self._links.add(link)
             else:
                 self._links.clear()
-        return list(dict.fromkeys([*urls, *self._passages(record)]))
+        return list(dict.fromkeys([*urls, *self._only_followed_links(record)]))
 
-    def _passages(self, record: PageRecord) -> Iterator[str]:
+    def _only_followed_links(self, record: PageRecord) -> Iterator[str]:
         """Only a page's links to itself are followed with the parameters that are dropped."""
         if self._whole_site is None:
             return

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from zlib import crc32
 
 from sitemapsmith.clean.documents import names_a_file
-from sitemapsmith.pages.crawl.ledger import Ledger
+from sitemapsmith.pages.crawl.state import CrawlState
 from sitemapsmith.pages.shapes import NUMBER, SLUG, Address, is_numeric, name_of
 from sitemapsmith.pages.wording import names_a_tool
 from sitemapsmith.text.encoding import comparison_key
@@ -28,21 +28,21 @@ _ON_TRIAL_A_ROUND, _CANDIDATES = 8, 200
 # left where the answers so far say little of the others.
 _SECOND_LOOK, _SECOND_LOOK_A_SHAPE, _SECOND_LOOK_A_TURN = 120, 4, 2
 _PAGES_FOR_ONE_MORE = 10
-DEEP_STREAK = 3  # see `traps`
+SUSPECT_TRAP_DEPTH = 3  # see `traps`
 
 
 class Visit(NamedTuple):
     url: str
-    streak: int = 0  # see `traps`
+    trap_depth: int = 0  # see `traps`
     depth: int = 0
     redirects: int = 0
-    echoes: int = 0
+    repeated_parents: int = 0
     parent_markup: int = 0
     leads_on: bool = True
     is_required: bool = False  # it is requested, whatever its shape has brought
 
 
-class Outcome(Enum):
+class VisitResult(Enum):
     NEW = auto()  # a page to list, or a link to one
     COPY = auto()  # exactly what a plainer address shows
     HIDDEN = auto()  # a page that is gone or private
@@ -64,7 +64,7 @@ class _Shape:
     leads: int = 0  # how many others led to new pages
     barren: int = 0
     spared: int = 0  # of those, so many are not held against it
-    outcomes: set[Outcome] = field(default_factory=set)
+    outcomes: set[VisitResult] = field(default_factory=set)
 
     @property
     def rank(self) -> tuple[int, int]:
@@ -89,17 +89,17 @@ class _Shape:
     @property
     def may_hide_pages(self) -> bool:
         """A parameter that has done nothing may matter elsewhere, and most posts may be private."""
-        barren = self.outcomes - {Outcome.NEW}
-        if barren == {Outcome.HIDDEN}:
+        barren = self.outcomes - {VisitResult.NEW}
+        if barren == {VisitResult.HIDDEN}:
             return bool(self.numbers) and not names_a_tool(self.waiting[0].url)
-        return barren == {Outcome.COPY} and all(len(names) == 1 for names in self.idle)
+        return barren == {VisitResult.COPY} and all(len(names) == 1 for names in self.idle)
 
     def plain_form(self, url: str) -> str | None:
         return Address.of(url).without(self.idle.most_common(1)[0][0]).url if self.idle else None
 
     def take(self, most: int) -> list[Visit]:
         """Those with the most values that are new to us, from all over the list."""
-        if any(visit.streak >= DEEP_STREAK for visit in self.waiting[:most]):
+        if any(visit.trap_depth >= SUSPECT_TRAP_DEPTH for visit in self.waiting[:most]):
             most = min(most, _ON_TRIAL_A_ROUND)
         if most >= len(self.waiting) or self.new >= _TRUSTED_AFTER:
             taken, self.waiting = self.waiting[:most], self.waiting[most:]
@@ -119,9 +119,9 @@ class _Shape:
 class Frontier:
     """With `by_depth`, no visit starts before all nearer ones have ended, so depths are exact."""
 
-    def __init__(self, ledger: Ledger, is_wanted: Callable[[str], bool], by_depth: bool) -> None:
+    def __init__(self, state: CrawlState, is_wanted: Callable[[str], bool], by_depth: bool) -> None:
         self.on_new: Callable[[str], object] = lambda url: None
-        self._ledger, self._is_wanted, self.by_depth = ledger, is_wanted, by_depth
+        self._state, self._is_wanted, self.by_depth = state, is_wanted, by_depth
         self._seen: set[str] = set()  # keys
         self._sure: deque[Visit] = deque()  # those that are requested in any case
         self._shapes: dict[str, _Shape] = {}
@@ -158,17 +158,19 @@ class Frontier:
         else:
             self._seen.add(key)
             self.on_new(visit.url)
-        self._ledger.queued(visit.url, visit.streak, visit.depth)
+        self._state.queued(visit.url, visit.trap_depth, visit.depth)
         self.put_back(visit)
 
     def add_as_done(self, visit: Visit) -> None:
-        self._ledger.queued(visit.url, visit.streak, visit.depth)
+        self._state.queued(visit.url, visit.trap_depth, visit.depth)
         self.restore(visit, is_done=True)
 
     def put_back(self, visit: Visit) -> None:
         if self.by_depth and visit.depth > self._depth:
             self._later[comparison_key(visit.url)] = visit
-        elif visit.is_required or not (visit.streak >= DEEP_STREAK or _may_be_spared(visit.url)):
+        elif visit.is_required or not (
+            visit.trap_depth >= SUSPECT_TRAP_DEPTH or _may_be_spared(visit.url)
+        ):
             self._sure.append(visit)
         else:
             name = shape_of(visit.url)
@@ -209,7 +211,7 @@ class Frontier:
                 break
         return visits
 
-    def learn(self, url: str, outcome: Outcome, is_listed: bool, plainer: str | None) -> None:
+    def learn(self, url: str, outcome: VisitResult, is_listed: bool, plainer: str | None) -> None:
         """`plainer` is the address that this one turned out to stand for."""
         name = shape_of(url)
         if is_listed:
@@ -221,7 +223,7 @@ class Frontier:
             shape.outcomes.add(outcome)
             if plainer and Address.of(url).extends(Address.of(plainer)):
                 shape.idle[Address.of(url).names - Address.of(plainer).names] += 1
-            if outcome != Outcome.NEW:
+            if outcome != VisitResult.NEW:
                 shape.barren += 1
             elif not is_listed:
                 shape.leads += 1

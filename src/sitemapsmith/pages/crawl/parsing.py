@@ -19,7 +19,7 @@ from sitemapsmith.clean.url_cleaner import UrlCleaner
 from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.pages.html import read_page
 from sitemapsmith.text.secrets import MASK
-from sitemapsmith.web.stand_in import Inward
+from sitemapsmith.web.staging import Inward
 
 PAGES_WORTH_A_PROCESS = 50
 # Handing over a task costs as much as parsing a page, so a task has the pages that are at hand.
@@ -69,7 +69,7 @@ class ParserPool:
     def with_worker(self) -> Iterator[None]:
         """Let a worker process start within the block, and end it afterwards."""
         # An access token remembers the links that it was taken off, and the client needs that here.
-        self._may_start_worker = not self._parser.client_inward.ticket
+        self._may_start_worker = not self._parser.client_inward.token
         self._pages = 0
         try:
             yield

@@ -1,15 +1,20 @@
-"""A live site as a source. An outage is not a deletion."""
+"""A live site as a source of `build`: a crawl of it, or `--verify` of a list's URLs.
+
+An outage is not a deletion. So each page of the live sitemap is asked for, and keeps its entry
+unless `evidence` finds that its answer is about that page. A crawl that is not whole is refused.
+"""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
+from sys import intern
 from urllib.parse import unquote
 
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
@@ -18,19 +23,30 @@ from sitemapsmith.model.records import NO_DOCUMENT, NOT_HTML, PageRecord
 from sitemapsmith.pages.classify import is_shell
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, sent_away_together, weigh
+from sitemapsmith.pages.crawl.fetch import Fetcher
 from sitemapsmith.pages.crawl.frontier import commonest_shapes
 from sitemapsmith.pages.lastmod import LastmodOf
 from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.shapes import Address
 from sitemapsmith.pages.wording import names_an_action
 from sitemapsmith.policy import verdict
-from sitemapsmith.policy.verdict import PAGE_UNREACHABLE, Mention, Standing, few_of, judge
+from sitemapsmith.policy.returns import BAD_TARGET
+from sitemapsmith.policy.verdict import (
+    PAGE_NOT_CANONICAL,
+    PAGE_REDIRECTS,
+    PAGE_UNREACHABLE,
+    Mention,
+    Standing,
+    few_of,
+    judge,
+)
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns
 from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.encoding import comparison_key
-from sitemapsmith.web.body import NO_BODY
-from sitemapsmith.web.client import Client
+from sitemapsmith.web.client import NO_BODY, Client
+from sitemapsmith.xml.served import Served
+from sitemapsmith.xml.walk import pages_in
 
 _FEW_PAGES = 5
 _SHELL_HINT = "The pages are empty shells that scripts fill. Add --render to run the scripts."
@@ -48,6 +64,8 @@ _DEAD_END_REMEDIES = {
     verdict.PAGE_NOT_CHECKED: " Add a group for User-agent: sitemapsmith that allows it.",
     verdict.PAGE_REDIRECTS: " Start from there, with that as the base URL.",
 }
+
+_PAGES_AT_A_TIME = 5000
 
 
 def landing_base(client: Client) -> str:
@@ -132,7 +150,7 @@ class CrawlSource:
         yield self._about_the_crawl()
         if not (refusal := self._refusal()):
             # What was fetched behind a wall is not worth going on from.
-            crawler.ledger.discard()
+            crawler.state.discard()
         if refusal := refusal or self._outage():
             yield Batch(self._start, issues=self._unreachable)  # as no verdict will tell of them
             raise refusal
@@ -236,7 +254,7 @@ class CrawlSource:
             return
         record = next(self._crawler.pages())._replace(canonical=None)
         if objection := self.seen.objection_to(record):
-            self._crawler.ledger.discard()
+            self._crawler.state.discard()
             cause = f"{objection.message}.{_DEAD_END_REMEDIES.get(objection.rule, '')}"
             raise IncompleteError(f"The crawl got no further than {record.url}: {cause}")
 
@@ -296,3 +314,61 @@ def _spared_hint(spared: list[str]) -> str:
 
 def _commonest(causes: Counter[str]) -> str:
     return "; ".join(f"{count:,} with {cause}" for cause, count in causes.most_common(3))
+
+
+class Moves:
+    """A target is listed in any case. It takes over a row's date, images and translations only if
+    it is that page alone: a category that retired products lead to is none of them.
+    """
+
+    def __init__(self, seen: SeenPages, rows: Collection[str], roots: Collection[str]) -> None:
+        self._seen = seen
+        ends = {comparison_key(url): seen.original_of(url) for url in rows}
+        uses = Counter([*ends.values(), *roots])
+        self._taken = {key for key, end in ends.items() if end and uses[end] > 1}
+
+    def alias_of(self, url: str, is_link: bool) -> Alias | None:
+        end = self._seen.original_of(url)
+        if end is None or not self._seen.has_moved(url):
+            return self._seen.alias_of(url, is_link)
+        if comparison_key(url) in self._taken:
+            # A link through a redirect still leads there; the row is reported where it stands.
+            return self._seen.alias_of(url, is_link) if is_link else None
+        rule = PAGE_REDIRECTS if self._seen.listed_as(url) else PAGE_NOT_CANONICAL
+        message = "where it leads is listed in its place"
+        issue = Issue((BAD_TARGET if is_link else rule).mended, message)
+        return Alias(end, issue, is_link and self._seen.is_selector(url))
+
+
+def own_pages(
+    pages: Iterable[Page], site: Site, try_sessions: Callable[[Iterable[str]], None]
+) -> list[Page]:
+    """Those that this build could list, at their clean URLs. They are changed, not copied."""
+    own: list[Page] = []
+    remaining = iter(pages)
+    while some := list(islice(remaining, _PAGES_AT_A_TIME)):
+        try_sessions(page.loc for page in some)
+        cleaned = ((page, site.own_url(page.loc)) for page in some)
+        own += (_compact(page, url) for page, url in cleaned if url and site.wants(url))
+    return own
+
+
+def served_pages(
+    client: Client, fetcher: Fetcher, name: str, failures: list[str]
+) -> Iterator[Page]:
+    """What the site's own sitemaps list. The files that cannot be had are added to `failures`.
+
+    `name` is the entry point to try, besides those that robots.txt names.
+    """
+    for root in fetcher.site.roots:
+        served = Served(client, root, client.run(fetcher.robots_of(origin_of(root))), name)
+        yield from (replace(page, loc=client.inward(page.loc)) for page in pages_in(served))
+        failures += served.failures
+
+
+def _compact(page: Page, url: str) -> Page:
+    """A URL is held once, however many translations and sitemaps name it."""
+    page.loc = intern(url)
+    page.alternates = {intern(code): intern(href) for code, href in page.alternates.items()}
+    page.images, page.videos = page.images or (), page.videos or ()
+    return page

@@ -1,7 +1,7 @@
 """Telling links that go on for ever from those that only go on for long.
 
 A long archive and an endless calendar both lead from page to like page. The archive keeps showing
-something new: words, pictures, figures or links. A visit's `streak` counts the like pages before it
+something new: words, pictures, figures or links. A visit's `trap_depth` counts the like pages before it
 that showed nothing new, and only so many such pages are requested.
 """
 
@@ -14,7 +14,7 @@ from urllib.parse import unquote
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages import blocks
-from sitemapsmith.pages.crawl.frontier import DEEP_STREAK, Visit
+from sitemapsmith.pages.crawl.frontier import SUSPECT_TRAP_DEPTH, Visit
 from sitemapsmith.pages.shapes import Address, holds_an_address, is_dated
 from sitemapsmith.policy.verdict import CRAWL_TRAP
 
@@ -46,8 +46,8 @@ class Traps:
     def issues(self, file: str) -> list[Issue]:
         return [Issue(CRAWL_TRAP, why, file, None, url) for url, why in self.found.values()]
 
-    def next_streak(self, record: PageRecord, visit: Visit, new_links: Sequence[str]) -> int:
-        """The streak of the like pages that this one links to."""
+    def next_trap_depth(self, record: PageRecord, visit: Visit, new_links: Sequence[str]) -> int:
+        """The trap_depth of the like pages that this one links to."""
         address = Address.of(record.url)
         # Comparing is slow, so where every page has been new, only a sample is looked at.
         self._new_in_a_row[address.shape] += 1
@@ -55,7 +55,7 @@ class Traps:
         if (
             run > _TRUSTED_RUN
             and run % _TRUSTED_RUN
-            and visit.streak <= 1
+            and visit.trap_depth <= 1
             and not is_dated(record.url)
         ):
             return 1
@@ -66,16 +66,16 @@ class Traps:
         shown |= things
         if not is_new:
             del self._new_in_a_row[address.shape]
-        if visit.streak >= DEEP_STREAK:
+        if visit.trap_depth >= SUSPECT_TRAP_DEPTH:
             kind, reason = self._kind_of(address)
             self._stale[kind] = 0 if is_new else self._stale[kind] + 1
             if self._stale[kind] >= _MOST_STALE[reason]:
                 self.found.setdefault(kind, (record.url, reason))
-        return 1 if is_new else max(visit.streak, 1) + 1
+        return 1 if is_new else max(visit.trap_depth, 1) + 1
 
     def note_unrequested(self, visit: Visit) -> None:
         """A calendar is also cut off where the crawl gives up on its empty pages."""
-        if visit.streak > 1 and is_dated(visit.url):
+        if visit.trap_depth > 1 and is_dated(visit.url):
             kind, reason = self._kind_of(Address.of(visit.url))
             self.found.setdefault(kind, (visit.url, reason))
 
@@ -83,26 +83,30 @@ class Traps:
         return bool(self.found) and self._kind_of(Address.of(url))[0] in self.found
 
     def admits(self, visit: Visit) -> bool:
-        """`echoes` counts the pages above it that had the very same links."""
+        """`repeated_parents` counts the pages above it that had the very same links."""
         address = Address.of(visit.url)
         segments = address.base.split("/")[3:]
         words = [segment for segment in segments if not segment.isdigit()]
         repeats = max(map(words.count, words)) if len(words) > _MAX_REPEATS else 0
-        if len(segments) > MAX_SEGMENTS or repeats > _MAX_REPEATS or visit.echoes >= _MAX_REPEATS:
+        if (
+            len(segments) > MAX_SEGMENTS
+            or repeats > _MAX_REPEATS
+            or visit.repeated_parents >= _MAX_REPEATS
+        ):
             top = "/".join(visit.url.split("/")[:4])
             self.found.setdefault(f"{top}/**", (visit.url, "a path that repeats"))
             return False
         if len(address.pairs) > MAX_PARAMETERS:
             self.found.setdefault(f"{address.route}?", (visit.url, _FILTERS))
             return False
-        return visit.streak < DEEP_STREAK or not self.holds(visit.url)
+        return visit.trap_depth < SUSPECT_TRAP_DEPTH or not self.holds(visit.url)
 
     def stale_among(self, pages: Iterable[tuple[PageRecord, int]]) -> set[str]:
-        """The URLs within traps that show nothing that no other one does. Each has its streak."""
+        """The URLs within traps that show nothing that no other one does. Each has its trap_depth."""
         things = {
             record.url: self._things_in(record)
-            for record, streak in (pages if self.found else ())
-            if streak and self.holds(record.url)
+            for record, trap_depth in (pages if self.found else ())
+            if trap_depth and self.holds(record.url)
         }
         uses = Counter(thing for own in things.values() for thing in own)
         return {url for url, own in things.items() if all(uses[thing] > 1 for thing in own)}

@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable, Sequence
 from sitemapsmith.model.records import Kind, PageRecord, Rank
 from sitemapsmith.pages import blocks
 from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, may_be_missing
-from sitemapsmith.pages.counters import changed_lines, changed_places
 from sitemapsmith.pages.crawl.frontier import Frontier
 from sitemapsmith.pages.duplicates import Relation, relation_of
 from sitemapsmith.pages.shapes import Address, is_numeric, name_of
 from sitemapsmith.pages.site_model import SiteModel
+from sitemapsmith.pages.template import changed_lines, changed_places
 
 _FAILURES = 2  # in a row, after which a trial is no longer made on that shape of address
 _MOST_IMPOSSIBLE, _REMEMBERED_PAGES = 12, 64
