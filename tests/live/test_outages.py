@@ -53,7 +53,7 @@ FAILURES = {
 CAUSES = {"/maintenance": "ends in HTTP 503", "same listable body": "same body"}
 
 
-def stand_ins(request):
+def substitutes(request):
     if request.path == "/maintenance":
         return Reply(status=503)
     is_there = request.path.startswith(("/login", "/wait"))
@@ -64,7 +64,7 @@ def stand_ins(request):
 def live(serve, built, monkeypatch):
     """A site of 201 pages, whose sitemap is published in `site`."""
     monkeypatch.setattr("sitemapsmith.web.pace.MAX_SLOWDOWN_SECONDS", 0)
-    server = serve(shop() | {"*": stand_ins})
+    server = serve(shop() | {"*": substitutes})
     server.before = snapshot(built(server.url, out="site").out)
     return server
 
@@ -191,7 +191,7 @@ def test_whatever_gave_no_page_is_asked_again(serve, built):
         "/h0/42": FAILURES["/login"],
         "/h0/43": FAILURES["same body"],
     }
-    server = serve(shop() | failures | {"*": stand_ins})
+    server = serve(shop() | failures | {"*": substitutes})
     with pytest.raises(IncompleteError):
         built(server.url)
     server.routes, server.requests = shop(), []
@@ -248,7 +248,7 @@ def test_no_failure_costs_a_page_that_still_exists(small, troubles, is_served):
     shutil.rmtree("site", ignore_errors=True)
     for path in Path().glob("*.crawl"):
         path.unlink()
-    small.routes = SMALL | {"*": stand_ins}
+    small.routes = SMALL | {"*": substitutes}
     if is_served:
         small.routes["/sitemap.xml"] = urlset(*SMALL)
     else:

@@ -97,7 +97,7 @@ class PageRecord(NamedTuple):
     images: Sequence[str] = ()
     markup: Markup = Markup.DOCUMENT
     fingerprint: Fingerprint | None = None
-    counters: Sequence[str] = ()  # what changed when it was requested again; see `pages.counters`
+    counters: Sequence[str] = ()  # what changed when it was requested again; see `pages.template`
     body: int = 0  # a hash of the whole answer
     content: str | None = None  # a hash of the whole main part, or of a document's file
     selected: str | None = None  # a hash of the part that `Wanted.selector` names

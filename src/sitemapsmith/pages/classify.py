@@ -1,7 +1,21 @@
-"""What a page is, going by its record and by the whole site. Every job asks here.
+"""Classifying a page: whether it is one to list, or junk of some kind. Every job asks here.
 
-What a site declares decides, and `policy.verdict` puts that into words. Next comes what the user
-has said. Below those, a kind is either proven or inferred from signs.
+`classify` is a pure function of a page's record and the model of its site. It goes by three
+things, and the first that speaks decides:
+
+1. The user's word: a page that --keep names is never junk.
+2. The site's word: a page with noindex, a redirect or a canonical link elsewhere is *ruled out*.
+   It gets no kind here, and `policy.verdict` says why it is not listed.
+3. What the page shows. `_Examination` has a test for each `Kind` of junk: no page at all, an
+   error, a form, a copy, a trap and a leftover.
+
+Each test gives a `Rank`. A kind is PROVEN by a fact, such as the very same text at a plainer
+address. Otherwise it is inferred from *signs*. Two independent signs hold a page back. One sign at
+most names it as doubtful, and it stays listed, as does a page that a sitemap of the site lists.
+Losing a real page is the worse mistake, so wording is never more than one sign.
+
+Most signs are about a page's *own text*: its main part, without the blocks of the site's template.
+`wording` has all the words that are looked for, and `duplicates` compares two pages.
 """
 
 import re
@@ -26,10 +40,18 @@ from sitemapsmith.pages.duplicates import Relation, in_other_language, relation_
 from sitemapsmith.pages.shapes import Address, is_for_one_visit, is_numeric
 from sitemapsmith.pages.site_model import SiteModel, has_status_name
 
-# In bytes of a page's own text.
-_MESSAGE, _ERROR_PAGE, _TOOL = 120, 300, 800
-_FEW_ITEMS, _MANY_ALIKE = 4, 3
-_NOTICE_LINKS, _NOTICE_BYTES = 8, 900
+# A page with less text of its own than this, in bytes, may be:
+_MESSAGE_BYTES = 120  # a mere message, such as "No such post"
+_ERROR_PAGE_BYTES = 300  # what the site answers for a missing page
+_TOOL_BYTES = 800  # an error or a form with its instructions; with more, it has real content
+
+_ITEMS_OF_A_LIST = 4  # so many items of its own make a page a list, however little text it has
+_PAGES_WITH_ONE_MESSAGE = 3  # so many pages with the same content show a stock message
+_BLOCKS_SEARCHED_FOR_ERRORS = 50  # an error message stands near the top of its page
+_LINKS_OF_A_MENU = 3  # a page with so many links is more than an empty shell
+_NOTICE_LINKS = 8  # a maintenance notice has fewer links than this
+_NOTICE_BYTES = 900  # and less text than this
+_SIGNS_TO_HOLD_BACK = 2
 
 _VERIFICATION_NAME = re.compile(
     r"/(?:(?:google|naver|yandex_)[0-9a-f]{12,}|baidu_verify_[^/]+|pinterest-[0-9a-f]{5})$"
@@ -44,6 +66,8 @@ _ACTION = "not requested, as its address names an action, such as deleting or lo
 
 
 class Classification(NamedTuple):
+    """The kind of junk that a page is or seems to be, and how sure that is."""
+
     kind: Kind
     rank: Rank
     reason: str
@@ -55,7 +79,7 @@ class Classification(NamedTuple):
 
 
 def classify(record: PageRecord, model: SiteModel) -> Classification | None:
-    """None for a page like any other, and for one that the site itself rules out."""
+    """Return None for a page like any other, and for one that the site itself rules out."""
     if model.site.keeps(record.url):
         return None
     if not record.is_requested:
@@ -65,14 +89,16 @@ def classify(record: PageRecord, model: SiteModel) -> Classification | None:
     if record.fingerprint is None or is_ruled_out(record, model):
         return None
     doubts = []
-    for found in _Page(record, model).findings():
+    for found in _Examination(record, model).findings():
         if found.rank == Rank.PROVEN:
             return found
         doubts.append(found)
-    doubt = min(doubts, key=lambda found: found.is_listed, default=None)
-    if doubt and model.identity(record.url) in model.vouched:
-        return doubt._replace(rank=Rank.LISTED)
-    return doubt
+    if not doubts:
+        return None
+    strongest = next((doubt for doubt in doubts if not doubt.is_listed), doubts[0])
+    if model.identity(record.url) in model.vouched:
+        return strongest._replace(rank=Rank.LISTED)
+    return strongest
 
 
 def is_listed(record: PageRecord, model: SiteModel) -> bool:
@@ -83,17 +109,15 @@ def is_listed(record: PageRecord, model: SiteModel) -> bool:
 
 
 def unless_a_notice(record: PageRecord, model: SiteModel) -> PageRecord:
-    """The record, or an outage if the server sent a notice or a challenge in the page's place."""
+    """Return the record, or an outage if a notice or a challenge came in the page's place."""
     shown = record.fingerprint
     if shown is None or len(shown.links) >= _NOTICE_LINKS or record.canonical == record.url:
         return record
+    # The words alone are not enough, as a short post may be about maintenance.
     is_dead_end = record.url in model.site.roots and not record.links and not shown.links
-    is_suspect = record.noindex or is_dead_end or model.count_in_same_words(record) > 1
-    if (
-        not is_suspect
-        or blocks.size_of(shown.text) >= _NOTICE_BYTES
-        or model.site.keeps(record.url)
-    ):
+    if not (record.noindex or is_dead_end or model.count_in_same_words(record) > 1):
+        return record
+    if blocks.size_of(shown.text) >= _NOTICE_BYTES or model.site.keeps(record.url):
         return record
     if wording.is_notice("\n".join([record.title, *shown.text])):
         return PageRecord(record.url, outage="a maintenance notice or a challenge, in its place")
@@ -105,31 +129,34 @@ def is_ruled_out(record: PageRecord, model: SiteModel) -> bool:
     is_unread = record.is_blocked or record.is_off_limits or record.outage or record.broken
     if is_unread or record.not_a_page or record.noindex:
         return True
-    canonical = None if model.ignores_canonical else record.canonical
-    return leads_away(record, model) or not (canonical is None or _is_at(canonical, record, model))
+    if leads_away(record, model):
+        return True
+    if record.canonical is None or model.ignores_canonical:
+        return False
+    return not _leads_to_itself(record.canonical, record, model)
 
 
 def leads_away(record: PageRecord, model: SiteModel) -> bool:
     """Whether it redirects. A page may only reload itself, under any of its names."""
     if not record.redirect or record.redirect_status:
         return bool(record.redirect)
-    return not _is_at(record.redirect, record, model)
+    return not _leads_to_itself(record.redirect, record, model)
 
 
 def says_it_is_missing(record: PageRecord, model: SiteModel) -> bool:
-    return _Page(record, model).error_words is not None
+    return _Examination(record, model).error_words is not None
 
 
 def may_be_missing(record: PageRecord, model: SiteModel) -> bool:
-    """Whether it is short enough to be what the site answers for an address that cannot exist."""
-    if is_ruled_out(record, model) or not _Page(record, model).could_be_an_error_page:
+    """Tell whether it is short enough to be the site's answer for a page that does not exist."""
+    if is_ruled_out(record, model) or not _Examination(record, model).could_be_an_error_page:
         return False
     found = classify(record, model)
     return found is None or found.kind != Kind.COPY or found.is_listed
 
 
 def is_named_as_no_page(record: PageRecord) -> bool:
-    """Whether its address or its title may be enough to prove that."""
+    """Tell whether its address or its title may be enough to prove that it is no page."""
     stem = stem_and_ending(record.url)[0]
     is_named = _VERIFICATION_NAME.search(stem) or _ROUTE_NAME.search(stem) or stem.endswith("/200")
     return bool(is_named or has_status_name(record.url) or _PLACEHOLDER.search(record.title))
@@ -155,15 +182,16 @@ def is_shell(record: PageRecord) -> bool:
     shown = record.fingerprint
     if shown is None or not shown.loads_script or shown.exits is not None:
         return False
-    is_empty = blocks.size_of(shown.text) < _MESSAGE and all(map(blocks.is_words, shown.text))
-    return is_empty and len(record.links or shown.links) < 3
+    is_empty = blocks.size_of(shown.text) < _MESSAGE_BYTES and all(map(blocks.is_words, shown.text))
+    return is_empty and len(record.links or shown.links) < _LINKS_OF_A_MENU
 
 
 def _can_stand_for_others(record: PageRecord, model: SiteModel) -> bool:
     return model.site.wants(record.url) and not is_ruled_out(record, model)
 
 
-def _is_at(link: str, record: PageRecord, model: SiteModel) -> bool:
+def _leads_to_itself(link: str, record: PageRecord, model: SiteModel) -> bool:
+    """Tell whether the link leads to the record's own page, under any of its names."""
     if link == record.url:
         return True
     url = model.site.own_url(link)
@@ -176,40 +204,54 @@ def _unrequested(record: PageRecord) -> Classification | None:
     return None if record.not_a_page else Classification(Kind.NO_PAGE, Rank.PROVEN, UNREQUESTED)
 
 
-def _inferred(kind: Kind, signs: Mapping[str, object], may_name_one: bool) -> Classification | None:
-    """`signs` are independent of each other, and at most one of them is wording."""
-    found = [sign for sign, holds in signs.items() if holds]
-    if len(found) > 1:
-        return Classification(kind, Rank.HELD_BACK, ", and ".join(found[:2]))
-    return Classification(kind, Rank.LISTED, found[0]) if found and may_name_one else None
+def _inferred(
+    kind: Kind, signs: Mapping[str, object], *, doubts_on_one_sign: bool
+) -> Classification | None:
+    """Weigh signs that are independent of each other. Each has its reason, and whether it holds."""
+    reasons = [reason for reason, holds in signs.items() if holds]
+    if len(reasons) >= _SIGNS_TO_HOLD_BACK:
+        return Classification(kind, Rank.HELD_BACK, ", and ".join(reasons[:_SIGNS_TO_HOLD_BACK]))
+    if reasons and doubts_on_one_sign:
+        return Classification(kind, Rank.LISTED, reasons[0])
+    return None
 
 
-class _Page:
+class _Examination:
+    """Tests one page for each kind of junk. What several tests need is worked out once."""
+
     def __init__(self, record: PageRecord, model: SiteModel) -> None:
-        self._record, self._model = record, model
+        self._record = record
+        self._model = model
         self._shown = record.fingerprint or Fingerprint()
         self._is_home = record.url in model.site.roots
         self._is_unlinked = model.identity(record.url) in model.unlinked
 
     def findings(self) -> Iterator[Classification]:
+        """Run the tests one by one, so that the caller can stop at the first proof."""
         if reason := self._why_no_page():
             yield Classification(Kind.NO_PAGE, Rank.PROVEN, reason)
-        if not self._is_home:
-            by_content = () if self._shown.is_brief else (self._as_error, self._as_form)
-            tests = (*by_content, self._as_copy, self._as_trap, self._as_leftover)
-            yield from filter(None, (test() for test in tests))
+        if self._is_home:
+            return
+        tests = [self._as_copy, self._as_trap, self._as_leftover]
+        if not self._shown.is_brief:  # a long article is neither an error nor a form
+            tests = [self._as_error, self._as_form, *tests]
+        for test in tests:
+            if found := test():
+                yield found
 
     # What the page has of its own.
 
     @cached_property
     def _own_text(self) -> list[str]:
-        """Without its heading and what says that it is missing, and only as much as matters."""
+        """This leaves out the heading and any error message, and ends once there is plenty."""
         own, letters = [], 0
         for block in self._model.template.each_own(self._shown.text):
-            if block not in self._shown.heading and not wording.is_error_sentence(block):
-                own.append(block)
-                letters += len(block) if blocks.is_words(block) else 0
-            if letters >= _TOOL:
+            if block in self._shown.heading or wording.is_error_sentence(block):
+                continue
+            own.append(block)
+            if blocks.is_words(block):
+                letters += len(block)
+            if letters >= _TOOL_BYTES:
                 break
         return own
 
@@ -219,7 +261,7 @@ class _Page:
 
     @cached_property
     def _has_a_list(self) -> bool:
-        return len(self._model.template.own(self._shown.items)) >= _FEW_ITEMS
+        return len(self._model.template.own(self._shown.items)) >= _ITEMS_OF_A_LIST
 
     @cached_property
     def _has_figures(self) -> bool:
@@ -232,7 +274,8 @@ class _Page:
 
     @cached_property
     def _is_bare(self) -> bool:
-        return self._own_size < _MESSAGE and not (self._has_details or self._has_a_list)
+        """A bare page has a short message at most: no picture, no figure and no list."""
+        return self._own_size < _MESSAGE_BYTES and not (self._has_details or self._has_a_list)
 
     @property
     def _titles(self) -> list[str]:
@@ -242,7 +285,7 @@ class _Page:
         home = self._model.record_of(self._model.site.base_url)
         return home is not None and home.title.strip() == self._record.title.strip()
 
-    # Proven.
+    # No page at all. Each of these is a proof.
 
     def _why_no_page(self) -> str | None:
         record, shown, model = self._record, self._shown, self._model
@@ -261,48 +304,52 @@ class _Page:
             return "a template"
         if record.markup == Markup.FRAGMENT and model.has_documents:
             return "a fragment, with no document round it"
-        if self._is_unlinked and self._is_spare_shell():
+        if self._is_unlinked and self._is_unused_shell():
             return "an empty application shell"
         return None
 
     def _only_leaves(self, targets: int) -> bool:
+        """Tell whether a page whose script goes on to so many `targets` has nothing else."""
         # A home page that chooses among languages is the site's x-default.
         if self._is_home:
-            return targets == 1 and blocks.size_of(self._shown.text) < _MESSAGE
+            return targets == 1 and blocks.size_of(self._shown.text) < _MESSAGE_BYTES
         return not self._own_text or (self._is_bare and not self._shown.heading)
 
-    def _is_spare_shell(self) -> bool:
+    def _is_unused_shell(self) -> bool:
         """What scripts fill is a page all the same, if it declares anything of its own."""
         record, model = self._record, self._model
-        is_spare = self._has_the_homes_title() or wording.names_a_shell(record.url)
-        has_title = record.title.strip() and not is_spare
+        is_generic = self._has_the_homes_title() or wording.names_a_shell(record.url)
+        has_title = record.title.strip() and not is_generic
         is_named = (
             record.canonical or record.head_links or model.identity(record.url) in model.vouched
         )
         return is_shell(record) and not (self._shown.text or has_title or is_named)
 
-    # Inferred, unless the site's answers prove it.
+    # An error page that answers 200, which is known as a soft 404.
 
     @cached_property
     def error_words(self) -> str | None:
+        """This is the title or the sentence in which it says that it is missing or forbidden."""
         template = self._model.template
-        sentences = filter(wording.is_error_sentence, self._shown.text[:50])
+        sentences = filter(
+            wording.is_error_sentence, self._shown.text[:_BLOCKS_SEARCHED_FOR_ERRORS]
+        )
         said = (block for block in sentences if not template.is_on_home(block))
         return next(filter(wording.is_error_title, self._titles), None) or next(said, None)
 
     @property
     def could_be_an_error_page(self) -> bool:
         says_something = blocks.size_of(self._shown.text) > 0 and not is_shell(self._record)
-        return says_something and not self._is_home and self._own_size < _ERROR_PAGE
+        return says_something and not self._is_home and self._own_size < _ERROR_PAGE_BYTES
 
     def _as_error(self) -> Classification | None:
         record, model = self._record, self._model
         if self._is_the_answer_to_a_missing_page() and self.could_be_an_error_page:
             reason = "it answers 200, but shows what the site shows for a missing page"
             return Classification(Kind.ERROR, Rank.PROVEN, reason)
-        if self._own_size >= _TOOL:
+        if self._own_size >= _TOOL_BYTES:
             return None
-        is_repeated = model.count_alike(record) >= _MANY_ALIKE
+        is_repeated = model.count_alike(record) >= _PAGES_WITH_ONE_MESSAGE
         is_a_message = self._is_bare and (is_repeated or self._has_the_homes_title())
         is_a_reply = is_a_message and self._answers_a_request_to_another_page()
         if not (self.error_words or is_a_reply):
@@ -313,13 +360,16 @@ class _Page:
             "it has little else": self._is_bare or is_repeated,
             "no link leads to it": self._is_unlinked and model.has_navigation,
         }
-        return _inferred(Kind.ERROR, signs, may_name_one=True)
+        return _inferred(Kind.ERROR, signs, doubts_on_one_sign=True)
 
     def _is_the_answer_to_a_missing_page(self) -> bool:
+        """Tell whether an address that cannot exist has given the same as this page."""
         record, model = self._record, self._model
         missing = model.missing_page_like(record)
-        if missing is None or self.error_words:
-            return missing is not None
+        if missing is None:
+            return False
+        if self.error_words:
+            return True
         # A server may ignore a part of the made-up address, and give the real page that is left.
         is_left = missing.startswith(record.url) or len(Address.of(missing).pairs) > 1
         # An application answers every address with the frame that its scripts fill.
@@ -327,7 +377,7 @@ class _Page:
         return not (is_left or is_frame or self._has_details)
 
     def _answers_a_request_to_another_page(self) -> bool:
-        """As ?id=7&action=next may, with a message under a title that is not that page's."""
+        """An address such as ?id=7&action=next may give a message, under another title."""
         record, model = self._record, self._model
         address = Address.of(record.url)
         for plain in filter(None, map(model.record_of, model.plainer(record.url))):
@@ -336,11 +386,13 @@ class _Page:
                 return plain.title != record.title and not is_ruled_out(plain, model)
         return False
 
+    # A form or another tool, such as a login, a basket or a search.
+
     def _as_form(self) -> Classification | None:
         url, model = self._record.url, self._model
         address, is_action = Address.of(url), wording.names_an_action(url)
-        is_for_now = any(map(is_for_one_visit, address.pairs))
-        if self._own_size >= _TOOL and not (is_action or is_for_now):
+        is_single_use = any(map(is_for_one_visit, address.pairs))
+        if self._own_size >= _TOOL_BYTES and not (is_action or is_single_use):
             return None
         forms = model.template.own_forms(self._shown)
         is_named = (
@@ -348,7 +400,7 @@ class _Page:
         )
         is_one_of_many = any(model.is_one_of_many_forms(url, form) for form in forms)
         asks_for_password = any(form.startswith(blocks.PASSWORD_FORM) for form in forms)
-        lists_others = len(self._shown.neighbours) >= _FEW_ITEMS and not forms
+        lists_others = len(self._shown.neighbours) >= _ITEMS_OF_A_LIST and not forms
         is_bare = self._is_bare and not lists_others
         has_little = is_bare or (is_named and self._has_only_labels(address))
         signs = {
@@ -356,16 +408,16 @@ class _Page:
             "it asks for a password": asks_for_password,
             "it has little else": has_little and (forms or is_named),
             "the site has many forms like it": is_one_of_many and (has_little or is_named),
-            "its address is made for one visit": is_for_now,
+            "its address is made for one visit": is_single_use,
             "it has the title of its folder's page": is_action and self._has_its_folders_title(),
             "no link leads to it": self._is_unlinked and (is_named or asks_for_password),
         }
-        return _inferred(Kind.FORM, signs, may_name_one=False)
+        return _inferred(Kind.FORM, signs, doubts_on_one_sign=False)
 
     def _has_only_labels(self, address: Address) -> bool:
         """Whether next to all its text is within a form, or above what a query has found."""
         in_forms = self._shown.form_size
-        is_short = self._own_size - in_forms < _MESSAGE
+        is_short = self._own_size - in_forms < _MESSAGE_BYTES
         return is_short and bool(address.pairs or (in_forms and not self._has_figures))
 
     def _has_its_folders_title(self) -> bool:
@@ -374,10 +426,12 @@ class _Page:
         index = self._model.record_of(record.url.rpartition("/")[0] + "/")
         return index is not None and index.url != record.url and index.title == record.title
 
+    # A copy or a view of another page.
+
     def _as_copy(self) -> Classification | None:
         record, model = self._record, self._model
         others = [*model.plainer(record.url), *model.alike(record)]
-        found: dict[Relation | None, str] = {}
+        found: dict[Relation | None, str] = {}  # the plainest other page in each relation
         for other in filter(None, map(model.record_of, dict.fromkeys(others))):
             if _can_stand_for_others(other, model):
                 found.setdefault(relation_of(record, other, model), other.url)
@@ -387,7 +441,8 @@ class _Page:
         if Relation.VIEW in found:
             reason = "it has the title and text of a plainer address, and it leads to nothing new"
             return Classification(Kind.COPY, Rank.HELD_BACK, reason, found[Relation.VIEW])
-        for other in () if self._shown.is_brief else model.with_same_id(record):
+        with_same_id = () if self._shown.is_brief else model.with_same_id(record)
+        for other in with_same_id:
             if _can_stand_for_others(other, model) and retells(record, other, model):
                 reason = "it has the ID and title of another page, and it shows nothing new"
                 return Classification(Kind.COPY, Rank.HELD_BACK, reason, other.url)
@@ -398,7 +453,9 @@ class _Page:
             "it looks like another page": True,
             "no link leads to it": self._is_unlinked and model.has_navigation,
         }
-        return _inferred(Kind.COPY, signs, may_name_one=True)
+        return _inferred(Kind.COPY, signs, doubts_on_one_sign=True)
+
+    # A page of an endless run, as the crawl has found.
 
     def _as_trap(self) -> Classification | None:
         if self._record.url not in self._model.in_traps:
@@ -406,12 +463,15 @@ class _Page:
         reason = "links like it go on without end, and it shows nothing new"
         return Classification(Kind.TRAP, Rank.HELD_BACK, reason)
 
+    # A leftover in a folder, such as a draft or a backup.
+
     def _as_leftover(self) -> Classification | None:
         record, model = self._record, self._model
         if not self._is_unlinked:
             return None
         key, has_navigation = model.identity(record.url), model.has_navigation
         is_omitted = has_navigation and key in model.omitted
+        # A sitemap that lacks several such pages is out of date, so its silence is no sign.
         may_be_forgotten = is_omitted and model.has_neglected_sitemap and bool(record.canonical)
         signs = {
             "no link leads to it": True,
@@ -420,10 +480,10 @@ class _Page:
             "it repeats a linked page in another folder": self._mirrors_a_linked_page(),
             "its own links lead to missing pages": has_navigation and key in model.outdated,
         }
-        return _inferred(Kind.LEFTOVER, signs, may_name_one=may_be_forgotten)
+        return _inferred(Kind.LEFTOVER, signs, doubts_on_one_sign=may_be_forgotten)
 
     def _mirrors_a_linked_page(self) -> bool:
-        """As /v2/about.html may repeat /about.html, with its title and in its language."""
+        """A page such as /v2/about.html may repeat /about.html, with its title and in its language."""
         record, model = self._record, self._model
         path = Address.of(record.url).path
         tails = (path[at:] for at in range(1, len(path) - 1) if path[at] == "/")

@@ -12,7 +12,7 @@ from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.policy.front_page import FRONT_PAGE
 from sitemapsmith.text.encoding import comparison_key
 
-NUMBER, SLUG = "#", "*"  # these stand in a shape for what varies
+NUMBER, SLUG = "#", "*"  # a shape has these in place of what varies
 
 _ESCAPE = re.compile("%..")
 _DIGITS = re.compile(r"\d+")

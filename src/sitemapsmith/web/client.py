@@ -45,7 +45,7 @@ ATTEMPTS = 3
 REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_HEADERS = 1000  # a page may have a Link header for each language
 _BUSY = (429, 503)
-_SHUT = (401, 403, 404)  # how staging answers a request that lacks its ticket
+_SHUT = (401, 403, 404)  # how staging answers a request that lacks its access token
 
 _ACCEPTED_CODINGS = "gzip"
 _HELD_IN_MEMORY = 16 << 20

@@ -17,7 +17,7 @@ class ForbiddenAddressError(Exception):
 
 @dataclass(frozen=True, eq=False)
 class Staging:
-    """Staging, as it answers for the real site. Callers only ever see the real site's URLs."""
+    """Maps the real site's addresses to those of the staging server, and back."""
 
     real: str
     staging: str
@@ -25,7 +25,7 @@ class Staging:
 
     @classmethod
     def between(cls, target: str, site: Site | None) -> "Staging | None":
-        """The stand-in that `target` is for `site`, if it lies on another origin."""
+        """Return the staging server of `site` that `target` is on, if that is another origin."""
         names = frozenset(site_name(origin_of(root)) for root in site.roots) if site else None
         if not site or not names or site_name(origin_of(target)) in names:
             return None
@@ -90,7 +90,7 @@ class AccessToken:
 
 @dataclass(frozen=True, eq=False)
 class Inward:
-    """Gives an address as callers see it: the real site's, and with no ticket."""
+    """Gives an address as callers see it: the real site's, and with no access token."""
 
     staging: Staging | None
     token: AccessToken

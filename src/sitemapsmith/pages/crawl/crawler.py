@@ -1,4 +1,10 @@
-"""A crawl: it requests each round's addresses at once, and takes in their answers in order."""
+"""The crawl's main loop.
+
+`frontier` chooses a round of addresses. They are requested at once, and their answers are taken
+in in the order of the requests, so timing cannot change the result. Each answer goes into the site
+model and the stored state, and `follower` queues its links. At the end of the round, `trials` may
+make further requests, and the frontier is told what each address has brought.
+"""
 
 import asyncio
 import time
@@ -26,10 +32,14 @@ from sitemapsmith.text.encoding import comparison_key
 
 _ROUND = 1000  # addresses
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
-_FAILURES_IN_A_ROW, _MANY_FAILURES = 12, 40
-_STEADY_ANSWERS = 3
+_FAILURES_IN_A_ROW = 12
+_MANY_FAILURES = 40
+_STEADY_ANSWERS = 3  # a temporary redirect that leads to one page so often is not random
 _HIDING_KINDS = (Kind.ERROR, Kind.NO_PAGE)
-SECONDS_BETWEEN_REPORTS, _RECENT_PAGES, _BUSIEST_SHAPES = 0.25, 100, 3
+
+SECONDS_BETWEEN_REPORTS = 0.25
+_RECENT_PAGES = 100  # a report of progress names the shapes of so many pages
+_BUSIEST_SHAPES = 3
 
 
 class _Answer(NamedTuple):
@@ -85,14 +95,15 @@ class Crawler:
             self._later_seeds[clean] = None
 
     def ask_again(self, url: str) -> None:
-        """For an address that has answered, or that was spared."""
+        """Queue an address again that has answered, or that was given no request."""
         if record := self.state.record_of(url):
-            self.fetched -= record.is_requested
+            if record.is_requested:
+                self.fetched -= 1
             self.state.forget(url)
             self.queue.put_back(Visit(url, depth=self._options.max_depth or 0, is_required=True))
 
     def run(self) -> None:
-        """Until the queue is empty, the page limit is reached or the site is down."""
+        """Crawl until the queue is empty, the page limit is reached or the site is down."""
         try:
             if not self.queue:
                 self._queue_later_seeds()
@@ -102,7 +113,7 @@ class Crawler:
             self.state.save(self.traps.found)
 
     def finish(self) -> None:
-        """Completes the model. What only the crawl needed makes room for the results."""
+        """Complete the model. What only the crawl needed makes room for the results."""
         self.model.in_traps = self.traps.stale_among(self.state.pages())
         self.queue.close()
         self.follower.close()
@@ -145,10 +156,11 @@ class Crawler:
         for url in unfit:
             self.state.forget(url)
         for url, trap_depth, depth, is_done in self.state.known():
-            visit = Visit(url, trap_depth, depth)
+            visit = Visit(url, trap_depth=trap_depth, depth=depth)
             self.sessions.restore(url)
             self.queue.restore(visit, is_done or not self.traps.admits(visit))
-            self.fetched += is_done
+            if is_done:
+                self.fetched += 1
 
     def _is_settled(self, record: PageRecord) -> bool:
         self._trials.note(record)
@@ -204,7 +216,7 @@ class Crawler:
             self.queue.drop(lambda visit: not self.traps.admits(visit))
 
     async def _answers_to(self, visits: list[Visit]) -> AsyncGenerator[PageRecord, None]:
-        """In the order of the visits, while later ones are being requested."""
+        """Yield the records in the order of the visits, while later ones are being requested."""
         answers = deque(asyncio.Future[PageRecord]() for _ in visits)
         jobs = zip(visits, list(answers), strict=True)
 
@@ -293,20 +305,20 @@ class Crawler:
         is_unread = record.is_blocked or record.is_off_limits or record.outage
         if is_unread or not (record.is_requested or record.not_a_page):
             return  # nothing was seen of the page
-        found = classify(record, model) if self.queue.is_watching(url) else None
+        found = classify(record, model) if self.queue.is_on_trial(url) else None
         is_page = not (is_ruled_out(record, model) or self.follower.is_only_followed(url))
         is_page = is_page and (found is None or found.is_listed) and not answer.finds.is_empty_date
         if is_page or answer.finds.is_promising:
-            outcome = VisitResult.NEW
+            result = VisitResult.NEW
         elif found and (found.kind, found.rank) == (Kind.COPY, Rank.PROVEN):
-            outcome = VisitResult.COPY
+            result = VisitResult.COPY
         elif record.broken or record.noindex or (found and found.kind in _HIDING_KINDS):
-            outcome = VisitResult.HIDDEN
+            result = VisitResult.HIDDEN
         else:
-            outcome = VisitResult.NOTHING
+            result = VisitResult.NOTHING
         named = self._site.own_url(record.redirect or record.canonical or "")
         plainer = None if is_page else found.original if found else named
-        self.queue.learn(url, outcome, is_page, plainer)
+        self.queue.learn(url, result, is_page, plainer)
         if found:
             self._note_variant(url, plainer)
 
@@ -323,7 +335,7 @@ class Crawler:
         return record is not None and is_listed(record, self.model)
 
     def _give_up(self) -> bool:
-        """Records the addresses that get no request. Says whether some need one after all."""
+        """Record the addresses that get no request. Tell whether some need one after all."""
         for visit, plain in self.queue.give_up():
             page = self.model.record_of(plain) if plain else None
             if visit.url in self._required or (page and (page.broken or page.outage)):

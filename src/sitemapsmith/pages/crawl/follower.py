@@ -29,10 +29,10 @@ class Follower:
 
     def follow(self, record: PageRecord, visit: Visit) -> Finds:
         nearby, further = self._targets(record, visit)
-        is_watched = self._queue.is_watching(visit.url)
+        is_on_trial = self._queue.is_on_trial(visit.url)
         route = Address.of(visit.url).route if further else None
         alike = {url for url in further if Address.of(url).route == route}
-        is_a_date = is_watched and is_dated(visit.url)
+        is_a_date = is_on_trial and is_dated(visit.url)
         is_looked_at = alike or is_a_date or visit.trap_depth > 1
         trap_depth = self._traps.next_trap_depth(record, visit, further) if is_looked_at else 0
         markup = record.fingerprint.markup if record.fingerprint else 0
@@ -41,15 +41,19 @@ class Follower:
         )
         visits = list(self._onward(record, visit))
         for url in (*nearby, *further):
-            depth, own_trap_depth = (
-                visit.depth + (url not in nearby),
-                trap_depth if url in alike else 0,
+            visits.append(
+                Visit(
+                    url,
+                    trap_depth=trap_depth if url in alike else 0,
+                    depth=visit.depth if url in nearby else visit.depth + 1,
+                    repeated_parents=repeated_parents,
+                    parent_markup=markup,
+                    leads_on=self.follows_links,
+                    # A page's translations are the site's own word, so none of them is spared.
+                    is_required=nearby.get(url, False),
+                )
             )
-            # A page's translations are the site's own word, so none of them is spared.
-            is_required = nearby.get(url, False)
-            steps = own_trap_depth, depth, 0, repeated_parents, markup
-            visits.append(Visit(url, *steps, self.follows_links, is_required))
-        is_promising = is_watched and any(self._is_promising(one, visit) for one in visits)
+        is_promising = is_on_trial and any(self._is_promising(one, visit) for one in visits)
         for one in visits:
             if self._site.keeps(one.url):
                 self._queue.add(one._replace(is_required=True))
@@ -63,7 +67,7 @@ class Follower:
         return is_unknown and not is_own_plain_form and self._queue.is_promising(new.url)
 
     def is_only_followed(self, url: str) -> bool:
-        """Whether --drop-param keeps it out of the sitemap, though it leads on, as ?page=2 does."""
+        """Tell whether --drop-param keeps it unlisted, though it leads on, as ?page=2 does."""
         return self._whole_site is not None and self._site.own_url(url) != url
 
     def close(self) -> None:
@@ -78,7 +82,7 @@ class Follower:
                 yield visit._replace(url=url, redirects=visit.redirects + 1)
 
     def _targets(self, record: PageRecord, visit: Visit) -> tuple[dict[str, bool], list[str]]:
-        """The page's other versions, each with whether it is a translation, and its new links.
+        """Return its other versions, each with whether it is a translation, and its new links.
 
         The versions are no further from the start than the page itself.
         """
@@ -127,7 +131,7 @@ class Follower:
                 yield url
 
     def _page_at(self, link: str) -> str | None:
-        """The link, cleaned, if it may lead to something that is to be listed."""
+        """Return the clean link, if it may lead to something that is to be listed."""
         url = self._site.own_url(link)
         if url and self._site.excludes(url):
             self.matched_globs.update(self._site.globs_matching(url))

@@ -42,6 +42,8 @@ _SAVE_EVERY_SECONDS = 0.25
 
 
 class CrawlState:
+    """Holds each address that was met, and its record once it has one, in a SQLite database."""
+
     def __init__(self, database: sqlite3.Connection, path: Path | None, settings: str) -> None:
         self._database, self._path = database, path
         about = database.execute("select settings, saved from about").fetchone()
@@ -55,7 +57,7 @@ class CrawlState:
         self._saved_at = time.monotonic()
 
     def known(self) -> Iterator[tuple[str, int, int, bool]]:
-        """Each URL, its trap_depth, its depth, and whether it is done."""
+        """Yield each URL, its trap depth, its depth, and whether it is done."""
         query = "select url, run, depth, facts is not null from pages order by rowid"
         return self._database.execute(query)
 
@@ -86,7 +88,7 @@ class CrawlState:
         self._saved_at = time.monotonic()
 
     def pages(self) -> Iterator[tuple[PageRecord, int]]:
-        """Each with its trap_depth."""
+        """Yield each stored record with its trap depth."""
         query = "select facts, run from pages where facts is not null"
         for data, trap_depth in self._database.execute(query):
             yield unpack_record(data), trap_depth

@@ -1,8 +1,8 @@
 """Telling links that go on for ever from those that only go on for long.
 
 A long archive and an endless calendar both lead from page to like page. The archive keeps showing
-something new: words, pictures, figures or links. A visit's `trap_depth` counts the like pages before it
-that showed nothing new, and only so many such pages are requested.
+something new: words, pictures, figures or links. A visit's `trap_depth` counts the like pages
+before it that showed nothing new, and only so many such pages are requested.
 """
 
 import re
@@ -18,23 +18,24 @@ from sitemapsmith.pages.crawl.frontier import SUSPECT_TRAP_DEPTH, Visit
 from sitemapsmith.pages.shapes import Address, holds_an_address, is_dated
 from sitemapsmith.policy.verdict import CRAWL_TRAP
 
+_CALENDAR = "a calendar with no end"
+_FILTERS = "filters in endless combinations"
+_PAGES = "pages with no end"
 # So many pages in a row may show nothing new. Dates and filters can be counted on for ever.
-_CALENDAR, _FILTERS, _PAGES = (
-    "a calendar with no end",
-    "filters in endless combinations",
-    "pages with no end",
-)
 _MOST_STALE = {_CALENDAR: 24, _FILTERS: 24, _PAGES: 1000}
-MAX_SEGMENTS = MAX_PARAMETERS = 30
-_MAX_REPEATS, _TRUSTED_RUN = 3, 16
+MAX_SEGMENTS = 30  # of a path
+MAX_PARAMETERS = 30
+_MAX_REPEATS = 3  # of a word in a path, or of one page's links on the pages below it
+_TRUSTED_RUN = 16  # after so many new pages in a row, only one in so many is looked at
 _REMEMBERED_THINGS = 200_000
 
 _YEAR = re.compile(r"\b(?:19|2\d)\d\d(?!\d)")
-_DAYS_IN_A_ROW, _LAST_DAY = 3, 31
+_DAYS_IN_A_ROW = 3  # so many small numbers that count up are a calendar's grid
+_LAST_DAY = 31
 
 
 class Traps:
-    """`known` holds the addresses that the crawl has met."""
+    """Finds the traps of one crawl. `known` holds the addresses that the crawl has met."""
 
     def __init__(self, known: Container[str], steady: Callable[[str], str]) -> None:
         self.found: dict[str, tuple[str, str]] = {}  # by kind: where it was cut off, and why
@@ -47,7 +48,7 @@ class Traps:
         return [Issue(CRAWL_TRAP, why, file, None, url) for url, why in self.found.values()]
 
     def next_trap_depth(self, record: PageRecord, visit: Visit, new_links: Sequence[str]) -> int:
-        """The trap_depth of the like pages that this one links to."""
+        """Return the `trap_depth` of the like pages that this one links to."""
         address = Address.of(record.url)
         # Comparing is slow, so where every page has been new, only a sample is looked at.
         self._new_in_a_row[address.shape] += 1
@@ -83,7 +84,7 @@ class Traps:
         return bool(self.found) and self._kind_of(Address.of(url))[0] in self.found
 
     def admits(self, visit: Visit) -> bool:
-        """`repeated_parents` counts the pages above it that had the very same links."""
+        """Tell whether the visit may be made, and take note of a trap that its address shows."""
         address = Address.of(visit.url)
         segments = address.base.split("/")[3:]
         words = [segment for segment in segments if not segment.isdigit()]
@@ -102,7 +103,7 @@ class Traps:
         return visit.trap_depth < SUSPECT_TRAP_DEPTH or not self.holds(visit.url)
 
     def stale_among(self, pages: Iterable[tuple[PageRecord, int]]) -> set[str]:
-        """The URLs within traps that show nothing that no other one does. Each has its trap_depth."""
+        """Return the URLs in traps that show nothing of their own. Each page has its trap depth."""
         things = {
             record.url: self._things_in(record)
             for record, trap_depth in (pages if self.found else ())
@@ -112,7 +113,7 @@ class Traps:
         return {url for url, own in things.items() if all(uses[thing] > 1 for thing in own)}
 
     def _kind_of(self, address: Address) -> tuple[str, str]:
-        """What the pages of one trap have in common, and what such a trap is called."""
+        """Return what the pages of one trap have in common, and what such a trap is called."""
         if is_dated(address.url):
             return f"{address.route} by date", _CALENDAR
         # A filter can be added in any order, while a chapter belongs to one book.
@@ -122,7 +123,7 @@ class Traps:
         return address.shape, _PAGES
 
     def _things_in(self, record: PageRecord) -> set[int]:
-        """Its words, pictures and figures, apart from dates and from what its address says."""
+        """Hash its words, pictures and figures, apart from dates and what its address says."""
         shown = record.fingerprint
         if shown is None or shown.is_brief:
             return set(map(hash, shown.text if shown else ()))
@@ -131,21 +132,27 @@ class Traps:
         lines = [self._steady(text) for text in texts if blocks.is_whole(text)]
         address = unquote(record.url[record.url.index("/", 8) :])
         things |= {*blocks.WORD.findall(" ".join(lines))} - {*blocks.WORD.findall(address)}
-        echoed = {int(number[:12]) for number in re.findall(r"\d+", address)}
+        in_address = {int(number[:12]) for number in re.findall(r"\d+", address)}
         if figures := _without_days(
-            [n for line in filter(blocks.FIGURE.search, lines) for n in _figures_in(line, echoed)]
+            [
+                n
+                for line in filter(blocks.FIGURE.search, lines)
+                for n in _figures_in(line, in_address)
+            ]
         ):
             things.add(tuple(figures))
         return set(map(hash, things))
 
 
-def _figures_in(line: str, echoed: set[int]) -> list[str]:
+def _figures_in(line: str, in_address: set[int]) -> list[str]:
     numbers = blocks.FIGURE.findall(line)
     whole = {n: int(n) for n in numbers if n.isdecimal() and len(n) < 13}
     days = {n for n, value in whole.items() if value <= _LAST_DAY}
     dates = days | set(filter(_YEAR.fullmatch, whole)) if _YEAR.search(line) else set()
     # A page names itself, and the pages before and after it.
-    near = {n for n, value in whole.items() if not echoed.isdisjoint(range(value - 1, value + 2))}
+    near = {
+        n for n, value in whole.items() if not in_address.isdisjoint(range(value - 1, value + 2))
+    }
     return [number for number in numbers if number not in dates and number not in near]
 
 
