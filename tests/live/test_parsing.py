@@ -79,7 +79,7 @@ def test_a_crawl_goes_on_when_its_worker_dies(serve, built, parsed_here, is_busy
     def stopping(request):
         time.sleep(0.2)
         os.kill(active_children()[0].pid, signal.SIGSTOP if is_busy else signal.SIGKILL)
-        return page("", "A long page. " * 100_000)  # more than a pipe holds
+        return page("", "A long page. " * 50_000)  # more than a pipe holds
 
     def killing(request):
         time.sleep(0.6)

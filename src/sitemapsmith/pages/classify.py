@@ -483,7 +483,7 @@ class _Examination:
         return _inferred(Kind.LEFTOVER, signs, doubts_on_one_sign=may_be_forgotten)
 
     def _mirrors_a_linked_page(self) -> bool:
-        """A page such as /v2/about.html may repeat /about.html, with its title and in its language."""
+        """A page such as /v2/about.html may repeat /about.html, in title and in language."""
         record, model = self._record, self._model
         path = Address.of(record.url).path
         tails = (path[at:] for at in range(1, len(path) - 1) if path[at] == "/")

@@ -328,7 +328,7 @@ class SeenPages:
         return self.listed_as(url) is not None
 
     def alias_of(self, url: str, is_link: bool) -> Alias | None:
-        """Return the URL to put in the place of an entry's or an hreflang link's, if it is another.
+        """Return the URL to put in the place of an entry's or a link's, if that is another.
 
         A link follows redirects. An entry does not: where it leads has an entry of its own.
         """
@@ -407,14 +407,14 @@ class SeenPages:
         )
 
     def _refuse_foreign_canonicals(self) -> None:
-        """If most pages name another site, and none names this one, the base URL is wrong."""
+        """If most pages name another site, and none this one, the base URL is wrong."""
         foreign = [p.canonical for p in self._non_canonical if self._is_foreign(p.canonical)]
         is_every_one = len(foreign) == len(self._non_canonical) + self._pages_naming_themselves
         if is_every_one and len(foreign) > self._fit_pages:
             raise UsageError(
                 f"Every canonical link in {self._name} points outside {self._site.base_url}, "
-                f"such as {foreign[-1]}. Nothing was published. Correct --base-url or the generator's "
-                "base URL, or add --ignore-canonical."
+                f"such as {foreign[-1]}. Nothing was published. Correct --base-url or the "
+                "generator's base URL, or add --ignore-canonical."
             )
 
     def _lost_with_their_canonicals(self, is_only_source: bool) -> Iterator[Issue]:

@@ -7,7 +7,7 @@ from functools import partial
 
 from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.model.records import PageRecord, Wanted
-from sitemapsmith.pages.crawl.fetch import Fetcher
+from sitemapsmith.pages.crawl.fetch import Download, Fetcher, finished
 from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP
 
 # A server that gives no answer at all so often is down, and each further request would wait long.
@@ -62,20 +62,28 @@ class Chains:
         return chain
 
     async def _fetch_all(self, fetcher: Fetcher, urls: Iterator[str]) -> None:
+        downloads: dict[str, Download] = {}
+
         async def work() -> None:
             for url in urls:
-                self._answers[url] = await self._answer(fetcher, url)
-                self._progress("Fetching", min(len(self._answers), self._total), self._total, "")
+                downloads[url] = await self._download(fetcher, url)
+                done = len(self._answers) + len(downloads)
+                self._progress("Fetching", min(done, self._total), self._total, "")
 
         await asyncio.gather(*(work() for _ in range(self._options.concurrency)))
+        while downloads:
+            url, download = downloads.popitem()
+            record = await finished(download)
+            target = record.redirect and self.respelled(record.redirect)
+            # Such a page only reloads itself.
+            is_reload = target == url and not record.redirect_status
+            self._answers[url] = record._replace(links=(), redirect=None if is_reload else target)
 
-    async def _answer(self, fetcher: Fetcher, url: str) -> PageRecord:
+    async def _download(self, fetcher: Fetcher, url: str) -> Download:
         if self._silences[fetcher] >= _SILENCES_IN_A_ROW:
             return PageRecord(url, outage="not requested: the site is down")
-        record = await fetcher.fetch(url, self._wanted)
-        is_silent = (record.outage or "").startswith(("timed out", "no answer"))
+        download = await fetcher.download(url, self._wanted)
+        outage = download.outage if isinstance(download, PageRecord) else None
+        is_silent = (outage or "").startswith(("timed out", "no answer"))
         self._silences[fetcher] = self._silences[fetcher] + 1 if is_silent else 0
-        target = record.redirect and self.respelled(record.redirect)
-        # Such a page only reloads itself.
-        is_reload = target == url and not record.redirect_status
-        return record._replace(links=(), redirect=None if is_reload else target)
+        return download

@@ -18,7 +18,7 @@ from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.model.records import NOT_HTML, Kind, PageRecord, Rank, Wanted
 from sitemapsmith.pages import wording
 from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, is_shell, unless_a_notice
-from sitemapsmith.pages.crawl.fetch import Fetcher
+from sitemapsmith.pages.crawl.fetch import Download, Fetcher, finished
 from sitemapsmith.pages.crawl.follower import Finds, Follower
 from sitemapsmith.pages.crawl.frontier import Frontier, Visit, VisitResult, commonest_shapes
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
@@ -217,7 +217,7 @@ class Crawler:
 
     async def _answers_to(self, visits: list[Visit]) -> AsyncGenerator[PageRecord, None]:
         """Yield the records in the order of the visits, while later ones are being requested."""
-        answers = deque(asyncio.Future[PageRecord]() for _ in visits)
+        answers = deque(asyncio.Future[Download]() for _ in visits)
         jobs = zip(visits, list(answers), strict=True)
 
         async def work() -> None:
@@ -231,17 +231,18 @@ class Crawler:
         workers = [asyncio.create_task(work()) for _ in visits[: self._options.concurrency]]
         try:
             while answers:
-                yield await answers.popleft()
+                yield await finished(await answers.popleft())
         finally:
             for worker in workers:
                 worker.cancel()
             await asyncio.gather(*workers, return_exceptions=True)
 
-    async def _answer_to(self, visit: Visit) -> PageRecord:
+    async def _answer_to(self, visit: Visit) -> Download:
         is_required = visit.is_required or visit.url in self._required
         if not is_required and wording.names_an_action(visit.url):
             return PageRecord(visit.url, is_requested=False)
-        return await self._fetch(visit.url)
+        async with self._turns:
+            return await self.fetcher.download(visit.url, self._wanted)
 
     async def _fetch(self, url: str) -> PageRecord:
         async with self._turns:

@@ -1,4 +1,4 @@
-"""One address to its record: robots.txt, the answer's status and headers, then its HTML."""
+"""Turning one address into its record, by robots.txt, the answer's status, HTML and headers."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -34,7 +34,9 @@ from sitemapsmith.web.client import (
 from sitemapsmith.web.pace import MAX_WAIT_SECONDS
 
 Result = TypeVar("Result")
-# Takes an address and its answer; gives the page after its scripts ran, and where it ended up.
+# A page's record, or the task that is still parsing it.
+Download = PageRecord | asyncio.Task[PageRecord]
+# This takes an address and its answer, and gives the page after its scripts ran, and its address.
 Render = Callable[[str, Response], Awaitable[tuple[bytes, str]]]
 
 _PAGE = Body(
@@ -43,7 +45,13 @@ _PAGE = Body(
 _VALIDATORS = {"ETag": "If-None-Match", "Last-Modified": "If-Modified-Since"}
 
 
+async def finished(download: Download) -> PageRecord:
+    return download if isinstance(download, PageRecord) else await download
+
+
 class Fetcher:
+    """Fetches the pages of one site, and obeys its robots.txt. It follows no link."""
+
     def __init__(self, client: Client, site: Site, options: PageOptions) -> None:
         self.render: Render | None = None
         self.last_seen: Callable[[str], PageRecord | None] | None = None
@@ -69,6 +77,10 @@ class Fetcher:
         return self.client.run(with_browser())
 
     async def fetch(self, url: str, wanted: Wanted) -> PageRecord:
+        return await finished(await self.download(url, wanted))
+
+    async def download(self, url: str, wanted: Wanted) -> Download:
+        """Return once the next request can be made, though the page may still be being parsed."""
         robots = await self.robots_of(origin_of(url)) if self._obeys_robots else Robots()
         if robots.failure:
             return PageRecord(url, outage=f"robots.txt cannot be had: {robots.failure}")
@@ -88,7 +100,11 @@ class Fetcher:
         if response.status == 304 and known:
             record = known._replace(url=url)
         elif response.status == 200:
-            record = await self._read(url, response, wanted)
+            content = await self._content_of(url, response, wanted)
+            if isinstance(content, Unparsed):
+                parsing = self._parse(url, response, content)
+                return asyncio.create_task(parsing) if self._parsers.has_room else await parsing
+            record = content
         elif response.is_success:  # a bot wall answers 202
             return PageRecord(
                 url, status=status, outage=f"{response.problem}, in place of the page"
@@ -125,7 +141,10 @@ class Fetcher:
             address = response.location
         return Response(url, error=REDIRECT_LOOP)
 
-    async def _read(self, url: str, response: Response, wanted: Wanted) -> PageRecord:
+    async def _content_of(
+        self, url: str, response: Response, wanted: Wanted
+    ) -> PageRecord | Unparsed:
+        """Return the HTML to parse, or the record of an answer that has none."""
         address, kind = self.client.outward(response.url), response.headers.get("Content-Type", "")
         if not _PAGE.wanted(kind):
             name = response.headers.get("Content-Disposition", "").rstrip('"; ')
@@ -144,15 +163,19 @@ class Fetcher:
             if (final := self.site.cleaner.clean(self._inward(landed))[0]) != url:
                 return PageRecord(url, status=200, redirect=final)
             kind = "text/html; charset=utf-8"
-        record = await self._parsers.parse(Unparsed(data, address, kind, wanted))
+        return Unparsed(data, address, kind, wanted)
+
+    async def _parse(self, url: str, response: Response, page: Unparsed) -> PageRecord:
+        record, wanted = await self._parsers.parse(page), page.wanted
         validators = {
             ask: response.headers[name]
             for name, ask in _VALIDATORS.items()
             if wanted.content and response.headers.get(name, "\0").isprintable()
         }
-        return record._replace(
+        record = record._replace(
             url=url, status=200, wanted=wanted.stored, validators=validators or None
         )
+        return self._with_headers(record, response)
 
     def _with_headers(self, record: PageRecord, response: Response) -> PageRecord:
         def values(name: str) -> list[str]:
