@@ -3,11 +3,13 @@
 import os
 import signal
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
+from threading import Thread
 from typing import TypeVar
 
 from sitemapsmith.model.errors import IncompleteError
@@ -19,7 +21,8 @@ Result = TypeVar("Result")
 WORKERS = min(os.cpu_count() or 1, 4)
 _TASKS_AHEAD = 4 * WORKERS  # for processes, whose tasks are small
 _ITEMS_WORTH_PROCESSES = 12
-_IDLE_SECONDS = 10  # a worker whose parent was killed goes by itself
+_IDLE_SECONDS = 10  # a worker with no task ends, and the next task starts another
+_SECONDS_BETWEEN_LOOKS = 0.5  # at whether a worker's parent is still there
 
 
 def map_in_threads(
@@ -65,7 +68,7 @@ def process_pool(workers: int = WORKERS) -> Executor | None:
         from loky import ProcessPoolExecutor
 
         pool: Executor = ProcessPoolExecutor(
-            workers, timeout=_IDLE_SECONDS, initializer=_ignore_interrupts, env=env
+            workers, timeout=_IDLE_SECONDS, initializer=_set_up_worker, env=env
         )
         with _interrupts_held_back():
             pool.submit(int)  # the first task starts the workers
@@ -87,8 +90,16 @@ def _map_ahead(
         yield pending.popleft().result()
 
 
-def _ignore_interrupts() -> None:
+def _set_up_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the main process says "Interrupted", once
+    Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
+
+
+def _end_with_parent(parent: int) -> None:
+    """A worker that outlived a killed job would hold that job's output pipes open."""
+    while os.getppid() == parent:
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    os._exit(1)
 
 
 @contextmanager

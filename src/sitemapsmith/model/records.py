@@ -29,7 +29,7 @@ class Wanted(NamedTuple):
 
     @property
     def stored(self) -> list[bool | str | None]:
-        """As state files have it. The fourth place is no longer used."""
+        """This is the form that state files have. The fourth place is no longer used."""
         further = [value for value in (self.traits, self.selector) if value]
         return [self.links, self.images, self.content, False, *further]
 
@@ -58,7 +58,7 @@ class Fingerprint(NamedTuple):
 
     @property
     def is_brief(self) -> bool:
-        """Whether it only has a hash of a long article."""
+        """Tell whether it only has a hash of a long article."""
         return not self.frame
 
 
@@ -115,7 +115,7 @@ class PageRecord(NamedTuple):
 
     @property
     def redirect_status(self) -> int | None:
-        """None for a redirect that the page itself makes."""
+        """This is None for a redirect that the page itself makes."""
         return self.status if self.redirect and self.status != 200 else None
 
     @property

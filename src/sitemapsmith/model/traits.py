@@ -9,7 +9,7 @@ from zlib_ng import zlib_ng
 
 
 class MarkKind(StrEnum):
-    """A mark is a text whose first letter is its kind."""
+    """A mark is a token that a translation is likely to keep. Its first letter is its kind."""
 
     PRODUCT = "p"  # a SKU or a product's ID
     ADDRESS = "a"  # the numbers in the page's URL
@@ -33,7 +33,7 @@ Kind = MarkKind  # MOVED
 
 
 class Traits(NamedTuple):
-    """Of a page's main content. A block is a heading, a paragraph, a cell or the like."""
+    """The traits of a page's main content. A block is a heading, a paragraph or the like."""
 
     marks: list[str]
     links: list[str]  # on the page's own host, with its neighbours in the site's order
@@ -43,7 +43,7 @@ class Traits(NamedTuple):
     texts: list[int]  # a hash of each block's text, or 0 if that needs no translating
 
     def packed(self) -> str:
-        """A fifth of the size, so that a large site fits in memory."""
+        """Compress them to a fifth, so that a large site fits in memory."""
         return b64encode(zlib_ng.compress(orjson.dumps(tuple(self)), 1)).decode()
 
     @classmethod

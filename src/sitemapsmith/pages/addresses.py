@@ -18,14 +18,14 @@ _REMEMBERED_LINKS = 1 << 15
 
 
 def page_encoding(data: bytes, content_type: str | None = None) -> str:
-    """The codec's name, by the HTML Standard: a BOM, the server's word, then the page's."""
+    """Return the codec's name, by the HTML Standard: a BOM, the server's word, then the page's."""
     stated = read_bom(data)[0] or http_content_type_encoding(content_type)
     return stated or html_body_declared_encoding(data) or "utf-8"
 
 
 @lru_cache(maxsize=1 << 15)
 def stem_and_ending(url: str) -> tuple[str, str]:
-    """What /a, /a/, /a.html and /a/index.html have in common, and then the ending."""
+    """Split a URL into what /a, /a/, /a.html and /a/index.html share, and its ending."""
     address = unquote(url.partition("?")[0], errors="surrogateescape")
     longest = len("/index.xhtml/")  # trying every place in the address takes much longer
     stem = address[:-longest] + _ENDING.sub("", address[-longest:], count=1)
@@ -41,7 +41,7 @@ class Joiner:
         self._set_base(base)
 
     def __call__(self, href: str) -> str | None:
-        """A web address, or None."""
+        """Return the link's web address, or None if it has none."""
         if url := self._known.get(href):
             return url
         url = _resolve(self._base, href, self._encoding, self._inward)
@@ -55,7 +55,7 @@ class Joiner:
         return url
 
     def all(self, hrefs: Iterable[str]) -> list[str]:
-        """The web addresses among them."""
+        """Return the web addresses of those links that have one."""
         known = self._known.get
         return [url for href in hrefs if (url := known(href) or self(href))]
 
@@ -74,12 +74,16 @@ def _rooted_links(origin: str, encoding: str, inward: Callable[[str], str]) -> d
 
 
 def _resolve(base: str, href: str, encoding: str, inward: Callable[[str], str]) -> str | None:
-    """The URL that a browser requests: its query in the page's encoding, its path in UTF-8."""
+    """Join as a browser does, with the query in the page's encoding and the path in UTF-8."""
     href = href.partition("#")[0]
     is_damaged = "\ufffd" in href or "%EF%BF%BD" in href.upper()
     if not href.isascii() and not encoding.startswith("utf"):
-        path, mark, query = href.partition("?")
-        href = path + mark + re.sub(r"[^\x00-\x7f]+", lambda run: _escaped(run[0], encoding), query)
+        path, separator, query = href.partition("?")
+        href = (
+            path
+            + separator
+            + re.sub(r"[^\x00-\x7f]+", lambda run: _escaped(run[0], encoding), query)
+        )
     try:
         url = join_url(base, href)
     except ValueError:
@@ -94,5 +98,5 @@ def _escaped(letters: str, encoding: str) -> str:
 
 
 def has_other_suffix(url: str) -> bool:
-    """Whether it ends like a file that is no HTML."""
+    """Tell whether it ends like a file that is no HTML."""
     return not stem_and_ending(url)[1] and "." in url.rpartition("/")[2]

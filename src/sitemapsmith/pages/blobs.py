@@ -18,7 +18,7 @@ HELD_IN_MEMORY = 8 << 20
 
 
 class BlobStore:
-    """Its file lasts for as long as anything on it can be asked for."""
+    """Holds blobs. Its file lasts for as long as any of them can be asked for."""
 
     def __init__(self) -> None:
         self.file: IO[bytes] = SpooledTemporaryFile(HELD_IN_MEMORY)  # noqa: SIM115
@@ -50,7 +50,7 @@ def _discard(file: IO[bytes]) -> None:
 
 
 def compressed(value: object) -> bytes:
-    """For what has to wait. A site's URLs are so alike that they shrink to a tenth."""
+    """Pack a value that has to wait. A site's URLs are so alike that they shrink to a tenth."""
     return zlib_ng.compress(pickle.dumps(value), 1)
 
 

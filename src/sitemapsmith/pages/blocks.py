@@ -12,8 +12,10 @@ from xxhash import xxh3_64_hexdigest
 PICTURE, FORM = "\x01", "\x02"  # such a block starts with one of these
 PASSWORD_FORM = f"{FORM}password "
 LONGEST_WHOLE = 120
-_CUT, _CUT_BYTES = "\x03", 100  # a cut block has one mark for so many bytes that it lost
-_KEPT_START, _MOST_CUTS = 60, 10
+_KEPT_START = 60  # a block that is cut keeps so many characters
+_CUT = "\x03"
+_CUT_BYTES = 100  # and has one `_CUT` for so many bytes that it lost
+_MOST_CUTS = 10
 
 _AS_LETTERS = str.maketrans("0123456789", "ghijklmnop")
 _NOT_WORDS = re.compile(f"[{PICTURE}{FORM}][^\0]*")
@@ -38,7 +40,7 @@ def cut_of(text: bytes) -> str:
 
 
 def size_of(blocks: Iterable[str]) -> int:
-    """About the bytes of their words. Bytes weigh Korean and English more alike than letters do."""
+    """Estimate their words' bytes, which weigh Korean and English more alike than letters do."""
     text = _NOT_WORDS.sub("", "\0".join(blocks)).replace("\0", "")
     return len(text.encode(errors="replace")) + text.count(_CUT) * _CUT_BYTES
 
@@ -48,7 +50,7 @@ def is_words(block: str) -> bool:
 
 
 def is_whole(block: str) -> bool:
-    """Whether it is words, and all of them."""
+    """Tell whether it is words, and all of them."""
     return is_words(block) and _CUT not in block
 
 
@@ -65,11 +67,11 @@ def start_of(block: str) -> str:
 
 
 def words_in(texts: Iterable[str]) -> set[str]:
-    """With their numbers. Of a block that is cut, only the start is known."""
+    """Return their words and numbers. Of a block that is cut, only the start is known."""
     starts = map(start_of, filter(is_words, texts))
     return set(_WORD_OR_FIGURE.findall(" ".join(starts)))
 
 
 def wording_of(block: str) -> str:
-    """The block without its numbers."""
+    """Return the block without its numbers."""
     return " ".join(FIGURE.sub("", block).split())

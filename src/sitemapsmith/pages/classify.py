@@ -125,7 +125,7 @@ def unless_a_notice(record: PageRecord, model: SiteModel) -> PageRecord:
 
 
 def is_ruled_out(record: PageRecord, model: SiteModel) -> bool:
-    """Whether the site's own word settles that the address is not to be listed."""
+    """Tell whether the site's own word settles that the address is not to be listed."""
     is_unread = record.is_blocked or record.is_off_limits or record.outage or record.broken
     if is_unread or record.not_a_page or record.noindex:
         return True
@@ -137,7 +137,7 @@ def is_ruled_out(record: PageRecord, model: SiteModel) -> bool:
 
 
 def leads_away(record: PageRecord, model: SiteModel) -> bool:
-    """Whether it redirects. A page may only reload itself, under any of its names."""
+    """Tell whether it redirects. A page may only reload itself, under any of its names."""
     if not record.redirect or record.redirect_status:
         return bool(record.redirect)
     return not _leads_to_itself(record.redirect, record, model)
@@ -178,7 +178,7 @@ def is_hosts_error_page(url: str, model: SiteModel) -> bool:
 
 
 def is_shell(record: PageRecord) -> bool:
-    """Whether it shows next to nothing until its scripts have run."""
+    """Tell whether it shows next to nothing until its scripts have run."""
     shown = record.fingerprint
     if shown is None or not shown.loads_script or shown.exits is not None:
         return False
@@ -415,7 +415,7 @@ class _Examination:
         return _inferred(Kind.FORM, signs, doubts_on_one_sign=False)
 
     def _has_only_labels(self, address: Address) -> bool:
-        """Whether next to all its text is within a form, or above what a query has found."""
+        """Tell whether next to all its text is within a form, or above what a query has found."""
         in_forms = self._shown.form_size
         is_short = self._own_size - in_forms < _MESSAGE_BYTES
         return is_short and bool(address.pairs or (in_forms and not self._has_figures))

@@ -1,4 +1,4 @@
-"""A page's main part, apart from what its markup marks as a template's."""
+"""Finding a page's main part by its markup, and hashing what that part shows."""
 
 import re
 
@@ -11,7 +11,7 @@ _NEVER_CONTENT = (
     "script, style, noscript, template, nav, aside, footer, "
     "[role=navigation], [role=contentinfo], [role=complementary]"
 )
-# On a page with no <main>, these usually mark the template's parts.
+# On a page with no <main>, these usually name the template's parts.
 _TEMPLATE_NAMES = ("header", "footer", "nav", "navbar", "menu", "gnb", "lnb", "sidebar")
 _TEMPLATE = "body > header, body > div > header, [role=banner], " + ", ".join(
     f"#{name}, .{name}" for name in _TEMPLATE_NAMES
@@ -19,7 +19,7 @@ _TEMPLATE = "body > header, body > div > header, [role=banner], " + ", ".join(
 
 
 def main_part(tree: LexborHTMLParser, as_copy: bool = False) -> LexborNode:
-    """Takes what is never content out of it, and so out of the tree unless it is a copy."""
+    """Return the main part without its menus and scripts. Only `as_copy` leaves the tree whole."""
     main = tree.css_first("main, [role=main]")
     part = main or tree.body or tree.root
     assert part is not None
@@ -40,6 +40,6 @@ def content_hash(title: str, *parts: LexborNode) -> str:
 
 
 def picture_name(source: str) -> str:
-    """The start of the file's name: build tools put their hashes after it, or in place of it."""
+    """Name a picture by the start of its file's name, as build tools add hashes to the rest."""
     start = re.split(r"[._?#-]", source.partition("?")[0].rpartition("/")[2])[0]
     return "image" if len(start) >= 8 and re.search(r"\d", start) else f"image:{start}"

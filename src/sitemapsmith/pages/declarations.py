@@ -111,7 +111,7 @@ def is_canonical_link(attributes: Attributes) -> bool:
 
 
 def declaration_issues(record: PageRecord) -> Iterator[Issue]:
-    """What is wrong with a page that is listed all the same."""
+    """Yield what is wrong with a page that is listed all the same."""
     if record.bad_canonical:
         yield Issue(BAD_CANONICAL, record.bad_canonical)
     if record.misplaced_links:
@@ -123,7 +123,7 @@ def declaration_issues(record: PageRecord) -> Iterator[Issue]:
 
 
 def canonical_conflicts(canonical: str, site: Site) -> Iterator[Issue]:
-    """For a canonical that names its own page, but not as the options have it listed."""
+    """Yield the faults of a canonical that spells its own page otherwise than the options do."""
     if site.own_url(canonical) == canonical:
         return
     url, flags = site.cleaner.clean(canonical)
@@ -139,7 +139,7 @@ def _relations(attributes: Attributes) -> list[str]:
 
 
 def header_links(text: str) -> Iterator[tuple[str, dict[str, str]]]:
-    """Each link's target and parameters. A link in several languages comes once for each."""
+    """Yield each link of a `Link` header (RFC 8288), once for each of its languages."""
     for target, rest in _LINK.findall(text):
         pairs = [(name.lower(), _unquoted(value)) for name, value in _PARAMETER.findall(rest)]
         first = dict(reversed(pairs))

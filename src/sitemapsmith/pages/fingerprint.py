@@ -22,10 +22,14 @@ _CONTROLS = ["label", "button", "select", "textarea", "legend"]
 _TYPED_IN = "input:is(:not([type]), [type=text i], [type=email i])"
 _TALLY = re.compile(r"[\W_]*\d[\d\W]*\w?\W*")
 
-_LONG_ARTICLE, _SHORT_SCRIPT = 4000, 2000  # characters
-_ROW_DEPTH, _LONGEST_ROW, _LONGEST_LABELS = 5, 400, 120
-_LONGEST_LABELLED = 60
-_LINKS_OF_A_MENU, _ROWS_OF_A_BOARD = 3, 2
+_LONG_ARTICLE = 4000  # characters; a longer one may get a brief fingerprint
+_SHORT_SCRIPT = 2000  # characters; a longer one does more than leave the page
+_ROW_DEPTH = 5  # a link's row is at most so many elements above it
+_LONGEST_ROW = 400  # characters, with those of its links
+_LONGEST_LABELS = 120  # characters beside a row's links
+_LONGEST_LABELLED = 60  # characters of a number and its label together
+_LINKS_OF_A_MENU = 3
+_ROWS_OF_A_BOARD = 2  # so many rows that lead to a page's neighbours are a board's list
 
 _LEAVING = re.compile(
     r"\blocation(?:\.href)?\s*=(?!=)([^;\n]*)|\blocation\.(?:replace|assign)\(([^;\n]*)"
@@ -38,7 +42,7 @@ _QUOTED = re.compile(r"""["'`]([^"'`\s]*[/.][^"'`\s]*)["'`]""")
 def read_fingerprint(
     tree: LexborHTMLParser, url: str, joiner: Joiner, may_be_brief: bool
 ) -> Fingerprint:
-    """Takes the tree apart. With `may_be_brief`, a long article is one block, which is quick."""
+    """Take the tree apart. With `may_be_brief`, a long article is one block, which is quick."""
     has_script = tree.css_first("script") is not None
     loads_script = has_script and tree.css_first("script[src]") is not None
     exits = _exits(tree, joiner, loads_script) if has_script else None
@@ -61,18 +65,18 @@ def read_fingerprint(
     text = [*_blocks_in(main), *forms]
     form_size = sum(blocks.size_of(_blocks_in(form)) for form in main.css("form"))
     return Fingerprint(
-        "".join(heading),
-        text,
-        lists.items,
-        lists.links,
-        lists.neighbours,
-        _hash(lists.hrefs) if lists.hrefs else 0,
-        frame,
-        styles,
-        has_script,
-        loads_script,
-        exits,
-        form_size,
+        heading="".join(heading),
+        text=text,
+        items=lists.items,
+        links=lists.links,
+        neighbours=lists.neighbours,
+        markup=_hash(lists.hrefs) if lists.hrefs else 0,
+        frame=frame,
+        styles=styles,
+        has_script=has_script,
+        loads_script=loads_script,
+        exits=exits,
+        form_size=form_size,
     )
 
 
@@ -211,7 +215,7 @@ def _remove_totals(board: LexborNode, main: LexborNode) -> None:
 
 
 def _rows(anchors: list[LexborNode], main: LexborNode) -> dict[int, LexborNode]:
-    """For each link in a list, its row: the outermost repeated element that is only labels."""
+    """Find the row of each link in a list: the outermost repeated element that is only labels."""
     holders: dict[int, LexborNode] = {}
     above: dict[int, list[int]] = {}
     for anchor in anchors:

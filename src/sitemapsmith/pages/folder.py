@@ -35,7 +35,8 @@ from sitemapsmith.xml.disk import robots_in
 _SUFFIXES = (".html", ".htm", ".xhtml")
 _FILES_A_TASK = 200
 BYTES_A_TASK = 5 << 20  # a worker holds the links and images of all its task's pages
-_SAMPLED_BYTES, _FEWEST_SAMPLED = 4 << 20, 40
+_SAMPLED_BYTES = 4 << 20  # the sample for the template ends here
+_FEWEST_SAMPLED = 40  # but not before it has so many pages
 _REMEMBERED_URLS = 1 << 16
 _FEW_PAGES = 5
 
@@ -102,7 +103,7 @@ class SiteFolder:
         }
 
     def _identity(self, url: str) -> str:
-        """The same for all the URLs that hosts serve from one file."""
+        """Return the same key for all the URLs that hosts serve from one file."""
         stem, ending = stem_and_ending(url)
         slash = "/" if ending.startswith("/") and stem in self._stems_with_two_files else ""
         return stem + slash + "".join(url.partition("?")[1:])
@@ -114,7 +115,7 @@ class SiteFolder:
     def pages(
         self, wanted: Wanted, progress: Progress, sitemap: Container[str] | None = None
     ) -> Iterator[PageRecord]:
-        """Fills `model` before the first page comes. A check gives the identities in its `sitemap`.
+        """Fill `model` before the first page comes. A check gives the identities in its `sitemap`.
 
         Otherwise, the generator's sitemap fills in what a page does not say.
         """
@@ -152,7 +153,7 @@ class SiteFolder:
             yield from self._listed_documents() if inherits else ()
 
     def _read_closely(self, places: Iterable[int], wanted: Wanted, inherits: bool) -> None:
-        """These files, after a sample that shows the template."""
+        """Read these files' fingerprints into the model, after a sample that shows the template."""
         chosen = [self._all_files[at] for at in places]
         sample = _template_sample(self._all_files) if chosen else ()
         read = partial(_read_task, wanted._replace(fingerprint=True), *self._reading_options)
@@ -199,19 +200,19 @@ class SiteFolder:
             self.generator.used.add(CHOICE)
 
     def _listed_documents(self) -> Iterator[PageRecord]:
-        """Those that the generator lists are the site's choice, with or without --documents."""
+        """Documents that the generator lists are the site's choice, even without --documents."""
         for url in () if self._options.documents else self.generator.documents:
             if self.is_other_kind(url):
                 self.generator.used.add(CHOICE)
                 yield self._completed(PageRecord(url, str(self._path_of(url))), inherits=True)
 
     def is_empty_shell(self) -> bool:
-        """Whether scripts make the whole site, so that its files show none of its pages."""
+        """Tell whether scripts make the whole site, so that its files show none of its pages."""
         home = self.model.record_of(self.site.base_url)
         return bool(home and is_shell(home) and self.files_read < _FEW_PAGES)
 
     def other_file(self, url: str) -> PageRecord:
-        """What a server would have at a URL that is no page's: another kind of file, or nothing."""
+        """Return what is at a URL that is no page's: another kind of file, or nothing."""
         if self._path_of(url) is None:
             return PageRecord(url, broken=NO_FILE)
         return PageRecord(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
@@ -224,15 +225,15 @@ class SiteFolder:
         return None if ".." in name.split("/") else next(filter(os.path.isfile, paths), None)
 
     def lacks(self, url: str) -> bool:
-        """Whether the folder would have to hold the URL's file, and does not."""
+        """Tell whether the folder would have to hold the URL's file, and does not."""
         return url.startswith(tuple(self._folders)) and bool(self.other_file(url).broken)
 
     def is_other_kind(self, url: str) -> bool:
-        """Whether the URL is that of a file such as a PDF."""
+        """Tell whether the URL is that of a file such as a PDF."""
         return has_other_suffix(url) and not self.other_file(url).broken
 
     def can_vouch_for(self, url: str) -> bool:
-        """Whether a file that the folder lacks is missing from the site too."""
+        """Tell whether a file that the folder lacks is missing from the site too."""
         return url.startswith(tuple(self._folders)) and not (
             has_other_suffix(url) and self._has_only_pages
         )
@@ -250,7 +251,7 @@ class SiteFolder:
         return bool(own) and all(map(self.lacks, own))
 
     def _completed(self, record: PageRecord, inherits: bool) -> PageRecord:
-        """With what only the site as a whole can tell of a page."""
+        """Add to a record what only the site as a whole can tell of a page."""
         record = self._mirror.as_served(record) if self._mirror else record
         entry = self.generator.get(record.url) if inherits else None
         url = self._spelled(record, entry)
@@ -305,7 +306,7 @@ class SiteFolder:
 
     @cached_property
     def _stems_with_two_files(self) -> set[str]:
-        """The stems that have two files, as a.html and a/index.html are."""
+        """These stems have two files, such as a.html and a/index.html."""
         names = {file.root + file.name for file in self._all_files}
         return {
             stem_and_ending(_url_of(file, drop_html=False))[0]
@@ -381,7 +382,7 @@ def _tasks(files: Iterable[_File]) -> Iterator[list[_File]]:
 
 
 def _template_sample(files: Iterable[_File]) -> Iterator[_File]:
-    """The pages nearest the top. Where they are long, fewer have to do."""
+    """Yield the pages nearest the top. Where they are long, fewer have to do."""
     size = 0
     for count, file in enumerate(sorted(files, key=_depth_of)[:SAMPLED_PAGES]):
         if size > _SAMPLED_BYTES and count >= _FEWEST_SAMPLED:
@@ -391,13 +392,14 @@ def _template_sample(files: Iterable[_File]) -> Iterator[_File]:
 
 
 def _depth_of(file: _File) -> int:
-    return file.name.count("/") - file.name.endswith("index.html")
+    depth = file.name.count("/")
+    return depth - 1 if file.name.endswith("index.html") else depth
 
 
 def _read_task(
     wanted: Wanted, drop_html: bool, engine: str, files: list[_File]
 ) -> tuple[bytes, list[tuple[Any, ...]]]:
-    """The records, compressed since those of many tasks may wait for their turn, and summaries."""
+    """Return the files' records and summaries. The records have to wait, so they are packed."""
     records, summaries = [], []
     for file in files:
         record, data = _read_file(file, wanted, drop_html, engine)
@@ -425,7 +427,7 @@ def _bytes_of(file: _File) -> bytes:
 def _read_file(
     file: _File, wanted: Wanted, drop_html: bool, engine: str
 ) -> tuple[PageRecord, bytes]:
-    """Its record, and its bytes if it is HTML."""
+    """Return the file's record, and its bytes if it is HTML."""
     url = _url_of(file, drop_html)
     if file.is_second_name:
         return PageRecord(url, file.path, not_a_page="a symbolic link to another page"), b""

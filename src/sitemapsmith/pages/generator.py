@@ -25,7 +25,8 @@ from sitemapsmith.xml.strays import foreign_sitemaps, read_strays
 
 DATES, LINKS, SPELLING = "dates", "hreflang", "spelling"
 CHOICE = "pages"  # which pages it leaves out, and which documents it lists
-_BUILD_SECONDS = 60
+_BUILD_SECONDS = 60  # dates that all lie within so long are those of the build
+_NAMED_FILES = 8  # in a hint
 
 
 class GeneratorEntry(NamedTuple):
@@ -88,7 +89,9 @@ class GeneratorSitemap:
             harm = (
                 f", and list {plural(len(unfit), 'URL')} that this one leaves out" if unfit else ""
             )
-            names = ", ".join(list(self._staying)[:8]) + ", …" * (len(self._staying) > 8)
+            names = ", ".join(list(self._staying)[:_NAMED_FILES])
+            if len(self._staying) > _NAMED_FILES:
+                names += ", …"
             yield f"Other sitemaps stay in the folder{harm}: {names}. Delete them after this build."
 
     def _entries_in(self, batch: Batch) -> Iterator[GeneratorEntry]:
@@ -129,7 +132,7 @@ def _if_plausible(text: object) -> str | None:
 
 
 def _are_build_times(texts: list[str]) -> bool:
-    """One date on every page, or a clock that was read for each page as the file was written."""
+    """Tell whether all pages have one date, or the times at which their entries were written."""
     distinct = set(texts)
     if len(distinct) == 1 or not any("." in text and ".000" not in text for text in distinct):
         return len(distinct) == 1

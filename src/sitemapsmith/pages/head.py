@@ -46,7 +46,7 @@ def with_head_links(data: bytes, links: Sequence[tuple[str, str]]) -> bytes:
 
 
 def _survey(text: str) -> tuple[list[tuple[int, int]], int, int]:
-    """Where the hreflang links are, where the head's last element ends, and its charset."""
+    """Find where the hreflang links are, where the head's last element ends, and its charset."""
     old = []
     head_end = position = len(text) - len(text.removeprefix("\xef\xbb\xbf").removeprefix("\ufeff"))
     charset_at, in_head = -1, True

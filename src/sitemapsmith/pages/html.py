@@ -170,13 +170,13 @@ def _is_too_deep(data: bytes) -> bool:
     """Parsing takes time by the square of the depth."""
     if len(data) < _SMALL_PAGE_BYTES:
         return False
-    marks = (-1 if slash else 1 for slash in _CONTAINER.findall(data))
-    depths = accumulate(marks, lambda depth, mark: max(depth + mark, 0), initial=0)
+    steps = (-1 if slash else 1 for slash in _CONTAINER.findall(data))
+    depths = accumulate(steps, lambda depth, step: max(depth + step, 0), initial=0)
     return max(depths) > MAX_OPEN_ELEMENTS
 
 
 def _declaring_part(data: bytes) -> bytes:
-    """The page up to its last tag that can declare anything. What follows cannot move that tag."""
+    """Cut the page after its last tag that can declare anything. The rest cannot move that tag."""
     lowered = data.lower()
     last = max(map(lowered.rfind, (b"<meta", b"<link", b"<base")))
     if (time := lowered.rfind(b"<time", max(last, 0))) > 0 and b"updated" in lowered:

@@ -37,7 +37,8 @@ CONTENT_STATE = StateFormat(
     # A key that a page's record lacks has a default.
     migrations=dict.fromkeys((1, 3), (f"create table {_VERSIONS}", f"create table {_BLOCKS}")),
 )
-_FEWEST_PAGES, _NOTED_SHARE = 5, 0.2
+_FEWEST_PAGES = 5  # a block of the template is on at least so many pages
+_NOTED_SHARE = 0.2  # the verdict on a block is stored once it is on this share of the pages
 _KEPT_VERSIONS = 20  # of one page, and so of builds in a row that are not deployed
 # Gives the lastmod of each page in the sitemap that the site serves, by its key.
 ServedDates = Callable[[], Mapping[str, date | str | None]]
@@ -107,7 +108,8 @@ class ContentDates:
         known = self._database.execute(query, [url]).fetchone()
         version = _version_of(record, model, self._template_of(model), self._selector)
         self._pages += 1
-        self._selected += record.selected is not None
+        if record.selected is not None:
+            self._selected += 1
         if not known:
             lastmod = record.modified or (None if self._is_first_run else self._now)
         elif _has_changed(known[0], version, record):
@@ -127,14 +129,12 @@ class ContentDates:
         return [f"--content {self._selector} is not on {lacking}, which go by their main part."]
 
     def _template(self, model: SiteModel) -> set[str]:
-        """The blocks on most pages. Each is judged once: a change of mind would date them all."""
+        """Return the blocks on most pages. Each is judged once, or all the pages would change."""
         known = dict(self._database.execute("select * from blocks"))
         pages, found = model.template.pages, set()
         for block, count in model.template.counts.items():
-            key, is_template = (
-                blocks.short_hash(block),
-                count >= _FEWEST_PAGES and count * 2 > pages,
-            )
+            key = blocks.short_hash(block)
+            is_template = count >= _FEWEST_PAGES and count * 2 > pages
             if key not in known and count > 1 and count >= pages * _NOTED_SHARE:
                 self._database.execute("replace into blocks values (?, ?)", [key, is_template])
             if known.get(key, is_template):
@@ -164,7 +164,7 @@ class ContentDates:
         )
 
     def last_seen(self, url: str) -> PageRecord | None:
-        """The page as it was, if the server gave a way to ask whether it has changed."""
+        """Return the page as it was, if the server gave a way to ask whether it has changed."""
         row = self._database.execute("select facts from pages where url = ?", [url]).fetchone()
         return unpack_record(row[0]) if row and row[0] else None
 

@@ -54,12 +54,12 @@ class Address(NamedTuple):
 
     @property
     def route(self) -> str:
-        """The same for paths that one script is likely to serve."""
+        """A route is shared by the paths that one script is likely to serve."""
         return _route_of(self.base)
 
     @property
     def shape(self) -> str:
-        """The same for addresses that differ only in their IDs, slugs and values."""
+        """A shape is shared by the addresses that differ only in their IDs, slugs and values."""
         if not self.pairs:
             return self.route
         return f"{self.route}?{'&'.join(sorted(set(map(_shape_of_pair, self.pairs))))}"
@@ -68,35 +68,37 @@ class Address(NamedTuple):
         return Address(self.base, tuple(p for p in self.pairs if name_of(p) not in names))
 
     def beyond(self, plainer: "Address") -> tuple[str, ...]:
-        """The pairs that the other lacks."""
+        """Return the pairs that the other lacks."""
         return tuple(pair for pair in self.pairs if pair not in plainer.pairs)
 
     def extends(self, plainer: "Address") -> bool:
         return self.base == plainer.base and set(plainer.pairs) < set(self.pairs)
 
     def with_fewer_pairs(self) -> Iterator["Address"]:
-        """The plainest first."""
+        """Yield the addresses with only some of its parameters, the plainest first."""
         sizes = range(len(self.pairs) if len(self.pairs) <= _MOST_COMBINED else 2)
         return (Address(self.base, kept) for n in sizes for kept in combinations(self.pairs, n))
 
     def is_neighbour(self, link: str) -> bool:
-        """Whether the link leads to another page like this one, as from a post to the next."""
+        """Tell whether the link leads to another page like this one, as from a post to the next."""
         other = Address.of(link)
         if other.base != self.base:
-            return other.route == self.route and self.route.count("/") + (NUMBER in self.route) > 3
+            # Top pages such as /about and /contact are no neighbours, unless they are numbered.
+            is_in_a_series = self.route.count("/") > 3 or NUMBER in self.route
+            return other.route == self.route and is_in_a_series
         own, others = (names_in(filter(is_numeric, address.pairs)) for address in (self, other))
         # With a further number, it leads to an item of this page.
         return others <= own and not others.isdisjoint(names_in(self.beyond(other)))
 
     @property
     def ids(self) -> frozenset[str]:
-        """The numbers in it. Where it has several, a last 1 is likely to be a default."""
+        """These are its numbers. Where it has several, a last 1 is likely to be a default."""
         numbers = _DIGITS.findall(_ESCAPE.sub(" ", self.url[self.url.index("/", 8) :]))
         return frozenset(numbers[:-1] if numbers[1:] and self.url.endswith("=1") else numbers)
 
     @property
     def languages(self) -> frozenset[str]:
-        """Whatever in it may stand for a language or a country."""
+        """These are the parts of it that may stand for a language or a country."""
         folders = self.base.split("/")[3:]
         names = [*folders[:-1], folders[-1].partition(".")[0], *folders[-1].split(".")[1:-1]]
         found = {
@@ -129,15 +131,15 @@ def _route_of(base: str) -> str:
 
 
 def _shape_of_pair(pair: str) -> str:
-    name, mark, value = pair.partition("=")
-    if not mark:
+    name, separator, value = pair.partition("=")
+    if not separator:
         return _DIGITS.sub(NUMBER, name)
     return f"{name}={NUMBER if is_numeric(pair) else SLUG if value else ''}"
 
 
 @lru_cache(maxsize=1 << 10)
 def usual_name(url: str) -> tuple[str, ...]:
-    """The same for addresses that servers usually take for one, such as /a/ and /a/index.php."""
+    """Return one key for addresses that servers usually take for one, as /a/ and /a/index.php."""
     stem = stem_and_ending(url)[0]
     if stem.count("//") > 1:
         stem = re.sub("(?<!:)//+", "/", stem)
@@ -180,10 +182,10 @@ def is_default(pair: str) -> bool:
 
 
 def is_for_one_visit(pair: str) -> bool:
-    """Whether it says where to return to, or holds a key that was just made up."""
+    """Tell whether it says where to return to, or holds a key that was just made up."""
     return holds_an_address(pair) or _KEY.fullmatch(value_of(pair)) is not None
 
 
 def holds_an_address(pair: str) -> bool:
-    """As next=/account does."""
+    """Tell whether its value is an address, as that of next=/account is."""
     return unquote(unquote(value_of(pair))).startswith(("/", "./", "http:", "https:"))

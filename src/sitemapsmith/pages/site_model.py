@@ -15,12 +15,13 @@ from sitemapsmith.pages.template import SAMPLED_PAGES, Counters, Template
 from sitemapsmith.text.encoding import comparison_key
 
 SUBSTANCE = 100  # so many bytes of text show that a page is more than a frame
-_BESIDE_A_FORM = 300  # bytes
-_MANY_VALUES = 4
-_FEWEST_OF_A_SHAPE = 3
+_BESIDE_A_FORM = 300  # a page with fewer bytes of its own has little but its form
+_MANY_VALUES = 4  # a number with so many values at one address is likely to be an ID
+_FEWEST_OF_A_SHAPE = 3  # fewer pages show no pattern
 _KNOWN_BY_NAME = 8  # of the pages that have something in common
 _LONGEST_LIST = 2000  # pages of it that a sorted view is compared with
-_REMEMBERED_RECORDS, _REMEMBERED_LISTS = 64, 8
+_REMEMBERED_RECORDS = 64
+_REMEMBERED_LISTS = 8
 _STATUS_NAME = re.compile(r"/(?:40[0134]|410|50[0234x]|_not-found)(?:\.[a-z-]{2,5})?$")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _THREE_DIGITS = re.compile(r"/\d{3}$")
@@ -28,7 +29,7 @@ _MAY_END_IN_THREE_DIGITS = re.compile(r"/\d{3}[/.]?\D*$")
 
 
 class _Plainest:
-    """For each key, the plainest few of the URLs that were added with it."""
+    """Holds, for each key, the plainest few of the URLs that were added with it."""
 
     def __init__(self) -> None:
         self._urls: dict[int, tuple[str, ...]] = {}
@@ -47,7 +48,10 @@ _plainness = lru_cache(1 << 10)(plainness)
 
 
 class SiteModel:
-    """`record_of` gives the record of a URL that was added, and `key_of` a URL's key."""
+    """Indexes a site's pages by what they have in common.
+
+    `record_of` gives the record of a URL that was added, and `key_of` a URL's key.
+    """
 
     def __init__(
         self,
@@ -83,16 +87,15 @@ class SiteModel:
         self._series: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         self._numbers_in: defaultdict[str, set[str]] = defaultdict(set)  # a few, by folder
         self._title_parts: Counter[str] = Counter()  # of the pages that the template has sampled
-        self._samples: defaultdict[str, list[str]] = defaultdict(
-            list
-        )  # by shape, route, pair or name
+        # The first few URLs of each shape, route, pair and name of a parameter.
+        self._samples: defaultdict[str, list[str]] = defaultdict(list)
         self._fingerprints = lru_cache(_REMEMBERED_LISTS)(self._fingerprints_of)
         self._common_words = lru_cache(_REMEMBERED_RECORDS)(self._common_words_of)
 
     # Filling it.
 
     def meet(self, url: str) -> None:
-        """Takes note of an address, whether or not it is ever requested."""
+        """Take note of an address, whether or not it is ever requested."""
         if "?" in url:
             address = Address.of(url)
             for name in map(name_of, filter(is_numeric, address.pairs)):
@@ -126,7 +129,7 @@ class SiteModel:
             self._add_to_its_shape(record)
 
     def add_missing(self, record: PageRecord) -> None:
-        """What the site answers for an address that cannot exist."""
+        """Take note of what the site answers for an address that cannot exist."""
         if record.fingerprint:
             known = self._missing.get(content := self.content_of(record), record.url)
             self._missing[content] = min(known, record.url, key=plainness)
@@ -155,20 +158,20 @@ class SiteModel:
     # Addresses.
 
     def identity(self, url: str) -> str:
-        """The same for all the URLs that give one file."""
+        """Return the same key for all the URLs that give one file."""
         key = self._key_of(url)
         return self._first_keys.get(key, key)
 
     def first_name(self, url: str) -> str | None:
-        """A plainer name of the very same file."""
+        """Return a plainer name of the very same file."""
         return self._first_names.get(url)
 
     def other_names(self, url: str) -> list[str]:
-        """The pages at addresses that servers usually take for this one."""
+        """Return the pages at addresses that servers usually take for this one."""
         return [other for other in self._by_name[usual_name(url)] if other != url]
 
     def plainer(self, url: str) -> Iterator[str]:
-        """The pages whose addresses have only some of this one's parameters."""
+        """Return the pages whose addresses have only some of this one's parameters."""
         urls = (plain.url for plain in Address.of(url).with_fewer_pairs())
         return (plain for plain in urls if hash(plain) in self._added)
 
@@ -177,7 +180,7 @@ class SiteModel:
         return self.identity(url) in self.unlinked, plainness(url)
 
     def chooses_among_many(self, address: Address, name: str) -> bool:
-        """Whether the site has many addresses that differ from this one only in that number."""
+        """Tell whether many of the site's addresses differ from this one only in that number."""
         return self._values[hash((address.without({name}), name))] >= _MANY_VALUES
 
     def is_in_a_numbered_run(self, url: str) -> bool:
@@ -187,37 +190,37 @@ class SiteModel:
 
     @property
     def has_documents(self) -> bool:
-        """Whether its pages are whole documents, going by the home page if there is one."""
+        """Tell whether its pages are whole documents, going by the home page if there is one."""
         return self._has_a_document and not self._has_bare_home
 
     def content_of(self, record: PageRecord) -> int:
-        """The same for pages whose main parts show the same."""
+        """Return the same hash for pages whose main parts show the same."""
         shown = record.fingerprint or Fingerprint()
         return hash((record.title, *map(self.steady, shown.text), *map(self.steady, shown.items)))
 
     def count_alike(self, record: PageRecord) -> int:
-        """How many pages show the same, with this one."""
+        """Count the pages that show the same as this one, itself included."""
         return self._contents[self.content_of(record)]
 
     def count_in_same_words(self, record: PageRecord) -> int:
-        """The same, if numbers are left aside."""
+        """Count the pages that show the same as this one, if numbers are left aside."""
         return self._wordings[_wording_of(record)]
 
     def is_most_of_the_site(self, record: PageRecord) -> bool:
         return self.count_alike(record) * 2 > len(self._added)
 
     def missing_page_like(self, record: PageRecord) -> str | None:
-        """An address that cannot exist, and that is answered with the same as this one."""
+        """Return an address that cannot exist, and that is answered with the same as this one."""
         return self._missing.get(self.content_of(record)) if self._missing else None
 
     def alike(self, record: PageRecord) -> list[str]:
-        """The pages to prefer that have the same text, or another usual name of its address."""
+        """Return the pages to prefer that have its text, or another usual name of its address."""
         urls = {*self._by_text[self._text_of(record)], *self.other_names(record.url)} - {record.url}
         better = (url for url in urls if self.preference(url) < self.preference(record.url))
         return sorted(better, key=self.preference)
 
     def with_same_id(self, record: PageRecord) -> Iterator[PageRecord]:
-        """The pages of other shapes that have its numbers, and whose names its title repeats."""
+        """Yield the pages of other shapes that have its numbers, and whose names its title has."""
         address = Address.of(record.url)
         words = dict.fromkeys(map(_first_word, wording.title_parts(record.title)))
         indexed = (url for word in words for url in self._by_id[address.ids, record.lang, word])
@@ -226,20 +229,20 @@ class SiteModel:
         return (r for r in others if r and (name := self._name_of(r)) and name in record.title)
 
     def samples_with(self, name: str) -> Iterator[PageRecord]:
-        """The first pages whose addresses give that parameter a word."""
+        """Return the first pages whose addresses give that parameter a word."""
         return filter(None, map(self.record_of, self._samples.get(name, ())))
 
     def further_pages(self, record: PageRecord) -> list[tuple[Address, Fingerprint]]:
-        """Those that add one number to its address and have its title, as a list's pages do."""
+        """Return its list's later pages: they add one number to its address, and have its title."""
         urls = self._series.get((record.url, blocks.wording_of(record.title)), ())
         return self._fingerprints(tuple(urls[:_LONGEST_LIST])) if urls else []
 
     def usual_words(self, group: str) -> set[str]:
-        """Those on most pages of one shape, route or pair, and so of their own template."""
+        """Return the words on most pages of one shape, route or pair: those of its template."""
         return self._common_words(tuple(self._samples.get(group, ())))
 
     def is_one_of_many_forms(self, url: str, form: str) -> bool:
-        """Whether most pages of its shape have this form and little else."""
+        """Tell whether most pages of its shape have this form and little else."""
         samples = tuple(self._samples.get(Address.of(url).shape, ()))
         count = sum(
             form in shown.text and blocks.size_of(self.template.own(shown.text)) < _BESIDE_A_FORM
@@ -248,13 +251,13 @@ class SiteModel:
         return count >= max(_FEWEST_OF_A_SHAPE, len(samples) / 2)
 
     def _name_of(self, record: PageRecord) -> str | None:
-        """The first part of its title that is not the site's own name."""
+        """Return the first part of its title that is not the site's own name."""
         most = max(_FEWEST_OF_A_SHAPE, self.template.pages / 2)
         parts = filter(blocks.WORD.search, wording.title_parts(record.title))
         return next((part for part in parts if self._title_parts[part] < most), None)
 
     def _items_above(self, address: Address) -> Iterator[str]:
-        """As /item/7/ is above /item/7/reviews/add/."""
+        """Yield the pages above it with the same IDs, as /item/7/ is above /item/7/reviews/."""
         folder = address.base.removesuffix("/")
         while (folder := folder.rpartition("/")[0]).count("/") > 2:
             if Address.of(folder).ids == address.ids != frozenset():

@@ -64,7 +64,7 @@ class State(NamedTuple):
 
 @contextmanager
 def open_state(path: AnyPath | None, form: StateFormat) -> Iterator[State]:
-    """An open transaction; what is not committed is lost. With no path, nothing is kept."""
+    """Open a transaction. What is not committed is lost, and with no path, nothing is kept."""
     with working_copy(path) as file, _transaction(file, path, form) as database:
         yield State(database, file)
 

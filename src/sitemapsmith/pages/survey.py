@@ -29,7 +29,8 @@ _OPTION, _FRAME = (
     re.compile(rf"<{tag}\s[^>]*?{name}{_VALUE}")
     for tag, name in (("option", "value"), ("i?frame", "src"))
 )
-_LINKS_OF_A_MENU, _DEAD_LINKS = 8, 3
+_LINKS_OF_A_MENU = 8
+_DEAD_LINKS = 3  # so many links of its own to missing pages make a page outdated
 _COMPLETE_SITEMAP = 0.9  # of the linked pages
 _HIDDEN_ON_PURPOSE = 2
 
@@ -48,7 +49,11 @@ def summary_of(record: PageRecord, data: bytes) -> FileSummary:
     is_out = bool(record.noindex or record.not_a_page or record.outage)
     is_suspect = bool(data or record.markup == Markup.DATA) and _gives_cause(record, data)
     return FileSummary(
-        record.url, record.title, is_suspect, is_out, record.markup == Markup.FRAGMENT
+        url=record.url,
+        title=record.title,
+        is_suspect=is_suspect,
+        is_ruled_out=is_out,
+        is_fragment=record.markup == Markup.FRAGMENT,
     )
 
 
@@ -68,7 +73,7 @@ def _gives_cause(record: PageRecord, data: bytes) -> bool:
 def suspects_among(
     summaries: Sequence[FileSummary], is_omitted: Callable[[str], bool]
 ) -> list[int]:
-    """Their places. Pages that share a title may be copies."""
+    """Return the places of the files to read closely. Pages that share a title may be copies."""
     titles = Counter(summary.title for summary in summaries if not summary.is_ruled_out)
     return [
         at
@@ -78,7 +83,7 @@ def suspects_among(
 
 
 def links_in(data: bytes, url: str) -> list[str]:
-    """Several times quicker than parsing, and enough to say which pages are linked at all."""
+    """Search the text for links. That is quicker than parsing, and shows what is linked at all."""
     encoding = page_encoding(data)
     text, joiner = data.decode(encoding, "replace"), Joiner(url, encoding, str)
     if base := _BASE.search(text):
@@ -93,14 +98,15 @@ def links_in(data: bytes, url: str) -> list[str]:
 def add_links(
     model: SiteModel, summaries: Sequence[FileSummary], links: Iterable[Sequence[str]]
 ) -> set[str]:
-    """`links` has those of each page. Gives the identities of the pages that they lead to."""
+    """Give the model each page's `links`, and return the identities that they lead to."""
     graph, identity = LinkGraph(model.site), model.identity
     # Scripts put a fragment, such as a menu, into pages, so its links count as theirs.
     from_fragments: list[str] = []
     for summary, own in zip(summaries, links, strict=True):
         record = model.record_of(summary.url) or PageRecord(summary.url)
         graph.add(record._replace(links=own))
-        from_fragments += own if summary.is_fragment else ()
+        if summary.is_fragment:
+            from_fragments += own
     # A backup has its own copy of the menu.
     from_menus = filterfalse(partial(is_named_as_leftover, site=model.site), from_fragments)
     homes = list(_homes(model, summaries))
@@ -125,13 +131,13 @@ def add_links(
 def is_complete(
     lists: Callable[[str], bool], linked: Iterable[PageRecord], model: SiteModel
 ) -> bool:
-    """Whether a sitemap has nearly all the linked pages. An old one says nothing by its gaps."""
+    """Tell whether a sitemap has nearly all the linked pages. An old one's gaps say nothing."""
     found = Counter(lists(record.url) for record in linked if not is_ruled_out(record, model))
     return found[True] >= _COMPLETE_SITEMAP * found.total() > 0
 
 
 def is_neglected(omitted: Iterable[PageRecord], model: SiteModel) -> bool:
-    """Whether a sitemap leaves out several pages that name themselves as canonical.
+    """Tell whether a sitemap leaves out several pages that name themselves as canonical.
 
     An author hides a page or two on purpose. More have usually been added without it.
     """

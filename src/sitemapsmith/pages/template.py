@@ -13,14 +13,15 @@ from sitemapsmith.pages import blocks, wording
 
 SAMPLED_PAGES = 200
 # A site has a template for each language and for each kind of page, so none is on most pages.
-_REPEATED_SHARE, _FEWEST_PAGES = 0.2, 3
+_REPEATED_SHARE = 0.2  # a block of the template is on this share of the pages
+_FEWEST_PAGES = 3  # and on at least so many
 
 _REMEMBERED_BLOCKS = 1 << 14
 _LINE = "line "  # before a whole block that changed
 
 
 class Template:
-    """`steady` gives a block without its counters."""
+    """Counts the blocks of a site's first pages. `steady` gives a block without its counters."""
 
     def __init__(self, steady: Callable[[str], str]) -> None:
         self._steady = steady
@@ -60,14 +61,14 @@ class Counters:
         self._places: set[str] = set()
 
     def add(self, places: Sequence[str]) -> bool:
-        """Says whether any of them is new."""
+        """Take note of these counters, and tell whether any of them is new."""
         if is_new := not self._places.issuperset(places):
             self._places.update(places)
             self.steady.cache_clear()
         return is_new
 
     def _steady(self, block: str) -> str:
-        """The block without its counters."""
+        """Return the block without its counters."""
         if _LINE + block in self._places:
             return ""
         if not blocks.FIGURE.search(block):
@@ -79,7 +80,7 @@ class Counters:
 
 
 def changed_places(first: Sequence[str], second: Sequence[str]) -> Iterator[str]:
-    """Those of the numbers that differ between the blocks of two answers."""
+    """Yield the places of the numbers that differ between the blocks of two answers."""
     for before, after in zip(first, second, strict=False):
         if before != after and blocks.wording_of(before) == blocks.wording_of(after):
             numbers = map(blocks.FIGURE.findall, (before, after))
@@ -88,7 +89,7 @@ def changed_places(first: Sequence[str], second: Sequence[str]) -> Iterator[str]
 
 
 def changed_lines(first: Sequence[str], second: Sequence[str]) -> Iterator[str]:
-    """The places of the blocks that one of two answers has in place of the other's."""
+    """Yield the places of the blocks that one of two answers has in place of the other's."""
     if len(first) == len(second):
         for before, after in zip(first, second, strict=True):
             if before != after and blocks.wording_of(before) != blocks.wording_of(after):
@@ -96,6 +97,6 @@ def changed_lines(first: Sequence[str], second: Sequence[str]) -> Iterator[str]:
 
 
 def _places_in(block: str) -> list[str]:
-    """A name for each number in the block, which stays the same when the number changes."""
+    """Name each number in the block by its place, which stays the same when it changes."""
     words = blocks.wording_of(block)
     return [f"{place} {words}" for place, _ in enumerate(blocks.FIGURE.finditer(block))]

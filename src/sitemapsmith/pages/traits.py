@@ -70,7 +70,7 @@ _WRAPPED_IMAGE = re.compile(r"(?<![^?&=])[^?&=]+\.(?:jpe?g|png|gif|webp|avif|svg
 
 
 def read_traits(record: PageRecord, tree: LexborHTMLParser, joiner: Joiner) -> Traits:
-    """Takes all but the main content out of the tree."""
+    """Read the traits. That takes all but the main content out of the tree."""
     anchors = tree.css("a[href], option[value*='/']")
     switches = set(filter(None, map(joiner, _switcher_hrefs(tree, anchors))))
     neighbours = [node.attrs.get("href") for node in _neighbours(tree, anchors)]
@@ -123,7 +123,7 @@ def _neighbours(tree: LexborHTMLParser, anchors: list[LexborNode]) -> list[Lexbo
 
 
 def _described(tree: LexborHTMLParser) -> Iterator[str | None]:
-    """What the page tells machines of itself."""
+    """Yield the marks in what the page tells machines of itself."""
     for node in tree.css(_DESCRIBING):
         attributes = node.attributes
         key = attributes.get("property") or attributes.get("itemprop") or ""
@@ -213,7 +213,7 @@ def _token_mark(token: re.Match[str]) -> str | None:
 
 
 def image_mark(source: str) -> str | None:
-    """The file's name, without a size or a language. A short one keeps its folder."""
+    """Return the file's name, without a size or a language. A short one keeps its folder."""
     if not source or source.startswith("data:"):
         return None
     address = unquote(source).lower()

@@ -76,7 +76,7 @@ _COUNTER = re.compile(
 
 
 def _in_address(words: str) -> re.Pattern[str]:
-    """A word of its own, as in member_login.do or memberLogin.do, and not one of a slug's many."""
+    """Match a word of its own, as in member_login.do or memberLogin.do, but not in a slug."""
     return re.compile(rf"(?:(?<![A-Za-z-])|(?<=/wp-)|(?<=[a-z])(?=[A-Z]))(?i:{words})(?![a-z-])")
 
 
@@ -103,7 +103,7 @@ def is_error_sentence(block: str) -> bool:
 
 
 def is_notice(text: str) -> bool:
-    """Whether it speaks of maintenance or of a challenge."""
+    """Tell whether it speaks of maintenance or of a challenge."""
     return _NOTICE.search(text) is not None
 
 
@@ -128,7 +128,7 @@ def names_a_shell(url: str) -> bool:
 
 
 def names_an_action(url: str) -> bool:
-    """Whether a request may delete, vote, log out or fill a basket.
+    """Tell whether a request may delete, vote, log out or fill a basket.
 
     /docs/delete may be about deleting, and a board may be named vote. So the word has to stand
     where a verb does, and the address has to say what the action is done to.
@@ -146,7 +146,7 @@ def names_an_action(url: str) -> bool:
 
 
 def is_any_cue(titles: list[str], url: str) -> bool:
-    """Whether a page's titles or its address have any of the words above."""
+    """Tell whether a page's titles or its address have any of the words above."""
     if any(is_error_title(title) or is_tool_title(title) for title in titles):
         return True
     path = url[url.index("/", 8) :]
@@ -156,5 +156,5 @@ def is_any_cue(titles: list[str], url: str) -> bool:
 
 
 def without_counters(block: str) -> str:
-    """The block without the numbers that are labelled as views or as an age."""
+    """Return the block without the numbers that are labelled as views or as an age."""
     return _COUNTER.sub("", block)

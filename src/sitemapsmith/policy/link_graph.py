@@ -38,7 +38,7 @@ class LinkGraph:
 
     @property
     def urls(self) -> list[str]:
-        """Each of the site's addresses that was met."""
+        """These are all of the site's addresses that were met."""
         return list(self._numbers)[1:]
 
     def add(self, record: PageRecord) -> PageRecord:
@@ -52,7 +52,7 @@ class LinkGraph:
         return record._replace(links=())
 
     def links_from(self, pages: Iterable[str]) -> Iterator[list[str]]:
-        """For each of these pages, the site's addresses that it links to."""
+        """Yield, for each of these pages, the site's addresses that it links to."""
         urls = list(self._numbers)
         for page in pages:
             yield [urls[link] for link in self._links.get(self._number(page), ()) if link]
@@ -60,7 +60,7 @@ class LinkGraph:
     def referrers(
         self, keys: Iterable[str], identity: Identity, only_first: bool = False
     ) -> dict[str, list[str]]:
-        """For each of these identities, the other pages that link to it, the shortest first."""
+        """Find the other pages that link to each of these identities, the shortest first."""
         urls, wanted = list(self._numbers), set(keys)
         identities, names = self._identities(identity) if wanted else ([], {})
         numbers = {number for key in wanted for number in names.get(key, ())}
@@ -77,7 +77,7 @@ class LinkGraph:
     def reached_from(
         self, starts: Iterable[str], versions: Mapping[str, Iterable[str]], identity: Identity
     ) -> set[str]:
-        """The identities that links lead to. A page also leads to the URLs of its `versions`."""
+        """Return the identities that links lead to. A page also leads to its `versions`."""
         waiting = set(map(self._number, starts))
         further = {key: list(map(self._number, urls)) for key, urls in versions.items()}
         identities, names = self._identities(identity)
@@ -95,7 +95,7 @@ class LinkGraph:
         return keys
 
     def _identities(self, identity: Identity) -> tuple[list[str], dict[str, list[int]]]:
-        """Each number's identity, and each identity's numbers."""
+        """Return each number's identity, and each identity's numbers."""
         identities = [url and identity(url) for url in self._numbers]
         names = defaultdict(list)
         for number, key in enumerate(identities):

@@ -97,7 +97,7 @@ class Robots:
 
 
 def _lines(data: bytes) -> Iterator[tuple[str, str]]:
-    """Each field and its value. Rules compare octets, so here a character stands for a byte."""
+    """Yield each field and its value. Rules compare octets, so a character stands for a byte."""
     for line in re.sub(rb"\A\xef(?:\xbb\xbf?)?", b"", data).splitlines():
         line = line[:_LINE_BYTES].partition(b"#")[0]
         parts = line.split(b":", 1) if b":" in line else line.split()

@@ -59,7 +59,7 @@ class BucketPath:
         return replace(self, key="/".join(filter(None, [self.key, *names])))
 
     def at(self, location: str) -> Self:
-        """Another path in the same bucket, from its text."""
+        """Return another path in the same bucket, from its text."""
         return replace(self, key=location[len(_SCHEME) :].partition("/")[2])
 
     @property
@@ -80,7 +80,7 @@ class BucketPath:
 
     @property
     def prefix(self) -> str:
-        """What the keys inside it start with."""
+        """The keys inside it start with this."""
         return f"{self.key}/" if self.key else ""
 
     def exists(self) -> bool:
@@ -107,7 +107,7 @@ class BucketPath:
         return map(self.joinpath, self._listing())
 
     def rglob(self, pattern: str) -> Iterator[Self]:
-        """The files at any depth whose names match."""
+        """Return the files at any depth whose names match."""
         with self.asking():
             paths = (replace(self, key=key) for key in self.s3.list(self.prefix, is_deep=True).keys)
         return (path for path in paths if fnmatchcase(path.name, pattern))
@@ -140,7 +140,7 @@ class BucketPath:
             ) from None
 
     def _listing(self) -> dict[str, bool]:
-        """Each name in it, and whether that is a file's."""
+        """Return each name in it, and whether that is a file's."""
         if self.key not in self._listings:
             with self.asking():
                 keys, folders = self.s3.list(self.prefix)
@@ -159,7 +159,7 @@ def any_path(location: StrPath) -> AnyPath:
 
 
 def is_inside(location: object, folder: object) -> bool:
-    """Whether it is that folder, or lies in it. Either may be in a bucket."""
+    """Tell whether it is that folder, or lies in it. Either may be in a bucket."""
     if is_bucket(location) or is_bucket(folder):
         inner, outer = (f"{str(path)[len(_SCHEME) :].rstrip('/')}/" for path in (location, folder))
         return is_bucket(location) == is_bucket(folder) and inner.startswith(outer)

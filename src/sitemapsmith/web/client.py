@@ -166,7 +166,7 @@ class Client:
         headers: Mapping[str, str] | None = None,
         data: bytes | None = None,
     ) -> Response:
-        """The answer at the end of any redirects."""
+        """Return the answer at the end of any redirects."""
         for _ in range(MAX_REDIRECTS + 1):
             response = await self.request(url, body, headers, data)
             if response.location is None:
@@ -181,7 +181,7 @@ class Client:
         headers: Mapping[str, str] | None = None,
         data: bytes | None = None,
     ) -> Response:
-        """One answer, after any retries; a failure is a value. With `data`, it is a POST."""
+        """Return one answer, after any retries. A failure is a value. `data` makes it a POST."""
         timing = self.pace_of(origin_of(url))
         for attempt in range(1, ATTEMPTS + 1):
             await timing.wait()
@@ -204,7 +204,7 @@ class Client:
         return response
 
     async def _admit(self, url: str) -> str | None:
-        """Raises if the URL's host is out of bounds; returns the proxy that leads to it."""
+        """Raise if the URL's host is out of bounds, or else return the proxy that leads to it."""
         origin = origin_of(url)
         if origin not in self._proxies:
             proxies = {} if proxy_bypass(host_of(origin)) else getproxies()
@@ -324,7 +324,7 @@ async def fetch_robots(client: Client, origin: str) -> Robots:
 
 
 async def _read_body(answer: aiohttp.ClientResponse, body: Body) -> IO[bytes] | None:
-    """The body, inflated, or None if it is too large."""
+    """Return the body, inflated, or None if it is too large."""
     file: IO[bytes] = io.BytesIO()
     if body.max_bytes > _HELD_IN_MEMORY:
         file = tempfile.SpooledTemporaryFile(_HELD_IN_MEMORY)  # noqa: SIM115

@@ -21,11 +21,11 @@ class Decoder(Protocol):
 
     @property
     def is_whole(self) -> bool:
-        """Whether the data so far ends as it should. An empty body does."""
+        """Tell whether the data so far ends as it should. An empty body does."""
 
 
 def decoder_for(coding: str) -> Decoder | None:
-    """None for a name that is no coding, as some servers put a charset there."""
+    """Return None for a name that is no coding, as some servers put a charset there."""
     name = coding.strip().lower()
     if name in ("gzip", "x-gzip", "deflate"):
         return _Inflater(may_be_raw=name == "deflate")
@@ -33,7 +33,7 @@ def decoder_for(coding: str) -> Decoder | None:
 
 
 def decoded(data: bytes, coding: str, most: int) -> bytes:
-    """The whole, or a little over its first `most` bytes."""
+    """Return the whole, or a little over its first `most` bytes."""
     if (decoder := decoder_for(coding)) is None:
         return data
     found = bytearray()
@@ -47,7 +47,7 @@ def decoded(data: bytes, coding: str, most: int) -> bytes:
 
 
 def encoded(data: bytes, coding: str) -> bytes:
-    """For one of `CODINGS_BY_ENDING`."""
+    """Compress the data in one of `CODINGS_BY_ENDING`."""
     if coding == "gzip":
         return zlib_ng.compress(data, 9, wbits=_GZIP)
     return bytes((_brotli() if coding == "br" else _zstd()).compress(data))

@@ -53,7 +53,7 @@ def downloaded(path: BucketPath) -> Iterator[Download]:
 
 @contextmanager
 def working_copy(path: AnyPath | None) -> Iterator[Path | None]:
-    """A file to make, change or remove. However the block ends, the bucket then gets the same."""
+    """Give a file to change or remove. However the block ends, the bucket then gets the same."""
     if not isinstance(path, BucketPath):
         yield path
         return
@@ -72,7 +72,7 @@ def working_copy(path: AnyPath | None) -> Iterator[Path | None]:
 
 
 def fetch(path: BucketPath, copy: Path) -> dict[str, Any]:
-    """Returns the object's headers."""
+    """Download the object, and return its headers."""
     with path.asking(), copy.open("wb") as file:
         return path.s3.get(path.key, file)
 

@@ -57,7 +57,8 @@ class IndexNow:
             for submission, key_url in ready:
                 if not dry_run and submission.host not in refused:
                     submission = client.run(self._submit(submission, key_url))
-                    refused |= set() if submission.accepted else {submission.host}
+                    if not submission.accepted:
+                        refused.add(submission.host)
                 results.append(submission)
         return results
 
@@ -72,7 +73,7 @@ class IndexNow:
 
 
 def address_to_send(url: str) -> str | None:
-    """The URL as a crawler asks for it. None if it is not absolute, or has a user name."""
+    """Return the URL as a crawler asks for it, or None if it is relative or has a user name."""
     start, rest = _PARTS.split(url)[1:3]
     origin, path = _origin(start), rest if rest.startswith("/") else f"/{rest}"
     return origin + percent_encode(path) if origin else None
@@ -90,7 +91,7 @@ def _submissions(
     site: Site | None,
     holds_secret: Callable[[str], bool],
 ) -> tuple[list[tuple[Submission, str | None]], list[Submission]]:
-    """Those to send, each with its key's address if one is given, and those that cannot be."""
+    """Return the submissions to send, each with any key's address, and those that cannot be."""
     by_host: defaultdict[tuple[str, str | None], list[str]] = defaultdict(list)
     unfit: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     key_url_of = cache(partial(_key_url, key_location, site))

@@ -33,7 +33,7 @@ class Pace:
 
 
 def retry_after(header: str | None) -> float | None:
-    """The seconds that a Retry-After header asks for (RFC 9110 section 10.2.3)."""
+    """Return the seconds that a Retry-After header asks for (RFC 9110 section 10.2.3)."""
     if header is None:
         return None
     with suppress(ValueError, OverflowError):

@@ -29,7 +29,8 @@ _ERROR_NUMBERS = {
     "NotImplemented": errno.ENOTSUP,
 }
 _PIECE_BYTES = 1 << 20
-_ATTEMPTS, _PAUSE_SECONDS = 8, 1.0
+_ATTEMPTS = 8
+_PAUSE_SECONDS = 1.0
 _SETTINGS = Config(
     max_pool_connections=CONNECTIONS,
     # Other services reject the checksums that Amazon's client adds unasked. All take Content-MD5.
@@ -95,7 +96,7 @@ class S3:
         return FileNotFoundError(errno.ENOENT, "No such file or directory")
 
     def get(self, key: str, file: IO[bytes], **arguments: Any) -> dict[str, Any]:
-        """Writes the object into `file`, and returns its headers."""
+        """Write the object into `file`, and return its headers."""
         answer = self.call("get_object", Key=key, **arguments)
         with self._plain_errors():
             file.writelines(answer.pop("Body").iter_chunks(_PIECE_BYTES))
@@ -111,7 +112,7 @@ class S3:
         return file.getvalue()
 
     def put(self, key: str, data: bytes, **headers: Any) -> str:
-        """Returns the object's new ETag."""
+        """Write the object, and return its new ETag."""
         # A storage's own client may add a checksum, and R2 refuses a request with two.
         with self._plain_errors():
             setting = getattr(self._client.meta.config, "request_checksum_calculation", None)
@@ -122,7 +123,7 @@ class S3:
         return str(answer["ETag"])
 
     def put_over(self, tag: str | None, key: str, data: bytes, **headers: Any) -> str:
-        """Only over this ETag, or with None over no object. Some services ignore that."""
+        """Write only over this ETag, or with None over no object. Some services ignore that."""
         condition = {"IfMatch": tag} if tag else {"IfNoneMatch": "*"}
         try:
             return self.put(key, data, **condition, **headers)
@@ -143,7 +144,7 @@ class S3:
             return
 
     def list(self, prefix: str, is_deep: bool = False) -> Listing:
-        """By the first version of this request, as Naver Cloud lacks the second."""
+        """List by the first version of this request, as Naver Cloud lacks the second."""
         found = Listing([], [])
         asked = {"Bucket": self.bucket, "Prefix": prefix} | ({} if is_deep else {"Delimiter": "/"})
         with self._plain_errors():

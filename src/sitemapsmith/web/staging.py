@@ -74,11 +74,11 @@ class AccessToken:
         return bare
 
     def put_on(self, url: str) -> str:
-        """The address as it was met, which a signature may depend on."""
+        """Return the address as it was met, which a signature may depend on."""
         return f"{url.partition('?')[0]}?{self._queries[url]}" if url in self._queries else url
 
     def offer(self, url: str) -> bool:
-        """Send it with this address from now on. False if that is no news."""
+        """Send it with this address from now on. Return False if that is no news."""
         if not self._pairs or url in self._queries:
             return False
         self._queries[url] = "&".join(filter(None, [url.partition("?")[2], *self._pairs]))

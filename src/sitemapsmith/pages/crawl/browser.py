@@ -23,7 +23,8 @@ except ImportError:
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 _NEEDED = ("script", "xhr", "fetch", "stylesheet")
 _PASSED_ON = ("accept", "content-type")
-_QUIET_SECONDS, _GLANCE_SECONDS = 0.5, 0.05
+_QUIET_SECONDS = 0.5  # a page has settled after so long with no request and no change
+_GLANCE_SECONDS = 0.05
 # A page may show "Loading…" until a timer ends, and make no request meanwhile.
 _WATCH = """
 (() => {

@@ -15,7 +15,7 @@ _SILENCES_IN_A_ROW = 12
 
 
 class Chains:
-    """`fetcher_of` gives None for an address that is not to be requested."""
+    """Holds the answers. `fetcher_of` gives None for an address that is not to be requested."""
 
     def __init__(
         self,
@@ -32,7 +32,7 @@ class Chains:
         self._total = 0
 
     def fetch(self, urls: Iterable[str]) -> None:
-        """A hop at a time, so that a page to which thousands redirect is requested once."""
+        """Fetch a hop at a time, so that a page to which thousands redirect is requested once."""
         waiting = list(dict.fromkeys(urls))
         for url in waiting[self._options.max_pages :]:
             limit = f"not requested: --max-pages is {self._options.max_pages:,}"
@@ -49,7 +49,7 @@ class Chains:
             waiting = list(dict.fromkeys(filter(None, onward)))
 
     def of(self, url: str) -> list[PageRecord]:
-        """The answers that were had. The last one redirects only if its target was off limits."""
+        """Return the URL's answers. The last one redirects only if its target was off limits."""
         chain: list[PageRecord] = []
         onward: str | None = url
         while onward:

@@ -284,7 +284,7 @@ class Crawler:
         return record
 
     def _is_no_file(self, record: PageRecord) -> bool:
-        """Whether an address that ends like a file has failed, where no such one was a page."""
+        """Tell whether an address that ends like a file has failed, and none like it is a page."""
         home = self.model.record_of(self._site.base_url)
         # An application's server sends its front page for a file that is missing.
         if is_shell(record) or (home and record.body and record.body == home.body):

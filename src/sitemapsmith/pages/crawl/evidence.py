@@ -35,7 +35,7 @@ class _Way(NamedTuple):
 
 
 class _ListedAnswer(NamedTuple):
-    """Of a page that stays, only its body matters here, and there may be very many."""
+    """What a listed page answered. Only one with an objection keeps its record, to save memory."""
 
     url: str
     body: int
@@ -50,7 +50,7 @@ class _ListedAnswer(NamedTuple):
 
 @dataclass
 class Evidence:
-    """`doubts` and `targets` go by key."""
+    """What the answers of the listed pages amount to. `doubts` and `targets` go by key."""
 
     leaving: list[str] = field(default_factory=list)  # URLs, on the strength of one answer
     doubts: dict[str, str] = field(default_factory=dict)  # why the entry stays as it is
@@ -110,7 +110,7 @@ def weigh(
 def sent_away_together(
     pages: Iterable[PageRecord], asked: Collection[str], redirects: Redirects, model: SiteModel
 ) -> dict[str, str]:
-    """The doubts about URLs that have no entry to lose, of which only most are many."""
+    """Return the doubts about URLs with no entry to lose. Only what most of them do is doubted."""
     causes = {}
     for record in pages:
         key = comparison_key(record.url)
@@ -129,7 +129,7 @@ def _is_an_error(record: PageRecord, model: SiteModel) -> bool:
 
 
 def _body_of(record: PageRecord, model: SiteModel) -> int:
-    """What the page may share with others that a wall answers for; 0 if sharing is no sign."""
+    """Return a hash that pages behind one wall would share, or 0 if sharing is no sign."""
     shown, found = record.fingerprint, classify(record, model)
     # Whatever stands in for a page says or does something, and pages may be gone in one wording.
     if not shown or not (shown.text or shown.has_script) or says_it_is_missing(record, model):
@@ -171,9 +171,8 @@ def _ways_of(
             address = end.partition("?")[0] if names_in_query(end, record.url) else end
             # Retired pages go to one that is listed, such as their category; a notice is new.
             yield _Way(f"a permanent redirect to {address}", few if end in listed else FEW)
-    elif (
-        answer.is_error and not record.noindex
-    ):  # a site whose database is down may say so of every page
+    elif answer.is_error and not record.noindex:
+        # A site whose database is down may say so of every page.
         yield _Way("an error page", few)
     elif rule == PAGE_NOT_CANONICAL:  # duplicates have one body, and so say nothing by it
         yield _Way(f"a canonical link to {record.canonical}", few)

@@ -12,7 +12,7 @@ def is_temporary(record: PageRecord) -> bool:
 
 
 def names_in_query(target: str, asked: str) -> bool:
-    """As /login?next=/account does: the target is about the visit, and is not the page moved."""
+    """Tell whether the target names the page, as /login?next=/account does. That is no move."""
     address, _, query = target.partition("?")
     asked = asked.partition("?")[0]
     path = unquote(asked[asked.index("/", 8) :])
@@ -42,7 +42,7 @@ class Redirects:
         return set(self._targets.values())
 
     def end_of(self, url: str) -> str | None:
-        """The key of the address where the redirects from this one end; None in a loop."""
+        """Return the key of the address where this one's redirects end, or None in a loop."""
         key, passed = self.key(url), set()
         while key in self._targets:
             if key in passed:

@@ -14,7 +14,8 @@ from sitemapsmith.pages.shapes import Address
 from sitemapsmith.text.parameters import DOUBTFUL_NAMES, looks_random
 
 _DOUBTFUL = re.compile(rf"(?i)[?&]({DOUBTFUL_NAMES})=([^&#\s]+)")
-_TRIALS_AN_ADDRESS, _FAILED_TRIALS_A_NAME = 3, 6
+_TRIALS_AN_ADDRESS = 3  # so many values of a parameter are tried at one address
+_FAILED_TRIALS_A_NAME = 6  # after so many in a row, the parameter is a session's everywhere
 _WANTED = Wanted(links=True, content=True)
 
 
@@ -36,7 +37,7 @@ class Sessions:
         self._failures: Counter[str] = Counter()  # by name
 
     def try_listed(self, urls: Iterable[str], options: CrawlOptions) -> None:
-        """For the URLs of a list or a sitemap, before they are cleaned."""
+        """Try the URLs of a list or a sitemap, before they are cleaned."""
         if doubtful := list(filter(_DOUBTFUL.search, urls)):
             self._fetcher.run(partial(self.try_links, doubtful), options)
 
@@ -53,7 +54,7 @@ class Sessions:
                     await self._try(suspect)
 
     def restore(self, url: str) -> None:
-        """For an address of an earlier run, which has such a parameter only if it was kept."""
+        """Keep the parameters of an earlier run's address, which has them only if they count."""
         for suspect in self._suspects([url]):
             self._site.keep_parameter(suspect.plain.base, suspect.name)
 

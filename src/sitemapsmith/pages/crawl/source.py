@@ -69,7 +69,7 @@ _PAGES_AT_A_TIME = 5000
 
 
 def landing_base(client: Client) -> str:
-    """The base URL of the site that the start address leads to."""
+    """Return the base URL of the site that the start address leads to."""
     start = client.target
     response = client.run(client.follow(start, NO_BODY))
     if response.status != 200:
@@ -107,7 +107,8 @@ class CrawlSource:
         """
         crawler, site = self._crawler, self._site
         is_inside = self._start.startswith(site.base_url)
-        for url in (self._start, *site.roots[is_inside:]):
+        # A start within the base URL takes the place of that root.
+        for url in (self._start, *(site.roots[1:] if is_inside else site.roots)):
             crawler.seed(url, is_start=True)
         crawler.run()
         self._refuse_dead_end()
@@ -125,7 +126,7 @@ class CrawlSource:
     def batches_about(
         self, listed: Sequence[str], lastmod_of: LastmodOf, live_pages: list[Page]
     ) -> Iterator[Batch]:
-        """What these clean URLs answer, and where they lead. No link is followed."""
+        """Give what these clean URLs answer, and where they lead. No link is followed."""
         crawler, self._asked = self._crawler, set(map(comparison_key, listed))
         self._vouched.update(self._asked)
         crawler.follower.follows_links, crawler.fetcher.lists_documents = False, True
@@ -183,7 +184,7 @@ class CrawlSource:
         return weigh(pages, self._live, objection_to, redirects, self._believes_all, model)
 
     def _believed(self) -> Iterator[PageRecord]:
-        """What each page is taken to have answered. One that cannot be judged keeps its entry."""
+        """Yield what each page is taken to have answered. One in doubt keeps its entry."""
         crawler, evidence, secret_links = self._crawler, self._evidence, set[str]()
         unasked = (PageRecord(v.url, outage="the crawl stopped before it") for v in crawler.queue)
         for record in chain(crawler.pages(), unasked):
@@ -241,7 +242,7 @@ class CrawlSource:
         return Batch(self._start, issues=self._issues, hints=self._hints, matched_globs=globs)
 
     def _idle_names(self) -> set[str]:
-        """The parameters that some address was left out for."""
+        """Return the parameters that some address was left out for."""
         views = ((url, f.original) for url, f in self.seen.doubtful.items() if not f.is_listed)
         pairs = chain(((copy.url, copy.result) for copy in self.seen.copies), views)
         addresses = ((Address.of(url), Address.of(plain)) for url, plain in pairs if url and plain)
@@ -343,7 +344,7 @@ class Moves:
 def own_pages(
     pages: Iterable[Page], site: Site, try_sessions: Callable[[Iterable[str]], None]
 ) -> list[Page]:
-    """Those that this build could list, at their clean URLs. They are changed, not copied."""
+    """Return the pages that this build could list, with their URLs cleaned in place."""
     own: list[Page] = []
     remaining = iter(pages)
     while some := list(islice(remaining, _PAGES_AT_A_TIME)):
@@ -356,7 +357,7 @@ def own_pages(
 def served_pages(
     client: Client, fetcher: Fetcher, name: str, failures: list[str]
 ) -> Iterator[Page]:
-    """What the site's own sitemaps list. The files that cannot be had are added to `failures`.
+    """Yield what the site's sitemaps list, and add the files that cannot be had to `failures`.
 
     `name` is the entry point to try, besides those that robots.txt names.
     """

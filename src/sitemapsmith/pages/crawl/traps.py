@@ -166,7 +166,7 @@ def _without_days(figures: list[str]) -> list[str]:
 
 
 def _leads_away(address: Address, link: str) -> bool:
-    """Whether the link is to something else than one more page of the same run."""
+    """Tell whether the link is to something else than one more page of the same run."""
     other = Address.of(link)
     if is_dated(link) or any(map(holds_an_address, other.pairs)):
         return False
