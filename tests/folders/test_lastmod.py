@@ -50,7 +50,8 @@ def test_git(built):
     with pytest.raises(UsageError, match="--lastmod git"):
         built("dist", lastmod="git")
     git("init", "-q"), git("add", "dist"), git("commit", "-qm", "one")
-    write("dist/a.html", "changed"), git("commit", "-qam", "two", date="2025-02-02T09:00:00+09:00")
+    write("dist/a.html", page("", "changed"))
+    git("commit", "-qam", "two", date="2025-02-02T09:00:00+09:00")
     site_folder(["new.html"])
     assert built("dist", lastmod="git").dates == {
         "/%EC%84%9C%EC%9A%B8/": "2025-01-01T09:00:00+09:00",
