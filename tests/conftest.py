@@ -37,7 +37,7 @@ def every_finding_has_its_korean(monkeypatch):
         reports.append(Report(**fields))
         return reports[-1]
 
-    monkeypatch.setattr("sitemapsmith.jobs.checking.Report", noted)
+    monkeypatch.setattr("sitemapsmith.jobs.check.run.Report", noted)
     yield
     for report in reports:
         rows = (rows for group in report.groups for rows in group.slices(50))

@@ -11,8 +11,8 @@ os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0"
 
 if TYPE_CHECKING:
     from sitemapsmith.api import build, check, diff, make_key, match, notify, read, tags
-    from sitemapsmith.bulk.difference import Difference
     from sitemapsmith.clean.site import Site
+    from sitemapsmith.jobs.diff.difference import Difference
     from sitemapsmith.jobs.read import Reading
     from sitemapsmith.model.errors import (
         IncompleteError,
@@ -52,7 +52,7 @@ __all__ = [
 
 # Each name loads on first use, lightest module first, so a web server pays only for what it calls.
 _MODULES = ["model.page", "model.issues", "model.errors", "model.results", "clean.site"]
-_MODULES += ["policy.head", "api", "jobs.read", "bulk.difference", "rules.findings"]
+_MODULES += ["policy.head", "api", "jobs.read", "jobs.diff.difference", "rules.findings"]
 
 if not TYPE_CHECKING:
 

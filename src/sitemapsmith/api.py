@@ -40,7 +40,7 @@ from sitemapsmith.model.results import BuildResult, Matches, Submission, Tags
 from sitemapsmith.publish.store import Store
 
 if TYPE_CHECKING:
-    from sitemapsmith.bulk.difference import Difference
+    from sitemapsmith.jobs.diff.difference import Difference
     from sitemapsmith.jobs.read import Reading
     from sitemapsmith.rules.findings import Report
     from sitemapsmith.web.bucket_paths import BucketPath
@@ -279,7 +279,7 @@ def check(
         headers, auth, timeout, concurrency, rate, max_pages, ignore_robots: As for `build`.
         render, render_wait, chromium, standing, progress: As for `build`.
     """
-    from sitemapsmith.jobs.checking import run_check
+    from sitemapsmith.jobs.check.run import run_check
     from sitemapsmith.jobs.output import Output
     from sitemapsmith.reports.formats import SHOW_PAGES, check_output
 
@@ -386,9 +386,9 @@ def diff(
         encoding, columns, where, sheet, query, date_order, headers, auth, timeout: As for `build`.
         concurrency, rate, max_pages, ignore_robots, standing, progress: As for `build`.
     """
-    from sitemapsmith.jobs.comparing import run_diff
+    from sitemapsmith.jobs.diff.compare import run_diff
+    from sitemapsmith.jobs.diff.formats import diff_output
     from sitemapsmith.jobs.output import Output
-    from sitemapsmith.reports.formats import diff_output
 
     file = Output(output, format, get_args(DiffFormat))
     file.keep_clear_of([old, new])

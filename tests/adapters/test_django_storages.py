@@ -178,7 +178,7 @@ def test_a_storage_that_cannot_rename_is_whole_wherever_a_build_dies(monkeypatch
     if not settings.configured:
         settings.configure()
     monkeypatch.setattr("sitemapsmith.publish.lease.SECONDS", 0.05)
-    monkeypatch.setattr("sitemapsmith.publish.lease._RENEWALS", 0.001)
+    monkeypatch.setattr("sitemapsmith.publish.lease.RENEWALS", 0.001)
     build(sections("b", "a"), BASE, out="folder")
     for step in itertools.count(1):
         store = StorageStore(storage := Mortal(), "maps")

@@ -14,7 +14,7 @@ from support import BASE, snapshot, urlset, write
 from sitemapsmith import News, Page, UsageError, Video, build, diff, read
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.data_frames import table_batches
+from sitemapsmith.sources.frames import table_batches
 
 COLUMNS = {
     "URL": ["/a", "/머그", "/c"],

@@ -11,7 +11,7 @@ from sitemapsmith.model.batch import Batch, Coverage, Document
 from sitemapsmith.pipeline import driver
 from sitemapsmith.pipeline.schemas import bucketed
 from sitemapsmith.sources.sitemap import sitemap_batches
-from sitemapsmith.xml.tag_columns import TagColumn
+from sitemapsmith.xml.plain_columns import TagColumn
 
 MIB = 1 << 20
 

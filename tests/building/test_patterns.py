@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import BASE, entries, run, write
 
 from sitemapsmith import Site, UsageError, check, head_tags, translations
-from sitemapsmith.bulk.locales import by_locale, shared_parts
+from sitemapsmith.bulk.columns import by_locale, shared_parts
 from sitemapsmith.text.encoding import percent_encode
 
 

@@ -10,9 +10,9 @@ from support import PROJECT, english_left_in, run
 
 from sitemapsmith import Severity, check
 from sitemapsmith.clean.urls import ISSUES
+from sitemapsmith.jobs.diff.formats import MEANINGS
 from sitemapsmith.model.rules import Subject
-from sitemapsmith.reports.differences import MEANINGS
-from sitemapsmith.reports.outcomes import Outcome
+from sitemapsmith.reports.outcomes import PageOutcome
 from sitemapsmith.reports.words import catalogue
 from sitemapsmith.rules.catalog import all_rules
 
@@ -46,7 +46,15 @@ def texts_in_use():
                 yield call.args[0].value
     for rule in all_rules().values():
         yield from filter(None, (rule.title, rule.reason, rule.remedy, rule.tip))
-    yield from (*Severity, *Subject, *Outcome, *MEANINGS.values(), "added", "removed", "changed")
+    yield from (
+        *Severity,
+        *Subject,
+        *PageOutcome,
+        *MEANINGS.values(),
+        "added",
+        "removed",
+        "changed",
+    )
 
 
 def test_the_catalogue_has_each_text_and_no_other():

@@ -40,8 +40,7 @@ def without_links(data):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_writing_keeps_every_other_byte_and_satisfies_chromium(browser, built, name):
-    home = page("", "", "/a.html", "/ko/a.html")
-    files = {"index.html": home, "a.html": page(), "ko/a.html": PAGES[name]}
+    files = {"index.html": page("", "", "/a.html"), "a.html": page(), "ko/a.html": PAGES[name]}
     path = site_folder(files) / "ko/a.html"
     assert len(tags("dist", SITE, write=True).outdated) == 2
     written = path.read_bytes()

@@ -24,8 +24,8 @@ from support import BASE, PROJECT, SHARED, hreflang, needs_shared, run, site_fol
 from sitemapsmith import IncompleteError, Site, Source, UsageError, match
 from sitemapsmith.matching.finding import marks_in_words
 from sitemapsmith.matching.marks import MarkIndex
-from sitemapsmith.model.traits import Kind
-from sitemapsmith.pages.marks import image_mark, link_mark, text_marks
+from sitemapsmith.model.traits import MarkKind
+from sitemapsmith.pages.traits import image_mark, link_mark, text_marks
 from sitemapsmith.text.encoding import percent_encode
 
 
@@ -340,13 +340,13 @@ def test_real_manuals_with_their_addresses_hidden(name, base, monkeypatch):
 @pytest.mark.parametrize(
     ("kind", "texts", "words"),
     [
-        (Kind.NUMBER, ["18000"], "the number 18000"),
-        (Kind.NUMBER, ["18000", "2041"], "the numbers 18000 and 2041"),
-        (Kind.NUMBER, ["18000", "2041", "7"], "the numbers 18000, 2041 and 1 more"),
-        (Kind.TITLE, ["3", "4"], "the numbers in the title 3 and 4"),
-        (Kind.PRODUCT, ["a1", "b2"], "the product IDs a1 and b2"),
-        (Kind.LINK_TO, ["/a"], "1 link to a paired page"),
-        (Kind.LINK_TO, ["/a", "/b"], "2 links to a paired page"),
+        (MarkKind.NUMBER, ["18000"], "the number 18000"),
+        (MarkKind.NUMBER, ["18000", "2041"], "the numbers 18000 and 2041"),
+        (MarkKind.NUMBER, ["18000", "2041", "7"], "the numbers 18000, 2041 and 1 more"),
+        (MarkKind.TITLE, ["3", "4"], "the numbers in the title 3 and 4"),
+        (MarkKind.PRODUCT, ["a1", "b2"], "the product IDs a1 and b2"),
+        (MarkKind.LINK_TO, ["/a"], "1 link to a paired page"),
+        (MarkKind.LINK_TO, ["/a", "/b"], "2 links to a paired page"),
     ],
 )
 def test_evidence_agrees_in_number(kind, texts, words):

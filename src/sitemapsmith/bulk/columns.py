@@ -15,7 +15,7 @@ from sitemapsmith.clean.locales import Locale
 from sitemapsmith.clean.url_cleaner import UrlCleaner
 from sitemapsmith.clean.urls import RELATIVE, UNESCAPED, UNUSABLE
 from sitemapsmith.model.limits import MAX_URL_LENGTH
-from sitemapsmith.model.parts import FAMILY, Part
+from sitemapsmith.model.sections import FAMILY, Part
 from sitemapsmith.text.encoding import KEY_DIFFERS, NEEDS_ENCODING, comparison_key, percent_encode
 from sitemapsmith.text.secrets import MASK_SIGNS
 
@@ -130,11 +130,6 @@ def lasting_keys(urls: pl.Expr) -> dict[str, pl.Expr]:
     family = pl.coalesce(path.str.extract(pattern) for pattern in _FAMILIES)
     leaf = stem.str.extract("([^/=]*)$")
     return {"stem": stem.hash(), "leaf": leaf.hash(), FAMILY: family.fill_null("/") + "…"}
-
-
-def page_marks(urls: pl.Expr) -> dict[str, pl.Expr]:  # MOVED: lasting_keys, with "stem" for "mark"
-    keys = lasting_keys(urls)
-    return {"mark": keys["stem"], **keys}
 
 
 def count_parts(pages: pl.DataFrame, kinds: Iterable[str]) -> Counter[Part]:

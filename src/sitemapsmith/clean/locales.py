@@ -25,7 +25,7 @@ class Locale:
 
     A comparison key fits if all the `matchers` are found in it. The `finders` then capture its
     parts. Its rest is what `start_cut` leaves, after any captured path, less the `cuts`.
-    `bulk.locales` takes the same steps on columns.
+    `bulk.columns` takes the same steps on columns.
     """
 
     def __init__(self, codes: tuple[str, ...], pattern: Pattern, names_files: bool) -> None:

@@ -7,8 +7,7 @@ from typing import Any, get_args
 import click
 
 import sitemapsmith
-from sitemapsmith.cli.help import GroupedCommand
-from sitemapsmith.cli.options import split_arguments, with_options
+from sitemapsmith.cli.options import GroupedCommand, split_arguments, with_options
 from sitemapsmith.cli.settings import load_defaults
 from sitemapsmith.cli.terminal import progress_bar, say, show, show_json
 from sitemapsmith.model.errors import SitemapsmithError
@@ -141,8 +140,7 @@ def diff(old: str, new: str, **arguments: Any) -> int:
 
     + is added, - removed and ~ changed.
     """
-    from sitemapsmith.reports.differences import as_text, difference_totals
-    from sitemapsmith.reports.formats import diff_output
+    from sitemapsmith.jobs.diff.formats import as_text, diff_output, difference_totals
     from sitemapsmith.reports.words import Words
 
     site, options = split_arguments(arguments)

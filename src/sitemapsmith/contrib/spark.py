@@ -14,9 +14,9 @@ import polars as pl
 from sitemapsmith.bulk import memory, spool
 from sitemapsmith.bulk.issues import issue_rows
 from sitemapsmith.clean.site import Site, SiteLike
-from sitemapsmith.jobs.destination import Destination
+from sitemapsmith.inputs.site_address import require_site
+from sitemapsmith.jobs.build.destination import Destination
 from sitemapsmith.jobs.progress import logged
-from sitemapsmith.jobs.site_address import require_site
 from sitemapsmith.model.batch import BATCH_ROWS
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError, UsageError, missing_extra
 from sitemapsmith.model.keywords import checked

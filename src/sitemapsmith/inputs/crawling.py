@@ -9,7 +9,7 @@ from sitemapsmith.model.options import BuildOptions, CheckOptions
 from sitemapsmith.model.records import Wanted
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.fetch import Fetcher
-from sitemapsmith.pages.crawl.ledger import open_ledger
+from sitemapsmith.pages.crawl.state import open_crawl_state
 from sitemapsmith.web.bucket_paths import AnyPath
 from sitemapsmith.web.client import Client
 
@@ -47,5 +47,5 @@ def open_crawler(
     described = repr((client.outward(client.target), policy, access, *given))
     settings = f"{hashlib.sha256(described.encode()).hexdigest()} {pages.engine}"
     wanted = wanted._replace(fingerprint=True)
-    with open_ledger(path, settings) as ledger:
+    with open_crawl_state(path, settings) as ledger:
         yield Crawler(Fetcher(client, site, pages), ledger, crawl, wanted, options.progress)

@@ -16,8 +16,8 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.model.page import Page, Source
 from sitemapsmith.sources.choice import Choice
-from sitemapsmith.sources.data_frames import is_table
 from sitemapsmith.sources.files import ROW_SUFFIXES, download_batches, file_batches
+from sitemapsmith.sources.frames import is_table
 from sitemapsmith.sources.records import record_batches
 from sitemapsmith.text.display import shown_name
 from sitemapsmith.web.bucket_paths import is_bucket
@@ -108,8 +108,7 @@ def open_database(location: str, options: TableOptions) -> Opened:
 def open_sitemap(
     location: str, file_source: FileSource, site: SiteLike, options: TableOptions, is_alone: bool
 ) -> Opened:
-    from sitemapsmith.sources.feeds import with_item_columns
-    from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches
+    from sitemapsmith.sources.sitemap import refusing_unread, sitemap_batches, with_item_columns
     from sitemapsmith.xml.walk import Walk, first_urls
 
     walk, name, hints = Walk(file_source, others=()), shown_name(location), []

@@ -12,10 +12,10 @@ from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.addresses import roots_of
 from sitemapsmith.clean.site import Site, SiteLike, known_site, site_at
 from sitemapsmith.inputs.deployed import served_dates
+from sitemapsmith.inputs.file_probes import FileProbes
 from sitemapsmith.inputs.linked import link_addresses
 from sitemapsmith.inputs.lists import Opened
 from sitemapsmith.inputs.previous import PreviousSitemap
-from sitemapsmith.jobs.file_probes import FileProbes
 from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import BuildOptions
@@ -124,12 +124,11 @@ class SiteSources:
         return Opened(batches, site=folder.site)
 
     def open_crawl(self, start: str, given: SiteLike) -> Opened:
-        from sitemapsmith.pages.crawl.live import served_pages
-        from sitemapsmith.pages.crawl.source import landing_base
+        from sitemapsmith.pages.crawl.source import landing_base, served_pages
 
         client = self._client(start, known_site(given))
         site = (known_site(given) or site_at(landing_base(client), given)).for_one_crawl()
-        site = site.with_base_only() if client.stand_in else site
+        site = site.with_base_only() if client.staging else site
         lastmod_of = self._lastmod_of(site, None)
         crawler, crawl = self._crawl(client, site, ".crawl")
 
@@ -171,14 +170,14 @@ class SiteSources:
     def verified(self, rows: list[Batch], start: str, site: Site) -> Iterator[Batch]:
         """Yield what the live site says of the lists' URLs, and then the lists' own batches."""
         from sitemapsmith.pages.crawl.fetch import Fetcher
-        from sitemapsmith.pages.crawl.moves import Moves
         from sitemapsmith.pages.crawl.sessions import Sessions
+        from sitemapsmith.pages.crawl.source import Moves
 
         listing = [b for b in rows if b.rows and not b.skipped and "seen" not in b.columns]
         locs = [loc for batch in listing for loc in text_series(batch.locs).drop_nulls()]
         hrefs = (href for b in listing for links in b.link_sets for _, href in links or ())
         client = self._client(start, site)
-        site = site.with_base_only() if client.stand_in else site
+        site = site.with_base_only() if client.staging else site
         sessions = Sessions(Fetcher(client, site, self._options.pages))
         sessions.try_listed(locs, self._options.crawl)
         entries, linked = self._unseen(locs, site), self._unseen(hrefs, site)
@@ -201,7 +200,7 @@ class SiteSources:
         return self._cleaned(pages, crawler)
 
     def _cleaned(self, pages: Iterable[Page], crawler: "Crawler") -> list[Page]:
-        from sitemapsmith.pages.crawl.live import own_pages
+        from sitemapsmith.pages.crawl.source import own_pages
 
         try_sessions = partial(crawler.sessions.try_listed, options=self._options.crawl)
         return own_pages(pages, crawler.fetcher.site, try_sessions)
@@ -219,7 +218,7 @@ class SiteSources:
         from sitemapsmith.web.client import Client
 
         client = Client(start, site, self._options.http)
-        if self._options.pages.ignore_robots and not client.stand_in:
+        if self._options.pages.ignore_robots and not client.staging:
             raise UsageError("--ignore-robots is for staging. Give the real site's --base-url.")
         return self._stack.enter_context(client)
 

@@ -117,8 +117,7 @@ class SourceSet:
         return "Parquet" if path.suffix.lower() == ".parquet" else idle.TEXT
 
     def _kind_at(self, address: str) -> str:
-        from sitemapsmith.xml.content import Content
-        from sitemapsmith.xml.remote import open_web
+        from sitemapsmith.xml.remote import Content, open_web
 
         web = open_web(address, known_site(self.site), self._options.http)
         self._webs[address] = self._stack.enter_context(web)

@@ -16,19 +16,22 @@ from sitemapsmith.clean.urls import UNUSABLE
 from sitemapsmith.inputs.lists import is_remote, split_source
 from sitemapsmith.inputs.pairs import missing_files, own_urls
 from sitemapsmith.inputs.source_set import SourceSet
-from sitemapsmith.matching.declared import add_declared_rows
-from sitemapsmith.matching.earlier import add_earlier_rows
 from sitemapsmith.matching.finding import Finder
 from sitemapsmith.matching.languages import find_languages
 from sitemapsmith.matching.pages import SitePage
-from sitemapsmith.matching.results import finished_rows, language_counts
-from sitemapsmith.matching.rows import Rows
+from sitemapsmith.matching.rows import (
+    Rows,
+    add_declared_rows,
+    add_earlier_rows,
+    finished_rows,
+    language_counts,
+)
 from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import IncompleteError, RefusedError, UsageError
 from sitemapsmith.model.options import BuildOptions, StrPath, TableOptions
 from sitemapsmith.model.results import Matches
-from sitemapsmith.pages.languages import LOOKS_LIKE_LANGUAGES
 from sitemapsmith.pages.seen import SeenPages
+from sitemapsmith.pages.suggestions import LOOKS_LIKE_LANGUAGES
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.link import languages_and_links
 from sitemapsmith.publish.folder import replace_file

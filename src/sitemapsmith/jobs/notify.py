@@ -4,11 +4,11 @@ import secrets
 from contextlib import nullcontext
 
 from sitemapsmith.clean.site import Site
+from sitemapsmith.jobs.changes_file import ChangesFile
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import StrPath
 from sitemapsmith.model.results import Submission
-from sitemapsmith.publish.changes import ChangesFile
 from sitemapsmith.publish.stores import store_at
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web.bucket_paths import AnyPath, any_path

@@ -116,7 +116,7 @@ def _read_lists(pairs: object, site: Site, options: BuildOptions) -> list[Batch]
 
 def _is_outdated(record: PageRecord, url: str, wanted: LinkList, source: SiteFolder) -> bool:
     if wanted:
-        is_misplaced = bool(record.stray_links or record.relative_links)
+        is_misplaced = bool(record.misplaced_links or record.relative_links)
         return is_misplaced or sorted(record.head_links) != sorted(wanted)
     # An untranslated page may name itself, and pages off the site.
     targets = [source.site.cleaner.clean(href) for _, href in record.head_links]

@@ -17,7 +17,7 @@ from sitemapsmith.matching.pairing import CLEAR_LEAD, LINKS_DISAGREE, SURE, Pair
 from sitemapsmith.matching.rows import Rows
 from sitemapsmith.model.options import Progress
 from sitemapsmith.model.sheet import Basis
-from sitemapsmith.model.traits import Kind
+from sitemapsmith.model.traits import MarkKind
 from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.text.secrets import hide_secrets
@@ -32,21 +32,30 @@ _LEAST_PROOFS = 3
 PagePair = tuple[SitePage, SitePage]
 
 _NOUNS: dict[str, str] = {
-    Kind.PRODUCT: "product ID{s}", Kind.ADDRESS: "number{s} in the address", Kind.IMAGE: "image{s}",
-    Kind.DATE: "date{s}", Kind.OUTSIDE_LINK: "outside link{s}", Kind.CODE: "code{s}",
-    Kind.NUMBER: "number{s}", Kind.TITLE: "number{s} in the title", Kind.TERM: "term{s}",
-    Kind.ANCHOR: "element ID{s}",
-}  # fmt: skip
+    MarkKind.PRODUCT: "product ID{s}",
+    MarkKind.ADDRESS: "number{s} in the address",
+    MarkKind.IMAGE: "image{s}",
+    MarkKind.DATE: "date{s}",
+    MarkKind.OUTSIDE_LINK: "outside link{s}",
+    MarkKind.CODE: "code{s}",
+    MarkKind.NUMBER: "number{s}",
+    MarkKind.TITLE: "number{s} in the title",
+    MarkKind.TERM: "term{s}",
+    MarkKind.ANCHOR: "element ID{s}",
+}
 _COUNTED: dict[str, str] = {
-    Kind.NAME: "name{s}", Kind.WORD: "word{s}", Kind.OTHER_WORD: "word{s}",
-    Kind.LINK_TO: "link{s} to a paired page", Kind.LINK_FROM: "link{s} from a paired page",
-}  # fmt: skip
+    MarkKind.NAME: "name{s}",
+    MarkKind.WORD: "word{s}",
+    MarkKind.OTHER_WORD: "word{s}",
+    MarkKind.LINK_TO: "link{s} to a paired page",
+    MarkKind.LINK_FROM: "link{s} from a paired page",
+}
 _CLASHES: dict[str, str] = {
-    Kind.TITLE: "the numbers in their titles differ",
+    MarkKind.TITLE: "the numbers in their titles differ",
     LONGER_TITLE: "one title has a further number",
-    Kind.PRODUCT: "their product IDs differ",
-    Kind.DATE: "their dates differ",
-    Kind.IMAGE: "their images differ",
+    MarkKind.PRODUCT: "their product IDs differ",
+    MarkKind.DATE: "their dates differ",
+    MarkKind.IMAGE: "their images differ",
 }
 _KINDS_SHOWN, _EXAMPLES = 3, 2
 _LEAST_GAIN = 0.7  # a mark that half of all pages have is not worth naming
@@ -173,7 +182,7 @@ def _evidence_for(proposal: Proposal, pairing: Pairing) -> str:
     texts: defaultdict[str, list[str]] = defaultdict(list)
     gains: defaultdict[str, float] = defaultdict(float)
     for mark, gain in pairing.shared_marks(proposal.pair):
-        if gain >= _LEAST_GAIN and mark[0] != Kind.OUTLINE:
+        if gain >= _LEAST_GAIN and mark[0] != MarkKind.OUTLINE:
             texts[mark[0]].append(mark[1:])
             gains[mark[0]] += gain
     # What a person can see at a glance comes before what only adds up.

@@ -17,7 +17,7 @@ from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.patterns import PATH
 from sitemapsmith.matching.marks import WORDS
 from sitemapsmith.matching.pages import SitePage
-from sitemapsmith.model.traits import Kind, Traits
+from sitemapsmith.model.traits import MarkKind, Traits
 
 # Each script's letters, and its languages, the likeliest first. Japanese has Han letters too.
 _SCRIPTS = {
@@ -32,7 +32,9 @@ _SCRIPTS = {
     "[अ-ह]": ("hi", "mr", "ne"),
 }
 _NOT_LATIN = frozenset(chain.from_iterable(_SCRIPTS.values()))
-_ENGLISH = frozenset(Kind.WORD + word for word in "the and for with that this you are from".split())
+_ENGLISH = frozenset(
+    MarkKind.WORD + word for word in "the and for with that this you are from".split()
+)
 _SAMPLED_PAGES = 300
 _COMMON_WORDS = 40
 _RARE_SHARE = 1 / 3
@@ -55,7 +57,7 @@ class Script(NamedTuple):
 
     @classmethod
     def of(cls, words: Sequence[str]) -> "Script":
-        others = [word[1:] for word in words if word[0] == Kind.OTHER_WORD]
+        others = [word[1:] for word in words if word[0] == MarkKind.OTHER_WORD]
         if not others or len(others) < min(len(words) / 6, _MANY_WORDS):
             is_english = len(_ENGLISH.intersection(words)) >= 2
             return cls((), is_latin=len(words) >= 5, is_english=is_english)

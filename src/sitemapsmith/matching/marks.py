@@ -18,16 +18,23 @@ from math import log
 from sys import intern
 from typing import NamedTuple
 
-from sitemapsmith.model.traits import Kind
+from sitemapsmith.model.traits import MarkKind
 
 Pair = tuple[int, int]  # a page of the first language, and one of the second
 
-WORDS = (Kind.WORD, Kind.NAME, Kind.OTHER_WORD)
+WORDS = (MarkKind.WORD, MarkKind.NAME, MarkKind.OTHER_WORD)
 # The share of such marks that a translation keeps, until the site's own pairs have shown it.
-_KEPT: dict[str, float] = dict.fromkeys(Kind, 0.8) | {
-    Kind.WORD: 0.3, Kind.NAME: 0.5, Kind.OTHER_WORD: 0.3, Kind.ANCHOR: 0.5, Kind.ADDRESS: 0.5,
-    Kind.OUTLINE: 0.5, Kind.PRODUCT: 0.9, Kind.DATE: 0.9, Kind.TITLE: 0.9,
-}  # fmt: skip
+_KEPT: dict[str, float] = dict.fromkeys(MarkKind, 0.8) | {
+    MarkKind.WORD: 0.3,
+    MarkKind.NAME: 0.5,
+    MarkKind.OTHER_WORD: 0.3,
+    MarkKind.ANCHOR: 0.5,
+    MarkKind.ADDRESS: 0.5,
+    MarkKind.OUTLINE: 0.5,
+    MarkKind.PRODUCT: 0.9,
+    MarkKind.DATE: 0.9,
+    MarkKind.TITLE: 0.9,
+}
 _MOST_KEPT = 0.98
 _KIND_PRIOR, _MARK_PRIOR = 20, 3  # how many observations an assumption is worth
 _SLIGHT_WEIGHT = 5  # about what one rare mark weighs; so much is shared by chance
@@ -37,8 +44,12 @@ _LOOKUPS_A_PAGE = 250  # so that no step compares all pairs
 LONGER_TITLE = "+"  # one has all the numbers of the other, and more, as in "2.2" and "2.2 rc1"
 # How often translations differ in each, until the site's own pairs have shown it.
 _USUAL_RATES: dict[str, float] = {
-    Kind.TITLE: 0.02, LONGER_TITLE: 0.2, Kind.PRODUCT: 0.05, Kind.DATE: 0.05, Kind.IMAGE: 0.1,
-}  # fmt: skip
+    MarkKind.TITLE: 0.02,
+    LONGER_TITLE: 0.2,
+    MarkKind.PRODUCT: 0.05,
+    MarkKind.DATE: 0.05,
+    MarkKind.IMAGE: 0.1,
+}
 _PRIOR = 10  # how many pairs that assumption is worth
 _LEAST_RATE = 0.01
 
@@ -195,7 +206,7 @@ class Clashes:
         """A site may well give each language its own product numbers, or publish it later."""
         clashes = Counter(chain.from_iterable(map(self.kinds, pairs)))
         chances = Counter(chain.from_iterable(self._common_kinds(*self._marks(p)) for p in pairs))
-        chances[LONGER_TITLE] = chances[Kind.TITLE] + clashes[LONGER_TITLE]
+        chances[LONGER_TITLE] = chances[MarkKind.TITLE] + clashes[LONGER_TITLE]
         self._costs = {
             kind: -log(max((clashes[kind] + rate * _PRIOR) / (chances[kind] + _PRIOR), _LEAST_RATE))
             for kind, rate in _USUAL_RATES.items()
@@ -207,7 +218,9 @@ class Clashes:
     def kinds(self, pair: Pair) -> set[str]:
         first, second = self._marks(pair)
         kinds = self._common_kinds(first - second, second - first)
-        is_longer = Kind.TITLE not in kinds and any(m[0] == Kind.TITLE for m in first ^ second)
+        is_longer = MarkKind.TITLE not in kinds and any(
+            m[0] == MarkKind.TITLE for m in first ^ second
+        )
         return kinds | {LONGER_TITLE} if is_longer else kinds
 
     def cost(self, pair: Pair) -> float:

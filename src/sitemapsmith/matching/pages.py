@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from sitemapsmith.matching.layout import Layout
 from sitemapsmith.matching.marks import naming_marks
-from sitemapsmith.model.traits import Kind, Traits
+from sitemapsmith.model.traits import MarkKind, Traits
 
 _SAME_TEXT = 0.8
 _LEAST_TEXT = 40  # bytes
@@ -75,5 +75,5 @@ class SitePage:
         numbers = re.findall("[0-9]+", unquote(self.url.split("/", 3)[-1]))
         return [
             *self.traits().marks,
-            *sorted({Kind.ADDRESS + text for text in [*numbers, " ".join(numbers)] if text}),
+            *sorted({MarkKind.ADDRESS + text for text in [*numbers, " ".join(numbers)] if text}),
         ]

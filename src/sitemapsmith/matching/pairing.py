@@ -19,7 +19,7 @@ from typing import NamedTuple, TypeVar
 from sitemapsmith.matching.layout import LayoutAgreement, Layouts
 from sitemapsmith.matching.marks import Clashes, MarkIndex, Overlap, Pair
 from sitemapsmith.matching.pages import SitePage
-from sitemapsmith.model.traits import Kind
+from sitemapsmith.model.traits import MarkKind
 
 Item = TypeVar("Item")
 
@@ -188,9 +188,9 @@ class Pairing:
         for page in (page for pages in self._sides for page in pages if numbers):
             for target in page.links:
                 if target in numbers:
-                    marks[page].append(intern(f"{Kind.LINK_TO}{numbers[target]}"))
+                    marks[page].append(intern(f"{MarkKind.LINK_TO}{numbers[target]}"))
                 if page in numbers:
-                    marks[target].append(intern(f"{Kind.LINK_FROM}{numbers[page]}"))
+                    marks[target].append(intern(f"{MarkKind.LINK_FROM}{numbers[page]}"))
         # A list is a fraction of a set's size, and each makes room as the index takes it in.
         sides = ((sorted(set(marks.pop(page, ()))) for page in pages) for pages in self._sides)
         index = MarkIndex(*sides)

@@ -34,7 +34,7 @@ def flag_of(keyword: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class LayoutOptions:
     """These say how entries are laid out in files."""
 
@@ -74,7 +74,7 @@ class LayoutOptions:
         return PROFILES[self.profile]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class PublishOptions:
     robots: bool = False
     allow_shrink: bool = False
@@ -103,7 +103,7 @@ class PublishOptions:
         return {name: value for name, value in given.items() if value}
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class TableOptions:
     encoding: str | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -122,7 +122,7 @@ class TableOptions:
             raise UsageError(f"--encoding {self.encoding} is unknown. Try cp949.") from None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class PageOptions:
     """These say how HTML pages are read, in a folder or on the web."""
 
@@ -143,7 +143,7 @@ class PageOptions:
         return SEARCH_ENGINES[self.profile]
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, kw_only=True, repr=False)
 class HttpOptions:
     headers: Sequence[str] = ()
     auth: str | None = None
@@ -151,7 +151,7 @@ class HttpOptions:
     rate: float | None = None
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class CrawlOptions:
     concurrency: int = 4
     max_pages: int = 500_000
@@ -164,7 +164,7 @@ class CrawlOptions:
     render_wait: float = 10
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class BuildOptions:
     """`match` and `tags` read their sources as a build does, and leave the rest as it is."""
 
@@ -178,7 +178,7 @@ class BuildOptions:
     layout: LayoutOptions = field(default_factory=LayoutOptions)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class CheckOptions:
     layout: LayoutOptions
     pages: PageOptions
@@ -194,14 +194,14 @@ class CheckOptions:
     progress: Progress
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class ReadOptions:
     http: HttpOptions
     children: Sequence[str]
     progress: Progress
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class DiffOptions:
     sources: BuildOptions  # a side that is no sitemap is read as a build reads it
     children: Sequence[str]

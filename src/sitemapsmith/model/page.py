@@ -8,7 +8,7 @@ from typing import Protocol
 from sitemapsmith.model.plain import Plain
 
 Links = tuple[tuple[str, str], ...]  # hreflang links as they were written: code and URL
-REPEAT_MARK = "#"  # among a page's alternates, a second URL for `en` has the key `en#2`
+REPEAT_SEPARATOR = "#"  # among a page's alternates, a second URL for `en` has the key `en#2`
 
 
 @dataclass(slots=True)

@@ -106,10 +106,6 @@ class PageRecord(NamedTuple):
     validators: dict[str, str] | None = None  # headers for a conditional request
 
     @property
-    def stray_links(self) -> int:  # MOVED: misplaced_links
-        return self.misplaced_links
-
-    @property
     def alternates(self) -> LinkList:
         return [*self.head_links, *self.header_links]
 

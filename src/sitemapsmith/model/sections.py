@@ -8,10 +8,14 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 from zlib import crc32
 
 DEFAULT_SECTION = "pages"
 _KEY = re.compile("[a-z0-9]+(?:-[a-z0-9]+)*~[0-9a-f]{8}")
+# A whole sitemap goes by its folder in the output. A family of URLs that start alike stands for a
+# source, because a published file does not say which source gave a page.
+WHOLE, SECTION, LANGUAGE, FAMILY = "whole", "section", "language", "family"
 
 
 @dataclass
@@ -69,3 +73,10 @@ def names_apart(
 
 def _hash(name: str) -> str:
     return f"{crc32(name.encode(errors='surrogatepass')):08x}"
+
+
+class Part(NamedTuple):
+    """A part of a sitemap, such as a section or a language, must not shrink by mistake."""
+
+    kind: str
+    name: str

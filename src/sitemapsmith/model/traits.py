@@ -29,9 +29,6 @@ class MarkKind(StrEnum):
     LINK_FROM = "<"
 
 
-Kind = MarkKind  # MOVED
-
-
 class Traits(NamedTuple):
     """The traits of a page's main content. A block is a heading, a paragraph or the like."""
 

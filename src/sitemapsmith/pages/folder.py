@@ -28,7 +28,7 @@ from sitemapsmith.pages.html import MAX_PAGE_BYTES, read_page, styles_and_script
 from sitemapsmith.pages.mirror import PAGE_ENDING, Mirror
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.pages.template import SAMPLED_PAGES
-from sitemapsmith.text.encoding import SEGMENT_MARKS
+from sitemapsmith.text.encoding import SEGMENT_PUNCTUATION
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
 from sitemapsmith.xml.disk import robots_in
 
@@ -366,7 +366,7 @@ def _reading() -> Iterator[None]:
 def _url_of(file: _File, drop_html: bool) -> str:
     name = re.sub(r"(^|/)index\.html?$", r"\1", file.name)
     name = name.removesuffix(".html") if drop_html else name
-    return file.root + quote(os.fsencode(name), safe=SEGMENT_MARKS + "/")
+    return file.root + quote(os.fsencode(name), safe=SEGMENT_PUNCTUATION + "/")
 
 
 def _tasks(files: Iterable[_File]) -> Iterator[list[_File]]:

@@ -36,8 +36,8 @@ from sitemapsmith.policy.returns import BAD_TARGET
 from sitemapsmith.policy.verdict import (
     DUPLICATE_PAGE,
     PAGE_NOT_CANONICAL,
+    Inclusion,
     Mention,
-    Standing,
     Verdict,
     judge,
 )
@@ -67,7 +67,7 @@ class _KnownPage(NamedTuple):
     """All that is needed of a page to tell where a link to it leads."""
 
     url: str  # what the page is listed as, if it can be
-    standing: Standing
+    inclusion: Inclusion
     names_itself: bool  # it can be listed, and its canonical link gives that URL
     failure: str | None  # why there is no page, or why none was seen
     redirect: str | None
@@ -77,7 +77,7 @@ class _KnownPage(NamedTuple):
 
     @property
     def is_listed(self) -> bool:
-        return self.standing == Standing.LISTED
+        return self.inclusion == Inclusion.LISTED
 
 
 class _NonCanonical(NamedTuple):
@@ -238,7 +238,7 @@ class SeenPages:
         is_soft_404 = (seen.kind, seen.rank) == (Kind.ERROR, Rank.PROVEN)
         page = _KnownPage(
             url=url,
-            standing=verdict.standing,
+            inclusion=verdict.inclusion,
             names_itself=has_canonical and not objection,
             failure=seen.reason if is_soft_404 else seen.broken or seen.outage,
             redirect=record.redirect if seen.redirect else None,
@@ -248,7 +248,7 @@ class SeenPages:
         )
         # a.html may be a stub beside a.htm; the page that can be listed stands for both.
         key = self.identity(url)
-        if key not in self._known or page.standing < self._known[key].standing:
+        if key not in self._known or page.inclusion < self._known[key].inclusion:
             self._known[key] = page
         return page
 

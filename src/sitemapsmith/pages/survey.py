@@ -119,13 +119,20 @@ def add_links(
         identity(url)
         for url, own in zip(unlinked, graph.links_from(unlinked), strict=True)
         # A dead link that a linked page has too is the template's.
-        if len({identity(u) for u in own if not has_other_suffix(u)} - existing - reached)
-        >= _DEAD_LINKS
+        if len(_menu_of(url, own, model) - existing - reached) >= _DEAD_LINKS
     }
     model.has_navigation = len(linked) > len(
         {*map(identity, homes)} & {identity(o.url) for o in linked}
     )
     return reached
+
+
+def _menu_of(url: str, links: Iterable[str], model: SiteModel) -> set[str]:
+    """Return the pages that a visitor is led to. Stale hreflang links make no page a leftover."""
+    record = model.record_of(url)
+    hrefs = (href for _, href in record.head_links) if record else ()
+    translations = map(model.identity, filter(None, map(model.site.own_url, hrefs)))
+    return {model.identity(link) for link in links if not has_other_suffix(link)} - {*translations}
 
 
 def is_complete(

@@ -9,9 +9,8 @@ from operator import xor
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import key_of
+from sitemapsmith.bulk.columns import by_locale, key_of, shared_parts
 from sitemapsmith.bulk.issues import Issues, View
-from sitemapsmith.bulk.locales import by_locale, shared_parts
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language

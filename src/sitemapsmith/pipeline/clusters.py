@@ -20,8 +20,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from sitemapsmith.bulk.hashes import hash_set, positions
 from sitemapsmith.bulk.issues import IssueRows, Issues, View
+from sitemapsmith.bulk.keys import hash_set, positions
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
@@ -29,7 +29,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.schemas import JUDGED, VALUES, bucketed
 from sitemapsmith.policy.hreflang import CONFLICT
-from sitemapsmith.policy.verdict import Standing
+from sitemapsmith.policy.verdict import Inclusion
 
 MOST_PAGES = 1000
 # Up to `merge.MOST_BORROWERS` sound clusters share a label if they share an x-default.
@@ -164,7 +164,7 @@ def _by_one_tie(rows: pl.DataFrame) -> pl.DataFrame:
         group=pl.when(in_group).then("group"),
         lang=pl.when(in_group | ~is_default).then("lang"),
         # The resolver would drop a page that only a dropped link asked for. It keeps a visitor.
-        is_visitor=pl.col("standing").is_in([Standing.ADDED, Standing.ADDED_UNREAD]),
+        is_visitor=pl.col("inclusion").is_in([Inclusion.ADDED, Inclusion.ADDED_UNREAD]),
     )
 
 

@@ -31,7 +31,6 @@ class StageOutput(Generic[Summary]):
     issues: list[IssueRows] = field(default_factory=list)
 
 
-Outcome = StageOutput  # MOVED
 Stage = Callable[[Input], StageOutput[Summary]]
 Receiver = Callable[[StageOutput[Summary]], None]
 

@@ -7,14 +7,13 @@ from functools import partial
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import page_marks
+from sitemapsmith.bulk.columns import lasting_keys
 from sitemapsmith.bulk.spool import pack
 from sitemapsmith.clean.addresses import roots_of
 from sitemapsmith.model.limits import STYLESHEET
 from sitemapsmith.model.options import LayoutOptions
-from sitemapsmith.model.parts import SECTION, WHOLE, Part
 from sitemapsmith.model.results import SitemapFile
-from sitemapsmith.model.sections import Taken, file_words, names_apart
+from sitemapsmith.model.sections import SECTION, WHOLE, Part, Taken, file_words, names_apart
 from sitemapsmith.model.stamp import real_name
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Partitions, StageOutput
@@ -77,7 +76,7 @@ class Plan:
             words=words,
         )
 
-    def marks(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
+    def lasting_keys(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
         """Return these `columns` of hashes for the pages that the plan lists.
 
         Of a section in `prefixes`, only the pages count that a file with that run of zeros holds.
@@ -133,5 +132,5 @@ def _page_hashes(
     last = pl.col("bucket").replace_strict(last_positions, return_dtype=pl.UInt64)
     blocks = blocks.filter(pl.col("position") <= last)
     pages = blocks.select(url=markup.locs_in(pl.col("body")))
-    marks = page_marks(pl.col("url"))
-    return StageOutput(pages.select(marks[name].alias(name) for name in columns))
+    keys = lasting_keys(pl.col("url"))
+    return StageOutput(pages.select(keys[name].alias(name) for name in columns))

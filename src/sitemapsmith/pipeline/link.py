@@ -19,7 +19,7 @@ from sitemapsmith.model.rules import Rule
 from sitemapsmith.pipeline.engine import Stage, StageOutput, Summary
 from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
-from sitemapsmith.policy.verdict import Standing
+from sitemapsmith.policy.verdict import Inclusion
 
 # A page of a model, in one of its clusters, under one code. See `_copied`.
 _Member = tuple[int, int | None, str | None]
@@ -68,7 +68,7 @@ class Link(Generic[Summary]):
         if rows["label"].count():
             entries, rows = entries.filter(rows["label"].is_null()), rows.drop_nulls("label")
             shapes = shapes_of(rows, self.site)
-            members = _copied(rows[["url", "standing", *VALUES]], shapes, _members)
+            members = _copied(rows[["url", "inclusion", *VALUES]], shapes, _members)
             members = _with_sections(members).rename({"code": "language"})
             entries = pl.concat([entries, conformed(members, ENTRIES)])
             links = _copied(rows.select("url"), shapes, _links)
@@ -108,7 +108,7 @@ def languages_and_links(
 
 def _with_sections(members: pl.DataFrame) -> pl.DataFrame:
     """A page that only an alternate names goes to the section of its translations."""
-    is_added = (pl.col("standing") >= Standing.ADDED) & pl.col("cluster").is_not_null()
+    is_added = (pl.col("inclusion") >= Inclusion.ADDED) & pl.col("cluster").is_not_null()
     section = pl.col("section")
     if not members["section"].count() or not members.select(is_added.any()).item():
         return members

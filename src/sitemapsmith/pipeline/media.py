@@ -7,9 +7,9 @@ from functools import partial
 import orjson
 import polars as pl
 
+from sitemapsmith.bulk.cells import VIDEO
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys, key_of, masked
 from sitemapsmith.bulk.issues import Issues, View
-from sitemapsmith.bulk.media import VIDEO
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import media, urls
 from sitemapsmith.clean.media import clean_news

@@ -25,7 +25,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.schemas import JUDGED, PAIRS, VALUES, bucketed
 from sitemapsmith.pipeline.values import DateCleaner
-from sitemapsmith.policy.verdict import Mention, Standing, Verdict, judge
+from sitemapsmith.policy.verdict import Inclusion, Mention, Verdict, judge
 
 DUPLICATE_URL = Rule(
     "duplicate-url", Subject.URL, Severity.WARNING, Action.CHANGED,
@@ -172,9 +172,11 @@ def _judged(rows: pl.DataFrame, unread_roots: tuple[str, ...], issues: Issues) -
     verdicts = {case: judge(Mention(case % _MENTIONS), seen[case // _MENTIONS]) for case in cases}
     if len(texts):
         rows = _by_what_was_seen(rows, verdicts, issues)
-    standings = {case: int(verdict.standing) for case, verdict in verdicts.items()}
-    rows = rows.with_columns(standing=rows["case"].replace_strict(standings, return_dtype=pl.UInt8))
-    rows = rows.with_columns(pl.col("is_entry") & (pl.col("standing") < Standing.EXTERNAL))
+    inclusions = {case: int(verdict.inclusion) for case, verdict in verdicts.items()}
+    rows = rows.with_columns(
+        inclusion=rows["case"].replace_strict(inclusions, return_dtype=pl.UInt8)
+    )
+    rows = rows.with_columns(pl.col("is_entry") & (pl.col("inclusion") < Inclusion.EXTERNAL))
     return rows.filter(pl.col("is_entry") | pl.col("label").is_not_null())
 
 
@@ -184,12 +186,12 @@ def _by_what_was_seen(
     """Give all a page's rows the case of its observation, or of the best of several."""
     found = ((case, issue) for case in verdicts for issue in verdicts[case].about_page)
     issues.add_by(rows["case"], found, rows)
-    order = sorted(verdicts, key=lambda case: (case < _MENTIONS, verdicts[case].standing, case))
+    order = sorted(verdicts, key=lambda case: (case < _MENTIONS, verdicts[case].inclusion, case))
     best = pl.col("case").replace_strict(order, range(len(order))).min().over("id")
     rows = rows.with_columns(case=pl.lit(pl.Series(order)).gather(best))
     listing = rows.filter(mention=Mention.ROW)
     found = ((case, issue) for case in verdicts for issue in verdicts[case].about_rows)
     issues.add_by(listing["case"], found, listing)
-    unfit = (case for case in verdicts if verdicts[case].standing == Standing.UNFIT)
+    unfit = (case for case in verdicts if verdicts[case].inclusion == Inclusion.UNFIT)
     reasons = {case: why.message for case in unfit if (why := verdicts[case].objection)}
     return rows.with_columns(objection=rows["case"].replace_strict(reasons, default=None))

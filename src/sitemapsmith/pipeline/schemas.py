@@ -3,7 +3,7 @@
 import polars as pl
 from polars.datatypes import DataTypeClass
 
-from sitemapsmith.bulk.media import NEWS, VIDEO
+from sitemapsmith.bulk.cells import NEWS, VIDEO
 from sitemapsmith.clean.fields import FIELDS, Type
 
 PolarsDataType = pl.DataType | DataTypeClass
@@ -54,7 +54,7 @@ PAIRS = pl.Schema({"label": pl.UInt64, "home": pl.UInt64})
 JUDGED = pl.Schema(
     {
         **_URL,
-        "standing": pl.UInt8,
+        "inclusion": pl.UInt8,
         "objection": pl.String,  # why an unfit page is so
         "is_entry": pl.Boolean,
         "is_visitor": pl.Boolean,

@@ -31,7 +31,7 @@ SEVERAL = "*"  # in place of the codes of a locale that has more than one
 _NUMBERED = {"page": "id", "path": "path", "group": "group", "link_set": "link_set"}
 _CODES = ("lang", "code", "locale")
 _ORDER = ("label", "rank", "link_set", "place")
-_FLAGS = ("standing", "is_own", "is_visitor", "is_entry")
+_FLAGS = ("inclusion", "is_own", "is_visitor", "is_entry")
 
 
 class Wording(NamedTuple):

@@ -23,8 +23,7 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import MAX_NEWS, Limits
-from sitemapsmith.model.parts import LANGUAGE, Part
-from sitemapsmith.model.sections import DEFAULT_SECTION
+from sitemapsmith.model.sections import DEFAULT_SECTION, LANGUAGE, Part
 from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.link import Linked
 from sitemapsmith.pipeline.schemas import BLOCKS

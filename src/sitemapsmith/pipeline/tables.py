@@ -9,16 +9,15 @@ from typing import Any, cast
 import orjson
 import polars as pl
 
-from sitemapsmith.bulk.cells import owners, text_series
+from sitemapsmith.bulk.cells import VIDEO, owners, text_series
 from sitemapsmith.bulk.issues import LINES_A_FILE
-from sitemapsmith.bulk.media import VIDEO
 from sitemapsmith.bulk.slices import in_runs
 from sitemapsmith.clean.fields import FLAT_NAMES
 from sitemapsmith.clean.media import one_line
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.page import REPEAT_MARK, Video
+from sitemapsmith.model.page import REPEAT_SEPARATOR, Video
 from sitemapsmith.model.records import Observation
-from sitemapsmith.xml.tag_columns import TagColumn
+from sitemapsmith.xml.plain_columns import TagColumn
 
 _LINKS = pl.Schema({"set": pl.UInt32, "code": pl.String, "loc": pl.String})
 
@@ -116,8 +115,8 @@ def _link_sets(batch: Batch) -> tuple[pl.Series, pl.DataFrame]:
     sets = [link_sets[row] or () for row in firsts.to_list()]
     pairs = list(chain.from_iterable(sets))
     codes, locs = (text_series(list(map(itemgetter(side), pairs))) for side in (0, 1))
-    if not batch.documents and codes.str.contains(REPEAT_MARK, literal=True).any():
-        codes = codes.str.replace(f"{REPEAT_MARK}[0-9]+$", "")
+    if not batch.documents and codes.str.contains(REPEAT_SEPARATOR, literal=True).any():
+        codes = codes.str.replace(f"{REPEAT_SEPARATOR}[0-9]+$", "")
     links = pl.DataFrame([firsts.gather(owners(map(len, sets))), codes.fill_null(""), locs], _LINKS)
     numbers = identities.replace_strict(identities.gather(firsts), firsts)
     return numbers, links.drop_nulls("loc")

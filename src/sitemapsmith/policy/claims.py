@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sitemapsmith.clean.languages import X_DEFAULT
-from sitemapsmith.policy.verdict import Standing
+from sitemapsmith.policy.verdict import Inclusion
 
 BAD_CODE = ""  # stands for a code that cannot be published; its link still counts as a link back
 
@@ -19,7 +19,7 @@ class Claim(NamedTuple):
     """A claim is one row about a page."""
 
     page: int
-    standing: Standing
+    inclusion: Inclusion
     is_own: bool  # the row is the page's, and so is any link set; else something else names it
     locale: int | None = None  # the number of the site's locale that the URL fits
     path: int | None = None  # the same for URLs that the locales make translations
@@ -35,7 +35,7 @@ class ClaimedPage:
     """This gathers all the claims about one page. Its issues are reported at the claim `at`."""
 
     number: int
-    standing: Standing
+    inclusion: Inclusion
     at: int
     locale_codes: frozenset[str] = frozenset()
     path: int | None = None
@@ -50,12 +50,12 @@ class ClaimedPage:
 
     @property
     def can_be_linked(self) -> bool:
-        return self.standing < Standing.UNFIT and not self.is_void
+        return self.inclusion < Inclusion.UNFIT and not self.is_void
 
     @property
     def is_added(self) -> bool:
         """Tell whether only a link asks for the page's entry."""
-        return self.standing in (Standing.ADDED, Standing.ADDED_UNREAD)
+        return self.inclusion in (Inclusion.ADDED, Inclusion.ADDED_UNREAD)
 
     @property
     def fixed_codes(self) -> frozenset[str]:
@@ -87,7 +87,7 @@ class Claims:
         self.default_rows: list[tuple[ClaimedPage, int | None]] = []  # lang is x-default; the group
         for at, claim in enumerate(claims):
             if claim.page not in pages:
-                pages[claim.page] = ClaimedPage(claim.page, Standing(claim.standing), at)
+                pages[claim.page] = ClaimedPage(claim.page, Inclusion(claim.inclusion), at)
             page = pages[claim.page]
             page.is_visitor &= claim.is_visitor
             if claim.locale is not None:

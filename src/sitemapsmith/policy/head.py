@@ -11,7 +11,7 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.policy.claims import Claim
 from sitemapsmith.policy.hreflang import resolve
-from sitemapsmith.policy.verdict import Standing
+from sitemapsmith.policy.verdict import Inclusion
 from sitemapsmith.text.display import escape_xml
 from sitemapsmith.text.encoding import comparison_key
 
@@ -82,7 +82,7 @@ def link_set(alternates: Mapping[str, str], site: Site) -> list[tuple[str, str]]
         claims.append(
             Claim(
                 page,
-                Standing.LISTED if is_ours else Standing.EXTERNAL,
+                Inclusion.LISTED if is_ours else Inclusion.EXTERNAL,
                 is_own=is_ours,
                 locale=site.locales.index(locale) if locale else None,
                 path=paths.setdefault(locale.shared_part(key), len(paths)) if locale else None,
@@ -96,7 +96,7 @@ def link_set(alternates: Mapping[str, str], site: Site) -> list[tuple[str, str]]
 @lru_cache(maxsize=256)
 def _links_for(claims: tuple[Claim, ...], site: Site) -> Mapping[str, int]:
     """Where --locale splits the pages, it is not known which cluster this page is in."""
-    listed = {claim.page for claim in claims if claim.standing.is_listed}
+    listed = {claim.page for claim in claims if claim.inclusion.is_listed}
     clusters = [c for c in resolve(claims, site).clusters if listed.intersection(c.members)]
     return clusters[0].links if len(clusters) == 1 else {}
 

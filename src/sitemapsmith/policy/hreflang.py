@@ -27,7 +27,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.claims import Claim, ClaimedPage, Claims, LinkSet
 from sitemapsmith.policy.returns import NO_RETURN, NO_SELF, LinkIssue, declared_link_issues
-from sitemapsmith.policy.verdict import Standing
+from sitemapsmith.policy.verdict import Inclusion
 
 CONFLICT = Rule(
     "hreflang-conflict", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
@@ -112,7 +112,7 @@ class _Resolver:
     def __init__(self, claims: Claims) -> None:
         self._claims, self._issues = claims, list[LinkIssue]()
         linkable = (page for page in claims.pages if page.can_be_linked)
-        self._pages = [page for page in linkable if page.standing != Standing.SELECTOR]
+        self._pages = [page for page in linkable if page.inclusion != Inclusion.SELECTOR]
         # Each set that counts, and the pages for which it does.
         self._declarers: defaultdict[LinkSet, list[ClaimedPage]] = defaultdict(list)
         self._codes: dict[ClaimedPage, set[str]] = {}
@@ -350,7 +350,7 @@ class _Resolver:
         borrowers = defaultdict(list)
         for root, pages in members.items():
             default = links[root].get(X_DEFAULT)
-            if default and default.standing.is_listed and default not in pages:
+            if default and default.inclusion.is_listed and default not in pages:
                 borrowers[default].append(root)
         taken = {page for pages in members.values() for page in pages}
         for default, roots in borrowers.items():
@@ -400,7 +400,7 @@ class _Resolver:
         return {code for counted in counts for code, count in counted.items() if count > 1}
 
     def _report_borrowed(self, default: ClaimedPage, page: ClaimedPage) -> None:
-        if page.standing.is_listed:
+        if page.inclusion.is_listed:
             rule = NO_RETURN.mild.with_action(Action.WARNING)
             message = "the x-default alternate of {} is no version of it, so it cannot link back"
             languages = min(self._codes[page]), X_DEFAULT

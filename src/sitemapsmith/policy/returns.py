@@ -7,7 +7,7 @@ from sitemapsmith.clean.languages import X_DEFAULT, link_order
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.claims import BAD_CODE, ClaimedPage, Claims
-from sitemapsmith.policy.verdict import Standing
+from sitemapsmith.policy.verdict import Inclusion
 
 NO_SELF = Rule(
     "hreflang-no-self", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
@@ -72,15 +72,15 @@ class LinkIssue(NamedTuple):
     languages: tuple[str, str] | None = None  # from and to, if it is about a link's far end
 
 
-# For each standing of a link's target: the rule, and what to say. For a bad target, the verdict's
+# For each inclusion of a link's target: the rule, and what to say. For a bad target, the verdict's
 # objection follows.
 _FAULTS = {
-    Standing.LISTED: (NO_RETURN, " does not link back"),
-    Standing.ADDED: (NO_RETURN, " has no entry"),
-    Standing.ADDED_UNREAD: (NOT_VERIFIED.mended, " has no entry in what was read"),
-    Standing.EXTERNAL: (NOT_VERIFIED, " is on another site, whose sitemap has to link back"),
-    Standing.UNFIT: (BAD_TARGET, ""),
-    Standing.UNKNOWN: (BAD_TARGET.with_severity(None), " is no page that can be listed"),
+    Inclusion.LISTED: (NO_RETURN, " does not link back"),
+    Inclusion.ADDED: (NO_RETURN, " has no entry"),
+    Inclusion.ADDED_UNREAD: (NOT_VERIFIED.mended, " has no entry in what was read"),
+    Inclusion.EXTERNAL: (NOT_VERIFIED, " is on another site, whose sitemap has to link back"),
+    Inclusion.UNFIT: (BAD_TARGET, ""),
+    Inclusion.UNKNOWN: (BAD_TARGET.with_severity(None), " is no page that can be listed"),
 }
 
 
@@ -111,15 +111,15 @@ def declared_link_issues(
         # One issue for a pair of pages, under its language rather than under x-default.
         targets = dict(sorted(links, key=lambda link: link_order(link[1]), reverse=True))
         for target, code in targets.items():
-            is_returned = target.standing == Standing.LISTED and target.names(page)
-            cannot_tell = target.standing in (Standing.KEPT, Standing.SELECTOR)
+            is_returned = target.inclusion == Inclusion.LISTED and target.names(page)
+            cannot_tell = target.inclusion in (Inclusion.KEPT, Inclusion.SELECTOR)
             if is_returned or cannot_tell or (page, target) in reported:
                 continue
-            rule, fault = _FAULTS[target.standing]
+            rule, fault = _FAULTS[target.inclusion]
             if rule == NO_RETURN:
                 rule = rule.mild if code == X_DEFAULT else rule
                 is_unused = page in unlinked and (
-                    target.standing == Standing.LISTED or target.is_void
+                    target.inclusion == Inclusion.LISTED or target.is_void
                 )
                 if is_unused or (page, target) in refused:
                     rule = rule.with_action(None)

@@ -167,7 +167,7 @@ class Mention(IntEnum):
     NONE = 4  # nothing asks for an entry, but a page may link to it
 
 
-class Standing(IntEnum):
+class Inclusion(IntEnum):
     """This says what becomes of a URL. Where several sources saw it, the least counts."""
 
     LISTED = 0
@@ -181,22 +181,22 @@ class Standing(IntEnum):
 
     @property
     def is_listed(self) -> bool:
-        return self < Standing.EXTERNAL
+        return self < Inclusion.EXTERNAL
 
 
 class Verdict(NamedTuple):
-    standing: Standing
+    inclusion: Inclusion
     objection: Issue | None = None  # what speaks against the page
     about_page: tuple[Issue, ...] = ()  # to say where the page was seen
     about_rows: tuple[Issue, ...] = ()  # to say at each row that lists it
 
 
 _BY_MENTION_ALONE = {
-    Mention.ROW: Standing.LISTED,
-    Mention.ALTERNATE: Standing.ADDED,
-    Mention.UNREAD_ALTERNATE: Standing.ADDED_UNREAD,
-    Mention.EXTERNAL: Standing.EXTERNAL,
-    Mention.NONE: Standing.UNKNOWN,
+    Mention.ROW: Inclusion.LISTED,
+    Mention.ALTERNATE: Inclusion.ADDED,
+    Mention.UNREAD_ALTERNATE: Inclusion.ADDED_UNREAD,
+    Mention.EXTERNAL: Inclusion.EXTERNAL,
+    Mention.NONE: Inclusion.UNKNOWN,
 }
 
 
@@ -207,7 +207,7 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
         return Verdict(_BY_MENTION_ALONE[mention])
     objection = _objection_to(seen)
     if objection is None:
-        return _on_a_doubt(mention, seen) if seen.kind else Verdict(Standing.LISTED)
+        return _on_a_doubt(mention, seen) if seen.kind else Verdict(Inclusion.LISTED)
 
     # A page that cannot be indexed is a fault only in a sitemap. A build notes it wherever it is.
     rule, message = objection[:2]
@@ -218,16 +218,16 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
         why = "it is on the list, but what was seen of the page rules it out"
         overruled = Issue(OVERRULED.with_severity(None), why)
-        standing = Standing.SELECTOR if seen.is_selector else Standing.UNFIT
-        return Verdict(standing, objection, (note,), (finding, overruled))
+        inclusion = Inclusion.SELECTOR if seen.is_selector else Inclusion.UNFIT
+        return Verdict(inclusion, objection, (note,), (finding, overruled))
     if mention != Mention.ROW:
-        standing = _BY_MENTION_ALONE[mention]
+        inclusion = _BY_MENTION_ALONE[mention]
         # A page that is listed all the same is no loss to a build, but a check has not seen it.
         silent = Issue(note.rule.with_action(None), message)
-        return Verdict(standing, objection, (silent if standing.is_listed else note,))
+        return Verdict(inclusion, objection, (silent if inclusion.is_listed else note,))
     action = Action.WARNING if rule.is_unread else Action.KEPT
     kept = Issue(rule.with_severity(None).with_action(action), f"{message}; its entry is kept")
-    return Verdict(Standing.KEPT, objection, (), (kept,) if is_no_page else (finding, kept))
+    return Verdict(Inclusion.KEPT, objection, (), (kept,) if is_no_page else (finding, kept))
 
 
 def _on_a_doubt(mention: Mention, seen: Observation) -> Verdict:
@@ -235,10 +235,10 @@ def _on_a_doubt(mention: Mention, seen: Observation) -> Verdict:
     rule = _RULE_OF_KIND[Kind(seen.kind or "")].with_severity(None)
     if seen.rank == Rank.HELD_BACK and mention != Mention.ROW:
         note = Issue(rule.with_action(Action.HELD_BACK), seen.reason)
-        return Verdict(Standing.UNFIT, note, (note,))
+        return Verdict(Inclusion.UNFIT, note, (note,))
     advice = Issue(rule.with_severity(Severity.ADVICE).with_action(None), seen.reason)
     note = Issue(rule.with_action(Action.DOUBTFUL), seen.reason)
-    return Verdict(Standing.LISTED, None, (note,), (advice,))
+    return Verdict(Inclusion.LISTED, None, (note,), (advice,))
 
 
 def _objection_to(seen: Observation) -> Issue | None:

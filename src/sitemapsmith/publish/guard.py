@@ -21,15 +21,14 @@ from typing import Protocol, TypeVar
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import count_parts, page_marks
+from sitemapsmith.bulk.columns import by_locale, count_parts, lasting_keys
 from sitemapsmith.bulk.keys import KeySet, count_among
-from sitemapsmith.bulk.locales import by_locale
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import RefusedError
 from sitemapsmith.model.page import Page
-from sitemapsmith.model.parts import FAMILY, LANGUAGE, SECTION, WHOLE, Part
+from sitemapsmith.model.sections import FAMILY, LANGUAGE, SECTION, WHOLE, Part
 from sitemapsmith.model.stamp import prefix_in
 from sitemapsmith.publish.live import LiveSitemap, pages_pile
 from sitemapsmith.text.display import plural
@@ -44,7 +43,7 @@ _RENAMED_SHARE = 0.9
 # A sample of this size is never a tenth off by chance, so this share of it is plainly over half.
 _FEWEST_SAMPLED, _PLAINLY_MOST = 1000, 0.7
 _NAMED, _NAMED_SECTIONS = 5, 30  # how many losses a message names
-_STEM, _LEAF = "mark", "leaf"  # columns of `page_marks`
+_STEM, _LEAF = "stem", "leaf"  # columns of `lasting_keys`
 _KINDS = (WHOLE, SECTION, LANGUAGE)
 
 
@@ -54,7 +53,7 @@ class Planned(Protocol):
     parts: Counter[Part]
     sections: set[str]
 
-    def marks(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
+    def lasting_keys(self, columns: Sequence[str], prefixes: Mapping[str, str]) -> pl.DataFrame:
         """Return these keys of its pages. For a section in `prefixes`, take one file's only."""
 
 
@@ -122,7 +121,7 @@ class Guard:
         if not self.urls_before or self._sample_stays(planned):
             return
         sources = self._sources
-        stays = partial(_has, _STEM, KeySet(planned.marks([_STEM], {})))
+        stays = partial(_has, _STEM, KeySet(planned.lasting_keys([_STEM], {})))
         before, kept = self._count(stays)
         lost = sum(count - kept[part] for part, count in before.items() if part.kind == WHOLE)
         if lost and sources.empty:
@@ -161,7 +160,7 @@ class Guard:
         if any(prefix_in(name) and files[name].stamp.urls < _FEWEST_SAMPLED for name in firsts):
             return False
         prefixes = {str(files[name].section): prefix_in(name) for name in firsts}
-        stems = KeySet(planned.marks([_STEM], prefixes))
+        stems = KeySet(planned.lasting_keys([_STEM], prefixes))
         samples = (_has(_STEM, stems, self._live.own_pages(name)) for name in firsts)
         return all(stays.sum() >= len(stays) * _PLAINLY_MOST for stays in samples)
 
@@ -180,7 +179,7 @@ class Guard:
             return _keys(_LEAF, pages.filter(~stays(pages)))
 
         live = KeySet(self._map_pages(partial(_keys, _STEM)))
-        stems, leaves = planned.marks([_STEM, _LEAF], {})
+        stems, leaves = planned.lasting_keys([_STEM, _LEAF], {})
         new = leaves.filter(~live.has(stems))
         lost = pl.concat(self._map_pages(lost_leaves))
         renamed = KeySet([lost.filter(count_among(lost, [new]) >= count_among(lost, [lost]))])
@@ -252,7 +251,7 @@ class Guard:
 
 def _keys(name: str, pages: pl.DataFrame) -> pl.Series:
     """Return each page's stem, leaf or family."""
-    return pages.select(page_marks(pl.col("url"))[name].alias(name)).to_series()
+    return pages.select(lasting_keys(pl.col("url"))[name].alias(name)).to_series()
 
 
 def _has(name: str, keys: KeySet, pages: pl.DataFrame) -> pl.Series:

@@ -15,7 +15,7 @@ from typing import NamedTuple, Protocol
 SECONDS = 30.0
 LOCK_NAME = ".sitemapsmith.lock"
 # In each span of `SECONDS`, the holder rewrites the file and a waiter reads it so many times.
-_RENEWALS, _LOOKS = 6, 30
+RENEWALS, _LOOKS = 6, 30
 
 _log = logging.getLogger(__name__)
 
@@ -87,7 +87,7 @@ class Lease:
         return self._is_ours(self._file.read())
 
     def _renew_until(self, is_done: Event) -> None:
-        while not is_done.wait(SECONDS / _RENEWALS):
+        while not is_done.wait(SECONDS / RENEWALS):
             with suppress(OSError):  # `confirm` tries again, and tells the build
                 self._renew()
 

@@ -23,7 +23,7 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.batch import Batch, Document
 from sitemapsmith.model.limits import PROFILES, USUAL_NAMES
 from sitemapsmith.model.page import Page
-from sitemapsmith.model.parts import LANGUAGE, SECTION, WHOLE
+from sitemapsmith.model.sections import LANGUAGE, SECTION, WHOLE
 from sitemapsmith.model.stamp import (
     STAMP_BYTES,
     Stamp,

@@ -12,9 +12,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from sitemapsmith.bulk.columns import comparison_keys
+from sitemapsmith.bulk.columns import by_locale, comparison_keys, shared_parts
 from sitemapsmith.bulk.keys import digests
-from sitemapsmith.bulk.locales import by_locale, shared_parts
 from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.languages import clean_language
 from sitemapsmith.clean.site import Site

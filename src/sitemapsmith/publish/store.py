@@ -21,9 +21,6 @@ class FileVersion(NamedTuple):
     tag: str  # it changes when the file does
 
 
-Version = FileVersion  # MOVED
-
-
 @runtime_checkable
 class Store(Protocol):
     """Names are relative and use `/`. A store is sent to Spark's executors, so it is picklable."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from sitemapsmith.jobs.diff.formats import diff_output as diff_output  # MOVED
 from sitemapsmith.model.options import Language, ReportFormat
 from sitemapsmith.reports import machines, spreadsheets, text
 from sitemapsmith.reports.brief import Brief

@@ -195,6 +195,3 @@ def _pairs(report: Report, *rules: str, known: bool = False) -> Counter[tuple[st
 def _language_counts(group: FindingGroup) -> Iterator[tuple[str, int]]:
     for rows in group.rows.frames("languages"):
         yield from rows["languages"].drop_nulls().value_counts().iter_rows()
-
-
-Outcome = PageOutcome  # MOVED

@@ -7,12 +7,14 @@ but it still reads all that the group stores of their columns.
 import math
 import os
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
+from tempfile import TemporaryFile
+from threading import Lock
 
 import polars as pl
 
 from sitemapsmith.bulk import memory
-from sitemapsmith.bulk.panics import without_panic_lines
 from sitemapsmith.model.batch import BATCH_ROWS, Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.choice import Choice
@@ -24,6 +26,8 @@ from sitemapsmith.web.copies import LocalFile
 SLICE_BYTES = 32 << 20
 # Each slice reads its row group again, so without a limit time would grow with the size squared.
 _MOST_SLICES_A_GROUP = 32
+_STDERR = 2
+_ONE_AT_A_TIME = Lock()
 
 
 def parquet_batches(path: LocalFile, choice: Choice) -> Iterator[Batch]:
@@ -37,7 +41,7 @@ def parquet_batches(path: LocalFile, choice: Choice) -> Iterator[Batch]:
 class _ParquetFile:
     def __init__(self, path: LocalFile) -> None:
         self._file = str(path)
-        with without_panic_lines():
+        with _without_panic_lines():
             self._scan = pl.scan_parquet(os.fspath(path), glob=False)
             self._schema = self._scan.collect_schema()
         self._names = self._schema.names()
@@ -104,7 +108,7 @@ class _ParquetFile:
 
 
 def _collected(query: pl.LazyFrame) -> pl.DataFrame:
-    with without_panic_lines():
+    with _without_panic_lines():
         return query.collect()
 
 
@@ -132,3 +136,23 @@ def _runs(sizes: Sequence[int]) -> Iterator[slice]:
 
 def _shared(one: range, other: range) -> range:
     return range(max(one.start, other.start), min(one.stop, other.stop))
+
+
+@contextmanager
+def _without_panic_lines() -> Iterator[None]:
+    """What the process writes to standard error is held back, and shown unless the block fails."""
+    with _ONE_AT_A_TIME, ExitStack() as stack:
+        try:
+            held = stack.enter_context(TemporaryFile())
+            terminal = stack.enter_context(os.fdopen(os.dup(_STDERR), "wb", buffering=0))
+        except OSError:  # there is no disk to write to, or no standard error
+            yield
+            return
+        os.dup2(held.fileno(), _STDERR)
+        try:
+            yield
+        finally:
+            os.dup2(terminal.fileno(), _STDERR)
+        held.seek(0)
+        with suppress(OSError):
+            terminal.writelines(held)

@@ -8,7 +8,6 @@ from urllib.parse import unquote
 
 # RFC 3986 section 3.3 allows these in a path segment, besides letters, digits and escapes.
 SEGMENT_PUNCTUATION = "-._~!$&'()*+,;=:@"
-SEGMENT_MARKS = SEGMENT_PUNCTUATION  # MOVED
 _ALLOWED = string.ascii_letters + string.digits + SEGMENT_PUNCTUATION + "/?%"
 # Hexadecimal digits become 0, other allowed characters -, and forbidden ones !.
 _KINDS = dict.fromkeys(_ALLOWED, "-") | dict.fromkeys(string.hexdigits, "0") | {"%": "%"}

@@ -21,7 +21,6 @@ import aiohttp
 from multidict import CIMultiDict, MultiMapping
 from yarl import URL
 
-from sitemapsmith import __version__
 from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
@@ -30,6 +29,7 @@ from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.records import PASSING_STATUSES
 from sitemapsmith.policy.robots import MAX_ROBOTS_BYTES, Robots
 from sitemapsmith.text.secrets import hide_secrets
+from sitemapsmith.version import __version__
 from sitemapsmith.web import pace
 from sitemapsmith.web.addresses import GuardedResolver
 from sitemapsmith.web.codings import CodingError, Decoder, decoder_for
@@ -104,7 +104,6 @@ class Client:
             auth = unquote(f"{address.username}:{address.password}")
         target = address.origin + address.pathname + address.search
         self.staging = Staging.between(target, site)
-        self.stand_in = self.staging  # MOVED
         self._token = AccessToken(target)
         self.inward = Inward(self.staging, self._token)
         self.target = self.inward(target)

@@ -7,7 +7,7 @@ from typing import cast
 
 from sitemapsmith.clean.fields import FIELDS, Field, Type
 from sitemapsmith.model.batch import Batch
-from sitemapsmith.model.page import REPEAT_MARK, Links, Page
+from sitemapsmith.model.page import REPEAT_SEPARATOR, Links, Page
 
 
 def pages_of(batch: Batch) -> Iterator[Page]:
@@ -23,7 +23,7 @@ def links_by_code(links: Links | None) -> dict[str, str]:
         by_code, uses = {}, Counter[str]()
         for code, url in dict.fromkeys(links):
             uses[code] += 1
-            by_code[code if uses[code] == 1 else f"{code}{REPEAT_MARK}{uses[code]}"] = url
+            by_code[code if uses[code] == 1 else f"{code}{REPEAT_SEPARATOR}{uses[code]}"] = url
     return by_code
 
 

@@ -14,9 +14,7 @@ from sitemapsmith.model.batch import Document
 from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.policy.robots import Robots
-from sitemapsmith.web.body import Body
-from sitemapsmith.web.client import Client, Response
-from sitemapsmith.web.robots import fetch_robots
+from sitemapsmith.web.client import Body, Client, Response, fetch_robots
 from sitemapsmith.xml.bytestream import MAX_FILE_BYTES, StopReadingError, inflated
 from sitemapsmith.xml.file_sources import (
     FileRef,

@@ -52,6 +52,3 @@ class StoredSitemap:
 
     def robots(self) -> None:
         return None
-
-
-Stored = StoredSitemap  # MOVED

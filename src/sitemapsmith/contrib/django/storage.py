@@ -13,8 +13,8 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.publish.folder import FolderStore
 from sitemapsmith.publish.lease import LOCK_NAME, Held, Lease
 from sitemapsmith.publish.store import (
+    FileVersion,
     Store,
-    Version,
     content_type,
     may_be_host,
     may_be_ours,
@@ -87,14 +87,14 @@ class StorageStore:
             data = packed(name, [data])
         return data if data is None or length < 0 else data[:length]
 
-    def version(self, name: str) -> Version | None:
+    def version(self, name: str) -> FileVersion | None:
         """Tell versions apart by their content, as a storage's times may be too coarse."""
         if (data := self._stored(name)) is None:
             return None
         modified = None
         with suppress(OSError), _as_os_errors():
             modified = self._storage.get_modified_time(self._path(name)).timestamp()
-        return Version(modified, hashlib.sha256(data).hexdigest()[:32])
+        return FileVersion(modified, hashlib.sha256(data).hexdigest()[:32])
 
     def holds(self, name: str, data: bytes) -> bool:
         stored = self._stored(name)

@@ -65,7 +65,9 @@ class Destination:
                 )
         self._recorder = None
         if options.changes is not None:
-            from sitemapsmith.jobs.changes import ChangeRecorder  # most builds need no XML parser
+            from sitemapsmith.jobs.build.changes import (
+                ChangeRecorder,
+            )  # most builds need no XML parser
 
             self._recorder = ChangeRecorder(options.changes, timeout)
         name = options.only_section

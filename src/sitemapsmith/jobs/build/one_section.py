@@ -13,6 +13,7 @@ import polars as pl
 
 from sitemapsmith.bulk.cells import rows_where, text_series
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys, key_of
+from sitemapsmith.bulk.keys import digests
 from sitemapsmith.clean import urls
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import clean_section
@@ -27,7 +28,7 @@ from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.sections import Sections, Ties, joined, language_suffix, ties_of
 from sitemapsmith.sources.section_rows import SectionRows, in_section
 from sitemapsmith.text.display import plural
-from sitemapsmith.xml.stored import Stored
+from sitemapsmith.xml.stored import StoredSitemap
 
 Turn = Callable[[Site], AbstractContextManager[LiveSitemap]]
 
@@ -128,7 +129,7 @@ def _ties_of(batch: Batch, site: Site) -> Ties:
 class _Outdated(NamedTuple):
     """The pages about which the new source overrules the other sections' live files.
 
-    Each is a series of hashes, as in `Ties`.
+    Each is a series of digests, as in `Ties`.
     """
 
     listed: pl.Series  # the pages that it has rows for
@@ -146,7 +147,7 @@ def _carried_batches(
 
     file, prefix = live.ours[name], "" if word == DEFAULT_SECTION else f"{word}-"
     language = None if file.section in (None, word) else language_suffix(file, prefix)
-    events = refusing_unread(Walk(Stored(live.store.read, name)))
+    events = refusing_unread(Walk(StoredSitemap(live.store.read, name)))
     for batch in sitemap_batches(events, name, Coverage.WHOLE):
         if batch.rows:
             _refuse_respelling(text_series(batch.locs), word, site)
@@ -181,8 +182,8 @@ def _without_pages_named_as_translations(batch: Batch, listed: pl.Series) -> Bat
     return rows_where(batch, ~locs.is_in([loc for loc in hrefs if hrefs[loc] - own]))
 
 
-def _among(texts: pl.Series, hashes: pl.Series) -> set[str]:
-    return set(texts.filter(comparison_keys(texts).hash().is_in(hashes.implode())))
+def _among(texts: pl.Series, pages: pl.Series) -> set[str]:
+    return set(texts.filter(digests(comparison_keys(texts)).is_in(pages.implode())))
 
 
 def _current_links(batch: Batch, outdated: _Outdated) -> list[Links | None]:

@@ -7,8 +7,8 @@ from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.inputs.linked import LinkedSitemaps
 from sitemapsmith.model.limits import STYLESHEET
 from sitemapsmith.model.options import PublishOptions
-from sitemapsmith.model.parts import LANGUAGE, SECTION
 from sitemapsmith.model.results import BuildResult, ChangeCount, SitemapFile
+from sitemapsmith.model.sections import LANGUAGE, SECTION
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.files import Beside, Plan
 from sitemapsmith.publish.live import LiveSitemap, folder_of

@@ -141,7 +141,7 @@ class Audit:
     def _crawl(self, client: "Client", site: Site) -> None:
         from sitemapsmith.inputs.crawling import open_crawler
 
-        options, site = self._options, site.with_base_only() if client.stand_in else site
+        options, site = self._options, site.with_base_only() if client.staging else site
         gap = "only the pages of --children were fetched" if options.children else None
         path = state_path(site, options.pages, None, ".check") if options.crawl.verify else None
         job = (
@@ -169,7 +169,7 @@ class Audit:
             pages = [record._replace(links=()) for record in known]
             self._add(pages, are_served=True)
             if not crawler.queue:
-                crawler.ledger.discard()
+                crawler.state.discard()
         self.pages = sum(record.is_requested for record in pages)
         self._issues += crawler.traps.issues(client.target)
         self._files = FileProbes(site, listed)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import polars as pl
 
-from sitemapsmith.bulk.difference import Difference, fields_text
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.clean.site import Site
 from sitemapsmith.inputs.idle import diff_hints
+from sitemapsmith.jobs.diff.difference import Difference, fields_text
 from sitemapsmith.jobs.diff.sides import OtherSource, Side, sitemap_location, sitemap_side
 from sitemapsmith.jobs.output import Output
 from sitemapsmith.model.batch import Document

@@ -6,8 +6,8 @@ from itertools import chain, islice
 
 import polars as pl
 
-from sitemapsmith.bulk.difference import Difference, names_in
 from sitemapsmith.bulk.spool import conformed
+from sitemapsmith.jobs.diff.difference import Difference, names_in
 from sitemapsmith.model.options import DiffFormat, Language
 from sitemapsmith.model.results import Move, MoveOutcome
 from sitemapsmith.reports.cells import encoded, legible_urls, mapped, printable_texts

@@ -127,7 +127,9 @@ def _serves_a_table(address: str, site: Site | None, http: HttpOptions) -> bool:
 
 def sitemap_side(location: str, site: Site | None, options: DiffOptions) -> Side:
     http, progress = options.sources.http, options.sources.progress
-    reading = Reading(location, site, ReadOptions(http, options.children, progress))
+    reading = Reading(
+        location, site, ReadOptions(http=http, children=options.children, progress=progress)
+    )
     address = location if is_web(location) else None
     (pages := SideWriter()).add_events(reading.entries)
     return replace(pages.side(), address=address, files=reading.files)

@@ -4,14 +4,13 @@ import asyncio
 import os
 import shutil
 import time
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 
 from sitemapsmith.clean.origins import parse_web_url
 from sitemapsmith.model.errors import UsageError, missing_extra
 from sitemapsmith.model.options import CrawlOptions
-from sitemapsmith.pages.crawl.fetch import Render
 from sitemapsmith.pages.html import MAX_PAGE_BYTES
 from sitemapsmith.web.client import USER_AGENT, Body, Client, Response
 
@@ -49,7 +48,9 @@ _WATCH = """
 
 
 @asynccontextmanager
-async def rendering(client: Client, options: CrawlOptions) -> AsyncIterator[Render]:
+async def rendering(
+    client: Client, options: CrawlOptions
+) -> AsyncIterator[Callable[[str, Response], Awaitable[tuple[bytes, str]]]]:
     path = options.chromium or next(filter(None, map(shutil.which, _NAMES)), None)
     async with async_playwright() as playwright:
         try:

@@ -59,7 +59,6 @@ class Crawler:
     ) -> None:
         site = fetcher.site
         self.fetcher, self.state, self._progress = fetcher, state, progress
-        self.ledger = state  # MOVED
         self._site, self._options, self._wanted = site, options, wanted
         self.fetched = 0
         self.failures: Counter[str] = Counter()  # by cause

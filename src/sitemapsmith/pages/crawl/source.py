@@ -35,8 +35,8 @@ from sitemapsmith.policy.verdict import (
     PAGE_NOT_CANONICAL,
     PAGE_REDIRECTS,
     PAGE_UNREACHABLE,
+    Inclusion,
     Mention,
-    Standing,
     few_of,
     judge,
 )
@@ -45,7 +45,7 @@ from sitemapsmith.sources.records import page_columns
 from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.encoding import comparison_key
 from sitemapsmith.web.client import NO_BODY, Client
-from sitemapsmith.xml.served import Served
+from sitemapsmith.xml.remote import Served
 from sitemapsmith.xml.walk import pages_in
 
 _FEW_PAGES = 5
@@ -211,7 +211,7 @@ class CrawlSource:
             if (
                 live
                 and may_be_kept
-                and judge(Mention.ROW, self.seen.observe(record)[1]).standing == Standing.KEPT
+                and judge(Mention.ROW, self.seen.observe(record)[1]).inclusion == Inclusion.KEPT
             ):
                 self._kept.append(replace(live, section=None))
             yield record

@@ -12,7 +12,6 @@ from dataclasses import replace
 import polars as pl
 
 from sitemapsmith.bulk.columns import comparison_keys
-from sitemapsmith.bulk.difference import Difference
 from sitemapsmith.bulk.keys import KeySet, digests
 from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.bulk.workers import map_in_threads
@@ -20,14 +19,15 @@ from sitemapsmith.clean.addresses import Root
 from sitemapsmith.clean.site import Site
 from sitemapsmith.inputs.deployed import is_unread, served_events
 from sitemapsmith.jobs.build.publishing import Publishing
+from sitemapsmith.jobs.changes_file import ChangesFile, LastBuild, piled
 from sitemapsmith.jobs.diff.compare import compared
+from sitemapsmith.jobs.diff.difference import Difference
 from sitemapsmith.jobs.diff.sides import Side, SideWriter
 from sitemapsmith.model.batch import Document, Events
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS, USUAL_NAMES
 from sitemapsmith.model.options import StrPath
 from sitemapsmith.model.results import ChangeCount, SitemapFile
-from sitemapsmith.publish.changes import ChangesFile, LastBuild, piled
 from sitemapsmith.publish.entry_lines import LOC_IN_LINE, entry_lines
 from sitemapsmith.publish.folder import FolderStore
 from sitemapsmith.publish.guard import Sources

@@ -9,8 +9,8 @@ from typing import IO, Any, NamedTuple
 import orjson
 import polars as pl
 
-from sitemapsmith.bulk.difference import CHANGES, KINDS, Difference, fields_text, names_in
 from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.jobs.diff.difference import CHANGES, KINDS, Difference, fields_text, names_in
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import StrPath
 from sitemapsmith.publish.folder import FolderStore

@@ -1,2 +1,0 @@
-from sitemapsmith.jobs.check.run import run_check as run_check  # MOVED
-from sitemapsmith.rules.findings import Report as Report  # MOVED

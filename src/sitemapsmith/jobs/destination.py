@@ -1,2 +1,0 @@
-# ruff: noqa
-from sitemapsmith.jobs.build.destination import Destination as Destination  # MOVED

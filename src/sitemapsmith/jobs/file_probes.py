@@ -1,1 +1,0 @@
-from sitemapsmith.inputs.file_probes import FileProbes as FileProbes  # MOVED

@@ -1,2 +1,0 @@
-# ruff: noqa
-from sitemapsmith.jobs.build.publishing import Publishing as Publishing  # MOVED

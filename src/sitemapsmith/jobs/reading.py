@@ -1,3 +1,0 @@
-# ruff: noqa
-from sitemapsmith.jobs.read import KEPT_FAULTS as KEPT_FAULTS  # MOVED
-from sitemapsmith.jobs.read import Reading as Reading  # MOVED

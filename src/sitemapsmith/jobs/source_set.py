@@ -1,2 +1,0 @@
-# ruff: noqa
-from sitemapsmith.inputs.source_set import SourceSet as SourceSet  # MOVED

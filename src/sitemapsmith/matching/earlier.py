@@ -1,3 +1,0 @@
-from sitemapsmith.matching.rows import add_earlier_rows  # MOVED
-
-__all__ = ["add_earlier_rows"]

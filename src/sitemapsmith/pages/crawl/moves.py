@@ -1,3 +1,0 @@
-from sitemapsmith.pages.crawl.source import Moves  # MOVED
-
-__all__ = ["Moves"]

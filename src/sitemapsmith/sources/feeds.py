@@ -1,1 +1,0 @@
-from sitemapsmith.sources.sitemap import with_item_columns as with_item_columns  # MOVED

@@ -1,3 +1,0 @@
-from sitemapsmith.web.client import Body  # MOVED
-
-__all__ = ["Body"]

@@ -1,3 +1,0 @@
-from sitemapsmith.web.client import fetch_robots  # MOVED
-
-__all__ = ["fetch_robots"]

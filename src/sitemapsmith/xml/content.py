@@ -1,1 +1,0 @@
-from sitemapsmith.xml.remote import Content as Content  # MOVED

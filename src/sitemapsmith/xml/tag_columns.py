@@ -1,1 +1,0 @@
-from sitemapsmith.xml.plain_columns import TagColumn as TagColumn  # MOVED
