@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 from hypothesis import HealthCheck, Phase, settings
 from servers import Server
-from support import SHARED, Builder, english_left_in, missing, program
+from support import KOREAN, SHARED, Builder, english_left_in, missing, program
 
 from sitemapsmith import Report
 
@@ -30,7 +30,7 @@ def in_own_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def every_finding_has_its_korean(monkeypatch):
-    """Whatever any test makes a check say, the catalogue has to have it."""
+    """Whatever any test makes a check say, no English may be left in its Korean."""
     reports = []
 
     def noted(**fields):
@@ -40,8 +40,11 @@ def every_finding_has_its_korean(monkeypatch):
     monkeypatch.setattr("sitemapsmith.jobs.check.run.Report", noted)
     yield
     for report in reports:
-        rows = (rows for group in report.groups for rows in group.slices(50))
-        messages = {*report.remarks, *(message for part in rows for message in part["message"])}
+        rows = (rows for group in report.groups for rows in group.slices(50, KOREAN.catalogue))
+        messages = {
+            *map(KOREAN.of, report.remarks),
+            *(message for part in rows for message in part["message"]),
+        }
         assert [message for message in messages if english_left_in(message)] == []
 
 

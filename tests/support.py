@@ -218,9 +218,8 @@ def site_folder(files, folder="dist"):
 KOREAN = Words("ko")
 
 
-def english_left_in(message):
+def english_left_in(korean):
     """Two lower-case words in a row, apart from what a message quotes of the input or of a library."""
-    korean = KOREAN.translation(message) or "no translation"
     own = re.sub(
         r"'.*'|(XML 오류|첫 부분|응답이 없습니다): .*|meta refresh|html lang",
         "",

@@ -38,6 +38,7 @@ from sitemapsmith.model.options import (
 from sitemapsmith.model.page import Frame, Page, Source
 from sitemapsmith.model.results import BuildResult, Matches, Submission, Tags
 from sitemapsmith.publish.store import Store
+from sitemapsmith.text.messages import Message
 
 if TYPE_CHECKING:
     from sitemapsmith.jobs.diff.difference import Difference
@@ -72,6 +73,7 @@ def build(
     dry_run: bool = False,
     strict: bool = False,
     report: StrPath | None = None,
+    language: Language = "en",
     encoding: str | None = None,
     columns: Mapping[str, str] | None = None,
     where: Sequence[str] | Mapping[str, str] = (),
@@ -131,6 +133,8 @@ def build(
         strict: Exit 1 on warnings and faulty rows; build then publishes nothing.
         report: List every row that was changed or left out. A name that ends in .csv or .xlsx
             gives that; any other gives JSON Lines.
+        language: The language of --report, and of the command's summary and errors. JSON is always
+            in English.
         encoding: The encoding of text sources, such as cp949. Default: UTF-8, or UTF-16 with a BOM.
         columns: Say which column holds a field or a language, as in loc=Link, or make it
             from columns, as in 'loc=/products/{Handle}'.
@@ -173,6 +177,7 @@ def build(
             dry_run=dry_run,
             strict=strict,
             report=report,
+            language=language,
             cache_control=cache_control,
             acl=acl,
             only_section=only_section,
@@ -274,7 +279,8 @@ def check(
             fail the check.
         format: The form of the report. Default: by the ending of --output, else text.
         output: The file for the report. Without it, the command prints the report.
-        language: The language of the report. JSON is always in English.
+        language: The language of the report, and of the command's errors. JSON is always in
+            English.
         site, profile, max_urls, max_bytes, strict, drop_html, ignore_canonical: As for `build`.
         headers, auth, timeout, concurrency, rate, max_pages, ignore_robots: As for `build`.
         render, render_wait, chromium, standing, progress: As for `build`.
@@ -574,7 +580,7 @@ def notify(
     if changes is not None and old is None and new is None:
         return send_changes(changes, service, known_site(site), dry_run)
     if changes is not None or old is None or new is None:
-        raise UsageError("Give the old and the new sitemap, or else --changes FILE.")
+        raise UsageError(Message("Give the old and the new sitemap, or else --changes FILE."))
     found = diff(old, new, site, headers=headers, auth=auth, timeout=timeout, progress=progress)
     return service.tell(found.each_url(), known_site(site), dry_run)
 

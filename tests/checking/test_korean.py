@@ -1,97 +1,124 @@
-"""Every text of a report has its Korean. `conftest.py` asks the same of every finding."""
+"""Every text and every message has its Korean. `conftest.py` looks at each finding that is made."""
 
 import ast
+import json
 import re
+from pathlib import Path
 
 import openpyxl
 import pytest
 from jinja2 import Environment, nodes
-from support import PROJECT, english_left_in, run
+from support import BASE, KOREAN, PROJECT, english_left_in, page, run, site_folder, write
 
-from sitemapsmith import Severity, check
-from sitemapsmith.clean.urls import ISSUES
-from sitemapsmith.jobs.diff.formats import MEANINGS
+from sitemapsmith import Action, Severity, UsageError, build, check
 from sitemapsmith.model.rules import Subject
 from sitemapsmith.reports.outcomes import PageOutcome
-from sitemapsmith.reports.words import catalogue
 from sitemapsmith.rules.catalog import all_rules
+from sitemapsmith.text.messages import FIELD, Message
 
 SOURCE = PROJECT / "src/sitemapsmith"
-TEXTS, MESSAGES = catalogue("ko")
-# Only a build says these, and its summary is in English.
-BUILD_ONLY = (
-    "sources",
-    "jobs/source_set.py",
-    "jobs/linked.py",
-    "pages/crawl/source.py",
-    "pages/crawl/moves.py",
-    "contrib",
-)
 
 
-def calls_of(names, paths):
-    for path in paths:
+def first_arguments():
+    for path in SOURCE.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in names:
-                yield node
+            name = isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2]
+            if name in ("Message", "words") and node.args:
+                yield node.args[0]
+
+
+def has_words(text):
+    nouns = [noun for _, noun in FIELD.findall(text) if noun]
+    return bool(nouns or re.search("[A-Za-z]", FIELD.sub("", text)))
 
 
 def texts_in_use():
-    for call in calls_of({"words"}, (SOURCE / "reports").glob("*.py")):
-        if isinstance(call.args[0], ast.Constant):
-            yield call.args[0].value
+    yield from (node.value for node in first_arguments() if isinstance(node, ast.Constant))
     for path in (SOURCE / "reports/templates").glob("*.html"):
         for call in Environment().parse(path.read_text("utf-8")).find_all(nodes.Call):
             if getattr(call.node, "name", "") == "words" and isinstance(call.args[0], nodes.Const):
                 yield call.args[0].value
     for rule in all_rules().values():
         yield from filter(None, (rule.title, rule.reason, rule.remedy, rule.tip))
-    yield from (
-        *Severity,
-        *Subject,
-        *PageOutcome,
-        *MEANINGS.values(),
-        "added",
-        "removed",
-        "changed",
-    )
+    yield from (*Action, *Severity, *Subject, *PageOutcome, "added", "removed", "changed")
 
 
 def test_the_catalogue_has_each_text_and_no_other():
-    assert set(texts_in_use()) == TEXTS.keys()
+    assert set(filter(has_words, texts_in_use())) == KOREAN.catalogue.keys()
 
 
-def test_a_translation_uses_only_the_values_that_it_is_given():
-    for english, korean in (TEXTS | MESSAGES).items():
+def test_no_text_is_put_together_before_it_is_translated():
+    made = [node for node in first_arguments() if isinstance(node, ast.JoinedStr | ast.BinOp)]
+    assert list(map(ast.unparse, made)) == []
+
+
+def test_a_translation_has_the_values_of_its_english():
+    for english, korean in KOREAN.catalogue.items():
         given, used = (set(re.findall(r"\{(\w+)", text)) for text in (english, korean))
-        assert used == given - {"use"}, english
-
-
-def test_each_message_that_the_source_spells_out():
-    paths = [
-        p
-        for p in SOURCE.rglob("*.py")
-        if not p.relative_to(SOURCE).as_posix().startswith(BUILD_ONLY)
-    ]
-    makers = {"Issue", "StopReadingError", "_flag", "_fault", "_once", "has"}
-    messages = [[issue.message] for issue in ISSUES.values()]
-    for call in calls_of(makers, paths):
-        text = call.args[1] if len(call.args) > 1 else None
-        if isinstance(text, ast.Constant | ast.JoinedStr):
-            parts = getattr(text, "values", [text])
-            messages.append([p.value if isinstance(p, ast.Constant) else None for p in parts])
-    assert len(messages) > 80
-    for parts in messages:
-        # A value may be some words, each choice of which has its own text.
-        form = "".join(".*" if part is None else re.escape(part) for part in parts)
-        has_text = any(re.fullmatch(form, text) for text in MESSAGES)
-        example = "".join("1" if part is None else part for part in parts)
-        assert has_text or not example or not english_left_in(example), example
+        assert used == given, english
 
 
 def test_a_missing_message_is_noticed():
-    assert english_left_in("has a fault of a new kind")
-    assert english_left_in("alternate: has a fault of a new kind")
+    new = Message("has a fault of a new kind")
+    assert english_left_in(KOREAN.of(new))
+    assert english_left_in(KOREAN.of(Message("{why}; its entry is kept", why=new)))
+
+
+def faulty_site():
+    site_folder(
+        {"index.html": page("", "Mugs", "/a.html"), "a.html": page(), "old-copy.html": page()}
+    )
+    write("pages.csv", "loc,lastmod,colour\n/a.html?utm_source=x,someday,red\n/a.html,,\n")
+    return "build", "dist", "pages.csv", "--base-url", BASE, "--out", "public"
+
+
+def test_a_builds_summary():
+    english, korean = run(*faulty_site(), "--dry-run"), run(*faulty_site(), "--language", "ko")
+    assert len(korean.stderr.splitlines()) == len(english.stderr.splitlines())
+    assert "추적 파라미터가 있습니다" in korean.stderr
+    assert "도움말: pages.csv: 쓰지 않은 열: colour" in korean.stderr
+    assert english_left_in(korean.stderr.replace("--format json", "")) == []
+
+
+def test_a_builds_report():
+    for name in ("notes.xlsx", "notes.csv", "notes.jsonl"):
+        run(*faulty_site(), "--language", "ko", "--report", name)
+    rows = list(openpyxl.load_workbook("notes.xlsx").active.values)
+    assert rows[0][:2] == ("처리", "문제")
+    assert "추적 파라미터가 있습니다" in [row[3] for row in rows]
+    assert "추적 파라미터가 있습니다" in Path("notes.csv").read_text("utf-8-sig")
+    assert "has a tracking parameter" in Path("notes.jsonl").read_text("utf-8")
+
+
+@pytest.mark.parametrize("job", [["build"], ["check"], ["diff", "a.xml"]])
+def test_errors(job):
+    write("a.xml", "")
+    done = run(*job, "missing.xml", "--language", "ko")
+    assert (done.returncode, done.stderr) == (2, "오류: missing.xml 경로가 없습니다.\n")
+
+
+def test_a_programs_results_and_errors_stay_in_english():
+    assert (
+        "--column"
+        in json.loads(run(*faulty_site(), "--language", "ko", "--format", "json").stdout)["hints"][
+            0
+        ]
+    )
+    with pytest.raises(UsageError, match="does not exist"):
+        build("missing.csv", BASE, language="ko")
+
+
+def test_a_korean_error_hides_secrets_too():
+    done = run(
+        "build",
+        "postgresql://shop:hunter2@/x y",
+        "--base-url",
+        "https://u:hunter2@a.example",
+        "--language",
+        "ko",
+    )
+    assert "오류" in done.stderr
+    assert "hunter2" not in done.stderr
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "html", "xlsx"])

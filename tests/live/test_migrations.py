@@ -12,6 +12,7 @@ import pytest
 from servers import Reply, free_port, nginx, redirect
 from support import (
     BASE,
+    KOREAN,
     canonical,
     english_left_in,
     entry,
@@ -98,7 +99,9 @@ def test_each_outcome(serve, has_new_origin):
         new.url + HANGUL.lower(),
         [308, 301, 200],
     )
-    assert [m.reason for m in found.moves if m.reason and english_left_in(m.reason)] == []
+    assert [
+        m.reason for m in found.moves if m.reason and english_left_in(KOREAN.of(m.reason))
+    ] == []
 
 
 @pytest.fixture

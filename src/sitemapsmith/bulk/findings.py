@@ -8,11 +8,14 @@ from typing import Self
 import polars as pl
 
 from sitemapsmith.bulk.issues import with_places
+from sitemapsmith.bulk.messages import filled, text_value, worded
 from sitemapsmith.bulk.pile import Pile
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Rule, Severity
+from sitemapsmith.text.messages import ENGLISH, Catalogue, Message
 
 _ROWS_A_SLICE = 20_000
+_SHOWN_CHARACTERS = 60  # of a value that is at fault
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,19 +42,24 @@ class FindingGroup:
     def with_columns(self, **columns: pl.Expr | pl.Series) -> Self:
         return replace(self, rows=self.rows.with_columns(**columns))
 
-    def slices(self, count: int | None = None) -> Iterator[pl.DataFrame]:
+    def slices(
+        self, count: int | None = None, catalogue: Catalogue = ENGLISH
+    ) -> Iterator[pl.DataFrame]:
         """Yield the first rows or all, in order and in slices, with the fields of a `Finding`."""
         rows = self.rows
         if count and count < len(self):
             places = rows["place"]
             rows = rows.where(places <= places.bottom_k(count).max())
-        message = pl.format("'{}' is {}", pl.col("value").str.head(60), "message")
+        value = text_value(pl.col("value").str.head(_SHOWN_CHARACTERS))
+        about_value = filled(Message("'{value}' is {why}"), value=value, why=pl.col("message"))
         frames = rows.sorted_frames("place", "url", "page", count=count)
         for piece in (piece for frame in frames for piece in frame.iter_slices(_ROWS_A_SLICE)):
-            yield with_places(piece, self.files).with_columns(
+            piece = with_places(piece, self.files)
+            messages = piece.select(pl.coalesce(about_value, "message")).to_series()
+            yield piece.with_columns(
                 rule=pl.lit(self.rule.name),
                 severity=pl.lit(self.severity.value),
-                message=pl.coalesce(message, "message"),
+                message=worded(messages, catalogue),
             )
 
     def first(self, count: int | None = None) -> Iterator[Finding]:

@@ -2,12 +2,14 @@
 
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 
 import polars as pl
 
 from sitemapsmith.bulk.columns import masked
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE, IssueRows, View, issue_rows, with_places
+from sitemapsmith.bulk.messages import unpacked
 from sitemapsmith.bulk.pile import PileWriter
 from sitemapsmith.bulk.storage import stored_part_bytes
 from sitemapsmith.clean.globs import glob_of
@@ -15,6 +17,7 @@ from sitemapsmith.model.issues import Issue, Note, NoteGroup
 from sitemapsmith.model.results import Doubtful
 from sitemapsmith.model.rules import DEFINED, Action, Severity
 from sitemapsmith.text.display import encodable, place
+from sitemapsmith.text.messages import Message, in_english
 from sitemapsmith.text.secrets import MASKS, MASKS_WITH_SESSIONS, hide_secrets
 
 OnNotes = Callable[[pl.DataFrame], object]
@@ -37,9 +40,9 @@ class IssueLog:
         self.view, self._report, self._ignored = view, report, ignored
         self._masked = _Masker(MASKS if view == View.FINDINGS else MASKS_WITH_SESSIONS)
         self.is_complete = True
-        self.hints: dict[str, None] = {}
+        self.hints: dict[Message, None] = {}
         self.patterns: dict[str, str] = {}  # a glob for each doubtful URL that shares one
-        self._doubts: list[tuple[Action, str, str]] = []  # with the reason and the URL
+        self._doubts: list[tuple[Action, str, str]] = []  # with the packed reason and the URL
         self._numbers: dict[str, int] = {}
         self._names = pl.Series(dtype=pl.String)
         self._counts: Counter[tuple[str, str]] = Counter()  # by rule and grade, as are the rows
@@ -80,8 +83,8 @@ class IssueLog:
     def note_groups(self) -> list[NoteGroup]:
         groups = []
         for rule, action in self._kinds():
-            example = self._notes(rule, action, self._first_notes[rule, action]).row(0)[2:]
-            note = Note(rule, Action(action), *example)
+            message, *others = self._notes(rule, action, self._first_notes[rule, action]).row(0)[2:]
+            note = Note(rule, Action(action), _for_results(message), *others)
             groups.append(NoteGroup(self._counts[rule, action], note))
         return groups
 
@@ -92,10 +95,19 @@ class IssueLog:
             pattern = hide_secrets(self.patterns.get(url) or glob_of(url))
             groups[action == Action.DOUBTFUL, pattern, reason].append(url)
         doubts = (
-            Doubtful(pattern, len(urls), hide_secrets(min(urls)), listed=is_listed, reason=reason)
+            Doubtful(
+                pattern,
+                len(urls),
+                hide_secrets(min(urls)),
+                listed=is_listed,
+                reason=_for_results(reason),
+            )
             for (is_listed, pattern, reason), urls in groups.items()
         )
         return sorted(doubts, key=lambda doubt: (doubt.listed, -doubt.count, doubt.pattern))
+
+    def hint_texts(self) -> list[str]:
+        return [in_english(hint, hide_secrets) for hint in self.hints]
 
     def finding_groups(self) -> list[FindingGroup]:
         files, groups, none = self._files(), [], pl.lit(None, pl.String)
@@ -126,6 +138,10 @@ class IssueLog:
         return rows.with_columns(rule=pl.lit(rule), action=pl.lit(str(action)))[Note.__slots__]
 
 
+def _for_results(message: str) -> str:
+    return in_english(unpacked(message), partial(hide_secrets, masks=MASKS_WITH_SESSIONS))
+
+
 class _Masker:
     """A masker hides the secrets in one frame after another.
 
@@ -137,7 +153,9 @@ class _Masker:
         self._recent = deque[tuple[pl.Series, pl.Series]](maxlen=_REMEMBERED_COLUMNS)
 
     def __call__(self, rows: pl.DataFrame) -> pl.DataFrame:
-        texts = [column for column in rows if column.dtype == pl.String and column.count()]
+        # A message is masked when it is put into words.
+        columns = rows.drop("message")
+        texts = [column for column in columns if column.dtype == pl.String and column.count()]
         # For a few rows, to start a search takes longer than to finish it.
         if (
             rows.height < _FEW_ROWS

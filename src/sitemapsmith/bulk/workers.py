@@ -13,6 +13,7 @@ from threading import Thread
 from typing import TypeVar
 
 from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.text.messages import Message
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,8 +48,10 @@ def map_in_processes(work: Callable[[Item], Result], items: Iterable[Item]) -> I
     try:
         yield from _map_ahead(pool, work, chain(first, remaining), _TASKS_AHEAD)
     except BrokenExecutor:
-        remedy = "If the system ran out of memory, give the job more."
-        raise IncompleteError(f"A worker process was killed. {remedy}") from None
+        remedy = Message("If the system ran out of memory, give the job more.")
+        raise IncompleteError(
+            Message("A worker process was killed. {remedy}", remedy=remedy)
+        ) from None
     finally:
         pool.shutdown()
 

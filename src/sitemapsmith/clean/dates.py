@@ -8,6 +8,7 @@ from functools import lru_cache
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.messages import Message
 
 BAD_LASTMOD = Rule(
     "bad-lastmod", Subject.VALUES, Severity.ERROR, Action.WARNING,
@@ -42,12 +43,12 @@ EARLIEST = "1970-01-02"
 NO_SECONDS = rf"{W3C_DATE}T\d\d:\d\d{W3C_ZONE}"
 # Valid as W3C Datetime or by the schema, but not by both. Search engines accept these.
 _HALF_VALID = {
-    f"{W3C_NO_DAY}|{NO_SECONDS}": "W3C Datetime, but the schema wants a day, and seconds",
-    f"{W3C_DATE}{W3C_TIME}": "a time with no zone",
-    f"{W3C_DATE}{W3C_ZONE}": "a zone with no time",
+    f"{W3C_NO_DAY}|{NO_SECONDS}": Message("W3C Datetime, but the schema wants a day, and seconds"),
+    f"{W3C_DATE}{W3C_TIME}": Message("a time with no zone"),
+    f"{W3C_DATE}{W3C_ZONE}": Message("a zone with no time"),
 }
-_NOT_A_DATE = Issue(BAD_LASTMOD, "not a date")
-_RESPELLED = Issue(BAD_LASTMOD.mended, "not in the form that sitemaps need")
+_NOT_A_DATE = Issue(BAD_LASTMOD, Message("not a date"))
+_RESPELLED = Issue(BAD_LASTMOD.mended, Message("not in the form that sitemaps need"))
 
 _MONTH_NAMES = (
     "january february march april may june july august september october november december"
@@ -144,7 +145,9 @@ def clean_lastmod(
         is_future = datetime.fromisoformat(written) > latest
     if is_future:
         rule = FUTURE_LASTMOD.with_severity(Severity.ERROR)
-        return None, Issue(FUTURE_LASTMOD if is_valid or half_valid else rule, "in the future")
+        return None, Issue(
+            FUTURE_LASTMOD if is_valid or half_valid else rule, Message("in the future")
+        )
     return written, None if is_valid else half_valid or _RESPELLED
 
 

@@ -9,6 +9,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.messages import Message
 
 BAD_CODE = Rule(
     "hreflang-bad-code", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
@@ -80,23 +81,26 @@ def clean_language(text: str) -> Language:
             return _refused(meant and (meant[:2] + code[2:] if region else meant))
         if hasattr(known, "alpha_2"):
             return _refused(known.alpha_2 + code[3:])
-        return _doubtful(code, "Google supports two-letter languages only")
+        return _doubtful(code, Message("Google supports two-letter languages only"))
     if script and pycountry.scripts.get(alpha_4=script) is None:
         return _refused(None)
     if region and region.isdigit():
-        return _doubtful(code, "Google does not support numeric regions")
+        return _doubtful(code, Message("Google does not support numeric regions"))
     if region and pycountry.countries.get(alpha_2=region) is None:
         return _refused(code[:-2] + "GB" if region == "uk" else code[:-3])
     if language == "kr":
-        return _doubtful(code, "it is Kanuri; Korean is ko")
+        return _doubtful(code, Message("it is Kanuri; Korean is ko"))
     return _accepted(text, code)
 
 
-def require_language(text: str, what: str) -> str:
+def require_language(text: str, what: Message | str) -> str:
     """Return the normal spelling of a code that the user gave as `what`."""
     code, issue = clean_language(text)
     if code is None:
-        raise UsageError(f"{what}: '{text[:40]}' is {issue and issue.message}.")
+        assert issue
+        raise UsageError(
+            Message("{what}: '{text}' is {why}.", what=what, text=text[:40], why=issue.message)
+        )
     return code
 
 
@@ -104,7 +108,10 @@ def clean_page_language(text: str) -> Language:
     """People fill a language column with names too."""
     found = clean_language(text)
     if found.code is None and (code := language_named(half_width(text).lower())):
-        return Language(code, Issue(BAD_CODE.mended, f"a language's name; its code is {code}"))
+        return Language(
+            code,
+            Issue(BAD_CODE.mended, Message("a language's name; its code is {code}", code=code)),
+        )
     return found
 
 
@@ -146,16 +153,22 @@ def _language_codes() -> frozenset[str]:
 def _accepted(text: str, code: str) -> Language:
     if text.strip().lower() == code.lower():
         return Language(code)
-    return Language(code, Issue(BAD_CODE.mended, f"not the right spelling of {code}"))
+    return Language(
+        code, Issue(BAD_CODE.mended, Message("not the right spelling of {code}", code=code))
+    )
 
 
-def _doubtful(code: str, reason: str) -> Language:
-    return Language(code, Issue(UNSUPPORTED_CODE, f"valid, but {reason}"))
+def _doubtful(code: str, reason: Message) -> Language:
+    return Language(code, Issue(UNSUPPORTED_CODE, Message("valid, but {reason}", reason=reason)))
 
 
 def _refused(suggestion: str | None) -> Language:
-    remedy = f"use {suggestion}" if suggestion else "use one such as ko, en-GB or zh-Hant"
-    return Language(None, Issue(BAD_CODE, f"not an hreflang code; {remedy}"))
+    remedy = (
+        Message("use {suggestion}", suggestion=suggestion)
+        if suggestion
+        else Message("use one such as ko, en-GB or zh-Hant")
+    )
+    return Language(None, Issue(BAD_CODE, Message("not an hreflang code; {remedy}", remedy=remedy)))
 
 
 def language_of_folder(name: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sitemapsmith.clean.languages import require_language
 from sitemapsmith.clean.patterns import PATH, Pattern, filled, parse_pattern
+from sitemapsmith.text.messages import Message
 
 LocalePatterns = Mapping[str, str | Sequence[str]]
 Cuts = list[tuple[str, str]]  # each expression, and what replaces its first match
@@ -124,7 +125,7 @@ def parse_locales(patterns: LocalePatterns, base_url: str) -> list[Locale]:
     return [Locale(tuple(sorted(codes[pattern])), pattern, names_files) for pattern in order]
 
 
-def locale_hints(locales: Sequence[Locale]) -> Iterator[str]:
+def locale_hints(locales: Sequence[Locale]) -> Iterator[Message]:
     """Point out the names in patterns that cannot pair as their author meant."""
     users: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
     for locale in locales:
@@ -133,11 +134,18 @@ def locale_hints(locales: Sequence[Locale]) -> Iterator[str]:
     has_several_languages = len({locale.codes for locale in locales}) > 1
     for names, codes in users.items():
         if len(set(codes)) == 1 and names != PATH and has_several_languages:
-            yield f"--locale: only {codes[0][0]} has a pattern with {names}, so it pairs no page."
+            yield Message(
+                "--locale: only {code} has a pattern with {names}, so it pairs no page.",
+                code=codes[0][0],
+                names=names,
+            )
         elif sum(codes.count(own) > 1 for own in set(codes)) > 1:
             yield (
-                f"--locale: several patterns of each language have {names}, so all their pages "
-                "can pair with each other. Give each kind of page a name of its own."
+                Message(
+                    "--locale: several patterns of each language have {names}, so all their pages "
+                    "can pair with each other. Give each kind of page a name of its own.",
+                    names=names,
+                )
             )
 
 

@@ -14,6 +14,7 @@ from sitemapsmith.model.page import News
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.text.display import NOT_XML
 from sitemapsmith.text.encoding import percent_encode
+from sitemapsmith.text.messages import Message, all_of, verbatim
 
 BAD_VIDEO = Rule(
     "bad-video", Subject.VALUES, Severity.ERROR, Action.WARNING,
@@ -65,16 +66,29 @@ def clean_news(news: News, site: Site) -> tuple[dict[str, str] | None, list[Issu
     values = {"name": one_line(news.name), "language": language}
     values |= {"publication_date": published, "title": one_line(news.title)}
     if faulty := [name for name, value in values.items() if not value]:
-        message = f"the article's {' and '.join(faulty)} is missing or not valid, so it is void"
+        message = Message(
+            "the article's {faulty} is missing or not valid, so it is void",
+            faulty=all_of(map(verbatim, faulty)),
+        )
         return None, [Issue(BAD_NEWS, message)]
     issues = []
     if language != given_language:
-        issues.append(Issue(BAD_NEWS.mended, f"its language has to be written {language}"))
+        issues.append(
+            Issue(
+                BAD_NEWS.mended,
+                Message("its language has to be written {language}", language=language),
+            )
+        )
     if isinstance(news.publication_date, str) and not _NEWS_DATE.fullmatch(given_date):
-        issues.append(Issue(BAD_NEWS.mended, f"its date has to be written {published}"))
+        issues.append(
+            Issue(
+                BAD_NEWS.mended,
+                Message("its date has to be written {published}", published=published),
+            )
+        )
     # A day's grace, for the zones between the publisher and us.
     if published < (dates.latest_plausible().date() - timedelta(_NEWS_DAYS + 1)).isoformat():
-        issues.append(Issue(OLD_NEWS, f"published {published}"))
+        issues.append(Issue(OLD_NEWS, Message("published {published}", published=published)))
     return values, issues
 
 

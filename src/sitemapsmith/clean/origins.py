@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from ada_url import URL
 
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import hide_secrets
 
 if TYPE_CHECKING:
@@ -29,14 +30,19 @@ def parse_web_url(text: str, base: str | None = None) -> URL | None:
     return url if is_web else None
 
 
-def require_web_url(text: str, what: str) -> URL:
+def require_web_url(text: str, what: Message | str) -> URL:
     """Parse an address that the user gave as `what`."""
     url = parse_web_url(text)
     if url is None:
         example = f"https://{text}" if re.match(r"[\w-]+\.\w", text) else "https://www.example.com"
         raise UsageError(
-            f"{what} '{hide_secrets(text)}' is not a full web address. "
-            f"Write it with its scheme, as in {hide_secrets(example)}"
+            Message(
+                "{what} '{text}' is not a full web address. Write it with its scheme, as in "
+                "{example}",
+                what=what,
+                text=hide_secrets(text),
+                example=hide_secrets(example),
+            )
         )
     return url
 

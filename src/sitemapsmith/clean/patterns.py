@@ -11,12 +11,13 @@ from typing import NamedTuple
 from sitemapsmith.clean.origins import origin_of, require_web_url, site_name
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.text.messages import Message
 
 PATH = "{path}"
 MAX_PARTS = 8
 
 _PART = re.compile(r"(\{\w+\}|\*+)")
-_EXAMPLES = "/en/, /{path}.en.html, /{path}?lang=en or /en/item/{id}/*"
+_EXAMPLES = Message("/en/, /{path}.en.html, /{path}?lang=en or /en/item/{id}/*")
 
 # Fixed texts, with a part between each two: {name}, {path}, * or **.
 Template = tuple[str, ...]
@@ -75,7 +76,7 @@ def filled(template: Template, values: Mapping[str, str]) -> str:
     return "".join(values[text] if at % 2 else text for at, text in enumerate(template))
 
 
-def parse_pattern(text: str, base_url: str, what: str) -> Pattern:
+def parse_pattern(text: str, base_url: str, what: Message | str) -> Pattern:
     address, _, query = text.strip().partition("?")
     origin, path = _origin_and_path(address, base_url, what)
     has_parts = _PART.search(path + query) is not None
@@ -85,38 +86,82 @@ def parse_pattern(text: str, base_url: str, what: str) -> Pattern:
     parameters = sorted({_template(pair, what) for pair in query.split("&") if pair})
     pattern = Pattern((origin + start, *rest), tuple(parameters))
     if origin == origin_of(base_url) and not pattern.address[0].startswith(base_url):
-        raise UsageError(f"{what}: this lies outside the base URL, {base_url}")
+        raise UsageError(
+            Message(
+                "{what}: this lies outside the base URL, {base_url}", what=what, base_url=base_url
+            )
+        )
     if PATH in query.lower():
-        raise UsageError(f"{what}: {PATH} cannot be in the query. Name the part, as in ?p={{page}}")
+        raise UsageError(
+            Message(
+                "{what}: {path} cannot be in the query. Name the part, as in ?p={page}",
+                what=what,
+                path=PATH,
+            )
+        )
     named = sorted(part for part in pattern.parts if part.startswith("{"))
     if twice := next((name for name, other in pairwise(named) if name == other), None):
-        raise UsageError(f"{what}: {twice} is there twice. Rename one, or make it *.")
+        raise UsageError(
+            Message(
+                "{what}: {twice} is there twice. Rename one, or make it *.", what=what, twice=twice
+            )
+        )
     if len(pattern.parts) > MAX_PARTS:
-        raise UsageError(f"{what}: a pattern has at most {MAX_PARTS} parts. Use ** for several.")
+        raise UsageError(
+            Message(
+                "{what}: a pattern has at most {limit} parts. Use ** for several.",
+                what=what,
+                limit=MAX_PARTS,
+            )
+        )
     return pattern
 
 
-def _origin_and_path(address: str, base_url: str, what: str) -> tuple[str, str]:
+def _origin_and_path(address: str, base_url: str, what: Message | str) -> tuple[str, str]:
     if "//" not in address:
         if re.match(r"[\w-]+\.[\w.-]+(/|$)", address):
-            raise UsageError(f"{what}: a host needs its scheme, as in https://{address}")
+            raise UsageError(
+                Message(
+                    "{what}: a host needs its scheme, as in https://{address}",
+                    what=what,
+                    address=address,
+                )
+            )
         origin = origin_of(base_url)
         return origin, base_url.removeprefix(origin) + address.lstrip("/")
     start = "/".join(address.split("/")[:3])
     if _PART.search(start):
-        raise UsageError(f"{what}: a host cannot have parts. Give a pattern for each host.")
+        raise UsageError(
+            Message("{what}: a host cannot have parts. Give a pattern for each host.", what=what)
+        )
     origin = require_web_url(start, what).origin
     if site_name(origin) == site_name(origin_of(base_url)) and origin != origin_of(base_url):
-        raise UsageError(f"{what}: spell the host as in the base URL, {base_url}")
+        raise UsageError(
+            Message(
+                "{what}: spell the host as in the base URL, {base_url}",
+                what=what,
+                base_url=base_url,
+            )
+        )
     return origin, address[len(start) :] or "/"
 
 
-def _template(text: str, what: str) -> Template:
+def _template(text: str, what: Message | str) -> Template:
     pieces = _PART.split(text)
     if re.search("[{}]", "".join(pieces[::2])):
-        raise UsageError(f"{what}: braces hold one word. Use a form such as {_EXAMPLES}")
+        raise UsageError(
+            Message(
+                "{what}: braces hold one word. Use a form such as {examples}",
+                what=what,
+                examples=_EXAMPLES,
+            )
+        )
     if "" in pieces[2:-1:2]:
-        raise UsageError(f"{what}: two parts touch, so neither has an end. Put / or - between.")
+        raise UsageError(
+            Message(
+                "{what}: two parts touch, so neither has an end. Put / or - between.", what=what
+            )
+        )
     pieces[::2] = (comparison_key(percent_encode(piece)) for piece in pieces[::2])
     pieces[1::2] = (part[:2] if part[0] == "*" else part.lower() for part in pieces[1::2])
     return tuple(pieces)

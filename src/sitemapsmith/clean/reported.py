@@ -9,9 +9,15 @@ from typing import NamedTuple
 from sitemapsmith.clean.directives import directives_in
 from sitemapsmith.clean.documents import FILE_ENDINGS, is_document_type
 from sitemapsmith.clean.values import NO_VALUE
-from sitemapsmith.model.records import NOT_HTML, PASSING_STATUSES, Observation
+from sitemapsmith.model.failures import Failure, status_failure
+from sitemapsmith.model.records import PASSING_STATUSES, NonPage, Observation
+from sitemapsmith.text.messages import Message
 
-DELETED, PROTECTED, NOT_PUBLIC = "deleted", "protected by a password", "not public"
+DELETED, PROTECTED, NOT_PUBLIC = (
+    "deleted",
+    "protected by a password",
+    "not public",
+)
 
 _STATUS = re.compile(r"(?i)\s*(?:http\s*)?(\d{3}|0)(?:\.0)?(?:\s|$)")
 _STATUSES = {status.value for status in HTTPStatus if status >= 200} | {*range(520, 531)}
@@ -113,14 +119,16 @@ def is_known_to_pass(kind: str, cell: str) -> bool:
 def observation_of(row: Reported, lists_documents: bool, engine: str) -> Observation:
     seen = _by_status(http_status(row.status))
     post_status, post_type = row.post_status.strip().lower(), row.post_type.strip()
-    not_a_page = NOT_HTML if _is_a_file(row, lists_documents) else None
+    not_a_page = NonPage.NOT_HTML.message if _is_a_file(row, lists_documents) else None
     if _INTERNAL_POST_TYPE.fullmatch(post_type):
-        not_a_page, post_status = f"a WordPress {post_type}", ""
+        not_a_page, post_status = Message("a WordPress {post_type}", post_type=post_type), ""
     # `None` is how a program writes an empty cell, and `none` is a directive.
     cells = (cell for cell in row.robots.splitlines() if cell.strip() not in NO_VALUE)
     directives = [directives_in(cell, engine) for cell in cells]
     is_marked = _has(_YES, row.noindex) or _has(_NOINDEX, f"{row.noindex}\n{row.indexable}")
-    redirect = "its row says that it redirects" if _has(_REDIRECTED, row.indexable) else None
+    redirect = (
+        Message("its row says that it redirects") if _has(_REDIRECTED, row.indexable) else None
+    )
     return seen._replace(
         is_blocked=_has(_BLOCKED, row.indexable),
         redirect=seen.redirect or redirect,
@@ -141,10 +149,12 @@ def _has(value: re.Pattern[str], cells: str) -> bool:
 def _by_status(status: int | None) -> Observation:
     if status in (None, 200, 304):
         return Observation()
-    if not status or status < 300 or status >= 500 or status in PASSING_STATUSES:
-        return Observation(outage=f"HTTP {status}" if status else "it gave the crawler no answer")
-    text = f"HTTP {status}"
-    return Observation(redirect=text) if status < 400 else Observation(broken=text)
+    if not status:
+        return Observation(outage=Failure(Message("it gave the crawler no answer")))
+    failure = status_failure(status)
+    if status < 300 or status >= 500 or status in PASSING_STATUSES:
+        return Observation(outage=failure)
+    return Observation(redirect=failure.message) if status < 400 else Observation(broken=failure)
 
 
 def _is_a_file(row: Reported, lists_documents: bool) -> bool:

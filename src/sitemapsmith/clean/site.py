@@ -23,6 +23,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.keywords import checked
 from sitemapsmith.model.rules import Action
 from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.text.messages import Message
 
 _REMEMBERED_URLS = 1 << 16
 
@@ -62,7 +63,7 @@ class Site:
         trailing_slash: Literal["keep", "add", "remove"] = "keep",
         timezone: str | None = None,
     ) -> None:
-        self.base_url = folder_url(base_url, "The base URL")
+        self.base_url = folder_url(base_url, Message("The base URL"))
         self.locales = parse_locales(locales or {}, self.base_url)
         self.x_default = x_default and require_language(x_default, "--x-default")
         issues = ((code, clean_language(code).issue) for code in locales or ())
@@ -74,7 +75,13 @@ class Site:
         codes = [code for locale in self.locales for code in locale.codes]
         if self.x_default and codes and self.x_default not in codes:
             known = ", ".join(sorted(set(codes)))
-            raise UsageError(f"--x-default {x_default} is not one of the locales: {known}.")
+            raise UsageError(
+                Message(
+                    "--x-default {x_default} is not one of the locales: {known}.",
+                    x_default=str(x_default),
+                    known=known,
+                )
+            )
         hosts = {origin_of(locale.prefix) for locale in self.locales} - {origin_of(self.base_url)}
         self.roots = (self.base_url, *sorted(f"{origin}/" for origin in hosts))
         include, exclude, keep = list(include), list(exclude), list(keep)
@@ -186,14 +193,27 @@ def site_at(base_url: str, site: SiteLike) -> Site:
     return known_site(site) or (site if callable(site) else Site)(base_url)
 
 
-def folder_url(text: str, what: str) -> str:
+def folder_url(text: str, what: Message | str) -> str:
     url = require_web_url(text, what)
     if url.username or url.password or url.search or url.hash:
         plain = url.origin + url.pathname
-        raise UsageError(f"{what} takes no credentials, query or fragment. Use {plain}")
+        raise UsageError(
+            Message(
+                "{what} takes no credentials, query or fragment. Use {plain}",
+                what=what,
+                plain=plain,
+            )
+        )
     folder, _, name = url.pathname.rpartition("/")
     if name.endswith((".xml", ".gz", ".html", ".php")):
-        raise UsageError(f"{what} is a folder, not a file. Use {url.origin}{folder}/")
+        raise UsageError(
+            Message(
+                "{what} is a folder, not a file. Use {origin}{folder}/",
+                what=what,
+                origin=url.origin,
+                folder=folder,
+            )
+        )
     return url.origin + percent_encode(url.pathname).rstrip("/") + "/"
 
 
@@ -201,5 +221,9 @@ def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError):
-        hint = did_you_mean(name, available_timezones()) or " Use a name such as Asia/Seoul."
-        raise UsageError(f"--timezone {name} is not a time zone.{hint}") from None
+        hint = did_you_mean(name, available_timezones()) or Message(
+            "Use a name such as Asia/Seoul."
+        )
+        raise UsageError(
+            Message("--timezone {name} is not a time zone. {hint}", name=name, hint=hint)
+        ) from None

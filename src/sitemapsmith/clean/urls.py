@@ -3,6 +3,7 @@
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.messages import Message
 
 RELATIVE_URL = Rule(
     "relative-url", Subject.URL, Severity.ERROR, Action.CHANGED,
@@ -145,53 +146,57 @@ OUTSIDE_FOLDER = Rule(
 ISSUES: dict[int, Issue] = {}
 
 
-def _flag(rule: Rule, message: str) -> int:
+def _flag(rule: Rule, message: Message) -> int:
     flag = 1 << len(ISSUES)
     ISSUES[flag] = Issue(rule, message)
     return flag
 
 
-RELATIVE = _flag(RELATIVE_URL, "not an absolute URL")
-ALIAS = _flag(HOST_MISMATCH.mended, "www or the scheme differs from the site's")
-MOVED = _flag(ON_LOCALHOST.mended, "on a development machine, as are all the others")
-SPELLING = _flag(URL_SPELLING, "not the normal spelling of this URL")
+RELATIVE = _flag(RELATIVE_URL, Message("not an absolute URL"))
+ALIAS = _flag(HOST_MISMATCH.mended, Message("www or the scheme differs from the site's"))
+MOVED = _flag(ON_LOCALHOST.mended, Message("on a development machine, as are all the others"))
+SPELLING = _flag(URL_SPELLING, Message("not the normal spelling of this URL"))
 # RFC 3986 section 6.2.3 makes an empty path and / the same, so `check` has no fault to find.
-NO_PATH = _flag(URL_SPELLING.with_severity(None), "has no / after the host")
-UNESCAPED = _flag(UNESCAPED_URL, "has characters that need percent-encoding")
-FRAGMENT = _flag(HAS_FRAGMENT, "has a #fragment")
-SESSION = _flag(SESSION_ID, "has a session ID")
-TRACKING = _flag(TRACKING_PARAMETER, "has a tracking parameter")
-DROPPED = _flag(DROPPED_PARAMETER, "has a parameter named in --drop-param")
-SLASH = _flag(TRAILING_SLASH, "breaks the --trailing-slash policy")
-ENCODED_TWICE = _flag(DOUBLE_ENCODED, "percent-encoded twice")
-ESCAPED_TWICE = _flag(DOUBLE_ESCAPED, "has &amp; in place of &")
-REPEATED = _flag(REPEATED_ADDRESS, "starts with the site's address twice")
+NO_PATH = _flag(URL_SPELLING.with_severity(None), Message("has no / after the host"))
+UNESCAPED = _flag(UNESCAPED_URL, Message("has characters that need percent-encoding"))
+FRAGMENT = _flag(HAS_FRAGMENT, Message("has a #fragment"))
+SESSION = _flag(SESSION_ID, Message("has a session ID"))
+TRACKING = _flag(TRACKING_PARAMETER, Message("has a tracking parameter"))
+DROPPED = _flag(DROPPED_PARAMETER, Message("has a parameter named in --drop-param"))
+SLASH = _flag(TRAILING_SLASH, Message("breaks the --trailing-slash policy"))
+ENCODED_TWICE = _flag(DOUBLE_ENCODED, Message("percent-encoded twice"))
+ESCAPED_TWICE = _flag(DOUBLE_ESCAPED, Message("has &amp; in place of &"))
+REPEATED = _flag(REPEATED_ADDRESS, Message("starts with the site's address twice"))
 PREFIXED = _flag(
-    REPEATED_ADDRESS.mild.with_action(Action.WARNING), "has a whole address after the site's"
+    REPEATED_ADDRESS.mild.with_action(Action.WARNING),
+    Message("has a whole address after the site's"),
 )
 DECOMPOSED = _flag(
     UNESCAPED_URL.with_action(Action.WARNING),
-    "has decomposed (NFD) letters, as macOS writes them; servers tell these from typed ones",
+    Message(
+        "has decomposed (NFD) letters, as macOS writes them; servers tell these from typed ones"
+    ),
 )
 HOST_OR_PATH = _flag(
     RELATIVE_URL.with_action(Action.WARNING),
-    "taken for a path, though it could be a host; start it with / or with https://",
+    Message("taken for a path, though it could be a host; start it with / or with https://"),
 )
 # Analytics adds up under such a label the visits that have no page.
 LABEL = _flag(
-    INVALID_URL.with_severity(None).with_action(Action.SKIPPED), "a report's label, not a page"
+    INVALID_URL.with_severity(None).with_action(Action.SKIPPED),
+    Message("a report's label, not a page"),
 )
-INVALID = _flag(INVALID_URL, "not the address of a web page")
-CREDENTIALS = _flag(HAS_CREDENTIALS, "has a user name or password")
-TOO_LONG = _flag(URL_TOO_LONG, "2,048 characters or more once encoded")
-LOCALHOST = _flag(ON_LOCALHOST, "on a host that search engines cannot reach")
-OTHER_HOST = _flag(HOST_MISMATCH, "on a host that is not this site's")
-OUT_OF_SCOPE = _flag(OUTSIDE_FOLDER, "outside the sitemap's folder")
+INVALID = _flag(INVALID_URL, Message("not the address of a web page"))
+CREDENTIALS = _flag(HAS_CREDENTIALS, Message("has a user name or password"))
+TOO_LONG = _flag(URL_TOO_LONG, Message("2,048 characters or more once encoded"))
+LOCALHOST = _flag(ON_LOCALHOST, Message("on a host that search engines cannot reach"))
+OTHER_HOST = _flag(HOST_MISMATCH, Message("on a host that is not this site's"))
+OUT_OF_SCOPE = _flag(OUTSIDE_FOLDER, Message("outside the sitemap's folder"))
 SECRET = _flag(
     HAS_CREDENTIALS,
-    "has a password or token in its query; if that is no secret, name it in --keep-param",
+    Message("has a password or token in its query; if that is no secret, name it in --keep-param"),
 )
-NO_HOST = _flag(INVALID_URL, "has no host between // and its path")
+NO_HOST = _flag(INVALID_URL, Message("has no host between // and its path"))
 
 UNUSABLE = NO_HOST | LABEL | INVALID | CREDENTIALS | SECRET | TOO_LONG | LOCALHOST
 ELSEWHERE = OTHER_HOST | OUT_OF_SCOPE

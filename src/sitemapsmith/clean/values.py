@@ -8,6 +8,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.model.sections import section_key
+from sitemapsmith.text.messages import Message
 
 BAD_CHANGEFREQ = Rule(
     "bad-changefreq", Subject.VALUES, Severity.ERROR, Action.WARNING,
@@ -40,8 +41,10 @@ def clean_changefreq(text: str) -> tuple[str | None, Issue | None]:
     if text in CHANGEFREQS:
         return text, None
     if (lowered := half_width(text).lower()) in CHANGEFREQS:
-        return lowered, Issue(BAD_CHANGEFREQ.mended.mild, "not in lower case")
-    return None, Issue(BAD_CHANGEFREQ, f"not one of {', '.join(CHANGEFREQS)}")
+        return lowered, Issue(BAD_CHANGEFREQ.mended.mild, Message("not in lower case"))
+    return None, Issue(
+        BAD_CHANGEFREQ, Message("not one of {changefreqs}", changefreqs=", ".join(CHANGEFREQS))
+    )
 
 
 def clean_priority(text: str) -> tuple[str | None, Issue | None]:
@@ -50,10 +53,10 @@ def clean_priority(text: str) -> tuple[str | None, Issue | None]:
     )
     value = float(number[1].replace(",", ".")) / (100 if number[2] else 1) if number else -1
     if not 0 <= value <= 1:
-        return None, Issue(BAD_PRIORITY, "not a number from 0.0 to 1.0")
+        return None, Issue(BAD_PRIORITY, Message("not a number from 0.0 to 1.0"))
     written = repr(round(value, 4))
     if re.search("[^0-9.+]", text):
-        return written, Issue(BAD_PRIORITY.mended.mild, "not a plain decimal number")
+        return written, Issue(BAD_PRIORITY.mended.mild, Message("not a plain decimal number"))
     return written, None
 
 

@@ -16,11 +16,13 @@ from sitemapsmith.model.page import Source
 from sitemapsmith.reports.summaries import (
     build_lines,
     failed_build,
+    hint_lines,
     language_lines,
     match_lines,
     note_lines,
     repair_lines,
 )
+from sitemapsmith.reports.words import Words
 from sitemapsmith.text.display import plural
 
 
@@ -76,7 +78,7 @@ def build(sources: tuple[str, ...], form: str, **arguments: Any) -> None:
         raise
     if form == "json":
         show_json(result.to_dict())
-    say(build_lines(result))
+    say(build_lines(result, Words(options.get("language", "en"))))
 
 
 @with_options()
@@ -89,7 +91,6 @@ def check(target: str, **arguments: Any) -> int:
     """
     from sitemapsmith.reports.brief import Brief
     from sitemapsmith.reports.formats import check_output
-    from sitemapsmith.reports.words import Words
 
     site, options = split_arguments(arguments)
     form, language = _printed_form(options), options.get("language", "en")
@@ -141,7 +142,6 @@ def diff(old: str, new: str, **arguments: Any) -> int:
     + is added, - removed and ~ changed.
     """
     from sitemapsmith.jobs.diff.formats import as_text, diff_output, difference_totals
-    from sitemapsmith.reports.words import Words
 
     site, options = split_arguments(arguments)
     form, words = _printed_form(options), Words(options.get("language", "en"))
@@ -151,8 +151,8 @@ def diff(old: str, new: str, **arguments: Any) -> int:
         sys.stdout.writelines(as_text(found, words, is_for_people=sys.stdout.isatty()))
     elif form:
         sys.stdout.buffer.writelines(diff_output(found, form, words.language))
-    hints = (f"Hint: {hint}" for hint in found.hints)
-    say([*note_lines(found.notes), *hints, *difference_totals(found, words)])
+    hints = hint_lines(found.hints, words)
+    say([*note_lines(found.notes, words), *hints, *difference_totals(found, words)])
     return 0 if found.ok else 1
 
 
@@ -183,8 +183,9 @@ def tags(folder: str, pairs: tuple[str, ...], verify: bool, **arguments: Any) ->
     state = "written" if write else "out of date"
     total = f"{plural(len(found.links), 'translated page')}; "
     total += f"{plural(len(found.outdated), 'file')} {state}."
-    hints = (f"Hint: {hint}" for hint in found.hints)
-    say([*note_lines(found.notes), *hints, *language_lines(found.languages), total])
+    words = Words("en")
+    remarks = [*note_lines(found.notes, words), *hint_lines(found.hints, words)]
+    say([*remarks, *language_lines(found.languages, words), total])
     return int(verify and bool(found.outdated))
 
 
@@ -248,7 +249,6 @@ def notify(old: str | None, new: str | None, make_key: str | None, **arguments: 
 def explain(rule: str | None, language: Language) -> None:
     """Give a rule's reason, remedy and examples, or list the rules."""
     from sitemapsmith.reports.rules import explanation, rule_list
-    from sitemapsmith.reports.words import Words
     from sitemapsmith.rules.catalog import rule_named
 
     words = Words(language)

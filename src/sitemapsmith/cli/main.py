@@ -4,14 +4,17 @@ import gc
 import io
 import os
 import sys
+from typing import Any
 
 import click
 
 from sitemapsmith.bulk.workers import WORKERS
 from sitemapsmith.cli.commands import cli
+from sitemapsmith.cli.options import LANGUAGE
 from sitemapsmith.cli.terminal import say
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError
-from sitemapsmith.reports.summaries import note_lines, remark_lines
+from sitemapsmith.reports.summaries import error_lines
+from sitemapsmith.reports.words import Words
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -36,9 +39,11 @@ def main() -> None:
 
 
 def _run() -> int:
+    meta: dict[str, Any] = {}
     try:
         # Click's own main exits 1 on a closed pipe, and on Windows expands globs like /admin/**.
         with cli.make_context("sitemapsmith", sys.argv[1:]) as context:
+            meta = context.meta
             status = cli.invoke(context)
         sys.stdout.flush()
     except click.exceptions.Exit as done:
@@ -48,8 +53,7 @@ def _run() -> int:
         say(shown.getvalue().splitlines())
         return error.exit_code
     except SitemapsmithError as error:
-        remarks = remark_lines(error.result) if error.result else note_lines(error.notes)
-        say([*remarks, f"Error: {error}"])
+        say(error_lines(error, Words(meta.get(LANGUAGE, "en"))))
         return error.exit_status
     except KeyboardInterrupt:
         say(["Interrupted."])

@@ -14,6 +14,7 @@ from sitemapsmith.clean.site import Site, SiteLike
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.keywords import is_list, kinds_of, parameters_of
 from sitemapsmith.model.options import flag_of
+from sitemapsmith.text.messages import Message
 
 _PLACEHOLDERS = {
     **dict.fromkeys(("base_url", "key_location", "endpoint", "link_sitemaps", "files_url"), "URL"),
@@ -35,6 +36,7 @@ _PLACEHOLDERS = {
     "render_wait": "SECONDS",
     "key": "KEY",
 }
+LANGUAGE = "sitemapsmith.language"  # its key in the context, for the errors
 _FROM_ENVIRONMENT = ("auth", "key")
 _LIBRARY_ONLY = ("progress", "standing")
 # An option is described by its own job, or else by the first of these that has it.
@@ -50,7 +52,8 @@ _TASKS = {
     "ignore_robots render render_wait chromium",
     "Files and their addresses": "name link_sitemaps files_url profile max_urls max_bytes gzip "
     "split_by_language stylesheet",
-    "Scheduled jobs and buckets": "only_section changes form allow_shrink cache_control acl",
+    "Scheduled jobs and buckets": "only_section changes form language allow_shrink cache_control "
+    "acl",
     "Other": "",
 }
 
@@ -109,6 +112,8 @@ def _option(parameter: Parameter, about: str) -> click.Option:
 def split_arguments(arguments: Mapping[str, Any]) -> tuple[SiteLike, dict[str, Any]]:
     """The site, and the keywords for the job; only what was given."""
     context = click.get_current_context()
+    if language := arguments.get("language"):
+        context.meta[LANGUAGE] = language
     given = {name: value for name, value in arguments.items() if value is not None and value != ()}
     if "locales" in given:
         given["locales"] = _grouped(given["locales"], "--locale", "en=/en/")
@@ -126,7 +131,14 @@ def _grouped(texts: tuple[str, ...], flag: str, example: str) -> dict[str, list[
     for text in texts:
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals and value):
-            raise UsageError(f"{flag} {text} needs two parts, as in {flag} {example}")
+            raise UsageError(
+                Message(
+                    "{flag} {text} needs two parts, as in {flag} {example}",
+                    flag=flag,
+                    text=text,
+                    example=example,
+                )
+            )
         values.setdefault(name, []).append(value)
     return values
 
@@ -134,7 +146,7 @@ def _grouped(texts: tuple[str, ...], flag: str, example: str) -> dict[str, list[
 def _columns(texts: tuple[str, ...]) -> dict[str, str]:
     headers = _grouped(texts, "--column", "loc=Link")
     if twice := next((name for name in headers if len(set(headers[name])) > 1), None):
-        raise UsageError(f"--column names {twice} twice. Keep one of them.")
+        raise UsageError(Message("--column names {twice} twice. Keep one of them.", twice=twice))
     return {name: headers[name][0] for name in headers}
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from sitemapsmith.model.errors import UsageError, did_you_mean
+from sitemapsmith.text.messages import Message, cause_of, sentences
 
 _FILES = ("sitemapsmith.toml", "pyproject.toml")
 
@@ -20,9 +21,13 @@ def load_defaults(path: Path | None, commands: Mapping[str, click.Command]) -> d
     try:
         settings = tomllib.loads(path.read_text("utf-8-sig"))
     except OSError as error:
-        raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
+        raise UsageError(
+            Message("Cannot read {path}: {cause}.", path=path, cause=cause_of(error))
+        ) from None
     except ValueError as error:
-        raise UsageError(f"{path} is not valid TOML in UTF-8: {error}.") from None
+        raise UsageError(
+            Message("{path} is not valid TOML in UTF-8: {cause}.", path=path, cause=cause_of(error))
+        ) from None
     if path.name == "pyproject.toml" or "tool" in settings:
         settings = settings.get("tool", {}).get("sitemapsmith", {})
 
@@ -31,7 +36,10 @@ def load_defaults(path: Path | None, commands: Mapping[str, click.Command]) -> d
     _refuse_unknown(settings, {key for known in options.values() for key in known}, str(path))
     if "output" in settings:  # or one command's file would replace another's
         raise UsageError(
-            f"{path}: 'output' is for one command. Put it under [check], for instance."
+            Message(
+                "{path}: 'output' is for one command. Put it under [check], for instance.",
+                path=path,
+            )
         )
     defaults = {}
     for name, known in options.items():
@@ -63,7 +71,12 @@ def _is_choice(option: click.Parameter, value: Any) -> bool:
 def _refuse_unknown(settings: Mapping[str, Any], known: set[str], where: str) -> None:
     for key in settings:
         if key.replace("_", "-") not in known:
-            raise UsageError(f"{where}: '{key}' is not a setting.{did_you_mean(key, known)}")
+            raise UsageError(
+                sentences(
+                    Message("{where}: '{key}' is not a setting.", where=where, key=key),
+                    did_you_mean(key, known),
+                )
+            )
 
 
 def _value(option: click.Parameter, value: Any, where: str) -> Any:
@@ -73,11 +86,13 @@ def _value(option: click.Parameter, value: Any, where: str) -> Any:
             return [f"{name}{separator}{text}" for name in value for text in _texts(value[name])]
         return _texts(value)
     if isinstance(value, dict | list):
-        raise UsageError(f"{where} takes one value.")
+        raise UsageError(Message("{where} takes one value.", where=where))
     try:
         return option.type.convert(str(value), None, None)
     except click.BadParameter as error:
-        raise UsageError(f"{where}: {error.message}") from None
+        raise UsageError(
+            Message("{where}: {message}", where=where, message=error.message)
+        ) from None
 
 
 def _texts(value: Any) -> list[str]:

@@ -38,6 +38,7 @@ from sitemapsmith.pipeline.tables import Table, tabulate
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.frames import column_batches, named_header
 from sitemapsmith.sources.selection import Selection
+from sitemapsmith.text.messages import Message
 
 try:
     import pyarrow
@@ -50,12 +51,12 @@ except ImportError:
 
 MAX_SUMMARY_BYTES = 16 << 20  # what one partition may tell the driver
 _FANOUT = 1024
-_TO_DRIVER = -1  # the key of a message for the driver; a bucket's key is its number
+_TO_DRIVER = -1  # the key of a parcel for the driver; a bucket's key is its number
 _BUFFER_BYTES = 200 << 20
 _GROUPS_A_TASK = 6
 _NAME = "<DataFrame>"
 
-Message = tuple[int, bytes]
+Parcel = tuple[int, bytes]
 
 
 @checked
@@ -111,7 +112,7 @@ def build(
     tables = TableOptions(columns=dict(columns or {}))
     header = named_header(frame.columns, [], _NAME, Choice(tables))
     frame = frame.toDF(*map(str, range(len(header.names)))).select(*map(str, header.used))
-    kept: list[RDD[Message]] = []
+    kept: list[RDD[Parcel]] = []
     names = [header.names[index] for index in header.used]
     source = _Source(
         frame=frame,
@@ -132,24 +133,32 @@ def build(
             return destination.build(require_site(site), date_order, logged(progress), tables_for)
     except (Py4JJavaError, PySparkException) as error:
         cause = next((line for line in str(error).splitlines() if "Error: " in line), str(error))
-        raise IncompleteError(f"A Spark job failed: {cause.strip()[:500]}") from error
+        raise IncompleteError(
+            Message("A Spark job failed: {cause}", cause=cause.strip()[:500])
+        ) from error
     finally:
-        for messages in kept:
-            messages.unpersist()
+        for parcels in kept:
+            parcels.unpersist()
 
 
 def _refuse_unsupported(frame: DataFrame, out: str) -> None:
     if frame.isStreaming or "connect" in type(frame).__module__:
-        raise UsageError("Spark builds need a batch DataFrame of a classic session, not Connect.")
+        raise UsageError(
+            Message("Spark builds need a batch DataFrame of a classic session, not Connect.")
+        )
     context = frame.sparkSession.sparkContext
     is_shared = "://" in out or str(context.master).split("[")[0] == "local" or Path(out).is_dir()
     folder = str(Path(out).absolute()) if "://" not in out and Path(out).is_dir() else None
     tasks = context.parallelize(range(context.defaultParallelism), context.defaultParallelism)
     answers = tasks.map(lambda _: (_hash_probe(), not folder or Path(folder).is_dir())).collect()
     if not is_shared or not all(sees_folder for _, sees_folder in answers):
-        raise UsageError(f"{out} has to be a bucket, or on a disk that every executor shares.")
+        raise UsageError(
+            Message("{out} has to be a bucket, or on a disk that every executor shares.", out=out)
+        )
     if any(probe != _hash_probe() for probe, _ in answers):
-        raise UsageError("Executors and the driver need the same Polars, on one kind of processor.")
+        raise UsageError(
+            Message("Executors and the driver need the same Polars, on one kind of processor.")
+        )
 
 
 def _hash_probe() -> list[int]:
@@ -164,7 +173,7 @@ class _Source:
     site: Site
     options: TableOptions
     engine: str
-    kept: list[RDD[Message]]  # every stage's output, until the build ends
+    kept: list[RDD[Parcel]]  # every stage's output, until the build ends
     fanout: int = _FANOUT
 
     def map(self, stage: Stage[Table, Summary], receive: Receiver[Summary]) -> "_Buckets":
@@ -172,7 +181,7 @@ class _Source:
 
         def clean(arrow_batches: Iterable[Any]) -> Iterator[Any]:
             outputs = _cleaned(stage, arrow_batches, names, site, options, engine)
-            for key, data in _messages(outputs):
+            for key, data in _parcels(outputs):
                 yield pyarrow.record_batch({"key": [key], "data": [data]})
 
         rows = self.frame.mapInArrow(clean, "key long, data binary").rdd
@@ -214,8 +223,8 @@ def _cleaned(
 class _Buckets:
     """These are a stage's rows. With `groups` of buckets, they are the next stage's partitions."""
 
-    rows: RDD[Message]
-    kept: list[RDD[Message]]
+    rows: RDD[Parcel]
+    kept: list[RDD[Parcel]]
     sizes: Counter[int] = field(default_factory=Counter)
     schema: pl.Schema = field(default_factory=pl.Schema)
     groups: Sequence[Sequence[int]] = ()
@@ -233,8 +242,8 @@ class _Buckets:
         numbers = context.broadcast({bucket % (1 << 63): n for bucket, n in pairs})
         tasks = max(min(count, context.defaultParallelism), count // _GROUPS_A_TASK, 1)
         grouped = self.rows.map(lambda row: (numbers.value[row[0]], row[1])).partitionBy(tasks, int)
-        messages = grouped.mapPartitions(partial(_run_groups, stage, self.schema))
-        return _received(messages, receive, self.kept)
+        parcels = grouped.mapPartitions(partial(_run_groups, stage, self.schema))
+        return _received(parcels, receive, self.kept)
 
 
 @dataclass
@@ -246,13 +255,13 @@ class _Preview:
 
     def map(self, stage: Stage[pl.DataFrame, Summary], receive: Receiver[Summary]) -> _Buckets:
         rows, schema = self.buckets.rows, self.buckets.schema
-        messages = rows.mapPartitions(partial(_run_in_place, stage, schema))
-        return _received(messages, receive, self.buckets.kept)
+        parcels = rows.mapPartitions(partial(_run_in_place, stage, schema))
+        return _received(parcels, receive, self.buckets.kept)
 
 
 def _run_in_place(
-    stage: Stage[pl.DataFrame, Summary], schema: pl.Schema, rows: Iterable[Message]
-) -> Iterator[Message]:
+    stage: Stage[pl.DataFrame, Summary], schema: pl.Schema, rows: Iterable[Parcel]
+) -> Iterator[Parcel]:
     def frames() -> Iterator[pl.DataFrame]:
         held, size = [], 0
         for _, data in rows:
@@ -264,27 +273,27 @@ def _run_in_place(
         if held:
             yield spool.joined(held, schema)
 
-    return _messages(map(stage, frames()))
+    return _parcels(map(stage, frames()))
 
 
 def _run_groups(
-    stage: Stage[pl.DataFrame, Summary], schema: pl.Schema, rows: Iterable[Message]
-) -> Iterator[Message]:
+    stage: Stage[pl.DataFrame, Summary], schema: pl.Schema, rows: Iterable[Parcel]
+) -> Iterator[Parcel]:
     groups: defaultdict[int, list[bytes]] = defaultdict(list)
     for number, data in rows:
         groups[number].append(bytes(data))
     frames = (spool.joined(map(pl.read_ipc_stream, groups.pop(n)), schema) for n in sorted(groups))
-    return _messages(map(stage, frames))
+    return _parcels(map(stage, frames))
 
 
-def _messages(outputs: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
-    """Turn a task's outputs into messages for the driver and for the next stage.
+def _parcels(outputs: Iterator[StageOutput[Summary]]) -> Iterator[Parcel]:
+    """Turn a task's outputs into parcels for the driver and for the next stage.
 
     Apart from staging files, a task has no other effect, so running it again does no harm.
     """
     held: list[pl.DataFrame] = []
 
-    def flush() -> Iterator[Message]:
+    def flush() -> Iterator[Parcel]:
         if held:
             for bucket, start, end in spool.write_buckets(held, buffer := io.BytesIO()):
                 yield bucket % (1 << 63), bytes(buffer.getbuffer()[start:end])
@@ -300,8 +309,10 @@ def _messages(outputs: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
             told = pickle.dumps((StageOutput(output.summary, issues=examples), sizes, rows.schema))
             if len(told) > MAX_SUMMARY_BYTES:
                 raise UsageError(
-                    "Too many pages lie in several groups at once for the driver to join them. "
-                    "Give each page one group, or use locale patterns."
+                    Message(
+                        "Too many pages lie in several groups at once for the driver to join "
+                        "them. Give each page one group, or use locale patterns."
+                    )
                 )
             yield _TO_DRIVER, told
             if sum(frame.estimated_size() for frame in held) > _BUFFER_BYTES:
@@ -312,12 +323,12 @@ def _messages(outputs: Iterator[StageOutput[Summary]]) -> Iterator[Message]:
 
 
 def _received(
-    messages: RDD[Message], receive: Receiver[Summary], kept: list[RDD[Message]]
+    parcels: RDD[Parcel], receive: Receiver[Summary], kept: list[RDD[Parcel]]
 ) -> _Buckets:
     """Run a stage, hand its summaries to `receive`, and keep its rows on the executors."""
-    kept.append(messages.persist(StorageLevel.DISK_ONLY))
-    buckets = _Buckets(messages.filter(lambda row: row[0] != _TO_DRIVER), kept)
-    for _, data in messages.filter(lambda row: row[0] == _TO_DRIVER).collect():
+    kept.append(parcels.persist(StorageLevel.DISK_ONLY))
+    buckets = _Buckets(parcels.filter(lambda row: row[0] != _TO_DRIVER), kept)
+    for _, data in parcels.filter(lambda row: row[0] == _TO_DRIVER).collect():
         told = pickle.loads(data)
         if isinstance(told, SitemapsmithError):
             raise told

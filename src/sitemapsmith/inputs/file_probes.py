@@ -14,7 +14,7 @@ from sitemapsmith.pages.folder import SiteFolder
 from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
 from sitemapsmith.rules.pages import ListedPage
 from sitemapsmith.rules.reach import IMAGE_BROKEN
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message
 
 if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.fetch import Fetcher
@@ -24,7 +24,7 @@ class FileProbes:
     """Only the site itself is asked. `dead_ends` says how each missing file fails."""
 
     def __init__(self, site: Site, entries: Iterable[ListedPage]) -> None:
-        self.dead_ends: dict[str, str] = {}
+        self.dead_ends: dict[str, Message] = {}
         self._site, self.outages = site, list[Issue]()
         self._images: defaultdict[str, list[tuple[ListedPage, str]]] = defaultdict(list)
         self._unchecked = set[str]()
@@ -35,17 +35,27 @@ class FileProbes:
                     self._images[url].append((entry, loc))
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Message]:
         if not self._unchecked:
             return []
-        images = plural(len(self._unchecked), "image")
-        return [f"Not checked: {images} that the site does not serve itself."]
+
+        return [
+            Message(
+                "Not checked: {count:image} that the site does not serve itself.",
+                count=len(self._unchecked),
+            )
+        ]
 
     @property
     def broken_images(self) -> Iterator[Issue]:
         for url in filter(self.dead_ends.get, self._images):
             for entry, loc in self._images[url]:
-                issue = entry.has(IMAGE_BROKEN, f"image: {self.dead_ends[url]}", entry.url, url)
+                issue = entry.has(
+                    IMAGE_BROKEN,
+                    Message("image: {dead_end}", dead_end=self.dead_ends[url]),
+                    entry.url,
+                    url,
+                )
                 yield issue._replace(url=loc)
 
     def look_in(self, folder: SiteFolder) -> None:
@@ -54,7 +64,7 @@ class FileProbes:
             if "?" in url or not folder.can_vouch_for(url):
                 self._unchecked.add(url)
             elif folder.lacks(url):
-                self.dead_ends[url] = NO_FILE
+                self.dead_ends[url] = NO_FILE.message
 
     def fetch(
         self, linked: Iterable[str], fetcher: "Fetcher", options: CrawlOptions, progress: Progress
@@ -73,6 +83,8 @@ class FileProbes:
                 if url in self._images:
                     self._unchecked.add(url)
             elif end.outage:
-                self.outages.append(Issue(PAGE_UNREACHABLE.unread, end.outage, url, None, url))
+                self.outages.append(
+                    Issue(PAGE_UNREACHABLE.unread, end.outage.message, url, None, url)
+                )
             elif end.is_dead and end.broken:
-                self.dead_ends[url] = end.broken
+                self.dead_ends[url] = end.broken.message

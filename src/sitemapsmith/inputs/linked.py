@@ -14,6 +14,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import HttpOptions, LayoutOptions
 from sitemapsmith.model.rules import Action
 from sitemapsmith.publish.live import LiveSitemap
+from sitemapsmith.text.messages import Message, cause_of, verbatim
 from sitemapsmith.xml.file_sources import FileRef, UnavailableError
 
 _FLAG = "--link-sitemap"
@@ -25,8 +26,12 @@ def link_addresses(layout: LayoutOptions, site: Site) -> list[str]:
         url, flags = site.cleaner.clean(text, page=False)
         if flags & urls.UNUSABLE:
             raise UsageError(
-                f"{_FLAG} {text} cannot be published. Give a web address, or a path such as "
-                "/blog/sitemap.xml, with no password or token in it."
+                Message(
+                    "{flag} {text} cannot be published. Give a web address, or a path such as "
+                    "/blog/sitemap.xml, with no password or token in it.",
+                    flag=_FLAG,
+                    text=text,
+                )
             )
         addresses.add(url)
     return sorted(addresses)
@@ -52,33 +57,52 @@ class LinkedSitemaps:
                 is_surely_wrong = not (error.is_passing or error.is_refusal)
                 if is_surely_wrong and not (is_in_robots or url in live.links):
                     raise UsageError(
-                        f"{_FLAG} {url} leads to no sitemap: {error}. Nothing was published. "
-                        "Check the address, or publish that sitemap first."
+                        Message(
+                            "{flag} {url} leads to no sitemap: {cause}. Nothing was published. "
+                            "Check the address, or publish that sitemap first.",
+                            flag=_FLAG,
+                            url=url,
+                            cause=cause_of(error),
+                        )
                     ) from None
                 is_index = is_in_robots and url not in live.links
-                where = "robots.txt" if is_index else "the index"
-                message = f"it is named in {where} unseen, as it cannot be read: {error}"
+                where = verbatim("robots.txt") if is_index else Message("the index")
+                message = Message(
+                    "it is named in {where} unseen, as it cannot be read: {cause}",
+                    where=where,
+                    cause=cause_of(error),
+                )
                 yield Issue(MISSING_CHILD.with_action(Action.WARNING), message, _FLAG, None, url)
             if not is_index:
                 continue
             self.indexes.append(url)
             # A robots.txt that we made up could take the place of one that is served otherwise.
             has_robots = self._writes_robots or live.has(f"{root.folder}robots.txt")
-            rule, message = NESTED_INDEX, "it is an index, so robots.txt names it and ours does not"
+            rule, message = (
+                NESTED_INDEX,
+                Message("it is an index, so robots.txt names it and ours does not"),
+            )
             if has_robots and root.url == f"{origin_of(root.url)}/":
                 self.for_robots[root.folder].append(url)
             else:
                 rule = rule.with_action(Action.WARNING)
-                message = (
+                message = Message(
                     "it is an index, which ours cannot name; add --robots, or put the line "
-                    f"Sitemap: {url} into the site's robots.txt yourself"
+                    "Sitemap: {url} into the site's robots.txt yourself",
+                    url=url,
                 )
             yield Issue(rule, message, _FLAG, None, url)
 
     def _is_index(self, url: str, live: LiveSitemap) -> bool:
         name = live.name_at(url)
         if name in live.ours or any(url == root.url + live.name for root in live.roots):
-            raise UsageError(f"{_FLAG} {url} is a file of this very sitemap. Leave it out.")
+            raise UsageError(
+                Message(
+                    "{flag} {url} is a file of this very sitemap. Leave it out.",
+                    flag=_FLAG,
+                    url=url,
+                )
+            )
         if name and live.has(name):
             return _is_index(io.BytesIO(live.store.read(name) or b""))
         from sitemapsmith.xml.remote import open_web
@@ -95,5 +119,5 @@ def _is_index(file: IO[bytes]) -> bool:
     with file:
         first = next(read_document(file, document), None)
     if not document.kind:
-        raise UnavailableError(first.message if isinstance(first, Issue) else "no sitemap")
+        raise UnavailableError(first.message if isinstance(first, Issue) else Message("no sitemap"))
     return document.is_index

@@ -20,6 +20,7 @@ from sitemapsmith.sources.files import ROW_SUFFIXES, download_batches, file_batc
 from sitemapsmith.sources.frames import is_table
 from sitemapsmith.sources.records import record_batches
 from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import is_bucket
 from sitemapsmith.web.copies import LocalFile
 from sitemapsmith.xml.disk import require_path
@@ -46,11 +47,21 @@ def split_source(source: object) -> tuple[list[str], Iterable[object] | None]:
     if isinstance(source, Page | Mapping) or is_table(source):
         return [], [source]
     if not isinstance(source, Iterable):
-        raise UsageError(f"A source is a path, an address or an iterable of pages, not {source!r}.")
+        raise UsageError(
+            Message(
+                "A source is a path, an address or an iterable of pages, not {source}.",
+                source=repr(source),
+            )
+        )
     if not isinstance(source, list | tuple) or not source:
         return [], source
     if all(isinstance(s, str) and s.endswith(ROW_SUFFIXES) and Path(s).is_file() for s in source):
-        raise UsageError(f"In a list, a string is a URL. For the file, pass Path({source[0]!r}).")
+        raise UsageError(
+            Message(
+                "In a list, a string is a URL. For the file, pass Path({source}).",
+                source=repr(source[0]),
+            )
+        )
     types = set(map(type, source))
     kinds = tuple(kind for kind in types if issubclass(kind, os.PathLike | Source))
     if not kinds and not any(issubclass(kind, Iterator) for kind in types):
@@ -122,8 +133,15 @@ def open_sitemap(
         path = base_path(origin, pages, files, is_alone)
         found = site_at(origin + path, site)
         if path:
-            remedy = "If the sitemap is served elsewhere, add --base-url."
-            hints.append(f"The base URL is {found.base_url}, as all of {name} lies there. {remedy}")
+            remedy = Message("If the sitemap is served elsewhere, add --base-url.")
+            hints.append(
+                Message(
+                    "The base URL is {base_url}, as all of {name} lies there. {remedy}",
+                    base_url=found.base_url,
+                    name=name,
+                    remedy=remedy,
+                )
+            )
     if not (pages or children):  # what is wrong with the file comes before a missing base URL
         events = iter(list(refusing_unread(events)))
     events = with_item_columns(refusing_unread(events), Choice(options))

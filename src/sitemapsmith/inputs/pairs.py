@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from sitemapsmith.bulk.cells import text_series
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.failures import Failure
 from sitemapsmith.model.records import Observation
+from sitemapsmith.text.messages import Message
 
 
 def own_urls(batches: Iterable[Batch], site: Site) -> Iterator[str]:
@@ -20,5 +22,7 @@ def own_urls(batches: Iterable[Batch], site: Site) -> Iterator[str]:
 def missing_files(name: str, urls: Iterable[str], is_missing: Callable[[str], bool]) -> Batch:
     """A sheet may be older than the folder. A link to a page that has no file would be a 404."""
     missing = sorted(filter(is_missing, set(urls)))
-    seen = [Observation(broken=f"no such file in {name}")] * len(missing)
+    seen = [Observation(broken=Failure(Message("no such file in {name}", name=name)))] * len(
+        missing
+    )
     return Batch(name, {"loc": missing, "seen": seen} if missing else {}, is_counted=False)

@@ -19,6 +19,7 @@ from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns
 from sitemapsmith.sources.section_rows import SectionRows
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 
 class PreviousSitemap(Protocol):
@@ -44,7 +45,7 @@ class Unanswered:
 
     def with_live_entries(self, batches: Iterable[Batch]) -> Iterator[Batch]:
         """The batches of one source, and then the live entries of its unanswered pages."""
-        causes: dict[str, str] = {}  # by key
+        causes: dict[str, Message] = {}  # by key
         name, rows = "", 0
         for batch in batches:
             if batch.rows and not batch.skipped:
@@ -54,15 +55,15 @@ class Unanswered:
         if causes:
             yield self._live_entries(name, rows, causes)
 
-    def _causes_in(self, batch: Batch) -> dict[str, str]:
+    def _causes_in(self, batch: Batch) -> dict[str, Message]:
         if "seen" not in batch.columns or not any(seen.outage for seen in batch.observations):
             return {}
         rows = zip(text_series(batch.locs), batch.observations, strict=True)
         urls = ((self._site.own_url(loc), seen) for loc, seen in rows if _is_unanswered(seen))
         wanted = ((url, seen) for url, seen in urls if url and self._site.wants(url))
-        return {comparison_key(url): str(seen.outage) for url, seen in wanted}
+        return {comparison_key(url): seen.outage.message for url, seen in wanted if seen.outage}
 
-    def _live_entries(self, name: str, rows: int, causes: dict[str, str]) -> Batch:
+    def _live_entries(self, name: str, rows: int, causes: dict[str, Message]) -> Batch:
         kept, has_sitemap = [], False
         for page in self._previous.published_pages(self._site):
             has_sitemap = True
@@ -70,11 +71,18 @@ class Unanswered:
                 kept.append(replace(page, section=None))
         # Without a sitemap to keep entries from, so many pages would simply be missing.
         if len(causes) > few_of(rows) and not (has_sitemap or self._allows_partial):
-            url, cause = min(causes.items())
+            url = min(causes)
             raise IncompleteError(
-                f"Nothing was published, as {name} shows an outage: nothing is known of "
-                f"{len(causes):,} of its {rows:,} pages, such as {url} ({cause}). Make it again "
-                "once the site is well, or add --allow-partial to leave those pages out."
+                Message(
+                    "Nothing was published, as {name} shows an outage: nothing is known of "
+                    "{count} of its {rows} pages, such as {url} ({cause}). Make it again once the "
+                    "site is well, or add --allow-partial to leave those pages out.",
+                    name=name,
+                    count=len(causes),
+                    rows=rows,
+                    url=url,
+                    cause=causes[url],
+                )
             )
         batch = nested_batch(name, page_columns(kept))
         return replace(batch, has_every_page=True, is_counted=False)

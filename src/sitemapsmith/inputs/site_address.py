@@ -7,6 +7,7 @@ from sitemapsmith.clean.languages import language_of_folder
 from sitemapsmith.clean.origins import common_folders, commonest_origin
 from sitemapsmith.clean.site import Site, SiteLike, known_site
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.text.messages import Message
 
 # Stands for the site of a source that has no public, absolute URL to tell it by.
 UNKNOWN_SITE = "https://site.invalid/"
@@ -18,13 +19,19 @@ def require_site(site: SiteLike, listed: Sequence[str] = ()) -> Site:
         return found
     if origin := commonest_origin(listed, may_be_private=True):
         raise UsageError(
-            f"The site's address is missing. The sitemap's URLs are on {origin}, which is private, "
-            f"so it is not taken for the site's. Either add --base-url {origin} to use it all the "
-            "same, or give the public address, as in --base-url https://www.example.com."
+            Message(
+                "The site's address is missing. The sitemap's URLs are on {origin}, which is "
+                "private, so it is not taken for the site's. Either add --base-url {origin} to "
+                "use it all the same, or give the public address, as in --base-url "
+                "https://www.example.com.",
+                origin=origin,
+            )
         )
     raise UsageError(
-        "The site's address is missing. Add --base-url https://www.example.com, "
-        "or set base-url in sitemapsmith.toml."
+        Message(
+            "The site's address is missing. Add --base-url https://www.example.com, or set "
+            "base-url in sitemapsmith.toml."
+        )
     )
 
 

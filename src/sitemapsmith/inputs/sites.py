@@ -29,6 +29,7 @@ from sitemapsmith.pages.seen import SeenPages
 from sitemapsmith.pages.state import open_state, state_path
 from sitemapsmith.publish.guard import Sources
 from sitemapsmith.rules.pages import entries_in
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import AnyPath
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
     from sitemapsmith.pages.crawl.source import CrawlSource
     from sitemapsmith.web.client import Client
 
-_SHELL_HINT = (
+_SHELL_HINT = Message(
     "The folder is an empty shell that scripts fill. To find its pages, serve it, and build from "
     "its address with --render."
 )
@@ -87,7 +88,7 @@ class SiteSources:
         if self._content:
             self._content[0].commit()
 
-    def hints(self) -> list[str]:
+    def hints(self) -> list[Message]:
         return self._content[1].hints() if self._content else []
 
     def alias_of(self, url: str, is_link: bool) -> Alias | None:
@@ -104,7 +105,11 @@ class SiteSources:
             pages = folder.pages(self._wanted, self._options.progress)
             seen.add(pages, self._lastmod_of(site, path if isinstance(path, Path) else None))
             if not folder.files_read:
-                raise UsageError(f"{path} holds no HTML file. For a sitemap, name its file.")
+                raise UsageError(
+                    Message(
+                        "{path} holds no HTML file. For a sitemap, name its file.", path=str(path)
+                    )
+                )
             yield seen.about_the_site(is_only_source=not self._learned.are_several)
             for batch in seen.batches():
                 probes = _probes([batch], site)
@@ -133,8 +138,8 @@ class SiteSources:
         crawler, crawl = self._crawl(client, site, ".crawl")
 
         @cache
-        def served() -> tuple[list[Page], list[str]]:
-            failures: list[str] = []
+        def served() -> tuple[list[Page], list[Message]]:
+            failures: list[Message] = []
             pages = served_pages(client, crawler.fetcher, self._options.layout.name, failures)
             return self._of_own_section(self._cleaned(pages, crawler)), failures
 
@@ -145,14 +150,17 @@ class SiteSources:
             pages, failures = served()
             if failures and not self._options.crawl.allow_partial:
                 raise IncompleteError(
-                    f"Nothing was published, as the live sitemap cannot be had ({failures[0]}), "
-                    "and its pages could be lost. Run it again, or add --allow-partial."
+                    Message(
+                        "Nothing was published, as the live sitemap cannot be had ({failure}), "
+                        "and its pages could be lost. Run it again, or add --allow-partial.",
+                        failure=failures[0],
+                    )
                 )
             for root in roots_of(site) if pages else ():
                 self._learned.served[root.folder] = [p for p in pages if p.loc.startswith(root.url)]
             return pages
 
-        unread: list[str] = []
+        unread: list[Message] = []
 
         def served_urls() -> list[str]:
             pages, failures = served()
@@ -162,7 +170,10 @@ class SiteSources:
 
         def batches(site: Site) -> Iterator[Batch]:
             yield from crawl.batches(lastmod_of, live_pages, served_urls)
-            hints = [f"Pages that only this sitemap lists may be missing: {f}" for f in unread]
+            hints = [
+                Message("Pages that only this sitemap lists may be missing: {why}", why=f)
+                for f in unread
+            ]
             yield Batch(start, hints=hints[:1])
 
         return Opened(batches, site)
@@ -219,7 +230,9 @@ class SiteSources:
 
         client = Client(start, site, self._options.http)
         if self._options.pages.ignore_robots and not client.staging:
-            raise UsageError("--ignore-robots is for staging. Give the real site's --base-url.")
+            raise UsageError(
+                Message("--ignore-robots is for staging. Give the real site's --base-url.")
+            )
         return self._stack.enter_context(client)
 
     def _crawl(
@@ -260,7 +273,10 @@ class SiteSources:
             return lastmod.declared_date if mode == "declared" else lastmod.no_date
         if folder is None:
             raise UsageError(
-                f"--lastmod {mode} needs a folder on this machine. Use --lastmod content."
+                Message(
+                    "--lastmod {mode} needs a folder on this machine. Use --lastmod content.",
+                    mode=mode,
+                )
             )
         return lastmod.commit_times(folder) if mode == "git" else lastmod.file_times(site)
 

@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from sitemapsmith.clean.site import Site, SiteLike, known_site
 from sitemapsmith.inputs import idle, lists
+from sitemapsmith.inputs.idle import Need
 from sitemapsmith.inputs.lists import PYTHON, Opened, is_stored
 from sitemapsmith.inputs.previous import PreviousSitemap, Unanswered
 from sitemapsmith.inputs.site_address import require_site
@@ -17,11 +18,13 @@ from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
+from sitemapsmith.model.results import RowNoun
 from sitemapsmith.publish.guard import Sources
 from sitemapsmith.sources.files import STDIN, WORKBOOK_SUFFIXES, is_sitemap_file
 from sitemapsmith.sources.rows import EMPTY_SOURCE
 from sitemapsmith.sources.selection import Selection
 from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import any_path
 from sitemapsmith.web.copies import downloaded
 from sitemapsmith.xml.disk import Disk
@@ -31,8 +34,8 @@ if TYPE_CHECKING:
     from sitemapsmith.inputs.sites import SiteSources
     from sitemapsmith.xml.remote import Web
 
-_SITEMAP = "a sitemap"
-_ROW_NOUNS = {idle.FOLDER: "page", idle.CRAWL: "page", _SITEMAP: "entry"}
+
+_ROW_NOUNS = {Need.FOLDER: RowNoun.PAGE, Need.CRAWL: RowNoun.PAGE, Need.SITEMAP: RowNoun.ENTRY}
 
 
 class SourceSet:
@@ -52,7 +55,7 @@ class SourceSet:
         self.sites: SiteSources | None = None
         self._options, self._previous, self._stack = options, previous, stack
         self._learned = previous.sources if previous else Sources()
-        self._pages: list[tuple[str, Opened]] = []  # each with its kind
+        self._pages: list[tuple[Need, Opened]] = []  # each with its kind
         self._lists: list[tuple[str, Opened]] = []
         self._webs: dict[str, Web] = {}  # by location
 
@@ -60,23 +63,23 @@ class SourceSet:
         self._kinds = {location: self._kind_of(location) for location in locations}
         kinds = list(self._kinds.values())
         if records is not None:
-            kinds.append(PYTHON)
+            kinds.append(Need.RECORDS)
         self._learned.are_several = len(locations) > 1 or len(kinds) > 1
         self._hints = idle.build_hints(self._options, kinds)
-        nouns = {_ROW_NOUNS.get(kind, "row") for kind in kinds}
-        self._learned.row_noun = "item" if len(nouns) > 1 else min(nouns, default="row")
+        nouns = {_ROW_NOUNS.get(kind, RowNoun.ROW) for kind in kinds}
+        self._learned.row_noun = RowNoun.ITEM if len(nouns) > 1 else min(nouns, default=RowNoun.ROW)
         for location, kind in self._kinds.items():
-            if kind == idle.FOLDER:
+            if kind == Need.FOLDER:
                 opened = self._sites().open_folder(any_path(location), self.required_site())
-            elif kind == idle.CRAWL:
+            elif kind == Need.CRAWL:
                 opened = self._sites().open_crawl(location, self.site)
             else:
                 opened = self._open_list(location, kind)
                 self._lists.append((location, opened))
-            if kind in (idle.FOLDER, idle.CRAWL):
+            if kind in (Need.FOLDER, Need.CRAWL):
                 self._pages.append((kind, opened))
             self.site = opened.site or self.site
-        if self._options.crawl.verify and idle.CRAWL not in kinds:
+        if self._options.crawl.verify and Need.CRAWL not in kinds:
             self.site = self.required_site().for_one_crawl()
         if records is not None:
             self._lists.append((PYTHON, lists.open_records(records, self._options.tables)))
@@ -91,7 +94,7 @@ class SourceSet:
         # Pages come first, so that it is known which of them a list's URLs stand for.
         for kind, opened in self._pages:
             batches = opened.batches(site)
-            yield from batches if kind == idle.CRAWL else self._with_live_entries(batches, site)
+            yield from batches if kind == Need.CRAWL else self._with_live_entries(batches, site)
         rows = self._list_batches(site)
         if options.crawl.verify:
             start = next(filter(is_web, self._kinds), site.base_url)
@@ -102,44 +105,46 @@ class SourceSet:
         if self.sites:
             yield Batch("", hints=self.sites.hints())
 
-    def _kind_of(self, location: str) -> str:
+    def _kind_of(self, location: str) -> Need:
         if is_web(location):
-            return idle.CRAWL if looks_like_a_page(location) else self._kind_at(location)
+            return Need.CRAWL if looks_like_a_page(location) else self._kind_at(location)
         if not is_stored(location):
-            return idle.DATABASE
+            return Need.DATABASE
         path = any_path(location)
         if location != STDIN and path.is_dir():
-            return idle.FOLDER
+            return Need.FOLDER
         if is_sitemap_file(path):
-            return _SITEMAP
+            return Need.SITEMAP
         if path.name.lower().endswith(WORKBOOK_SUFFIXES):
-            return idle.WORKBOOK
-        return "Parquet" if path.suffix.lower() == ".parquet" else idle.TEXT
+            return Need.WORKBOOK
+        return Need.PARQUET if path.suffix.lower() == ".parquet" else Need.TEXT
 
-    def _kind_at(self, address: str) -> str:
+    def _kind_at(self, address: str) -> Need:
         from sitemapsmith.xml.remote import Content, open_web
 
         web = open_web(address, known_site(self.site), self._options.http)
         self._webs[address] = self._stack.enter_context(web)
         if re.search(r"(?i)sitemap|\.xml", urlsplit(address).path) and names_a_sitemap(address):
-            return _SITEMAP
+            return Need.SITEMAP
         content = self._webs[address].start()[1]
         if content == Content.BINARY:
             name = shown_name(address)
-            raise UsageError(f"{name} is no text. Download it, and name the file instead.")
+            raise UsageError(
+                Message("{name} is no text. Download it, and name the file instead.", name=name)
+            )
         if content == Content.PAGE:
-            return _SITEMAP if names_a_sitemap(address) else idle.CRAWL
-        return idle.TEXT if content == Content.ROWS else _SITEMAP
+            return Need.SITEMAP if names_a_sitemap(address) else Need.CRAWL
+        return Need.TEXT if content == Content.ROWS else Need.SITEMAP
 
-    def _open_list(self, location: str, kind: str) -> Opened:
+    def _open_list(self, location: str, kind: Need) -> Opened:
         tables, web = self._options.tables, self._webs.get(location)
         is_alone = not self._learned.are_several
-        if kind == _SITEMAP:
+        if kind == Need.SITEMAP:
             file_source = web or Disk(location, known_site(self.site))
             return lists.open_sitemap(location, file_source, self.site, tables, is_alone)
         if web:
             return lists.open_download(location, web, self.site, tables)
-        if kind == idle.DATABASE:
+        if kind == Need.DATABASE:
             return lists.open_database(location, tables)
         path = any_path(location)
         file = path if isinstance(path, Path) else self._stack.enter_context(downloaded(path))
@@ -157,7 +162,7 @@ class SourceSet:
                 yield batch
             if not rows:
                 empty.append(name := shown_name(location))
-                yield Batch(name, issues=[Issue(EMPTY_SOURCE, "it has no rows", name)])
+                yield Batch(name, issues=[Issue(EMPTY_SOURCE, Message("it has no rows"), name)])
         if not empty:
             hints = idle.column_hints(self._options, selection.met, has_pages=bool(self._pages))
             yield Batch("", hints=[*hints, *selection.hints()])

@@ -17,6 +17,7 @@ from sitemapsmith.publish.folder import FolderStore
 from sitemapsmith.publish.stores import store_at
 from sitemapsmith.text.display import shown_name
 from sitemapsmith.text.json_stream import JsonStream
+from sitemapsmith.text.messages import Message, cause_of
 from sitemapsmith.web.bucket_paths import AnyPath, any_path
 
 _LAST_BUILD_VERSION = 1
@@ -35,7 +36,11 @@ class ChangesFile:
         path = any_path(location)
         self.name = shown_name(str(path))
         if path.is_dir() or (isinstance(path, Path) and not path.parent.is_dir()):
-            raise UsageError(f"--changes {self.name} has to be a file in a folder that exists.")
+            raise UsageError(
+                Message(
+                    "--changes {name} has to be a file in a folder that exists.", name=self.name
+                )
+            )
         path = path.resolve() if isinstance(path, Path) else path
         self._store, self._path = store_at(path.parent), path
         self._last_path = path.parent / f"{path.name}.last"
@@ -47,8 +52,12 @@ class ChangesFile:
             with self._store.lock():
                 yield
         except OSError as error:
-            message = f"Cannot use --changes {self.name}: {error.strerror or error}."
-            raise IncompleteError(f"{message} Check the access and the free space there.") from None
+            message = Message(
+                "Cannot use --changes {name}: {cause}.", name=self.name, cause=cause_of(error)
+            )
+            raise IncompleteError(
+                Message("{message} Check the access and the free space there.", message=message)
+            ) from None
 
     def read(self) -> Difference | None:
         try:
@@ -58,11 +67,18 @@ class ChangesFile:
         except FileNotFoundError:
             return None
         except OSError as error:
-            raise IncompleteError(f"Cannot read --changes {self.name}: {error.strerror}.") from None
+            raise IncompleteError(
+                Message(
+                    "Cannot read --changes {name}: {cause}.", name=self.name, cause=cause_of(error)
+                )
+            ) from None
         except (ValueError, TypeError, KeyError, RecursionError):
             raise UsageError(
-                f"--changes {self.name} is not the JSON of build --changes or of diff, with "
-                "added, removed and changed. Name another file, or delete this one."
+                Message(
+                    "--changes {name} is not the JSON of build --changes or of diff, with added, "
+                    "removed and changed. Name another file, or delete this one.",
+                    name=self.name,
+                )
             ) from None
 
     def last_build(self) -> LastBuild | None:
@@ -79,7 +95,9 @@ class ChangesFile:
             return LastBuild(stored["url"], stored["line"], stored.get("earlier"))
         except (ValueError, TypeError, KeyError, RecursionError):
             name = shown_name(str(self._last_path))
-            raise UsageError(f"{name} is not the record of a build --changes. Delete it.") from None
+            raise UsageError(
+                Message("{name} is not the record of a build --changes. Delete it.", name=name)
+            ) from None
 
     def write(self, changes: Difference, build: LastBuild | None = None) -> None:
         # The record goes first. Without its changes, it is that of a build which was not deployed.

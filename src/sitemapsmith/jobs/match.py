@@ -31,7 +31,6 @@ from sitemapsmith.model.errors import IncompleteError, RefusedError, UsageError
 from sitemapsmith.model.options import BuildOptions, StrPath, TableOptions
 from sitemapsmith.model.results import Matches
 from sitemapsmith.pages.seen import SeenPages
-from sitemapsmith.pages.suggestions import LOOKS_LIKE_LANGUAGES
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.link import languages_and_links
 from sitemapsmith.publish.folder import replace_file
@@ -39,8 +38,8 @@ from sitemapsmith.publish.guard import shrinks
 from sitemapsmith.reports.sheet import SHEET_FORMATS
 from sitemapsmith.sources.files import file_batches
 from sitemapsmith.sources.sheets import sheet_rows
-from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.text.messages import Message, any_of, cause_of, in_english, verbatim
 from sitemapsmith.web.bucket_paths import is_inside, local_path
 from sitemapsmith.xml.file_sources import is_web
 
@@ -100,10 +99,14 @@ def _matches(
 
     finished = finished_rows(rows, orphans, finder.by_language, pages.linked_as)
     hints = [*log.hints, *finder.hints, *_hints(pages.listed, members, refused)]
-    # A build's hint about languages says less than the patterns that were found.
-    hints = [hint for hint in hints if not hint.startswith(LOOKS_LIKE_LANGUAGES)]
     locales = {} if finder.addresses_mislead else patterns
-    return Matches(finished, language_counts(finished, codes), locales, log.note_groups(), hints)
+    return Matches(
+        finished,
+        language_counts(finished, codes),
+        locales,
+        log.note_groups(),
+        list(map(in_english, hints)),
+    )
 
 
 class _Pages:
@@ -155,7 +158,8 @@ def _clean_url(site: Site, text: str) -> str | None:
 def _on_several_hosts(locations: list[str], site: SiteLike) -> tuple[list[str], SiteLike]:
     """Without a base URL, a second site's address is that of a language, and not of staging."""
     origins = {
-        place: require_web_url(place, "A source").origin for place in filter(is_web, locations)
+        place: require_web_url(place, Message("A source")).origin
+        for place in filter(is_web, locations)
     }
     if known_site(site) or len(set(map(site_name, origins.values()))) < 2:
         return locations, site
@@ -170,38 +174,64 @@ def _refuse_loss(urls: set[str], page_at: Callable[[str], SitePage | None]) -> N
     gone = sorted(url for url in urls if not page_at(url))
     if shrinks(len(urls), len(urls) - len(gone)):
         raise RefusedError(
-            f"{len(gone):,} of the sheet's {len(urls):,} pages cannot be listed, such as "
-            f"{gone[0]}. Check the sources, or add --allow-shrink if they are gone."
+            Message(
+                "{count} of the sheet's {total} pages cannot be listed, such as {gone}. Check "
+                "the sources, or add --allow-shrink if they are gone.",
+                count=len(gone),
+                total=len(urls),
+                gone=gone[0],
+            )
         )
 
 
 def _refuse_one_language(codes: set[str], has_pages: bool, has_read_pages: bool) -> None:
     if not has_pages:
-        raise UsageError("The sources have no page that can be listed. Check the base URL.")
+        raise UsageError(
+            Message("The sources have no page that can be listed. Check the base URL.")
+        )
     if len(codes) < 2:
         found = (
-            f"Every page seems to be in {codes.pop()}" if codes else "No page shows its language"
+            Message("Every page seems to be in {code}", code=codes.pop())
+            if codes
+            else Message("No page shows its language")
         )
-        remedy = "Name" if has_read_pages else "Add --verify to read the pages, or name"
+        remedy = (
+            Message("Name where each language lives")
+            if has_read_pages
+            else Message("Add --verify to read the pages, or name where each language lives")
+        )
         raise UsageError(
-            f"{found}, so there is nothing to pair. {remedy} where each language lives, as in "
-            "--locale ko=/ --locale en=/en/"
+            Message(
+                "{found}, so there is nothing to pair. {remedy}, as in "
+                "--locale ko=/ --locale en=/en/",
+                found=found,
+                remedy=remedy,
+            )
         )
 
 
-def _hints(listed: list[SitePage], members: list[SitePage], refused: int) -> list[str]:
+def _hints(listed: list[SitePage], members: list[SitePage], refused: int) -> list[Message]:
     hints = []
     if others := sorted({page.url for page in listed} - {page.url for page in members}):
         hints.append(
-            f"The sheet lacks {plural(len(others), 'page')} with no language, such as {others[0]}. "
-            "--locale can give them one."
+            Message(
+                "The sheet lacks {pages:page} with no language, such as {other}. --locale can "
+                "give them one.",
+                pages=len(others),
+                other=others[0],
+            )
         )
     if unread := sum(not page.was_read for page in members):
-        hints.append(f"The content of {plural(unread, 'page')} was not read. --verify fetches it.")
+        hints.append(
+            Message("The content of {pages:page} was not read. --verify fetches it.", pages=unread)
+        )
     if refused:
         hints.append(
-            f"The sheet overrules {plural(refused, 'pair')} that the site declares or --locale "
-            "makes. Pass it to tags --write, and leave out any --locale that pairs them."
+            Message(
+                "The sheet overrules {pairs:pair} that the site declares or --locale makes. Pass "
+                "it to tags --write, and leave out any --locale that pairs them.",
+                pairs=refused,
+            )
         )
     return hints
 
@@ -213,12 +243,26 @@ class _SheetFile:
         """Whatever is wrong with the place is refused now, and not after a long crawl."""
         self._path = path = local_path(output, "--output")
         if path.suffix.lower() not in SHEET_FORMATS:
-            raise UsageError(f"--output {path} has to end in {' or '.join(SHEET_FORMATS)}.")
+            raise UsageError(
+                Message(
+                    "--output {path} has to end in {endings}.",
+                    path=path,
+                    endings=any_of(map(verbatim, SHEET_FORMATS)),
+                )
+            )
         if not path.parent.is_dir() or path.is_dir():
-            raise UsageError(f"--output {path} has to be a file in a folder that exists.")
+            raise UsageError(
+                Message("--output {path} has to be a file in a folder that exists.", path=path)
+            )
         paths = [Path(location) for location in locations if not is_remote(location)]
         if folder := next((p for p in paths if p.is_dir() and is_inside(path, str(p))), None):
-            raise UsageError(f"--output {path} would be served from {folder}. Put it elsewhere.")
+            raise UsageError(
+                Message(
+                    "--output {path} would be served from {folder}. Put it elsewhere.",
+                    path=path,
+                    folder=folder,
+                )
+            )
         if path.exists() and path.stat().st_size:
             self._refuse_loss(is_source=any(p.exists() and path.samefile(p) for p in paths))
 
@@ -226,7 +270,11 @@ class _SheetFile:
         try:
             replace_file(self._path, SHEET_FORMATS[self._path.suffix.lower()](found))
         except OSError as error:
-            message = f"Cannot write {self._path}: {error.strerror}. Close it, or name another."
+            message = Message(
+                "Cannot write {path}: {cause}. Close it, or name another.",
+                path=self._path,
+                cause=cause_of(error),
+            )
             raise IncompleteError(message) from error
 
     def _refuse_loss(self, is_source: bool) -> None:
@@ -241,13 +289,19 @@ class _SheetFile:
         has_others = len({batch.file for batch in batches if batch.file or batch.hints}) > 1
         if not filled or has_others or not all(batch.languages for batch in filled):
             raise UsageError(
-                f"--output {self._path} holds something other than one sheet of translations, "
-                "which would be lost. Name another file."
+                Message(
+                    "--output {path} holds something other than one sheet of translations, which "
+                    "would be lost. Name another file.",
+                    path=self._path,
+                )
             )
         if not is_source and any(
             row.holds_decisions for row in sheet_rows(batches, percent_encode)
         ):
             raise UsageError(
-                f"--output {self._path} holds a person's changes, which would be lost. "
-                "Name it as a source too, so that they stand, or delete it."
+                Message(
+                    "--output {path} holds a person's changes, which would be lost. Name it as a "
+                    "source too, so that they stand, or delete it.",
+                    path=self._path,
+                )
             )

@@ -10,6 +10,7 @@ from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import StrPath
 from sitemapsmith.model.results import Submission
 from sitemapsmith.publish.stores import store_at
+from sitemapsmith.text.messages import Message, cause_of
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web.bucket_paths import AnyPath, any_path
 from sitemapsmith.web.indexnow import IndexNow, address_to_send
@@ -23,7 +24,10 @@ def send_changes(
     with nullcontext() if dry_run else file.locked():
         if (changes := file.read()) is None:
             raise UsageError(
-                f"--changes {file.name} does not exist, or is empty. build --changes writes it."
+                Message(
+                    "--changes {name} does not exist, or is empty. build --changes writes it.",
+                    name=file.name,
+                )
             )
         if not dry_run:
             file.forget_last_build()  # whoever notifies has deployed
@@ -52,5 +56,11 @@ def write_key(location: StrPath) -> AnyPath:
         store = store_at(folder, entry_point=entry_point.name if entry_point else ENTRY_POINT)
         store.put(f"{key}.txt", key.encode())
     except OSError as error:
-        raise UsageError(f"Cannot write a key into {folder}: {error.strerror}.") from None
+        raise UsageError(
+            Message(
+                "Cannot write a key into {folder}: {cause}.",
+                folder=str(folder),
+                cause=cause_of(error),
+            )
+        ) from None
     return folder / f"{key}.txt"

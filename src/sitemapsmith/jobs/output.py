@@ -7,6 +7,7 @@ from typing import Generic, TypeVar, cast
 
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import StrPath
+from sitemapsmith.text.messages import Message, cause_of
 from sitemapsmith.web.bucket_paths import local_path
 
 Form = TypeVar("Form", bound=str)
@@ -26,11 +27,23 @@ class Output(Generic[Form]):
             return
         if self.form not in forms:
             endings = ", ".join(end for end, name in _FORMS.items() if name in forms)
-            raise UsageError(f"--output {path} needs a --format, or one of the endings {endings}.")
+            raise UsageError(
+                Message(
+                    "--output {path} needs a --format, or one of the endings {endings}.",
+                    path=str(path),
+                    endings=endings,
+                )
+            )
         if self.path.is_dir():
-            raise UsageError(f"--output {path} is a folder. Name a file.")
+            raise UsageError(Message("--output {path} is a folder. Name a file.", path=str(path)))
         if not self.path.parent.is_dir():
-            raise UsageError(f"--output {path}: the folder {self.path.parent} does not exist.")
+            raise UsageError(
+                Message(
+                    "--output {path}: the folder {parent} does not exist.",
+                    path=str(path),
+                    parent=self.path.parent,
+                )
+            )
 
     def keep_clear_of(self, inputs: Iterable[object]) -> None:
         """A report in a site's folder would be published with it, or could replace a page."""
@@ -39,7 +52,13 @@ class Output(Generic[Form]):
             if is_path and cast(Path, self.path).resolve().is_relative_to(
                 Path(str(given)).resolve()
             ):
-                raise UsageError(f"--output {self.path} is, or lies in, {given}. Put it elsewhere.")
+                raise UsageError(
+                    Message(
+                        "--output {path} is, or lies in, {given}. Put it elsewhere.",
+                        path=str(self.path),
+                        given=str(given),
+                    )
+                )
 
     def write(self, pieces: Iterable[bytes]) -> None:
         from sitemapsmith.publish.folder import replace_file
@@ -52,4 +71,8 @@ class Output(Generic[Form]):
             else:
                 replace_file(self.path, pieces)
         except OSError as error:
-            raise IncompleteError(f"Cannot write --output {self.path}: {error.strerror}.") from None
+            raise IncompleteError(
+                Message(
+                    "Cannot write --output {path}: {cause}.", path=self.path, cause=cause_of(error)
+                )
+            ) from None

@@ -13,6 +13,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Finding, Issue
 from sitemapsmith.model.options import ReadOptions, StrPath
 from sitemapsmith.model.page import Page
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.pages import pages_of
 from sitemapsmith.xml.walk import Walk, incomplete, is_pages, open_file_source
 
@@ -53,7 +54,7 @@ class Reading:
         from sitemapsmith.sources.sitemap import sitemap_batches
 
         if getgeneratorstate(self.entries) != GEN_CREATED:
-            raise UsageError("This reading has begun. For a frame, call read() again.")
+            raise UsageError(Message("This reading has begun. For a frame, call read() again."))
         return pages_frame(sitemap_batches(self.entries, "", Coverage.WHOLE))
 
     def __iter__(self) -> Iterator[Page]:
@@ -81,4 +82,4 @@ class Reading:
                     if event.rule.is_unread:
                         unread.append(unread[0] if unread else event)
         if unread:
-            raise incomplete(unread, "The sitemap was not read whole.")
+            raise incomplete(unread, Message("The sitemap was not read whole."))

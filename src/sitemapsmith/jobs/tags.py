@@ -33,7 +33,7 @@ from sitemapsmith.pipeline.link import languages_and_links, links_by_url
 from sitemapsmith.policy.returns import NOT_VERIFIED
 from sitemapsmith.publish.folder import replace_file
 from sitemapsmith.sources.sheets import sheet_rows
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message, cause_of, sentences
 from sitemapsmith.web.bucket_paths import local_path
 from sitemapsmith.web.codings import CODINGS_BY_ENDING, CodingError, decoded, encoded
 
@@ -43,9 +43,13 @@ _MOST_BYTES = 256 << 20
 def run_tags(
     location: StrPath, given: SiteLike, pairs: object, options: BuildOptions, write: bool
 ) -> Tags:
-    folder = local_path(location, "The folder of tags")
+    folder = local_path(location, Message("The folder of tags"))
     if not folder.is_dir():
-        raise UsageError(f"{folder} is not a folder. Name the one that holds the built site.")
+        raise UsageError(
+            Message(
+                "{folder} is not a folder. Name the one that holds the built site.", folder=folder
+            )
+        )
     site, progress = require_site(given), options.progress
     lists = _read_lists(pairs, site, options)
     source = SiteFolder(folder, site, options.pages)
@@ -73,7 +77,7 @@ def run_tags(
     stated = (replace(batch, alias_of=batch.alias_of or seen.alias_of) for batch in lists)
     batches = chain([seen.about_the_site()], seen.batches(), [missing], stated)
     if not seen.fit:
-        raise UsageError(f"{folder} has no page that can be listed.")
+        raise UsageError(Message("{folder} has no page that can be listed.", folder=folder))
     log = IssueLog(View.NOTES)
     pipeline = Pipeline(source.site, log, progress)
     parts = pipeline.run(pipeline.tables(batches), lambda _: links_by_url)[1]
@@ -86,18 +90,20 @@ def run_tags(
             links[file] = dict(wanted)
         is_outdated = _is_outdated(as_written.get(file, record), url, wanted, source)
         if is_outdated and (doubtful := _doubtful_link(record, url, wanted, source, seen)):
-            message = f"its link to {doubtful} may be right, so the file is left as it is"
+            message = Message(
+                "its link to {doubtful} may be right, so the file is left as it is",
+                doubtful=doubtful,
+            )
             log.add([Issue(NOT_VERIFIED.with_action(Action.WARNING), message, file, None, url)])
             continue
         try:
             outdated += _update_files(record, wanted if is_outdated else None, write)
         except IncompleteError as error:  # the other pages are updated all the same
-            failures.append(str(error))
+            failures.append(error.message)
     if failures:
-        others = len(failures) - 1
-        more = f" So it is with {plural(others, 'more page')}." if others else ""
-        raise IncompleteError(failures[0] + more)
-    return Tags(links, outdated, log.note_groups(), list(log.hints), pipeline.language_counts())
+        more = Message("So it is with {count:more page}.", count=len(failures) - 1)
+        raise IncompleteError(sentences(failures[0], more if len(failures) > 1 else None))
+    return Tags(links, outdated, log.note_groups(), log.hint_texts(), pipeline.language_counts())
 
 
 def _read_lists(pairs: object, site: Site, options: BuildOptions) -> list[Batch]:
@@ -110,7 +116,7 @@ def _read_lists(pairs: object, site: Site, options: BuildOptions) -> list[Batch]
         sources.open(locations, records)
         batches = list(sources.batches())
     if pairs is not None and not any(batch.rows for batch in batches):
-        raise UsageError("The sources of pairs have no rows, so no file was changed.")
+        raise UsageError(Message("The sources of pairs have no rows, so no file was changed."))
     return batches if pairs is not None else []
 
 
@@ -216,15 +222,24 @@ def _update_files(record: PageRecord, wanted: LinkList | None, write: bool) -> l
         after = before if wanted is None else with_head_links(before, wanted)
         links = _links_in(after, record)
         if write and after != before and len(links) != len(wanted or ()):
-            raise IncompleteError(f"{path}: its head cannot hold the links. Mend its markup.")
+            raise IncompleteError(
+                Message("{path}: its head cannot hold the links. Mend its markup.", path=path)
+            )
         # A server sends a copy in the page's place, so one with other links is made again.
         stale = (c for c in copies if _links_in(_content_of(c, copies[c]), record) != links)
         outdated = [*copies, path] if after != before else list(stale)
         for file in outdated if write else ():
             replace_file(file, encoded(after, copies[file]) if file in copies else after)
     except OSError as error:
-        remedy = "Run this again once it can be."
-        raise IncompleteError(f"Cannot update {path}: {error.strerror}. {remedy}") from error
+        remedy = Message("Run this again once it can be.")
+        raise IncompleteError(
+            Message(
+                "Cannot update {path}: {cause}. {remedy}",
+                path=path,
+                cause=cause_of(error),
+                remedy=remedy,
+            )
+        ) from error
     return sorted(map(str, outdated))
 
 

@@ -20,6 +20,7 @@ from sitemapsmith.model.sheet import Basis
 from sitemapsmith.model.traits import MarkKind
 from sitemapsmith.text.display import plural, shorten
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import hide_secrets
 
 # Each language is compared with the largest few, as comparing all would take time by the square.
@@ -64,7 +65,7 @@ _LEAST_GAIN = 0.7  # a mark that half of all pages have is not worth naming
 class Finder:
     def __init__(self, pages: Sequence[SitePage], rows: Rows, locales: Sequence[Locale]) -> None:
         """`locales` are those that were found, and not stated."""
-        self.hints: list[str] = []
+        self.hints: list[Message] = []
         self.addresses_mislead = False
         self._rows = rows
         by_language = defaultdict(list)
@@ -145,8 +146,10 @@ class Finder:
         self.addresses_mislead = disproofs > proofs
         if self.addresses_mislead:
             self.hints.append(
-                "Pages with the same number in their address are often no translations here, so "
-                "--locale would pair them wrongly. Use the sheet without it."
+                Message(
+                    "Pages with the same number in their address are often no translations here, "
+                    "so --locale would pair them wrongly. Use the sheet without it."
+                )
             )
             return
         for pair in self._numbered:

@@ -27,6 +27,7 @@ from sitemapsmith.model.sheet import (
 )
 from sitemapsmith.sources.sheets import SheetRow
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 GONE = "It was in this row, but can no longer be listed."
 
@@ -146,8 +147,13 @@ def add_earlier_rows(
         for page in (page for page in own.values() if page in rows and rows[page] is not row):
             if row.clashes_with(rows[page]):
                 raise UsageError(
-                    f"{earlier.place}: {page.url} is also in the row at {places[page]}, with other "
-                    "translations. Empty one of its two cells."
+                    Message(
+                        "{place}: {url} is also in the row at {other_place}, with other "
+                        "translations. Empty one of its two cells.",
+                        place=earlier.place,
+                        url=page.url,
+                        other_place=places[page],
+                    )
                 )
             rows.merge(row, rows[page])
         rows.add(row)

@@ -10,6 +10,7 @@ from sitemapsmith.model.page import Links
 from sitemapsmith.model.records import Observation
 from sitemapsmith.model.sections import DEFAULT_SECTION
 from sitemapsmith.model.stamp import Stamp
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import hide_secrets
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ class Batch:
     file: str
     columns: dict[str, Column] = field(default_factory=dict)
     issues: list[Issue] = field(default_factory=list)
-    hints: list[str] = field(default_factory=list)  # advice for the summary
+    hints: list[Message] = field(default_factory=list)  # advice for the summary
     documents: Sequence[Document] = ()  # the files of a sitemap that the rows lie in
     coverage: Coverage | None = None  # given with the last batch of a sitemap
     characters: int = 0  # of the XML that the rows were read from

@@ -5,6 +5,7 @@ from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
 from sitemapsmith.model.issues import NoteGroup
+from sitemapsmith.text.messages import Message, cause_of, in_english
 from sitemapsmith.text.secrets import hide_secrets
 
 if TYPE_CHECKING:
@@ -21,8 +22,12 @@ class SitemapsmithError(Exception):
     notes: Sequence[NoteGroup] = ()
     result: "BuildResult | None" = None
 
-    def __init__(self, message: str) -> None:
-        super().__init__(hide_secrets(message))
+    def __init__(self, message: Message) -> None:
+        super().__init__(in_english(message, hide_secrets))
+
+    @property
+    def message(self) -> Message:
+        return cause_of(self)
 
 
 class RefusedError(SitemapsmithError):
@@ -41,12 +46,18 @@ class IncompleteError(SitemapsmithError):
     """The job could not be finished: something was unreachable, unreadable or unwritable."""
 
 
-def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """Return a sentence that names the nearest choice, or nothing."""
+def did_you_mean(word: str, choices: Iterable[str]) -> Message | None:
+    """Return a sentence that names the nearest choice, if one is near."""
     nearest = get_close_matches(word, list(choices), n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
+    return Message("Did you mean {nearest}?", nearest=nearest[0]) if nearest else None
 
 
-def missing_extra(extra: str, purpose: str) -> UsageError:
-    remedy = f'In your clone of sitemapsmith, run: pip install ".[{extra}]"'
-    return UsageError(f"{purpose} needs the '{extra}' extra. {remedy}")
+def missing_extra(extra: str, purpose: Message | str) -> UsageError:
+    return UsageError(
+        Message(
+            "{purpose} needs the '{extra}' extra. In your clone of sitemapsmith, run: "
+            'pip install ".[{extra}]"',
+            purpose=purpose,
+            extra=extra,
+        )
+    )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sitemapsmith.model.plain import Plain
 from sitemapsmith.model.rules import Action, Rule, Severity
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import hide_secrets
 
 
@@ -12,7 +13,7 @@ class Issue(NamedTuple):
     """Whoever judges a lone value leaves the issue's place for the caller to fill in."""
 
     rule: Rule
-    message: str
+    message: Message
     file: str = ""
     line: int | None = None
     url: str | None = None
@@ -25,7 +26,7 @@ class Issue(NamedTuple):
         return self._replace(file=file, line=line, url=url)
 
     def as_finding(self) -> "Finding":
-        message, url = hide_secrets(self.message), self.url and hide_secrets(self.url)
+        message, url = hide_secrets(str(self.message)), self.url and hide_secrets(self.url)
         severity = self.rule.severity or Severity.ADVICE
         return Finding(self.rule.name, severity, message, self.file, self.line, url)
 

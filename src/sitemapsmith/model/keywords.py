@@ -8,18 +8,19 @@ from typing import Literal, ParamSpec, TypeVar, Union, get_args, get_origin
 
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.options import flag_of
+from sitemapsmith.text.messages import Message, sentences
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _MAY_BE_ZERO = ("max_depth",)
-_WORDS: dict[object, str] = {
-    bool: "True or False",
-    int: "a whole number above zero",
-    float: "a number above zero",
-    str: "text",
-    Mapping: "a dict of texts",
-    Callable: "a function",
+_WORDS: dict[object, Message] = {
+    bool: Message("True or False"),
+    int: Message("a whole number above zero"),
+    float: Message("a number above zero"),
+    str: Message("text"),
+    Mapping: Message("a dict of texts"),
+    Callable: Message("a function"),
 }
 _CLASSES: dict[str, Callable[..., object]] = {}  # whose options a job may be given by mistake
 
@@ -37,9 +38,13 @@ def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result
         for name, value in list(given.items()):
             if name not in parameters:
                 owners = (owner for owner, init in _CLASSES.items() if name in parameters_of(init))
-                hint = next((f" Give it to {owner}()." for owner in owners), None)
+                hint = next(
+                    (Message("Give it to {owner}().", owner=owner) for owner in owners), None
+                )
                 hint = hint or did_you_mean(name, parameters)
-                raise UsageError(f"{job}() has no option '{name}'.{hint}")
+                raise UsageError(
+                    sentences(Message("{job}() has no option '{name}'.", job=job, name=name), hint)
+                )
             if parameters[name].kind != Parameter.KEYWORD_ONLY:
                 continue
             if value is None and parameters[name].default is not Parameter.empty:
@@ -76,8 +81,16 @@ def _accepted(name: str, value: object, kinds: list[object]) -> object:
         return value
     # Any other value may hold a password, so only its type is shown.
     is_plain = kinds[0] in (bool, int, float) or get_origin(kinds[0]) is Literal
-    shown = repr(value) if is_plain else f"this {type(value).__name__}"
-    raise UsageError(f"{name} ({flag_of(name)}) is {_described(kinds)}, not {shown}.")
+    shown = repr(value) if is_plain else Message("this {name}", name=type(value).__name__)
+    raise UsageError(
+        Message(
+            "{name} ({flag}) is {described}, not {shown}.",
+            name=name,
+            flag=flag_of(name),
+            described=_described(kinds),
+            shown=shown,
+        )
+    )
 
 
 def _fits(value: object, kind: object) -> bool:
@@ -103,9 +116,9 @@ def _are_texts(values: Iterable[object]) -> bool:
     return all(isinstance(value, str) for value in values)
 
 
-def _described(kinds: list[object]) -> str:
+def _described(kinds: list[object]) -> Message:
     if get_origin(kinds[0]) is Literal:
-        return f"one of {', '.join(get_args(kinds[0]))}"
+        return Message("one of {choices}", choices=", ".join(get_args(kinds[0])))
     if len(kinds) > 1 and not is_list(kinds[0]):
-        return "a path"
-    return _WORDS.get(get_origin(kinds[0]) or kinds[0], "a list of texts")
+        return Message("a path")
+    return _WORDS.get(get_origin(kinds[0]) or kinds[0], Message("a list of texts"))

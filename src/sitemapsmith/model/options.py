@@ -13,6 +13,7 @@ from typing import Literal
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import ENTRY_POINT, PROFILES, SEARCH_ENGINES, Limits
 from sitemapsmith.model.stamp import HELD
+from sitemapsmith.text.messages import Message
 
 StrPath = str | PathLike[str]
 Profile = Literal["default", "naver"]
@@ -52,14 +53,21 @@ class LayoutOptions:
     def __post_init__(self) -> None:
         if not _FILE_NAME.fullmatch(self.name) or self.name.startswith(HELD):
             raise UsageError(
-                "--name is a file name of ASCII letters, digits, dots, hyphens and underscores "
-                "that ends in .xml or .xml.gz, such as sitemap_index.xml. It has no folder."
+                Message(
+                    "--name is a file name of ASCII letters, digits, dots, hyphens and "
+                    "underscores that ends in .xml or .xml.gz, such as sitemap_index.xml. It has "
+                    "no folder."
+                )
             )
         allowed = PROFILES[self.profile]
         if self.limits.urls > allowed.urls or self.limits.bytes > allowed.bytes:
             raise UsageError(
-                "--max-urls and --max-bytes can only lower the limits, "
-                f"which are {allowed.urls:,} URLs and {allowed.bytes:,} bytes."
+                Message(
+                    "--max-urls and --max-bytes can only lower the limits, which are {urls} URLs "
+                    "and {bytes} bytes.",
+                    urls=allowed.urls,
+                    bytes=allowed.bytes,
+                )
             )
 
     @property
@@ -81,6 +89,7 @@ class PublishOptions:
     dry_run: bool = False
     strict: bool = False
     report: StrPath | None = None
+    language: Language = "en"  # of the report
     cache_control: str | None = None
     acl: Acl | None = None
     only_section: str | None = None
@@ -88,7 +97,7 @@ class PublishOptions:
 
     def __post_init__(self) -> None:
         if self.cache_control is not None and not re.fullmatch("[!-~][ -~]*", self.cache_control):
-            raise UsageError("--cache-control is one line of ASCII, such as max-age=3600.")
+            raise UsageError(Message("--cache-control is one line of ASCII, such as max-age=3600."))
 
     @property
     def files(self) -> dict[str, StrPath]:
@@ -119,7 +128,9 @@ class TableOptions:
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
-            raise UsageError(f"--encoding {self.encoding} is unknown. Try cp949.") from None
+            raise UsageError(
+                Message("--encoding {encoding} is unknown. Try cp949.", encoding=str(self.encoding))
+            ) from None
 
 
 @dataclass(eq=False, kw_only=True)

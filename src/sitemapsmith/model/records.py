@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from sitemapsmith.model.failures import Failure
 from sitemapsmith.model.limits import SEARCH_ENGINES
+from sitemapsmith.text.messages import Message
 
 LinkList = Sequence[tuple[str, str]]  # code and absolute URL
 Identity = Callable[[str], str]  # gives the same text for all the URLs that lead to one page
-ERROR_PAGE, NOT_HTML = "an error page", "not HTML"
-NO_FILE = "no such file in the site's folder"
-NO_DOCUMENT = "neither HTML nor a document, such as an image or a feed"
-UNREQUESTED = "not requested, as addresses like it gave no new page"
+ERROR_PAGE = Message("an error page")
+NO_FILE = Failure(Message("no such file in the site's folder"))
 PERMANENT_STATUSES = (301, 308)
 GONE_STATUSES = (404, 410)
 PASSING_STATUSES = (408, 429, 500, 502, 503, 504)  # the same request may succeed later
@@ -62,15 +62,36 @@ class Fingerprint(NamedTuple):
         return not self.frame
 
 
+class NonPage(StrEnum):
+    """This says what an address holds in place of a page. A crawl's progress stores the values."""
+
+    NOT_HTML = "not HTML"
+    NO_DOCUMENT = "no document"
+    SYMBOLIC_LINK = "symbolic link"
+    DIVERSION = "diversion"
+
+    @property
+    def message(self) -> Message:
+        return _NON_PAGES[self]
+
+
+_NON_PAGES = {
+    NonPage.NOT_HTML: Message("not HTML"),
+    NonPage.NO_DOCUMENT: Message("neither HTML nor a document, such as an image or a feed"),
+    NonPage.SYMBOLIC_LINK: Message("a symbolic link to another page"),
+    NonPage.DIVERSION: Message("listed pages were sent here in place of an answer"),
+}
+
+
 class PageRecord(NamedTuple):
     """What one answer or file said. `pages.classify` judges it."""
 
     url: str
     file: str | None = None
     status: int | None = None  # None for a file, and where no server answered
-    broken: str | None = None  # why there is no page here
-    outage: str | None = None  # why the server could not say
-    not_a_page: str | None = None  # what it is instead
+    broken: Failure | None = None  # why there is no page here
+    outage: Failure | None = None  # why the server could not say
+    not_a_page: NonPage | None = None  # what it is instead
     is_refused: bool = False  # `broken` is a status that does not say whether there is a page
     is_blocked: bool = False  # robots.txt keeps the search engine out
     is_off_limits: bool = False  # it keeps only us out, so nothing more is known
@@ -82,7 +103,7 @@ class PageRecord(NamedTuple):
     nofollow: bool = False
     expires: float | None = None  # its unavailable_after, as a Unix time
     canonical: str | None = None
-    bad_canonical: str | None = None
+    bad_canonical: Message | None = None
     lang: str | None = None
     title: str = ""
     head_links: LinkList = ()
@@ -124,6 +145,8 @@ class Kind(StrEnum):
     """What an address proves or seems to be, if it is no page to list."""
 
     NO_PAGE = "no page"
+    HOSTS_ERROR_PAGE = "host's error page"
+    UNREQUESTED = "unrequested"
     ERROR = "error"
     FORM = "form"
     COPY = "copy"
@@ -144,16 +167,17 @@ class Observation(NamedTuple):
 
     is_blocked: bool = False  # robots.txt keeps the search engine out
     only_open_to: str | None = None  # the search engine, if robots.txt keeps out only us
-    outage: str | None = None
-    broken: str | None = None
-    redirect: str | None = None  # where it leads, in words
+    outage: Failure | None = None
+    broken: Failure | None = None
+    redirect: Message | None = None  # where it leads
     noindex: bool = False
     has_expired: bool = False
-    not_a_page: str | None = None
+    not_a_page: Message | None = None  # what it is instead
+    is_unlistable: bool = False  # it is of a type that no list can vouch for, such as an image
     canonical: str | None = None
     unpublished: str | None = None  # what its CMS calls it instead
     is_unindexable: bool = False  # an export says so, and may not say why
     is_selector: bool = False  # its redirect is temporary and ends at a page, as by language
     kind: Kind | None = None  # these three are the classifier's word
     rank: Rank | None = None
-    reason: str = ""
+    reason: Message | None = None

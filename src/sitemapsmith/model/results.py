@@ -54,6 +54,15 @@ class Doubtful(Plain):
         return f"{'--exclude' if self.listed else '--keep'} {quote(self.pattern)}"
 
 
+class RowNoun(StrEnum):
+    """People call the things that a source holds by one of these."""
+
+    ROW = "row"
+    PAGE = "page"
+    ENTRY = "entry"
+    ITEM = "item"  # for sources of several kinds
+
+
 @dataclass(frozen=True)
 class BuildResult(Plain):
     derived = ("urls",)
@@ -72,7 +81,7 @@ class BuildResult(Plain):
     # By code; empty unless the site has locales.
     languages: Mapping[str, LanguageCount] = field(default_factory=dict)
     changes: ChangeCount | None = None
-    row_noun: str = "row"  # a folder has pages, and a sitemap has entries
+    row_noun: RowNoun = RowNoun.ROW
 
     @property
     def urls(self) -> int:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.text.messages import Message, cause_of
 
 
 @contextmanager
@@ -13,6 +14,10 @@ def writing_working_data() -> Iterator[None]:
         yield
     except OSError as error:
         raise IncompleteError(
-            f"Cannot write working data in {tempfile.gettempdir()}: {error.strerror or error}. "
-            "Free some space there, or set TMPDIR to another folder."
+            Message(
+                "Cannot write working data in {folder}: {cause}. Free some space there, or "
+                "set TMPDIR to another folder.",
+                folder=tempfile.gettempdir(),
+                cause=cause_of(error),
+            )
         ) from error

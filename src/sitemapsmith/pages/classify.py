@@ -25,9 +25,9 @@ from typing import NamedTuple
 
 from sitemapsmith.clean.languages import language_of_folder
 from sitemapsmith.clean.site import Site
+from sitemapsmith.model.failures import Failure
 from sitemapsmith.model.records import (
     ERROR_PAGE,
-    UNREQUESTED,
     Fingerprint,
     Kind,
     Markup,
@@ -39,6 +39,7 @@ from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.pages.duplicates import Relation, in_other_language, relation_of, retells
 from sitemapsmith.pages.shapes import Address, is_for_one_visit, is_numeric
 from sitemapsmith.pages.site_model import SiteModel, has_status_name
+from sitemapsmith.text.messages import Message
 
 # A page with less text of its own than this, in bytes, may be:
 _MESSAGE_BYTES = 120  # a mere message, such as "No such post"
@@ -61,8 +62,10 @@ _ROUTE_NAME = re.compile(r"/\[{1,2}(?:\.\.\.)?\w+\]{1,2}(?:/|$)", re.ASCII)
 _PLACEHOLDER = re.compile(r"\{\{\s*[\w.$].*\}\}|\{%.*%\}|<%.*%>|\$\{\w+\}")
 _STATUS = re.compile(r"\b[45]\d\d\b")
 
-_SAME = "it shows the same as a plainer address"
-_ACTION = "not requested, as its address names an action, such as deleting or logging out"
+_SAME = Message("it shows the same as a plainer address")
+_UNLINKED, _BARE = Message("no link leads to it"), Message("it has little else")
+_UNREQUESTED = Message("not requested, as addresses like it gave no new page")
+_ACTION = Message("not requested, as its address names an action, such as deleting or logging out")
 
 
 class Classification(NamedTuple):
@@ -70,7 +73,7 @@ class Classification(NamedTuple):
 
     kind: Kind
     rank: Rank
-    reason: str
+    reason: Message
     original: str | None = None  # of a copy
 
     @property
@@ -120,7 +123,9 @@ def unless_a_notice(record: PageRecord, model: SiteModel) -> PageRecord:
     if blocks.size_of(shown.text) >= _NOTICE_BYTES or model.site.keeps(record.url):
         return record
     if wording.is_notice("\n".join([record.title, *shown.text])):
-        return PageRecord(record.url, outage="a maintenance notice or a challenge, in its place")
+        return PageRecord(
+            record.url, outage=Failure(Message("a maintenance notice or a challenge, in its place"))
+        )
     return record
 
 
@@ -201,16 +206,19 @@ def _leads_to_itself(link: str, record: PageRecord, model: SiteModel) -> bool:
 def _unrequested(record: PageRecord) -> Classification | None:
     if wording.names_an_action(record.url):
         return Classification(Kind.FORM, Rank.HELD_BACK, _ACTION)
-    return None if record.not_a_page else Classification(Kind.NO_PAGE, Rank.PROVEN, UNREQUESTED)
+    return (
+        None if record.not_a_page else Classification(Kind.UNREQUESTED, Rank.PROVEN, _UNREQUESTED)
+    )
 
 
 def _inferred(
-    kind: Kind, signs: Mapping[str, object], *, doubts_on_one_sign: bool
+    kind: Kind, signs: Mapping[Message, object], *, doubts_on_one_sign: bool
 ) -> Classification | None:
     """Weigh signs that are independent of each other. Each has its reason, and whether it holds."""
     reasons = [reason for reason, holds in signs.items() if holds]
     if len(reasons) >= _SIGNS_TO_HOLD_BACK:
-        return Classification(kind, Rank.HELD_BACK, ", and ".join(reasons[:_SIGNS_TO_HOLD_BACK]))
+        reason = Message("{first}, and {second}", first=reasons[0], second=reasons[1])
+        return Classification(kind, Rank.HELD_BACK, reason)
     if reasons and doubts_on_one_sign:
         return Classification(kind, Rank.LISTED, reasons[0])
     return None
@@ -228,6 +236,8 @@ class _Examination:
 
     def findings(self) -> Iterator[Classification]:
         """Run the tests one by one, so that the caller can stop at the first proof."""
+        if not self._is_home and is_hosts_error_page(self._record.url, self._model):
+            yield Classification(Kind.HOSTS_ERROR_PAGE, Rank.PROVEN, ERROR_PAGE)
         if reason := self._why_no_page():
             yield Classification(Kind.NO_PAGE, Rank.PROVEN, reason)
         if self._is_home:
@@ -287,25 +297,24 @@ class _Examination:
 
     # No page at all. Each of these is a proof.
 
-    def _why_no_page(self) -> str | None:
+    def _why_no_page(self) -> Message | None:
         record, shown, model = self._record, self._shown, self._model
         stem = stem_and_ending(record.url)[0]
         if _VERIFICATION_NAME.search(stem) or any(map(_VERIFICATION_TEXT.match, shown.text[:1])):
-            return "a search engine's verification file"
+            return Message("a search engine's verification file")
         if record.markup == Markup.DATA:
-            return "no HTML document"
+            return Message("no HTML document")
         if shown.exits is not None and self._only_leaves(len(set(shown.exits))):
-            return "its script leaves it at once"
+            return Message("its script leaves it at once")
         if self._is_home:
             return None
-        if is_hosts_error_page(record.url, model):
-            return ERROR_PAGE
+
         if _ROUTE_NAME.search(stem) or (self._is_unlinked and _PLACEHOLDER.search(record.title)):
-            return "a template"
+            return Message("a template")
         if record.markup == Markup.FRAGMENT and model.has_documents:
-            return "a fragment, with no document round it"
+            return Message("a fragment, with no document round it")
         if self._is_unlinked and self._is_unused_shell():
-            return "an empty application shell"
+            return Message("an empty application shell")
         return None
 
     def _only_leaves(self, targets: int) -> bool:
@@ -345,7 +354,7 @@ class _Examination:
     def _as_error(self) -> Classification | None:
         record, model = self._record, self._model
         if self._is_the_answer_to_a_missing_page() and self.could_be_an_error_page:
-            reason = "it answers 200, but shows what the site shows for a missing page"
+            reason = Message("it answers 200, but shows what the site shows for a missing page")
             return Classification(Kind.ERROR, Rank.PROVEN, reason)
         if self._own_size >= _TOOL_BYTES:
             return None
@@ -355,10 +364,10 @@ class _Examination:
         if not (self.error_words or is_a_reply):
             return None
         signs = {
-            "it says that there is no such page, or no access": self.error_words,
-            "its address asks something of another page": is_a_reply,
-            "it has little else": self._is_bare or is_repeated,
-            "no link leads to it": self._is_unlinked and model.has_navigation,
+            Message("it says that there is no such page, or no access"): self.error_words,
+            Message("its address asks something of another page"): is_a_reply,
+            _BARE: self._is_bare or is_repeated,
+            _UNLINKED: self._is_unlinked and model.has_navigation,
         }
         return _inferred(Kind.ERROR, signs, doubts_on_one_sign=True)
 
@@ -404,13 +413,14 @@ class _Examination:
         is_bare = self._is_bare and not lists_others
         has_little = is_bare or (is_named and self._has_only_labels(address))
         signs = {
-            "it is named like a form, a basket or a search": is_named,
-            "it asks for a password": asks_for_password,
-            "it has little else": has_little and (forms or is_named),
-            "the site has many forms like it": is_one_of_many and (has_little or is_named),
-            "its address is made for one visit": is_single_use,
-            "it has the title of its folder's page": is_action and self._has_its_folders_title(),
-            "no link leads to it": self._is_unlinked and (is_named or asks_for_password),
+            Message("it is named like a form, a basket or a search"): is_named,
+            Message("it asks for a password"): asks_for_password,
+            _BARE: has_little and (forms or is_named),
+            Message("the site has many forms like it"): is_one_of_many and (has_little or is_named),
+            Message("its address is made for one visit"): is_single_use,
+            Message("it has the title of its folder's page"): is_action
+            and self._has_its_folders_title(),
+            _UNLINKED: self._is_unlinked and (is_named or asks_for_password),
         }
         return _inferred(Kind.FORM, signs, doubts_on_one_sign=False)
 
@@ -439,19 +449,23 @@ class _Examination:
         if Relation.COPY in found and not record.canonical:
             return Classification(Kind.COPY, Rank.PROVEN, _SAME, found[Relation.COPY])
         if Relation.VIEW in found:
-            reason = "it has the title and text of a plainer address, and it leads to nothing new"
+            reason = Message(
+                "it has the title and text of a plainer address, and it leads to nothing new"
+            )
             return Classification(Kind.COPY, Rank.HELD_BACK, reason, found[Relation.VIEW])
         with_same_id = () if self._shown.is_brief else model.with_same_id(record)
         for other in with_same_id:
             if _can_stand_for_others(other, model) and retells(record, other, model):
-                reason = "it has the ID and title of another page, and it shows nothing new"
+                reason = Message(
+                    "it has the ID and title of another page, and it shows nothing new"
+                )
                 return Classification(Kind.COPY, Rank.HELD_BACK, reason, other.url)
         original = found.get(Relation.COPY) or found.get(Relation.ALIKE)
         if original is None:
             return None
         signs = {
-            "it looks like another page": True,
-            "no link leads to it": self._is_unlinked and model.has_navigation,
+            Message("it looks like another page"): True,
+            _UNLINKED: self._is_unlinked and model.has_navigation,
         }
         return _inferred(Kind.COPY, signs, doubts_on_one_sign=True)
 
@@ -460,7 +474,7 @@ class _Examination:
     def _as_trap(self) -> Classification | None:
         if self._record.url not in self._model.in_traps:
             return None
-        reason = "links like it go on without end, and it shows nothing new"
+        reason = Message("links like it go on without end, and it shows nothing new")
         return Classification(Kind.TRAP, Rank.HELD_BACK, reason)
 
     # A leftover in a folder, such as a draft or a backup.
@@ -474,11 +488,14 @@ class _Examination:
         # A sitemap that lacks several such pages is out of date, so its silence is no sign.
         may_be_forgotten = is_omitted and model.has_neglected_sitemap and bool(record.canonical)
         signs = {
-            "no link leads to it": True,
-            "the site's own sitemap leaves it out": is_omitted and not may_be_forgotten,
-            "it is named like a draft or a backup": is_named_as_leftover(record.url, model.site),
-            "it repeats a linked page in another folder": self._mirrors_a_linked_page(),
-            "its own links lead to missing pages": has_navigation and key in model.outdated,
+            _UNLINKED: True,
+            Message("the site's own sitemap leaves it out"): is_omitted and not may_be_forgotten,
+            Message("it is named like a draft or a backup"): is_named_as_leftover(
+                record.url, model.site
+            ),
+            Message("it repeats a linked page in another folder"): self._mirrors_a_linked_page(),
+            Message("its own links lead to missing pages"): has_navigation
+            and key in model.outdated,
         }
         return _inferred(Kind.LEFTOVER, signs, doubts_on_one_sign=may_be_forgotten)
 

@@ -13,7 +13,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.records import PageRecord
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pages.addresses import ABSOLUTE, Joiner
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import hide_secrets
 
 BAD_CANONICAL = Rule(
@@ -84,12 +84,16 @@ class Declarations:
     def read_canonical(self, href: str) -> None:
         url = None if lacks_host(href) else self.joiner(href)
         if url is None:
-            fault = f"its canonical, {hide_secrets(href)[:200]}, is no web address"
+            fault = Message(
+                "its canonical, {href}, is no web address", href=hide_secrets(href)[:200]
+            )
             self.fields["bad_canonical"] = fault
         elif self.get("bad_canonical") is None and self.get("canonical") in (None, url):
             self.fields["canonical"] = url
         else:
-            self.fields.update(canonical=None, bad_canonical="it has canonical links that disagree")
+            self.fields.update(
+                canonical=None, bad_canonical=Message("it has canonical links that disagree")
+            )
 
     def hreflang_link(self, code: str, href: str) -> tuple[str, str]:
         if not href.lower().startswith(ABSOLUTE):
@@ -115,10 +119,14 @@ def declaration_issues(record: PageRecord) -> Iterator[Issue]:
     if record.bad_canonical:
         yield Issue(BAD_CANONICAL, record.bad_canonical)
     if record.misplaced_links:
-        message = "hreflang or canonical links lie after the end of the head, and do not count"
+        message = Message(
+            "hreflang or canonical links lie after the end of the head, and do not count"
+        )
         yield Issue(OUTSIDE_HEAD, message)
     if record.damaged_links:
-        message = f"{plural(record.damaged_links, 'link')} cannot be read in the page's encoding"
+        message = Message(
+            "{links:link} cannot be read in the page's encoding", links=record.damaged_links
+        )
         yield Issue(PAGE_ENCODING, message)
 
 
@@ -129,9 +137,21 @@ def canonical_conflicts(canonical: str, site: Site) -> Iterator[Issue]:
     url, flags = site.cleaner.clean(canonical)
     if flags & urls.ALIAS:
         theirs, ours = origin_of(canonical), origin_of(url)
-        yield Issue(BAD_CANONICAL, f"its canonical is on {theirs}, but the base URL is on {ours}")
+        yield Issue(
+            BAD_CANONICAL,
+            Message(
+                "its canonical is on {theirs}, but the base URL is on {ours}",
+                theirs=theirs,
+                ours=ours,
+            ),
+        )
     if flags & urls.SLASH:
-        yield Issue(BAD_CANONICAL, f"its canonical, {canonical}, goes against --trailing-slash")
+        yield Issue(
+            BAD_CANONICAL,
+            Message(
+                "its canonical, {canonical}, goes against --trailing-slash", canonical=canonical
+            ),
+        )
 
 
 def _relations(attributes: Attributes) -> list[str]:

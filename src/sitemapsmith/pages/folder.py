@@ -18,7 +18,7 @@ from sitemapsmith.clean.origins import folder_name, origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError
 from sitemapsmith.model.options import PageOptions, Progress
-from sitemapsmith.model.records import NO_FILE, NOT_HTML, PageRecord, Wanted
+from sitemapsmith.model.records import NO_FILE, NonPage, PageRecord, Wanted
 from sitemapsmith.pages import survey
 from sitemapsmith.pages.addresses import has_other_suffix, stem_and_ending
 from sitemapsmith.pages.blobs import Blob, BlobStore, compressed, decompressed
@@ -29,6 +29,7 @@ from sitemapsmith.pages.mirror import PAGE_ENDING, Mirror
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.pages.template import SAMPLED_PAGES
 from sitemapsmith.text.encoding import SEGMENT_PUNCTUATION
+from sitemapsmith.text.messages import Message, cause_of
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
 from sitemapsmith.xml.disk import robots_in
 
@@ -215,7 +216,7 @@ class SiteFolder:
         """Return what is at a URL that is no page's: another kind of file, or nothing."""
         if self._path_of(url) is None:
             return PageRecord(url, broken=NO_FILE)
-        return PageRecord(url, not_a_page=NOT_HTML, is_blocked=self._is_blocked(url))
+        return PageRecord(url, not_a_page=NonPage.NOT_HTML, is_blocked=self._is_blocked(url))
 
     def _path_of(self, url: str) -> Path | None:
         root = self._root_of(url)
@@ -360,7 +361,11 @@ def _reading() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise IncompleteError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        raise IncompleteError(
+            Message(
+                "Cannot read {filename}: {cause}.", filename=error.filename, cause=cause_of(error)
+            )
+        ) from error
 
 
 def _url_of(file: _File, drop_html: bool) -> str:
@@ -430,7 +435,7 @@ def _read_file(
     """Return the file's record, and its bytes if it is HTML."""
     url = _url_of(file, drop_html)
     if file.is_second_name:
-        return PageRecord(url, file.path, not_a_page="a symbolic link to another page"), b""
+        return PageRecord(url, file.path, not_a_page=NonPage.SYMBOLIC_LINK), b""
     try:
         if not file.path.lower().endswith(_SUFFIXES):
             with open(file.path, "rb") as stream:  # noqa: PTH123
@@ -441,9 +446,11 @@ def _read_file(
         return unreadable(url, error)._replace(file=file.path), b""
     record = read_page(data, url, wanted, engine, file=file.path)
     if record.canonical and _misses_by_an_escape(record.canonical, url):
-        fault = (
-            f"its path on disk is percent-encoded, so a server will not find it at its canonical, "
-            f"{record.canonical}; name it in plain letters, as {unquote(file.name)}"
+        fault = Message(
+            "its path on disk is percent-encoded, so a server will not find it at its canonical, "
+            "{canonical}; name it in plain letters, as {name}",
+            canonical=record.canonical,
+            name=unquote(file.name),
         )
         record = record._replace(canonical=None, bad_canonical=fault)
     return record, data

@@ -18,13 +18,15 @@ from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.page import Links
 from sitemapsmith.model.records import Identity
 from sitemapsmith.model.stamp import read_stamp
-from sitemapsmith.text.display import plural, shown_name
+from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.messages import Message, all_of, verbatim
 from sitemapsmith.web.bucket_paths import AnyPath
 from sitemapsmith.xml.disk import head_of, own_entry_point
 from sitemapsmith.xml.strays import foreign_sitemaps, read_strays
 
 DATES, LINKS, SPELLING = "dates", "hreflang", "spelling"
 CHOICE = "pages"  # which pages it leaves out, and which documents it lists
+_KEPT_NAMES = {DATES: Message("dates"), LINKS: verbatim("hreflang")}
 _BUILD_SECONDS = 60  # dates that all lie within so long are those of the build
 _NAMED_FILES = 8  # in a hint
 
@@ -77,22 +79,31 @@ class GeneratorSitemap:
     def omits(self, url: str) -> bool:
         return self.has_choice and bool(self._entries) and self.get(url) is None
 
-    def hints(self, is_listed: Callable[[str], object], needed: Collection[str]) -> Iterator[str]:
+    def hints(
+        self, is_listed: Callable[[str], object], needed: Collection[str]
+    ) -> Iterator[Message]:
         """`needed` names the files that the build replaces, or links to."""
         for name in needed:
             self._staying.pop(shown_name(str(self._folder / name)), None)
         if self.used - {SPELLING, CHOICE}:
-            kinds = " and ".join(sorted(self.used - {SPELLING, CHOICE}))
-            yield f"The {kinds} of the generator's sitemap were kept, where the pages have none."
+            kinds = all_of(name for kind, name in _KEPT_NAMES.items() if kind in self.used)
+            yield Message(
+                "The {kinds} of the generator's sitemap were kept, where the pages have none.",
+                kinds=kinds,
+            )
         if self._staying:
             unfit = {url for urls in self._staying.values() for url in urls if not is_listed(url)}
-            harm = (
-                f", and list {plural(len(unfit), 'URL')} that this one leaves out" if unfit else ""
-            )
             names = ", ".join(list(self._staying)[:_NAMED_FILES])
             if len(self._staying) > _NAMED_FILES:
                 names += ", …"
-            yield f"Other sitemaps stay in the folder{harm}: {names}. Delete them after this build."
+            stay = Message("Other sitemaps stay in the folder")
+            if unfit:
+                stay = Message(
+                    "{stay}, and list {count:URL} that this one leaves out",
+                    stay=stay,
+                    count=len(unfit),
+                )
+            yield Message("{stay}: {names}. Delete them after this build.", stay=stay, names=names)
 
     def _entries_in(self, batch: Batch) -> Iterator[GeneratorEntry]:
         site = self._site.wherever(batch.locs)

@@ -13,6 +13,7 @@ from xxhash import xxh3_64_intdigest
 
 from sitemapsmith.clean.directives import is_addressed
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.failures import Failure
 from sitemapsmith.model.records import Markup, PageRecord, Wanted
 from sitemapsmith.pages.addresses import Joiner, page_encoding
 from sitemapsmith.pages.content import UNSEEN, content_hash, main_part
@@ -25,6 +26,7 @@ from sitemapsmith.pages.declarations import (
 from sitemapsmith.pages.fingerprint import read_fingerprint
 from sitemapsmith.pages.shapes import is_dated
 from sitemapsmith.pages.traits import read_traits
+from sitemapsmith.text.messages import Message, cause_of
 
 MAX_PAGE_BYTES = 15 << 20
 MAX_PAGE_TAGS = 500_000  # the parser takes up to 300 bytes for each
@@ -71,9 +73,10 @@ def read_page(
         return unreadable(blank.url, error)._replace(file=file)
 
 
-def unreadable(url: str, cause: Exception | str) -> PageRecord:
+def unreadable(url: str, cause: Exception | Message) -> PageRecord:
     """Nothing is known of such a page, so it keeps any entry that it has."""
-    return PageRecord(url, outage=f"cannot be read: {getattr(cause, 'strerror', None) or cause}")
+    why = cause if isinstance(cause, Message) else cause_of(cause)
+    return PageRecord(url, outage=Failure(Message("cannot be read: {why}", why=why)))
 
 
 def _read_page(
@@ -93,7 +96,7 @@ def _read_page(
     else:
         whole = _as_utf8(data, encoding) if len(data) > DECLARING_BYTES else start
     if _is_too_deep(whole):
-        raise ValueError(f"over {MAX_OPEN_ELEMENTS:,} elements are never closed")
+        raise ValueError(Message("over {limit} elements are never closed", limit=MAX_OPEN_ELEMENTS))
     tree, joiner = LexborHTMLParser(start, scripting=True), Joiner(url, encoding, inward)
     found = Declarations(blank, joiner)
     found.fields["markup"] = markup
@@ -119,7 +122,11 @@ def require_selector(selector: str) -> None:
         LexborHTMLParser("<p>").css(selector)
     except SelectolaxError:
         raise UsageError(
-            f"--content {selector} is no CSS selector. Name an element, as in article or '#post'."
+            Message(
+                "--content {selector} is no CSS selector. Name an element, as in article or "
+                "'#post'.",
+                selector=selector,
+            )
         ) from None
 
 

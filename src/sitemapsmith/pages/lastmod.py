@@ -20,8 +20,8 @@ from sitemapsmith.model.records import PageRecord
 from sitemapsmith.pages import blocks
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.pages.state import StateFormat, pack_record, unpack_record
-from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 # Takes a page's record, the URL that it is listed as, and the model of its site.
 LastmodOf = Callable[[PageRecord, str, SiteModel], str | None]
@@ -64,8 +64,11 @@ def file_times(site: Site) -> LastmodOf:
 def commit_times(folder: Path) -> LastmodOf:
     if _git(folder, "rev-parse", "--is-shallow-repository").strip() == b"true":
         raise UsageError(
-            f"--lastmod git: {folder} is in a shallow clone, where every file seems new. "
-            "Run git fetch --unshallow; in GitHub Actions, check out with fetch-depth: 0."
+            Message(
+                "--lastmod git: {folder} is in a shallow clone, where every file seems new. Run "
+                "git fetch --unshallow; in GitHub Actions, check out with fetch-depth: 0.",
+                folder=folder,
+            )
         )
     command = "log --format=%x01%cI --name-only --no-renames --no-show-signature --relative -z -- ."
     log = _git(folder, *command.split())
@@ -75,8 +78,14 @@ def commit_times(folder: Path) -> LastmodOf:
         for name in filter(None, names):
             dates.setdefault(folder / os.fsdecode(name), moment.decode())
     if not dates:
-        remedy = "For a generator's output, use --lastmod content."
-        raise UsageError(f"--lastmod git: no file in {folder} is committed. {remedy}")
+        remedy = Message("For a generator's output, use --lastmod content.")
+        raise UsageError(
+            Message(
+                "--lastmod git: no file in {folder} is committed. {remedy}",
+                folder=folder,
+                remedy=remedy,
+            )
+        )
     return lambda record, *_: dates.get(Path(record.file or ""))
 
 
@@ -85,10 +94,12 @@ def _git(folder: Path, *arguments: str) -> bytes:
         command = ["git", *arguments]
         return subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout
     except FileNotFoundError:
-        raise UsageError("--lastmod git needs git, which is not installed.") from None
+        raise UsageError(Message("--lastmod git needs git, which is not installed.")) from None
     except subprocess.CalledProcessError as error:
         cause = error.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise UsageError(f"--lastmod git in {folder}: {cause}") from None
+        raise UsageError(
+            Message("--lastmod git in {folder}: {cause}", folder=folder, cause=cause)
+        ) from None
 
 
 class ContentDates:
@@ -122,11 +133,18 @@ class ContentDates:
         self._database.execute("replace into pages values (?, ?, ?, ?)", row)
         return lastmod
 
-    def hints(self) -> list[str]:
+    def hints(self) -> list[Message]:
         if not self._selector or self._selected == self._pages:
             return []
-        lacking = f"{self._pages - self._selected:,} of {plural(self._pages, 'page')}"
-        return [f"--content {self._selector} is not on {lacking}, which go by their main part."]
+        return [
+            Message(
+                "--content {selector} is not on {lacking} of {total:page}, which go by their main "
+                "part.",
+                selector=self._selector,
+                lacking=self._pages - self._selected,
+                total=self._pages,
+            )
+        ]
 
     def _template(self, model: SiteModel) -> set[str]:
         """Return the blocks on most pages. Each is judged once, or all the pages would change."""

@@ -16,7 +16,7 @@ A page's *identity* is a key that is the same for all its URLs, such as /a/ and 
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import lru_cache, partial, reduce
 from typing import NamedTuple
 
 from sitemapsmith.clean import urls
@@ -24,7 +24,14 @@ from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links
-from sitemapsmith.model.records import PERMANENT_STATUSES, Kind, Observation, PageRecord, Rank
+from sitemapsmith.model.records import (
+    PERMANENT_STATUSES,
+    Kind,
+    NonPage,
+    Observation,
+    PageRecord,
+    Rank,
+)
 from sitemapsmith.model.rules import Action
 from sitemapsmith.pages.blobs import Blob, BlobStore, compressed, decompressed
 from sitemapsmith.pages.classify import Classification, classify, leads_away
@@ -41,8 +48,8 @@ from sitemapsmith.policy.verdict import (
     Verdict,
     judge,
 )
-from sitemapsmith.text.display import plural
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message, joined
 
 _PAGES_A_BATCH = 5000
 URLS_A_BATCH = 100_000  # a batch also ends at so many URLs of pages, links and images
@@ -69,7 +76,7 @@ class _KnownPage(NamedTuple):
     url: str  # what the page is listed as, if it can be
     inclusion: Inclusion
     names_itself: bool  # it can be listed, and its canonical link gives that URL
-    failure: str | None  # why there is no page, or why none was seen
+    failure: Message | None  # why there is no page, or why none was seen
     redirect: str | None
     redirect_status: int | None
     canonical: str | None  # another page, if that is all that speaks against this one
@@ -113,7 +120,7 @@ class SeenPages:
         self._inherited_links: dict[str, Links] = {}  # by URL
 
         # What `about_the_site` needs.
-        self._kept_in_vain: list[tuple[str, str]] = []  # URLs that --keep cannot list, and why
+        self._kept_in_vain: list[tuple[str, Message]] = []  # URLs that --keep cannot list, and why
         self._non_canonical: list[_NonCanonical] = []
         self._fit_pages = 0
         self._pages_naming_themselves = 0
@@ -140,10 +147,11 @@ class SeenPages:
             only_open_to=record.engine if record.is_off_limits else None,
             outage=record.outage,
             broken=record.broken,
-            redirect=redirect and f"redirects to {redirect}",
+            redirect=Message("redirects to {url}", url=redirect) if redirect else None,
             noindex=record.noindex,
             has_expired=record.expires is not None and record.expires < time.time(),
-            not_a_page=record.not_a_page,
+            not_a_page=record.not_a_page.message if record.not_a_page else None,
+            is_unlistable=record.not_a_page == NonPage.NO_DOCUMENT,
             canonical=canonical,
         )
         if found:
@@ -183,7 +191,7 @@ class SeenPages:
         batch.columns = {name: values for name, values in columns if any(values)}
         return batch
 
-    def _add_copy(self, record: PageRecord, why: str, original: str) -> None:
+    def _add_copy(self, record: PageRecord, why: Message, original: str) -> None:
         """A copy gets no row, as whatever names it stands for its original."""
         if (key := self._model.identity(record.url)) != self.identity(original):
             self._originals[key] = self._model.identity(original)
@@ -236,11 +244,12 @@ class SeenPages:
         has_canonical = bool(record.canonical) and not self._model.ignores_canonical
         is_non_canonical = objection and objection.rule == PAGE_NOT_CANONICAL
         is_soft_404 = (seen.kind, seen.rank) == (Kind.ERROR, Rank.PROVEN)
+        failure = seen.broken or seen.outage
         page = _KnownPage(
             url=url,
             inclusion=verdict.inclusion,
             names_itself=has_canonical and not objection,
-            failure=seen.reason if is_soft_404 else seen.broken or seen.outage,
+            failure=seen.reason if is_soft_404 else failure and failure.message,
             redirect=record.redirect if seen.redirect else None,
             redirect_status=record.redirect_status,
             canonical=seen.canonical if is_non_canonical else None,
@@ -311,7 +320,7 @@ class SeenPages:
                 hops = self._hops(hops[-1].canonical)
         return hops[-1].url if hops and hops[-1].is_listed else None
 
-    def dead_end(self, href: str) -> str | None:
+    def dead_end(self, href: str) -> Message | None:
         """Say how a link proves to lead to no page, if it does."""
         hops = self._hops(href)
         return self._chain(href) if hops and (hops[-1].is_dead or _is_a_loop(hops)) else None
@@ -334,7 +343,8 @@ class SeenPages:
         """
         page = self._known.get(self.identity(url))
         if page and page.redirect and is_link and (end := self.listed_as(url)):
-            issue = Issue(BAD_TARGET.mended, f"alternate: {self._chain(url)}")
+            why = self._chain(url) or Message("redirects to {url}", url=end)
+            issue = Issue(BAD_TARGET.mended, joined(": ", [Message("alternate"), why]))
             return Alias(end, issue, self.is_selector(url))
         if page is None or page.url == url:
             return None
@@ -342,7 +352,9 @@ class SeenPages:
         if not page.names_itself or comparison_key(target) == comparison_key(url):
             return Alias(target)
         rule = BAD_TARGET if is_link else PAGE_NOT_CANONICAL
-        return Alias(target, Issue(rule.mended, f"its canonical is {target}"))
+        return Alias(
+            target, Issue(rule.mended, Message("its canonical is {target}", target=target))
+        )
 
     def _hops(self, href: str | None) -> list[_KnownPage]:
         """Return the pages that a link passes. In a loop, the last of them is there twice."""
@@ -354,13 +366,21 @@ class SeenPages:
             hops.append(page)
         return hops
 
-    def _chain(self, url: str) -> str:
-        """Put a URL's redirects into words, and how they end if they fail."""
+    def _chain(self, url: str) -> Message | None:
+        """Tell of a URL's redirects, and of how they end if they fail."""
         hops = self._hops(url)
-        redirects = (hop for hop in dict.fromkeys(hops) if hop.redirect)
-        steps = [f"{hop.redirect_status or 'a refresh'} to {hop.redirect}" for hop in redirects]
-        end = hops and ("a loop" if _is_a_loop(hops) else hops[-1].failure)
-        return ", then ".join([*steps, end] if end else steps)
+        steps = [
+            Message("{status} to {url}", status=hop.redirect_status, url=hop.redirect)
+            if hop.redirect_status
+            else Message("a refresh to {url}", url=hop.redirect)
+            for hop in dict.fromkeys(hops)
+            if hop.redirect
+        ]
+        if hops and (end := Message("a loop") if _is_a_loop(hops) else hops[-1].failure):
+            steps.append(end)
+        if not steps:
+            return None
+        return reduce(lambda a, b: Message("{first}, then {second}", first=a, second=b), steps)
 
     # The second pass: giving out the rows.
 
@@ -399,10 +419,12 @@ class SeenPages:
     def about_the_site(self, is_only_source: bool = True) -> Batch:
         """Return a build's issues, hints and patterns about the whole site, in a batch."""
         self._refuse_foreign_canonicals()
+        # `match`, which reads the traits, finds the languages by itself.
+        languages = [] if self.traits else self._language_folders.hints()
         return Batch(
             self._name,
             issues=[*self.copies, *self._lost_with_their_canonicals(is_only_source)],
-            hints=[*self._language_folders.hints(), *self._keep_hints()],
+            hints=[*languages, *self._keep_hints()],
             patterns=self._patterns(),
         )
 
@@ -412,9 +434,14 @@ class SeenPages:
         is_every_one = len(foreign) == len(self._non_canonical) + self._pages_naming_themselves
         if is_every_one and len(foreign) > self._fit_pages:
             raise UsageError(
-                f"Every canonical link in {self._name} points outside {self._site.base_url}, "
-                f"such as {foreign[-1]}. Nothing was published. Correct --base-url or the "
-                "generator's base URL, or add --ignore-canonical."
+                Message(
+                    "Every canonical link in {name} points outside {base_url}, such as {foreign}. "
+                    "Nothing was published. Correct --base-url or the generator's base URL, or "
+                    "add --ignore-canonical.",
+                    name=self._name,
+                    base_url=self._site.base_url,
+                    foreign=foreign[-1],
+                )
             )
 
     def _lost_with_their_canonicals(self, is_only_source: bool) -> Iterator[Issue]:
@@ -425,17 +452,25 @@ class SeenPages:
             # Where the original was not seen, another source may list it.
             is_lost = (is_only_source or self.knows(canonical)) and not self.original_of(canonical)
             if is_lost and site.wants(url) and site.wants(canonical) and not self._is_foreign(href):
-                message = f"its canonical, {canonical}, cannot be listed, so neither is"
+                message = Message(
+                    "its canonical, {canonical}, cannot be listed, so neither is",
+                    canonical=canonical,
+                )
                 yield Issue(BAD_CANONICAL.with_action(Action.LEFT_OUT), message, file, None, url)
 
     def _is_foreign(self, href: str) -> bool:
         return bool(self._site.cleaner.clean(href)[1] & (urls.ELSEWHERE | urls.LOCALHOST))
 
-    def _keep_hints(self) -> Iterator[str]:
+    def _keep_hints(self) -> Iterator[Message]:
         if self._kept_in_vain:
             url, why = self._kept_in_vain[0]
-            pages = plural(len(self._kept_in_vain), "page")
-            yield f"--keep cannot list {pages} that the site rules out, such as {url}: {why}."
+
+            yield Message(
+                "--keep cannot list {count:page} that the site rules out, such as {url}: {why}.",
+                count=len(self._kept_in_vain),
+                url=url,
+                why=why,
+            )
 
     def _patterns(self) -> dict[str, str]:
         if not self.doubtful:

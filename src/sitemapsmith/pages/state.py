@@ -15,8 +15,10 @@ from zlib_ng import zlib_ng
 from sitemapsmith.clean.origins import host_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import IncompleteError, UsageError
+from sitemapsmith.model.failures import Failure, failure_from
 from sitemapsmith.model.options import PageOptions
-from sitemapsmith.model.records import Fingerprint, PageRecord
+from sitemapsmith.model.records import Fingerprint, NonPage, PageRecord
+from sitemapsmith.text.messages import Message, cause_of, message_from, verbatim
 from sitemapsmith.web.bucket_paths import AnyPath, any_path, is_inside
 from sitemapsmith.web.copies import working_copy
 
@@ -52,8 +54,15 @@ def state_path(site: Site, options: PageOptions, out: str | None, suffix: str = 
     name = re.sub(r"[^\w.-]+", "_", host_of(site.base_url).rstrip("/"))
     path = any_path(f"{options.state or f'sitemapsmith-{name}.state'}{suffix}")
     if out and is_inside(path, out):
-        remedy = "Name one outside that folder with --state."
-        raise UsageError(f"The state file {path} would be served from {out}. {remedy}")
+        remedy = Message("Name one outside that folder with --state.")
+        raise UsageError(
+            Message(
+                "The state file {path} would be served from {out}. {remedy}",
+                path=str(path),
+                out=out,
+                remedy=remedy,
+            )
+        )
     return path
 
 
@@ -76,7 +85,11 @@ def _transaction(
     try:
         database = sqlite3.connect(file or "", timeout=5, check_same_thread=False)
     except sqlite3.Error as error:
-        message = f"Cannot open the state file {path}: {error}. Name another with --state."
+        message = Message(
+            "Cannot open the state file {path}: {cause}. Name another with --state.",
+            path=str(path),
+            cause=cause_of(error),
+        )
         raise UsageError(message) from None
     try:
         database.execute("pragma locking_mode = exclusive")
@@ -89,21 +102,43 @@ def _transaction(
             for table in form.tables:
                 database.execute(f"create table {table}")
         elif found[0] != form.application_id:
-            raise UsageError(f"{path} is not this kind of state file. Name another with --state.")
+            raise UsageError(
+                Message(
+                    "{path} is not this kind of state file. Name another with --state.",
+                    path=str(path),
+                )
+            )
         elif found[1] > form.version:
-            raise UsageError(f"{path} was written by a newer sitemapsmith. Upgrade this one.")
+            raise UsageError(
+                Message(
+                    "{path} was written by a newer sitemapsmith. Upgrade this one.", path=str(path)
+                )
+            )
         elif found[1] in form.migrations:
             for statement in form.migrations[found[1]]:
                 database.execute(statement)
             database.execute(f"pragma user_version = {form.version}")
         elif found[1] != form.version:
-            raise UsageError(f"{path} is from a sitemapsmith that was never released. Remove it.")
+            raise UsageError(
+                Message(
+                    "{path} is from a sitemapsmith that was never released. Remove it.",
+                    path=str(path),
+                )
+            )
         yield database
     except sqlite3.OperationalError as error:
-        message = f"Cannot use the state file {path}: {error}. Is another build running?"
+        message = Message(
+            "Cannot use the state file {path}: {cause}. Is another build running?",
+            path=str(path),
+            cause=cause_of(error),
+        )
         raise IncompleteError(message) from None
     except sqlite3.DatabaseError as error:
-        message = f"{path} is no state file ({error}). Remove it, or name another with --state."
+        message = Message(
+            "{path} is no state file ({cause}). Remove it, or name another with --state.",
+            path=str(path),
+            cause=cause_of(error),
+        )
         raise UsageError(message) from None
     finally:
         database.close()
@@ -122,6 +157,16 @@ def unpack_record(data: bytes) -> PageRecord:
     fields = {_STORED[key]: value for key, value in stored.items() if key in _STORED}
     for name in fields.keys() & {"head_links", "header_links"}:
         fields[name] = [(code, url) for code, url in fields[name]]
+    # Earlier releases stored only the words of these.
+    for name in fields.keys() & {"broken", "outage"}:
+        given = fields[name]
+        fields[name] = Failure(verbatim(given)) if isinstance(given, str) else failure_from(given)
+    if given := fields.get("bad_canonical"):
+        fields["bad_canonical"] = verbatim(given) if isinstance(given, str) else message_from(given)
+    if "not_a_page" in fields:
+        if fields["not_a_page"] not in list(NonPage):  # it is an earlier release's verdict
+            return PageRecord(fields["url"], is_requested=False)
+        fields["not_a_page"] = NonPage(fields["not_a_page"])
     if "fingerprint" in fields:
         fields["fingerprint"] = Fingerprint(*fields["fingerprint"])
     elif "status" not in fields:

@@ -14,11 +14,11 @@ from sitemapsmith.clean.languages import X_DEFAULT, clean_language, language_of_
 from sitemapsmith.clean.site import Site
 from sitemapsmith.pages.shapes import is_numeric, name_of
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 _MOST_TESTS = 2000  # each goes through all the sure pages
 _NUMBER = re.compile(r"\d+")
 
-LOOKS_LIKE_LANGUAGES = "Some folders look like languages. To link pages by path, add:"
 _SAMPLED_PAGES = 20_000
 
 
@@ -90,7 +90,7 @@ class LanguageFolders:
                 self._own_codes[folder][code] += 1
                 self._linked.add((folder, rest))
 
-    def hints(self) -> list[str]:
+    def hints(self) -> list[Message]:
         """/it/ or /hr/ may be a department, so a folder has to mirror another's pages."""
         uses = Counter(path for paths in self._paths.values() for path in paths)
         mirrors = [
@@ -113,7 +113,12 @@ class LanguageFolders:
             unused = (code for code in declared if code and code not in codes.values())
             root = said.get("") or next(unused, "CODE")
             options.insert(0, f"--locale {root}=/")
-        return [" ".join([LOOKS_LIKE_LANGUAGES, *options])]
+        return [
+            Message(
+                "Some folders look like languages. To link pages by path, add: {options}",
+                options=" ".join(options),
+            )
+        ]
 
 
 def _commonest_language(codes: Counter[str]) -> str | None:

@@ -16,13 +16,13 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.languages import X_DEFAULT, clean_language
 from sitemapsmith.clean.site import Site
 from sitemapsmith.clean.values import NO_VALUE
-from sitemapsmith.model.issues import Issue
 from sitemapsmith.pipeline.schemas import PAGES, PAIRS
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.pipeline.urls import has_flag, is_wanted, report_flags, with_clean_urls
 from sitemapsmith.pipeline.values import clean_column
 from sitemapsmith.policy.claims import BAD_CODE
 from sitemapsmith.policy.verdict import Mention
+from sitemapsmith.text.messages import Message
 
 _PATH_SEED, _GROUP_SEED = 1, 2
 _URL = ("url", "loc", "key", "id", "place")
@@ -85,13 +85,13 @@ def _usable_links(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) 
     links = with_clean_urls(links, site, table.batch.alias_of, of_sets, are_links=True)
     links = links.filter(is_wanted(site)) if site.include or site.exclude else links
     links = clean_column(links, "code", clean_language, of_sets, no_value=())
-    links = report_flags(links, urls.UNUSABLE, of_sets, "alternate")
+    links = report_flags(links, urls.UNUSABLE, of_sets, Message("alternate"))
     for rule, _, found in of_sets.found:
         owners = rows.select("place", "set", "loc", on=key_of())
         found = owners.join(found, left_on="set", right_on="place")
         url = pl.when(pl.col("value").is_null()).then("url").otherwise("loc")
         texts = {name: name for name in ("message", "value", "result")}
-        issues.add(Issue(rule, ""), found, url=url, target="page", **texts)
+        issues.add_each(rule, found, url=url, target="page", **texts)
     return links.drop("place").with_columns(pl.col("code").fill_null(BAD_CODE))
 
 

@@ -28,6 +28,7 @@ from sitemapsmith.pipeline.urls import (
     with_clean_urls,
 )
 from sitemapsmith.pipeline.values import DateCleaner, clean_column
+from sitemapsmith.text.messages import Message
 
 EXCLUDED = Rule(
     "excluded", Subject.URL, Severity.ADVICE, Action.SKIPPED,
@@ -48,7 +49,7 @@ class BatchSummary(NamedTuple):
     roots: set[str]  # of a sitemap: those of the site's that its entries lie under
     own_codes: set[str]  # and what the entries call themselves
     date_orders: set[str]  # those that every date of the batch allows
-    ambiguous_date: tuple[int, str] | None  # where the first one is, and what
+    ambiguous_date: tuple[int, Message] | None  # where the first one is, and what
     matched_globs: set[str]
     sections: set[str]
     pairs: pl.DataFrame  # PAIRS
@@ -75,7 +76,14 @@ class Clean:
             waits = pl.col("undated").is_not_null()
             rows = rows.with_columns(undated_in=pl.when(waits).then(table.source))
             place, text = rows.filter(waits).select("place", "undated").row(0)
-            ambiguous = place, f"'{text}' in the column '{batch.date_column}'"
+            ambiguous = (
+                place,
+                Message(
+                    "'{text}' in the column '{date_column}'",
+                    text=text,
+                    date_column=batch.date_column,
+                ),
+            )
         for field in FIELDS:
             if field.clean and field.name in rows:
                 rows = clean_column(rows, field.name, field.clean, issues, no_value)
@@ -110,7 +118,9 @@ class Clean:
         if site.globs:
             wanted = is_wanted(site) | has_flag(urls.UNUSABLE)
             rule = EXCLUDED.with_severity(None) if are_seen else EXCLUDED
-            issues.add(Issue(rule, "--include or --exclude rules it out"), rows.filter(~wanted))
+            issues.add(
+                Issue(rule, Message("--include or --exclude rules it out")), rows.filter(~wanted)
+            )
             rows = rows.filter(wanted)
         if are_seen and self.view == View.FINDINGS:
             issues = Issues(self.view)  # a check is only of the URLs that the sitemap gives

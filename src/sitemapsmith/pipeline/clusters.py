@@ -30,6 +30,7 @@ from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.schemas import JUDGED, VALUES, bucketed
 from sitemapsmith.policy.hreflang import CONFLICT
 from sitemapsmith.policy.verdict import Inclusion
+from sitemapsmith.text.messages import Message
 
 MOST_PAGES = 1000
 # Up to `merge.MOST_BORROWERS` sound clusters share a label if they share an x-default.
@@ -123,9 +124,10 @@ def giants_among(described: pl.DataFrame, site: Site) -> pl.DataFrame:
 def giant_issues(giants: pl.DataFrame, view: View) -> list[IssueRows]:
     issues = Issues(view)
     for giant in giants.sort("place", "url").iter_slices(1):
-        message = (
-            f"links or a group tie {giant['pages'].item():,} pages into its cluster, far more than "
-            "it has languages, so only their sound links are kept"
+        message = Message(
+            "links or a group tie {count} pages into its cluster, far more than it has languages, "
+            "so only their sound links are kept",
+            count=giant["pages"].item(),
         )
         issues.add(Issue(CONFLICT, message), giant)
     return issues.found

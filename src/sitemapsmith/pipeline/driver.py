@@ -27,6 +27,7 @@ from sitemapsmith.pipeline.link import Census, Link, Linked
 from sitemapsmith.pipeline.merge import MergeAndJudge
 from sitemapsmith.pipeline.schemas import JUDGED, bucketed
 from sitemapsmith.pipeline.tables import Table, tabulate
+from sitemapsmith.text.messages import Message
 
 IDENTICAL_LASTMOD = Rule(
     "identical-lastmod", Subject.VALUES, Severity.WARNING, Action.WARNING,
@@ -192,16 +193,20 @@ class Pipeline:
     def _report_census(self, batches: list[BatchSummary]) -> None:
         census, default = self.census, self.site.x_default
         if len(census.dates) == 1 and census.dated >= max(_MANY_DATES, census.entries // 2 + 1):
-            message = f"all {census.dated:,} dates are {min(census.dates)}"
+            message = Message(
+                "all {dated} dates are {dates}", dated=census.dated, dates=min(census.dates)
+            )
             source = self.log.place_named(batches[0].source * LINES_A_FILE)
             self.log.add([Issue(IDENTICAL_LASTMOD, message, source)])
         if default and census.entries and default not in census.languages:
-            self.log.hints[f"--x-default {default}: no page is in that language."] = None
+            self.log.hints[
+                Message("--x-default {default}: no page is in that language.", default=default)
+            ] = None
         self.log.hints.update(dict.fromkeys(locale_hints(self.site.locales)))
         matched = self._matched_globs.union(*(batch.matched_globs for batch in batches))
         for glob in self.site.globs:
             if glob not in matched:
-                self.log.hints[f"{glob} matches no URL."] = None
+                self.log.hints[Message("{glob} matches no URL.", glob=glob)] = None
 
 
 def _rebucketed(hashes: Sequence[str], fanout: int, rows: pl.DataFrame) -> StageOutput[None]:
@@ -218,9 +223,18 @@ def _in_turn(
 
 
 def _ambiguous(date: str, possible: set[str]) -> UsageError:
-    cause = "no other date there settles it" if possible else "the dates there disagree"
+    cause = (
+        Message("no other date there settles it")
+        if possible
+        else Message("the dates there disagree")
+    )
     choices = " or ".join(sorted(possible or ("dmy", "mdy")))
     return UsageError(
-        f"{date} can be read in more than one order, and {cause}. "
-        f"Add --date-order {choices} (d is the day, m the month, y the year)."
+        Message(
+            "{date} can be read in more than one order, and {cause}. Add --date-order {choices} "
+            "(d is the day, m the month, y the year).",
+            date=date,
+            cause=cause,
+            choices=choices,
+        )
     )

@@ -11,15 +11,16 @@ import polars as pl
 
 from sitemapsmith.bulk.cells import owners
 from sitemapsmith.bulk.issues import Issues, View
+from sitemapsmith.bulk.messages import filled, packed, text_value
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Rule
 from sitemapsmith.pipeline.engine import Stage, StageOutput, Summary
 from sitemapsmith.pipeline.schemas import ENTRIES, LINKS, VALUES
 from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
 from sitemapsmith.policy.verdict import Inclusion
+from sitemapsmith.text.messages import Message
 
 # A page of a model, in one of its clusters, under one code. See `_copied`.
 _Member = tuple[int, int | None, str | None]
@@ -165,19 +166,20 @@ def _copied(
 
 
 def _issues_of(models: dict[int, Model], view: View) -> Iterator[tuple[Rule, pl.DataFrame]]:
-    """Yield each rule, with a row for each of its issues in a model.
-
-    A message is cut into `before` and `after` at the place where it names another page.
-    """
+    """Yield each rule, with a row for each of its issues in a model."""
     wordings: defaultdict[Rule, list[tuple[object, ...]]] = defaultdict(list)
     offsets: defaultdict[Rule, list[array[int]]] = defaultdict(list)
     for start, model in models.items():
-        for (rule, message, languages), own in model.issues.items():
-            before, slot, after = message.partition("{}")
+        for (rule, message, languages, names_other), own in model.issues.items():
             between = " ".join(languages) if languages else None
-            wordings[rule].append((start, before, after if slot else None, between))
+            wordings[rule].append((start, packed(message), between, names_other))
             offsets[rule].append(own)
-    schema = {"model": pl.UInt32} | dict.fromkeys(("before", "after", "languages"), pl.String)
+    schema = {
+        "model": pl.UInt32,
+        "message": pl.String,
+        "languages": pl.String,
+        "names_other": pl.Boolean,
+    }
     for rule in filter(view.grade, wordings):
         rows = pl.DataFrame(wordings[rule], schema, orient="row")
         rows = rows[owners(len(own) // len(_PAGES) for own in offsets[rule])]
@@ -192,12 +194,14 @@ def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
         return pl.lit(rows.select(column).to_series()).gather(numbers)
 
     url, clean = pl.coalesce("loc", "url"), pl.col("url")
-    other = pl.when(pl.col("after").is_not_null()).then(of("other", url))
+    # Where a page has no objection, or an issue names no other page, its message stays as it is.
+    other = pl.when("names_other").then(text_value(of("other", url)))
+    message = pl.coalesce(filled(pl.col("message"), other=other), "message")
+    objection = of("about", pl.col("objection"))
+    message = pl.coalesce(filled(Message("{link}: {why}"), link=message, why=objection), message)
     for rule, of_models in _issues_of(shapes.models, issues.view):
-        objection = ": " + of("about", pl.col("objection"))
-        text = pl.concat_str("before", other, "after", objection, ignore_nulls=True)
         copied = shapes.clusters.join(of_models, "model")
         copied = copied.with_columns(place=of("here", pl.col("place")), url=of("about", url))
         target = pl.when(pl.col("about") != pl.col("here")).then(of("about", clean))
         pages = {"page": of("here", clean), "target": target}
-        issues.add(Issue(rule, ""), copied, message=text, languages="languages", **pages)
+        issues.add_each(rule, copied, message=message, languages="languages", **pages)

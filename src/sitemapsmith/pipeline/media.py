@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import partial, reduce
 
 import orjson
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 from sitemapsmith.bulk.cells import VIDEO
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys, key_of, masked
 from sitemapsmith.bulk.issues import Issues, View
+from sitemapsmith.bulk.messages import filled, packed, text_value
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import media, urls
 from sitemapsmith.clean.media import clean_news
@@ -19,6 +20,7 @@ from sitemapsmith.model.page import News
 from sitemapsmith.pipeline.schemas import VALUES
 from sitemapsmith.pipeline.tables import Table
 from sitemapsmith.pipeline.urls import report_flags
+from sitemapsmith.text.messages import Message, any_of, verbatim
 from sitemapsmith.text.secrets import MASKS
 
 _FIELDS = pl.Schema(VIDEO.to_schema())
@@ -33,7 +35,7 @@ def with_media(rows: pl.DataFrame, table: Table, site: Site, issues: Issues) -> 
         owners = rows.select("row", "place", on=key_of())
         images = table.images.join(owners, "row", maintain_order="left")
         images = images.hstack(clean_urls(images["loc"], site.cleaner, page=False))
-        images = report_flags(images, urls.UNUSABLE, issues, "image")
+        images = report_flags(images, urls.UNUSABLE, issues, Message("image"))
         images = images.filter(pl.struct("row", key_of().hash()).is_first_distinct())
         lists = images.group_by("row").agg(images="url")
         rows = rows.join(lists, "row", "left", maintain_order="left")
@@ -80,7 +82,7 @@ def _clean_videos(
         _report(videos, pl.col(f"{name} fault"), issues)
         if name in _URLS and name.endswith("_loc"):
             relative = videos.filter(pl.col(f"{name} is relative"), pl.col(name).is_not_null())
-            message = f"the video's {name} is not an absolute URL"
+            message = Message("the video's {name} is not an absolute URL", name=name)
             issues.add(Issue(urls.RELATIVE_URL, message), relative)
     if "description" in videos:
         videos = _with_short_descriptions(videos, issues)
@@ -138,10 +140,12 @@ def _cleaned(given: pl.Series, page_urls: pl.Series, site: Site) -> list[pl.Seri
         values = given.replace_strict(results, default=None, return_dtype=pl.String)
 
     rows = pl.DataFrame({"given": given, "value": values, "is_the_page": is_the_page})
-    fault = pl.when("is_the_page").then(pl.lit(f"{name} is the page itself"))
+    fault = pl.when("is_the_page").then(_said(Message("{name} is the page itself", name=name)))
     if values.null_count() > given.null_count():
         shown = pl.lit(masked(given, MASKS)).str.head(60)
-        invalid = pl.format(f"{name} '{{}}' is not valid", shown)
+        invalid = filled(
+            Message("{name} '{value}' is not valid", name=name), value=text_value(shown)
+        )
         fault = fault.when(pl.col("value").is_null()).then(invalid)  # type: ignore[assignment]
     kept = pl.when(~pl.col("is_the_page")).then("value")
     return [*rows.select(kept.alias(name), fault.alias(f"{name} fault")), *more]
@@ -153,21 +157,24 @@ def _without_void(videos: pl.DataFrame, issues: Issues) -> pl.DataFrame:
     def column(name: str) -> pl.Expr:
         return pl.col(name) if name in videos else _NONE
 
-    def listed(causes: list[pl.Expr]) -> pl.Expr:
-        return pl.concat_str(causes, separator=", and its ", ignore_nulls=True).replace("", None)
+    def both(first: pl.Expr, second: pl.Expr) -> pl.Expr:
+        longer = filled(Message("{first}, and its {second}"), first=first, second=second)
+        return pl.coalesce(longer, first, second)
+
+    def missing(name: Message | str) -> pl.Expr:
+        return _said(Message("{name} is missing", name=name))
 
     lacks = {name: column(name).is_null() for name in _REQUIRED}
-    causes = {name: column(f"{name} fault").fill_null(f"{name} is missing") for name in _REQUIRED}
-    either = " or ".join(_LOCATIONS)
-    lacks[either] = pl.coalesce(map(column, _LOCATIONS)).is_null()
-    faults = listed([column(f"{name} fault") for name in _LOCATIONS])
-    causes[either] = faults.fill_null(f"{either} is missing")
+    causes = {name: column(f"{name} fault").fill_null(missing(name)) for name in _REQUIRED}
+    lacks["location"] = pl.coalesce(map(column, _LOCATIONS)).is_null()
+    faults = reduce(both, (column(f"{name} fault") for name in _LOCATIONS))
+    causes["location"] = faults.fill_null(missing(any_of(map(verbatim, _LOCATIONS))))
 
     is_void = pl.any_horizontal(lacks.values())
     if (void := videos.filter(is_void)).is_empty():
         return videos
-    why = listed([pl.when(lacks[name]).then(causes[name]) for name in lacks])
-    _report(void, why + ", so it is void", issues)
+    why = reduce(both, [pl.coalesce(pl.when(lacks[name]).then(causes[name])) for name in lacks])
+    _report(void, filled(Message("{why}, so it is void"), why=why), issues)
     return videos.filter(~is_void)
 
 
@@ -175,7 +182,7 @@ def _with_short_descriptions(videos: pl.DataFrame, issues: Issues) -> pl.DataFra
     text, most = pl.col("description"), media.MAX_DESCRIPTION
     if (long := videos.filter(text.str.len_chars() > most)).is_empty():
         return videos
-    message = f"the video's description is over {most:,} characters"
+    message = Message("the video's description is over {most} characters", most=most)
     issues.add(Issue(media.VIDEO_TEXT_TOO_LONG, message), long)
     return videos.with_columns(text.str.head(most).str.strip_chars_end(" "))
 
@@ -186,11 +193,16 @@ def _with_clean_tags(videos: pl.DataFrame, issues: Issues) -> pl.DataFrame:
     lists = each.with_columns(_one_line(each["tags"])).drop_nulls().group_by("at").agg("tags")
     videos = videos.drop("tags").join(lists, "at", "left", maintain_order="left")
     many = videos.filter(pl.col("tags").list.len() > most)
-    _report(many, pl.lit(f"tags number over {most}"), issues)
+    _report(many, _said(Message("tags number over {most}", most=most)), issues)
     return videos.with_columns(pl.col("tags").list.head(most))
 
 
 def _report(videos: pl.DataFrame, problem: pl.Expr, issues: Issues) -> None:
     """Report each video whose `problem` is not null."""
     faulty = videos.select("place", "loc", "url", problem=problem).drop_nulls("problem")
-    issues.add(Issue(media.BAD_VIDEO, ""), faulty, message="the video's " + pl.col("problem"))
+    message = filled(Message("the video's {why}"), why=pl.col("problem"))
+    issues.add_each(media.BAD_VIDEO, faulty, message=message)
+
+
+def _said(message: Message) -> pl.Expr:
+    return pl.lit(packed(message))

@@ -8,11 +8,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
-import orjson
 import polars as pl
 
 from sitemapsmith.bulk.columns import key_of, latest
 from sitemapsmith.bulk.issues import Issues, View
+from sitemapsmith.bulk.messages import packed
 from sitemapsmith.bulk.spool import conformed, without_empty_columns
 from sitemapsmith.clean.fields import FIELDS, Merge
 from sitemapsmith.clean.languages import X_DEFAULT
@@ -20,12 +20,13 @@ from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import MAX_IMAGES
-from sitemapsmith.model.records import Observation
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.schemas import JUDGED, PAIRS, VALUES, bucketed
+from sitemapsmith.pipeline.tables import observation_from
 from sitemapsmith.pipeline.values import DateCleaner
 from sitemapsmith.policy.verdict import Inclusion, Mention, Verdict, judge
+from sitemapsmith.text.messages import Message
 
 DUPLICATE_URL = Rule(
     "duplicate-url", Subject.URL, Severity.WARNING, Action.CHANGED,
@@ -77,7 +78,10 @@ class MergeAndJudge:
             pairs.append(shared.filter(~pl.col("is_visitor")).select("label", "home"))
             rows = pl.concat([rows.filter(~is_shared), _merged(shared, issues)], how="diagonal")
         if (is_over := rows["images"].list.len() > MAX_IMAGES).any():
-            issues.add(Issue(TOO_MANY_IMAGES, f"over {MAX_IMAGES:,} images"), rows.filter(is_over))
+            issues.add(
+                Issue(TOO_MANY_IMAGES, Message("over {limit} images", limit=MAX_IMAGES)),
+                rows.filter(is_over),
+            )
             rows = rows.with_columns(pl.col("images").list.head(MAX_IMAGES))
         rows = rows.with_columns(is_first="is_entry")
         rows = conformed(_judged(rows, self.unread_roots, issues), JUDGED)
@@ -119,7 +123,12 @@ def _merged(rows: pl.DataFrame, issues: Issues) -> pl.DataFrame:
     # One URL under two languages is two rows, and no duplicate.
     listed = rows.filter(mention=Mention.ROW).with_columns(first=pl.col("place").min().over("id"))
     repeated = listed.filter(~_is_first("lang"))
-    issues.add(Issue(DUPLICATE_URL, "listed already"), repeated, other_place="first", result="url")
+    issues.add(
+        Issue(DUPLICATE_URL, Message("listed already at {place}")),
+        repeated,
+        other_place="first",
+        result="url",
+    )
 
     rows = rows.with_columns(label=pl.when("is_visitor").then(_LABEL).otherwise("home"))
     entries, own = rows.filter("is_entry"), rows.filter("is_own")
@@ -165,7 +174,7 @@ def _judged(rows: pl.DataFrame, unread_roots: tuple[str, ...], issues: Issues) -
         case = pl.when(is_unsure).then(Mention.UNREAD_ALTERNATE).otherwise(case)
     # A case is one number for a mention and an observation, of which the first is none.
     texts = rows["seen"].unique().drop_nulls()
-    seen = [None, *(Observation(*orjson.loads(text)) for text in texts)]
+    seen = [None, *map(observation_from, texts)]
     number = (pl.col("seen").cast(pl.Enum(texts)).to_physical().cast(pl.UInt32) + 1).fill_null(0)
     rows = rows.with_columns(case=case + number * _MENTIONS if len(texts) else case)
     cases = rows["case"].unique()
@@ -193,5 +202,5 @@ def _by_what_was_seen(
     found = ((case, issue) for case in verdicts for issue in verdicts[case].about_rows)
     issues.add_by(listing["case"], found, listing)
     unfit = (case for case in verdicts if verdicts[case].inclusion == Inclusion.UNFIT)
-    reasons = {case: why.message for case in unfit if (why := verdicts[case].objection)}
+    reasons = {case: packed(why.message) for case in unfit if (why := verdicts[case].objection)}
     return rows.with_columns(objection=rows["case"].replace_strict(reasons, default=None))

@@ -14,6 +14,7 @@ from sitemapsmith.model.results import SitemapFile
 from sitemapsmith.model.stamp import Stamp, child_name, index_name
 from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.shard import FileGroup, split
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml import markup
 from sitemapsmith.xml.packing import packed
 
@@ -53,8 +54,12 @@ class Render:
         name = child_name(group.section, prefix, self.layout.limits.gzip)
         if name == self.layout.name:
             raise UsageError(
-                f"--name {name} is the file of the section {group.section} as well. "
-                "Give the section or the sitemap another name."
+                Message(
+                    "--name {name} is the file of the section {section} as well. Give the section "
+                    "or the sitemap another name.",
+                    name=name,
+                    section=group.section,
+                )
             )
         return name
 

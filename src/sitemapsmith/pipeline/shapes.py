@@ -26,6 +26,7 @@ from sitemapsmith.model.rules import Rule
 from sitemapsmith.policy.claims import BAD_CODE, Claim
 from sitemapsmith.policy.hreflang import Cluster, resolve
 from sitemapsmith.policy.returns import NO_DEFAULT
+from sitemapsmith.text.messages import Message
 
 SEVERAL = "*"  # in place of the codes of a locale that has more than one
 _NUMBERED = {"page": "id", "path": "path", "group": "group", "link_set": "link_set"}
@@ -38,8 +39,9 @@ class Wording(NamedTuple):
     """This is a `LinkIssue` without its pages."""
 
     rule: Rule
-    message: str
+    message: Message
     languages: tuple[str, str] | None
+    names_other: bool
 
 
 class Model(NamedTuple):
@@ -135,5 +137,7 @@ def _model(claims: pl.DataFrame, site: Site) -> Model:
     clusters, codes, found = resolve([Claim(*row[:-2]) for row in rows], site)
     issues = defaultdict[Wording, "array[int]"](lambda: array("I"))
     for rule, message, page, about, other, between in found:
-        issues[Wording(rule, message, between)].extend((page.at, about.at, (other or page).at))
+        issues[Wording(rule, message, between, other is not None)].extend(
+            (page.at, about.at, (other or page).at)
+        )
     return Model(clusters, codes, issues, entries, languages)

@@ -27,6 +27,7 @@ from sitemapsmith.model.sections import DEFAULT_SECTION, LANGUAGE, Part
 from sitemapsmith.pipeline.engine import StageOutput
 from sitemapsmith.pipeline.link import Linked
 from sitemapsmith.pipeline.schemas import BLOCKS
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml import markup
 
 POSITION_BITS = 64
@@ -212,8 +213,13 @@ class Shard:
         if oversized.height:
             url, size = oversized.select("least_url", "bytes").row(0)
             raise UsageError(
-                f"A file with only the entry for {url} needs {size + markup.FRAME_BYTES:,} bytes, "
-                f"and the limit is {self.limits.bytes:,}. Raise --max-bytes or shorten the entry."
+                Message(
+                    "A file with only the entry for {url} needs {size} bytes, and the limit is "
+                    "{bytes}. Raise --max-bytes or shorten the entry.",
+                    url=url,
+                    size=size + markup.FRAME_BYTES,
+                    bytes=self.limits.bytes,
+                )
             )
 
 

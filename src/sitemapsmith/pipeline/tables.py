@@ -15,8 +15,10 @@ from sitemapsmith.bulk.slices import in_runs
 from sitemapsmith.clean.fields import FLAT_NAMES
 from sitemapsmith.clean.media import one_line
 from sitemapsmith.model.batch import Batch
+from sitemapsmith.model.failures import failure_from
 from sitemapsmith.model.page import REPEAT_SEPARATOR, Video
 from sitemapsmith.model.records import Observation
+from sitemapsmith.text.messages import message_from
 from sitemapsmith.xml.plain_columns import TagColumn
 
 _LINKS = pl.Schema({"set": pl.UInt32, "code": pl.String, "loc": pl.String})
@@ -102,7 +104,18 @@ def _texts(values: list[object]) -> pl.Series:
 
 def _as_text(seen: Observation) -> str:
     """Most pages are fit, and so short a text takes no memory of its own."""
-    return orjson.dumps([] if seen == Observation() else tuple(seen)).decode()
+    return orjson.dumps([] if seen == Observation() else seen, default=tuple).decode()
+
+
+def observation_from(text: str) -> Observation:
+    """Undo `_as_text`. Its arrays are failures, and its objects are messages."""
+
+    def field(value: Any) -> Any:
+        if isinstance(value, list):
+            return failure_from(value)
+        return message_from(value) if isinstance(value, dict) else value
+
+    return Observation(*map(field, orjson.loads(text)))
 
 
 def _link_sets(batch: Batch) -> tuple[pl.Series, pl.DataFrame]:

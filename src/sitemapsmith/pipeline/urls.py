@@ -15,6 +15,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.records import ERROR_PAGE
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 DOUBLED_SLASH = Rule(
     "doubled-slash", Subject.URL, Severity.WARNING, Action.WARNING,
@@ -54,9 +55,9 @@ _ENDING = r"(?:/|/index\.html|\.html?|\.php)?$"
 _ERROR_NAMES = "404|500|50x|_not-found"
 _PATTERNS = {
     # A web archive has whole addresses in its paths.
-    Issue(DOUBLED_SLASH, "has // in its path"): "^[^/]*//[^?]*[^:?]//",
-    Issue(PLACEHOLDER, "has a placeholder where a value belongs"): "|".join(_PLACEHOLDERS),
-    Issue(NON_PAGE_LISTED, "a file that pages use, not a page"): rf"^[^?]*/{ASSETS}$",
+    Issue(DOUBLED_SLASH, Message("has // in its path")): "^[^/]*//[^?]*[^:?]//",
+    Issue(PLACEHOLDER, Message("has a placeholder where a value belongs")): "|".join(_PLACEHOLDERS),
+    Issue(NON_PAGE_LISTED, Message("a file that pages use, not a page")): rf"^[^?]*/{ASSETS}$",
 }
 # Each suspect has one of these, which are found far sooner than a whole pattern is.
 _HAS_ODD_SIGN = pl.col("url").str.slice(len("http://")).str.contains("%(?:5B|3C|7B)|/[/:]")
@@ -100,7 +101,9 @@ def is_wanted(site: Site) -> pl.Expr:
     return wanted & ~key_of().str.contains(site.exclude) if site.exclude else wanted
 
 
-def report_flags(rows: pl.DataFrame, fatal: int, issues: Issues, subject: str = "") -> pl.DataFrame:
+def report_flags(
+    rows: pl.DataFrame, fatal: int, issues: Issues, subject: Message | None = None
+) -> pl.DataFrame:
     """Report what the cleaner flagged, and return the rows that are left.
 
     A fault of a `subject`, such as an image, costs no page its entry.
@@ -114,7 +117,7 @@ def report_flags(rows: pl.DataFrame, fatal: int, issues: Issues, subject: str = 
         rule, message = urls.ISSUES[flag][:2]
         if subject:
             rule = rule.with_action(Action.WARNING) if flag & fatal else rule
-            message = f"{subject}: {message}"
+            message = Message("{subject}: {message}", subject=subject, message=message)
         result = {} if flag & fatal else {"result": "url"}
         issues.add(Issue(rule, message), rows.filter(has_flag(flag)), url="loc", **result)
         if flag & dropped:

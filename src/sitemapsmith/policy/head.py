@@ -14,6 +14,7 @@ from sitemapsmith.policy.hreflang import resolve
 from sitemapsmith.policy.verdict import Inclusion
 from sitemapsmith.text.display import escape_xml
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 
 class Html(str):
@@ -45,8 +46,11 @@ def _behind_a_proxy(url: str, site: Site) -> str:
     """Put the URL on the site's host, since behind a proxy a request's host is another."""
     if len(site.roots) > 1:
         raise UsageError(
-            f"translations(): {origin_of(url)} is none of the site's hosts, and the language "
-            "depends on the host. Behind a proxy, have the framework trust X-Forwarded-Host."
+            Message(
+                "translations(): {origin} is none of the site's hosts, and the language depends "
+                "on the host. Behind a proxy, have the framework trust X-Forwarded-Host.",
+                origin=origin_of(url),
+            )
         )
     return site.cleaner.origin + url.removeprefix(origin_of(url))
 
@@ -55,12 +59,17 @@ def _url_in(code: str, shared: Shared, site: Site) -> str:
     locales = [locale for locale in site.locales if code in locale.codes]
     if not locales:
         known = ", ".join(dict.fromkeys(code for locale in site.locales for code in locale.codes))
-        raise UsageError(f"{code} is not one of the site's locales: {known}.")
+        raise UsageError(
+            Message("{code} is not one of the site's locales: {known}.", code=code, known=known)
+        )
     found = {url for locale in locales if (url := locale.url_for(shared))}
     if len(found) != 1:
         raise UsageError(
-            f"translations(): the patterns of {code} do not settle this page's URL, as with * or "
-            "with two patterns alike. Give head_tags a dict of the real URLs."
+            Message(
+                "translations(): the patterns of {code} do not settle this page's URL, as with * "
+                "or with two patterns alike. Give head_tags a dict of the real URLs.",
+                code=code,
+            )
         )
     return found.pop()
 
@@ -87,7 +96,7 @@ def link_set(alternates: Mapping[str, str], site: Site) -> list[tuple[str, str]]
                 locale=site.locales.index(locale) if locale else None,
                 path=paths.setdefault(locale.shared_part(key), len(paths)) if locale else None,
                 link_set=0,
-                code=require_language(text, "An alternate's language"),
+                code=require_language(text, Message("An alternate's language")),
             )
         )
     return [(code, spellings[page]) for code, page in _links_for(tuple(claims), site).items()]

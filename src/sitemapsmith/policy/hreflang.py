@@ -28,6 +28,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.claims import Claim, ClaimedPage, Claims, LinkSet
 from sitemapsmith.policy.returns import NO_RETURN, NO_SELF, LinkIssue, declared_link_issues
 from sitemapsmith.policy.verdict import Inclusion
+from sitemapsmith.text.messages import Message
 
 CONFLICT = Rule(
     "hreflang-conflict", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
@@ -162,7 +163,10 @@ class _Resolver:
                 if len(silent) == len(rivals) - 1:
                     dropped += [(link_set, page, code) for page in silent]
         for link_set, page, code in dropped:
-            message = f"another page of its cluster is also {code}, and only that one links back"
+            message = Message(
+                "another page of its cluster is also {code}, and only that one links back",
+                code=code,
+            )
             self._report(CONFLICT, message, page)
             link_set.codes[page].remove(code)
             if not link_set.codes[page]:
@@ -226,7 +230,11 @@ class _Resolver:
                     self._report_overruled(page, page, code)
                 if page.fixed_codes != page.locale_codes:
                     grouped, implied = _listed(page.fixed_codes), _listed(page.locale_codes)
-                    message = f"its group makes it {grouped}, but --locale makes it {implied}"
+                    message = Message(
+                        "its group makes it {grouped}, but --locale makes it {implied}",
+                        grouped=grouped,
+                        implied=implied,
+                    )
                     self._report(LOCALE_MISMATCH, message, page)
         for link_set, declarers in self._declarers.items():
             for page in filter(own.__contains__, link_set.codes):
@@ -237,7 +245,11 @@ class _Resolver:
                             self._report_overruled(declarer, page, code)
                 elif given and own[page] and not given & own[page]:
                     itself, theirs = _listed(own[page]), _listed(given)
-                    message = f"calls itself {itself}, but {{}} calls it {theirs}"
+                    message = Message(
+                        "calls itself {itself}, but {other} calls it {theirs}",
+                        itself=itself,
+                        theirs=theirs,
+                    )
                     for declarer in declarers:
                         self._report(CODE_MISMATCH, message, page, other=declarer)
                 else:
@@ -266,7 +278,7 @@ class _Resolver:
         for link_set, pages in versions.items():
             if parted and len(set(map(unions.root, pages))) > 1:
                 for declarer in self._declarers[link_set]:
-                    message = "its declared alternates clash, so --locale decides"
+                    message = Message("its declared alternates clash, so --locale decides")
                     self._report(LOCALE_MISMATCH, message, declarer)
         return unions
 
@@ -286,7 +298,9 @@ class _Resolver:
         if not is_taken:
             return False
         for declarer in declarers:
-            message = "its alternate {} has another version in this language, and links to that"
+            message = Message(
+                "its alternate {other} has another version in this language, and links to that"
+            )
             self._report(CONFLICT.mild, message, declarer, other=page)
             self._refused.add((declarer, page))
         return True
@@ -390,7 +404,10 @@ class _Resolver:
         if len(rivals) > 1:
             # A search engine sees each page's set alone, so only a clash within one is an error.
             is_in_one_set = code in self._repeated_codes
-            message = f"another page of its cluster is also {code}, so neither is linked as that"
+            message = Message(
+                "another page of its cluster is also {code}, so neither is linked as that",
+                code=code,
+            )
             for page in rivals:
                 self._report(CONFLICT if is_in_one_set else CONFLICT.mild, message, page)
 
@@ -402,7 +419,9 @@ class _Resolver:
     def _report_borrowed(self, default: ClaimedPage, page: ClaimedPage) -> None:
         if page.inclusion.is_listed:
             rule = NO_RETURN.mild.with_action(Action.WARNING)
-            message = "the x-default alternate of {} is no version of it, so it cannot link back"
+            message = Message(
+                "the x-default alternate of {other} is no version of it, so it cannot link back"
+            )
             languages = min(self._codes[page]), X_DEFAULT
             self._issues.append(LinkIssue(rule, message, page, default, page, languages))
 
@@ -421,7 +440,7 @@ class _Resolver:
                 and (len(roots) > 1 or roots.pop() not in linked)
             ):
                 for page in filter(lambda page: page.groups, pages):
-                    message = "its group keeps it from a page that --locale pairs it with"
+                    message = Message("its group keeps it from a page that --locale pairs it with")
                     self._report(LOCALE_MISMATCH, message, page)
 
     def _report_missing_selves(self, disowned: set[ClaimedPage]) -> set[ClaimedPage]:
@@ -431,24 +450,37 @@ class _Resolver:
             if page.names(page):
                 continue
             if page in disowned:
-                message = "its alternates give its own language to another page, so they are void"
+                message = Message(
+                    "its alternates give its own language to another page, so they are void"
+                )
                 self._report(NO_SELF, message, page)
             elif (page.sets or page.groups) and not self._codes[page]:
-                lack = "its links do not include itself" if page.sets else "it is in a group"
-                message = f"{lack}, and nothing gives it a language, so it gets no links"
+                lack = (
+                    Message("its links do not include itself")
+                    if page.sets
+                    else Message("it is in a group")
+                )
+                message = Message(
+                    "{lack}, and nothing gives it a language, so it gets no links", lack=lack
+                )
                 self._report(NO_SELF, message, page)
                 unlinked.add(page)
             elif page.sets:
-                self._report(NO_SELF.mended, "its links do not include itself", page)
+                self._report(NO_SELF.mended, Message("its links do not include itself"), page)
         return unlinked
 
     def _report_overruled(self, declarer: ClaimedPage, page: ClaimedPage, code: str) -> None:
-        decider = "its group" if page.group_langs else "--locale"
-        message = f"declared as {code}, but {decider} makes it {_listed(page.fixed_codes)}"
+        decider = Message("its group") if page.group_langs else "--locale"
+        message = Message(
+            "declared as {code}, but {decider} makes it {listed}",
+            code=code,
+            decider=decider,
+            listed=_listed(page.fixed_codes),
+        )
         self._issues.append(LinkIssue(LOCALE_MISMATCH, message, declarer, page))
 
     def _report(
-        self, rule: Rule, message: str, page: ClaimedPage, other: ClaimedPage | None = None
+        self, rule: Rule, message: Message, page: ClaimedPage, other: ClaimedPage | None = None
     ) -> None:
         self._issues.append(LinkIssue(rule, message, page, page, other))
 

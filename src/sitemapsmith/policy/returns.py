@@ -8,6 +8,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.claims import BAD_CODE, ClaimedPage, Claims
 from sitemapsmith.policy.verdict import Inclusion
+from sitemapsmith.text.messages import Message
 
 NO_SELF = Rule(
     "hreflang-no-self", Subject.HREFLANG, Severity.ERROR, Action.WARNING,
@@ -62,10 +63,10 @@ NOT_STATED = "?"  # in place of a page's language
 
 
 class LinkIssue(NamedTuple):
-    """This issue has pages in place of URLs. In the message, `{}` stands for the `other` page."""
+    """This issue has pages in place of URLs. Its message's `{other}` is yet to be filled in."""
 
     rule: Rule
-    message: str
+    message: Message
     page: ClaimedPage  # where it is reported
     about: ClaimedPage
     other: ClaimedPage | None = None
@@ -75,12 +76,23 @@ class LinkIssue(NamedTuple):
 # For each inclusion of a link's target: the rule, and what to say. For a bad target, the verdict's
 # objection follows.
 _FAULTS = {
-    Inclusion.LISTED: (NO_RETURN, " does not link back"),
-    Inclusion.ADDED: (NO_RETURN, " has no entry"),
-    Inclusion.ADDED_UNREAD: (NOT_VERIFIED.mended, " has no entry in what was read"),
-    Inclusion.EXTERNAL: (NOT_VERIFIED, " is on another site, whose sitemap has to link back"),
-    Inclusion.UNFIT: (BAD_TARGET, ""),
-    Inclusion.UNKNOWN: (BAD_TARGET.with_severity(None), " is no page that can be listed"),
+    Inclusion.LISTED: (NO_RETURN, Message("the {code} alternate of {other} does not link back")),
+    Inclusion.ADDED: (NO_RETURN, Message("the {code} alternate of {other} has no entry")),
+    Inclusion.ADDED_UNREAD: (
+        NOT_VERIFIED.mended,
+        Message("the {code} alternate of {other} has no entry in what was read"),
+    ),
+    Inclusion.EXTERNAL: (
+        NOT_VERIFIED,
+        Message(
+            "the {code} alternate of {other} is on another site, whose sitemap has to link back"
+        ),
+    ),
+    Inclusion.UNFIT: (BAD_TARGET, Message("the {code} alternate of {other}")),
+    Inclusion.UNKNOWN: (
+        BAD_TARGET.with_severity(None),
+        Message("the {code} alternate of {other} is no page that can be listed"),
+    ),
 }
 
 
@@ -106,7 +118,7 @@ def declared_link_issues(
     undirected = {link_set for link_set in claims.sets if len(link_set.codes) > 1} - with_default
     for page in filter(codes.__contains__, claims.pages):
         if page.sets and undirected.issuperset(page.sets):
-            yield LinkIssue(NO_DEFAULT, "no x-default among its links", page, page)
+            yield LinkIssue(NO_DEFAULT, Message("no x-default among its links"), page, page)
         links = (link for link_set in page.sets for link in strangers[link_set])
         # One issue for a pair of pages, under its language rather than under x-default.
         targets = dict(sorted(links, key=lambda link: link_order(link[1]), reverse=True))
@@ -125,6 +137,6 @@ def declared_link_issues(
                     rule = rule.with_action(None)
             elif target.is_void:
                 rule = rule.with_action(None)
-            message = f"the {code} alternate of {{}}{fault}"
+            message = Message(fault.text, code=code)
             languages = min(codes[page] or [NOT_STATED]), code
             yield LinkIssue(rule, message, page, target, page, languages)

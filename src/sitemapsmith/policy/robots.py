@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from sitemapsmith.model.limits import AGENT, SEARCH_ENGINES
+from sitemapsmith.text.messages import Message
 
 MAX_ROBOTS_BYTES = 500 << 10
 
@@ -52,7 +53,7 @@ class _Rule(NamedTuple):
 class Robots:
     """`failure` says why the file could not be had; nothing may be fetched then."""
 
-    def __init__(self, data: bytes = b"", failure: str | None = None) -> None:
+    def __init__(self, data: bytes = b"", failure: Message | None = None) -> None:
         self.failure = failure
         self.sitemaps: list[str] = []
         self._rules: defaultdict[str, list[_Rule]] = defaultdict(list)  # by agent

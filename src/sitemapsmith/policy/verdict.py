@@ -5,9 +5,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sitemapsmith.model import examples as ex
+from sitemapsmith.model.failures import Cause
 from sitemapsmith.model.issues import Issue
-from sitemapsmith.model.records import ERROR_PAGE, NO_DOCUMENT, UNREQUESTED, Kind, Observation, Rank
+from sitemapsmith.model.records import Kind, Observation, Rank
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.messages import Message
 
 PAGE_BLOCKED = Rule(
     "page-blocked", Subject.PAGE, Severity.ERROR, Action.SKIPPED,
@@ -142,6 +144,8 @@ CRAWL_TRAP = Rule(
 )  # fmt: skip
 _RULE_OF_KIND = {
     Kind.NO_PAGE: NOT_A_PAGE,
+    Kind.HOSTS_ERROR_PAGE: NOT_A_PAGE,
+    Kind.UNREQUESTED: NOT_A_PAGE,
     Kind.LEFTOVER: NOT_A_PAGE,
     Kind.ERROR: SOFT_404,
     Kind.FORM: PAGE_IS_FORM,
@@ -207,16 +211,20 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
         return Verdict(_BY_MENTION_ALONE[mention])
     objection = _objection_to(seen)
     if objection is None:
-        return _on_a_doubt(mention, seen) if seen.kind else Verdict(Inclusion.LISTED)
+        if seen.kind and seen.reason:
+            doubt = Issue(_RULE_OF_KIND[seen.kind], seen.reason)
+            return _on_a_doubt(mention, doubt, is_held_back=seen.rank == Rank.HELD_BACK)
+        return Verdict(Inclusion.LISTED)
 
     # A page that cannot be indexed is a fault only in a sitemap. A build notes it wherever it is.
     rule, message = objection[:2]
     note = objection if rule.is_unread else Issue(rule.with_severity(None), message)
-    finding = Issue((PAGE_BROKEN if message == ERROR_PAGE else rule).with_action(None), message)
-    is_proven = seen.kind and message != UNREQUESTED
-    is_no_page = rule == NOT_A_PAGE and not (is_proven or message == NO_DOCUMENT)
+    is_missing = rule == NOT_A_PAGE and seen.kind == Kind.HOSTS_ERROR_PAGE
+    finding = Issue((PAGE_BROKEN if is_missing else rule).with_action(None), message)
+    is_proven = seen.is_unlistable or seen.kind not in (None, Kind.UNREQUESTED)
+    is_no_page = rule == NOT_A_PAGE and not is_proven
     if not (is_no_page or rule.is_unread or rule == PAGE_NOT_CHECKED):
-        why = "it is on the list, but what was seen of the page rules it out"
+        why = Message("it is on the list, but what was seen of the page rules it out")
         overruled = Issue(OVERRULED.with_severity(None), why)
         inclusion = Inclusion.SELECTOR if seen.is_selector else Inclusion.UNFIT
         return Verdict(inclusion, objection, (note,), (finding, overruled))
@@ -226,48 +234,62 @@ def judge(mention: Mention, seen: Observation | None) -> Verdict:
         silent = Issue(note.rule.with_action(None), message)
         return Verdict(inclusion, objection, (silent if inclusion.is_listed else note,))
     action = Action.WARNING if rule.is_unread else Action.KEPT
-    kept = Issue(rule.with_severity(None).with_action(action), f"{message}; its entry is kept")
+    kept = Issue(
+        rule.with_severity(None).with_action(action),
+        Message("{message}; its entry is kept", message=message),
+    )
     return Verdict(Inclusion.KEPT, objection, (), (kept,) if is_no_page else (finding, kept))
 
 
-def _on_a_doubt(mention: Mention, seen: Observation) -> Verdict:
+def _on_a_doubt(mention: Mention, doubt: Issue, is_held_back: bool) -> Verdict:
     """A guess never overrules a list or a sitemap, and is no fault of theirs."""
-    rule = _RULE_OF_KIND[Kind(seen.kind or "")].with_severity(None)
-    if seen.rank == Rank.HELD_BACK and mention != Mention.ROW:
-        note = Issue(rule.with_action(Action.HELD_BACK), seen.reason)
+    rule = doubt.rule.with_severity(None)
+    if is_held_back and mention != Mention.ROW:
+        note = Issue(rule.with_action(Action.HELD_BACK), doubt.message)
         return Verdict(Inclusion.UNFIT, note, (note,))
-    advice = Issue(rule.with_severity(Severity.ADVICE).with_action(None), seen.reason)
-    note = Issue(rule.with_action(Action.DOUBTFUL), seen.reason)
+    advice = Issue(rule.with_severity(Severity.ADVICE).with_action(None), doubt.message)
+    note = Issue(rule.with_action(Action.DOUBTFUL), doubt.message)
     return Verdict(Inclusion.LISTED, None, (note,), (advice,))
 
 
 def _objection_to(seen: Observation) -> Issue | None:
     """Find the first obstacle that a search engine would meet."""
     if seen.is_blocked:
-        return Issue(PAGE_BLOCKED, "robots.txt disallows it")
+        return Issue(PAGE_BLOCKED, Message("robots.txt disallows it"))
     if seen.only_open_to:
-        message = f"robots.txt lets {seen.only_open_to} fetch it, but not sitemapsmith"
+        message = Message(
+            "robots.txt lets {only_open_to} fetch it, but not sitemapsmith",
+            only_open_to=seen.only_open_to,
+        )
         return Issue(PAGE_NOT_CHECKED, message)
     if seen.outage:
-        return Issue(PAGE_UNREACHABLE.unread, seen.outage)
+        return Issue(PAGE_UNREACHABLE.unread, seen.outage.message)
     if seen.broken:
         # A status is the site's own word. A loop, or markup that we cannot read, is a fault.
-        is_status = seen.broken.startswith("HTTP")
+        is_status = seen.broken.cause == Cause.STATUS
         rule = PAGE_BROKEN if is_status else PAGE_BROKEN.with_action(Action.LEFT_OUT)
-        return Issue(rule, seen.broken)
+        return Issue(rule, seen.broken.message)
     if seen.unpublished:
-        return Issue(NOT_PUBLISHED, f"its status is {seen.unpublished}")
+        return Issue(
+            NOT_PUBLISHED, Message("its status is {unpublished}", unpublished=seen.unpublished)
+        )
     if seen.redirect:
         return Issue(PAGE_REDIRECTS, seen.redirect)
     if seen.noindex or seen.has_expired:
-        why = "marked noindex" if seen.noindex else "its unavailable_after date has passed"
+        why = (
+            Message("marked noindex")
+            if seen.noindex
+            else Message("its unavailable_after date has passed")
+        )
         return Issue(PAGE_NOINDEX, why)
-    if seen.kind and seen.rank == Rank.PROVEN:
+    if seen.kind and seen.reason and seen.rank == Rank.PROVEN:
         return Issue(_RULE_OF_KIND[seen.kind], seen.reason)
     if seen.not_a_page:
         return Issue(NOT_A_PAGE, seen.not_a_page)
     if seen.canonical:
-        return Issue(PAGE_NOT_CANONICAL, f"its canonical is {seen.canonical}")
+        return Issue(
+            PAGE_NOT_CANONICAL, Message("its canonical is {canonical}", canonical=seen.canonical)
+        )
     if seen.is_unindexable:
-        return Issue(PAGE_NOINDEX, "its row says that it cannot be indexed")
+        return Issue(PAGE_NOINDEX, Message("its row says that it cannot be indexed"))
     return None

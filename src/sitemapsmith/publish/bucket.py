@@ -21,6 +21,7 @@ from sitemapsmith.publish.store import (
     may_be_ours,
     staged_name,
 )
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import BucketPath
 
 _GIVEN_ACL = "sitemapsmith-acl"  # in an object's metadata, as grants do not name their ACL
@@ -129,8 +130,13 @@ class BucketStore:
         if about and _is_theirs(name):
             if about.get("ContentEncoding", "").lower() not in ("", "gzip", "identity"):
                 raise UsageError(
-                    f"{self.location}/{name} is stored as {about['ContentEncoding']}, so --robots "
-                    "would damage it. Nothing was published. Add the Sitemap line to it yourself."
+                    Message(
+                        "{location}/{name} is stored as {about}, so --robots would damage it. "
+                        "Nothing was published. Add the Sitemap line to it yourself.",
+                        location=self.location,
+                        name=name,
+                        about=about["ContentEncoding"],
+                    )
                 )
             return headers | {n: about[n] for n in (*kept, *_HEADERS_OF_CONTENT) if n in about}
         found = {header: about[header] for header in kept if header in about} | self._headers

@@ -28,10 +28,11 @@ from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import RefusedError
 from sitemapsmith.model.page import Page
+from sitemapsmith.model.results import RowNoun
 from sitemapsmith.model.sections import FAMILY, LANGUAGE, SECTION, WHOLE, Part
 from sitemapsmith.model.stamp import prefix_in
 from sitemapsmith.publish.live import LiveSitemap, pages_pile
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message, any_of, first_of, joined, sentences, verbatim
 
 Result = TypeVar("Result")
 PageTest = Callable[[pl.DataFrame], pl.Series]
@@ -63,7 +64,7 @@ class Sources:
 
     are_several: bool = False
     has_the_output: bool = False  # the output folder is one of them
-    row_noun: str = "row"  # what people call the things that they hold
+    row_noun: RowNoun = RowNoun.ROW
     only_section: str | None = None
     empty: list[str] = field(default_factory=list)
     served: dict[str, list[Page]] = field(default_factory=dict)  # by folder, if none is stored
@@ -85,39 +86,56 @@ class Guard:
         losses = [*self._lost_addresses(planned.parts), *self._lost_pages(planned)]
         if losses:
             raise RefusedError(
-                f"{' '.join(losses[:_NAMED])} Nothing was published. Check that the source is "
-                "whole; if the loss is meant, add --allow-shrink."
+                Message(
+                    "{losses} Nothing was published. Check that the source is whole; if the loss "
+                    "is meant, add --allow-shrink.",
+                    losses=sentences(*losses[:_NAMED]),
+                )
             )
 
-    def _lost_addresses(self, planned: Counter[Part]) -> Iterator[str]:
+    def _lost_addresses(self, planned: Counter[Part]) -> Iterator[Message]:
         live, location = self._live, self._live.store.location
         for name in live.own_entry_points:
             last = name.rpartition("/")[2]
             if name == last and Part(WHOLE, "") not in planned:
                 yield (
-                    f"{location}/{name} would go: a site on several hosts has a folder for "
-                    "each, which has to be served as that host's root."
+                    Message(
+                        "{location}/{name} would go: a site on several hosts has a folder for "
+                        "each, which has to be served as that host's root.",
+                        location=location,
+                        name=name,
+                    )
                 )
             elif last != live.name:
                 yield (
-                    f"{location}/{name} would go, as this build writes {live.name}. "
-                    f"Add --name {last} to keep the address that search engines know."
+                    Message(
+                        "{location}/{name} would go, as this build writes {new_name}. Add --name "
+                        "{last} to keep the address that search engines know.",
+                        location=location,
+                        name=name,
+                        new_name=live.name,
+                        last=last,
+                    )
                 )
             elif (
                 live.ours[name].stamp.has_files_url and live.roots[0].files_url == live.roots[0].url
             ):
                 yield (
-                    f"{location}/{name} names its files at an address of their own, and the new "
-                    "one would not. Give --files-url again."
+                    Message(
+                        "{location}/{name} names its files at an address of their own, and the "
+                        "new one would not. Give --files-url again.",
+                        location=location,
+                        name=name,
+                    )
                 )
         if children := live.children_of_others():
-            more = f" and {len(children) - _NAMED:,} more" if len(children) > _NAMED else ""
-            yield (
-                f"The live index names sitemaps that the new one would not: "
-                f"{', '.join(children[:_NAMED])}{more}. Give each to --link-sitemap to keep it."
+            yield Message(
+                "The live index names sitemaps that the new one would not: {children}. Give each "
+                "to --link-sitemap to keep it.",
+                children=first_of(children, _NAMED),
             )
 
-    def _lost_pages(self, planned: Planned) -> Iterator[str]:
+    def _lost_pages(self, planned: Planned) -> Iterator[Message]:
         if not self.urls_before or self._sample_stays(planned):
             return
         sources = self._sources
@@ -126,14 +144,21 @@ class Guard:
         lost = sum(count - kept[part] for part, count in before.items() if part.kind == WHOLE)
         if lost and sources.empty:
             yield (
-                f"There is no row in {' or '.join(sources.empty)}, and {lost:,} of the "
-                f"{plural(self.urls_before, 'live URL')} would go."
+                Message(
+                    "There is no row in {empty}, and {lost} of the {urls:live URL} would go.",
+                    empty=any_of(map(verbatim, sources.empty)),
+                    lost=lost,
+                    urls=self.urls_before,
+                )
             )
         # Another tool's sitemap has no sections, so none of its pages is known to be this one's.
         if lost and sources.only_section and self._other_piles:
             yield (
-                f"The live sitemap is another tool's, and --only-section would drop "
-                f"{plural(lost, 'URL')} of it. Build everything once, and then by section."
+                Message(
+                    "The live sitemap is another tool's, and --only-section would drop {urls:URL} "
+                    "of it. Build everything once, and then by section.",
+                    urls=lost,
+                )
             )
             return
         guarded = [
@@ -188,19 +213,30 @@ class Guard:
 
     def _in_words(
         self, parts: list[Part], before: Counter[Part], kept: Counter[Part], planned: Planned
-    ) -> Iterator[str]:
+    ) -> Iterator[Message]:
         parts = sorted(parts, key=lambda part: (self._kinds.index(part.kind), part.name))
         if small := [part for part in parts if before[part] < GUARDED_URLS]:
-            names = (f"{p.name} ({plural(before[p], 'URL')})" for p in small[:_NAMED_SECTIONS])
-            yield (
-                f"This build lacks {plural(len(small), 'live section')}: {', '.join(names)}. "
-                "To replace one section and keep the others, give --only-section."
+            names = (
+                Message("{name} ({count:URL})", name=part.name, count=before[part])
+                for part in small[:_NAMED_SECTIONS]
+            )
+            yield Message(
+                "This build lacks {count:live section}: {names}. To replace one section and keep "
+                "the others, give --only-section.",
+                count=len(small),
+                names=joined(", ", names),
             )
         for part in (part for part in parts if part not in small):
-            others = planned.parts[part] - kept[part]
-            beside = f", beside {plural(others, 'new one')}" if others > 0 else ""
-            left = f"this build would leave {kept[part]:,}{beside}"
-            yield f"{self._subject(part)} {before[part]:,} URLs, and {left}."
+            loss = Message(
+                "{part} {before} URLs, and this build would leave {after}",
+                part=self._subject(part),
+                before=before[part],
+                after=kept[part],
+            )
+            if (others := planned.parts[part] - kept[part]) > 0:
+                yield Message("{loss}, beside {count:new one}.", loss=loss, count=others)
+            else:
+                yield Message("{loss}.", loss=loss)
             if part.kind == WHOLE and not part.name:
                 return  # its parts would only say the same again
 
@@ -239,14 +275,22 @@ class Guard:
             passed.update(of_passed)
         return every, passed
 
-    def _subject(self, part: Part) -> str:
-        if part.kind != WHOLE:
-            return f"The {part.kind} {part.name} has"
+    def _subject(self, part: Part) -> Message:
+        if part.kind == SECTION:
+            return Message("The section {name} has", name=part.name)
+        if part.kind == LANGUAGE:
+            return Message("The language {name} has", name=part.name)
+        if part.kind == FAMILY:
+            return Message("The family {name} has", name=part.name)
         if self._live.left_alone:
-            return f"The section {self._sources.only_section} has"
+            return Message("The section {name} has", name=str(self._sources.only_section))
         if part.name in self._sources.served:
-            return "The sitemap that the site serves lists"
-        return f"{self._live.store.location}/{self._live.entry_points(part.name)[0]} lists"
+            return Message("The sitemap that the site serves lists")
+        return Message(
+            "{location}/{entry_point} lists",
+            location=self._live.store.location,
+            entry_point=self._live.entry_points(part.name)[0],
+        )
 
 
 def _keys(name: str, pages: pl.DataFrame) -> pl.Series:

@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from threading import Event, Lock, Thread
 from typing import NamedTuple, Protocol
 
+from sitemapsmith.text.messages import Message
+
 SECONDS = 30.0
 LOCK_NAME = ".sitemapsmith.lock"
 # In each span of `SECONDS`, the holder rewrites the file and a waiter reads it so many times.
@@ -98,7 +100,9 @@ class Lease:
                 self._write(found.tag)
                 return
             self._is_lost = True
-            raise OSError(errno.ENOLCK, "this build stalled, and another has taken its turn")
+            raise OSError(
+                errno.ENOLCK, Message("this build stalled, and another has taken its turn")
+            )
 
     def _write(self, over: str | None) -> None:
         started, self._writes = time.time(), self._writes + 1

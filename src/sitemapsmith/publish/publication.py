@@ -11,6 +11,7 @@ from sitemapsmith.model.stamp import held_name, section_in
 from sitemapsmith.publish.live import LiveSitemap, inflated_robots
 from sitemapsmith.publish.store import Store
 from sitemapsmith.text.display import escape_xml
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.packing import packed, unpacked
 
 _HEAD_BYTES = 1 << 14
@@ -28,8 +29,12 @@ class Stager:
     def __call__(self, name: str, data: bytes) -> bool:
         if name in self.foreign:
             raise UsageError(
-                f"{self.store.location}/{name} was not written by sitemapsmith, and this build "
-                "needs its name. Move that file away, or rename the section."
+                Message(
+                    "{location}/{name} was not written by sitemapsmith, and this build needs its "
+                    "name. Move that file away, or rename the section.",
+                    location=self.store.location,
+                    name=name,
+                )
             )
         if self.store.holds(name, data):
             return False
@@ -47,8 +52,12 @@ class Publication:
         for name in sorted(live.foreign & self._entry_points):
             if live.name != ENTRY_POINT and not _is_sitemap(live.store.read(name, _HEAD_BYTES)):
                 raise UsageError(
-                    f"{live.store.location}/{name} is no XML sitemap, and --name would replace "
-                    "it. Nothing was published. Choose another name, or move that file away."
+                    Message(
+                        "{location}/{name} is no XML sitemap, and --name would replace it. "
+                        "Nothing was published. Choose another name, or move that file away.",
+                        location=live.store.location,
+                        name=name,
+                    )
                 )
         self.write = Stager(live.store, foreign=live.foreign - self._entry_points, dry_run=dry_run)
 
@@ -107,8 +116,12 @@ def _with_sitemap_lines(stored: bytes, addresses: Sequence[str], where: str) -> 
     before = robots = inflated_robots(stored)
     if re.search(rb"[\x00-\x08]", robots):
         raise UsageError(
-            f"{where} is not plain text, so --robots would damage it. Nothing was published. "
-            f"Add this line to it yourself: Sitemap: {addresses[0]}"
+            Message(
+                "{where} is not plain text, so --robots would damage it. Nothing was published. "
+                "Add this line to it yourself: Sitemap: {address}",
+                where=where,
+                address=addresses[0],
+            )
         )
     named = re.findall(rb"(?im)^(?:\xef\xbb\xbf)?[ \t]*sitemap[ \t]*:[ \t]*([^\s#]+)", robots)
     newline = b"\r\n" if b"\r\n" in robots else b"\n"

@@ -23,6 +23,7 @@ from sitemapsmith.model.sections import DEFAULT_SECTION, long_word, plain_word
 from sitemapsmith.model.stamp import section_in
 from sitemapsmith.publish.entry_lines import LOC_IN_LINE, DamagedFileError, entry_lines
 from sitemapsmith.publish.live import LiveSitemap, OwnFile, folder_of
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.packing import unpacked_size
 
 _NONE = pl.Series(dtype=pl.UInt64)
@@ -144,7 +145,7 @@ class Sections:
                 further = hrefs.filter(~hrefs.is_in(locs.implode()))
                 ties.append(ties_of(_keys(locs), _keys(further), site))
         except DamagedFileError:
-            raise self._lost_file(name, "cut off or damaged") from None
+            raise self._lost_file(name, Message("cut off or damaged")) from None
         return _Scan(joined(ties), unpacked_size(name, data))
 
     def _refuse_missing_files(self) -> None:
@@ -153,13 +154,20 @@ class Sections:
         is_taken = live.sections_by_word.get(word, self._own) not in (self._own, word)
         for name in sorted(live.children.keys() - live.ours.keys()):
             if section_in(name) not in (None, long_word(self._own) if is_taken else word):
-                raise self._lost_file(name, "damaged" if name in live.foreign else "missing")
+                raise self._lost_file(
+                    name, Message("damaged") if name in live.foreign else Message("missing")
+                )
 
-    def _lost_file(self, name: str, state: str) -> RefusedError:
+    def _lost_file(self, name: str, state: Message) -> RefusedError:
         return RefusedError(
-            f"The live index names {self._live.store.location}/{name}, which is {state}, so its "
-            "pages would be lost. Nothing was published. Restore that file, build its section "
-            "first, or build everything."
+            Message(
+                "The live index names {location}/{name}, which is {state}, so its pages would be "
+                "lost. Nothing was published. Restore that file, build its section first, or "
+                "build everything.",
+                location=self._live.store.location,
+                name=name,
+                state=state,
+            )
         )
 
     def _refuse_other_addresses(self) -> None:
@@ -170,9 +178,12 @@ class Sections:
             loc = live.children[name].loc if file.section else None
             if start is None or (loc and folder_of(loc) != start):
                 raise UsageError(
-                    f"The live sitemap has {loc or name}, which is not where this build would "
-                    "put it. With --only-section, give the same --base-url, --locale and "
-                    "--files-url as for the other sections. To change those, build everything."
+                    Message(
+                        "The live sitemap has {loc}, which is not where this build would put it. "
+                        "With --only-section, give the same --base-url, --locale and --files-url "
+                        "as for the other sections. To change those, build everything.",
+                        loc=loc or name,
+                    )
                 )
 
 

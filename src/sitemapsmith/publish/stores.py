@@ -7,6 +7,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.publish.folder import FolderStore
 from sitemapsmith.publish.store import Store
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import AnyPath, any_path, is_bucket
 
 
@@ -22,11 +23,17 @@ def store_at(
 
 def out_folder(out: str) -> AnyPath:
     if "://" in out and not is_bucket(out):
-        raise UsageError("--out is a folder or s3://bucket/prefix. Give the site as --base-url.")
+        raise UsageError(
+            Message("--out is a folder or s3://bucket/prefix. Give the site as --base-url.")
+        )
     folder = any_path(out)
     if (isinstance(folder, Path) and folder.is_file()) or out.endswith((".xml", ".xml.gz")):
         raise UsageError(
-            f"--out is the folder that gets {ENTRY_POINT}, but {out} names a file. "
-            "For a sitemap of another name, add --name."
+            Message(
+                "--out is the folder that gets {entry_point}, but {out} names a file. For a "
+                "sitemap of another name, add --name.",
+                entry_point=ENTRY_POINT,
+                out=out,
+            )
         )
     return folder

@@ -10,6 +10,7 @@ import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup
 from sitemapsmith.bulk.issues import LINES_A_FILE
+from sitemapsmith.bulk.messages import worded
 from sitemapsmith.clean.origins import host_of
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.reports.cells import legible_texts, legible_urls, mapped
@@ -75,7 +76,7 @@ class Brief:
         report, words = self.report, self.words
         if not report.complete and not report.urls:
             return [words("Incomplete: the sitemap could not be read.")]
-        said = [legible(words.message(remark)) for remark in report.remarks]
+        said = [legible(words.of(remark)) for remark in report.remarks]
         if not report.complete:
             said.append(words("Incomplete: some of it could not be read."))
         return said
@@ -95,7 +96,7 @@ class Brief:
         )
         if report.known is None:
             return [text]
-        ages = {"new": sum(counts.values()), "known": report.known, "fixed": report.fixed}
+        ages = {"new": sum(counts.values()), "known": report.known, "fixed": report.fixed or 0}
         if report.fixed is None:
             why = words("This check covered too little to tell what is fixed.")
             return [text, words("Against the baseline: {new} new, {known} known.", **ages), why]
@@ -131,9 +132,9 @@ class Brief:
 
     def rows(self, group: FindingGroup, count: int | None = None) -> Iterator[pl.DataFrame]:
         """Yield findings with `message` and `file` for people, and with readable addresses."""
-        for rows in group.slices(count):
+        for rows in group.slices(count, self.words.catalogue):
             yield rows.with_columns(
-                message=legible_texts(self.messages(rows["message"])),
+                message=legible_texts(self.without_folder(rows["message"])),
                 file=mapped(rows["file"], self.file),
                 readable_url=legible_urls(rows["url"]),
                 readable_page=legible_urls(rows["page"]),
@@ -148,10 +149,13 @@ class Brief:
                 about = f"{shorten(url)}  " if url else ""
                 yield f"{place(file, line)}  {about}{shorten(message, 240)}"
 
-    def messages(self, english: pl.Series) -> pl.Series:
-        if self._folder:
-            english = english.str.replace_all(f"(^| ){re.escape(self._folder + os.sep)}", "$1")
-        return english if self.words.language == "en" else mapped(english, self.words.message)
+    def verdicts(self, pages: pl.DataFrame) -> pl.Series:
+        return self.without_folder(worded(pages["verdict"], self.words.catalogue))
+
+    def without_folder(self, messages: pl.Series) -> pl.Series:
+        if not self._folder:
+            return messages
+        return messages.str.replace_all(f"(^| ){re.escape(self._folder + os.sep)}", "$1")
 
     def file(self, name: str) -> str:
         if self._folder and not is_web(name):

@@ -47,15 +47,15 @@ def script_data(brief: Brief, lists: Sequence[FindingGroup], pages: Pile) -> Scr
     def findings() -> Iterator[pl.DataFrame]:
         is_link = pl.col("target").is_not_null()
         for number, group in enumerate(lists):
-            for rows in group.slices(most):
-                worded = brief.messages(rows["message"]), mapped(rows["file"], brief.file)
+            for rows in group.slices(most, brief.words.catalogue):
+                worded = brief.without_folder(rows["message"]), mapped(rows["file"], brief.file)
                 yield rows.with_columns(worded).select(
                     *_FINDING_COLUMNS, is_link=is_link, list=number
                 )
 
     def details() -> Iterator[pl.DataFrame]:
         for rows in _worst_pages(pages).sorted_frames("page"):
-            yield rows.with_columns(brief.messages(rows["verdict"]))
+            yield rows.with_columns(brief.verdicts(rows))
 
     return ScriptData(
         text=_compressed(_json_batches({"findings": findings(), "pages": details()})),

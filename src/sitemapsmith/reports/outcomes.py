@@ -19,7 +19,6 @@ from sitemapsmith.clean.languages import X_DEFAULT, link_order
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.policy.returns import BAD_TARGET, NO_RETURN, NOT_STATED, NOT_VERIFIED
 from sitemapsmith.rules.findings import Report
-from sitemapsmith.rules.inventory import CAN_BE_INDEXED
 
 MAX_LANGUAGES = 80
 _DRAWN = ("outcome", "section", "language", "languages")
@@ -81,8 +80,7 @@ def page_outcomes(report: Report) -> Pile:
             PageOutcome.ERRORS: pl.col(Severity.ERROR) > 0,
             PageOutcome.WARNINGS: pl.col(Severity.WARNING) > 0,
             PageOutcome.KNOWN: pl.col("known") > 0,
-            PageOutcome.NOT_FOR_SEARCH: ~pl.col("is_listed")
-            & (pl.col("verdict") != CAN_BE_INDEXED),
+            PageOutcome.NOT_FOR_SEARCH: ~pl.col("is_listed") & pl.col("is_unfit"),
             PageOutcome.FINE: pl.lit(True),
         }.items()
     )
@@ -103,12 +101,12 @@ def _with_pages_of(groups: Sequence[FindingGroup], inventory: Pile) -> Pile:
 
 def tally(pages: Pile) -> pl.DataFrame:
     """Return the `count` of each set of pages that are alike in all that is drawn."""
-    is_indexable = pl.col("verdict").fill_null(CAN_BE_INDEXED) == CAN_BE_INDEXED
+    is_indexable = ~pl.col("is_unfit").fill_null(False)
 
     def counted(rows: pl.DataFrame) -> pl.DataFrame:
         return detached(rows.group_by(*_DRAWN, is_indexable=is_indexable).len("count"))
 
-    return pl.concat(pages.map(counted, *_DRAWN, "verdict"))
+    return pl.concat(pages.map(counted, *_DRAWN, "is_unfit"))
 
 
 def _counts(pages: pl.DataFrame, *columns: str) -> pl.DataFrame:

@@ -10,6 +10,7 @@ from sitemapsmith.model.sheet import DOUBTFUL, EVIDENCE, MEMORY, SHEET_COLUMNS
 from sitemapsmith.reports.tables import BYTE_ORDER_MARK, EXCEL_ROWS, write_text
 from sitemapsmith.text.display import not_a_formula, printable
 from sitemapsmith.text.encoding import readable_url
+from sitemapsmith.text.messages import Message
 
 Cell = str | float
 
@@ -31,7 +32,12 @@ def _as_workbook(found: Matches) -> bytes:
     from xlsxwriter import Workbook
 
     if len(found.rows) >= EXCEL_ROWS:
-        raise UsageError(f"A workbook holds under {EXCEL_ROWS:,} rows. End --output in .csv.")
+        raise UsageError(
+            Message(
+                "A workbook holds under {excel_rows} rows. End --output in .csv.",
+                excel_rows=EXCEL_ROWS,
+            )
+        )
     data = BytesIO()
     with Workbook(data, {"constant_memory": True}) as book:
         sheet, rows = book.add_worksheet("Translations"), _cells(found)

@@ -111,7 +111,7 @@ def _for_people(brief: Brief, pages: pl.DataFrame) -> pl.DataFrame:
         address=legible_urls(pages["page"]),
         outcome=mapped(pages["outcome"], words),
         listed=pl.when("is_listed").then(pl.lit(words("yes"))).otherwise(pl.lit(words("no"))),
-        verdict=legible_texts(brief.messages(pages["verdict"])).fill_null(words("not checked")),
+        verdict=legible_texts(brief.verdicts(pages)).fill_null(words("not checked")),
         canonical=legible_urls(pages["canonical"]),
         section=legible_urls(pages["section"]),
     )

@@ -1,4 +1,4 @@
-"""What a command says when it is done."""
+"""A command says these lines when it is done."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,9 +8,12 @@ from sitemapsmith.clean.languages import X_DEFAULT
 from sitemapsmith.model.errors import SitemapsmithError
 from sitemapsmith.model.issues import Finding, NoteGroup
 from sitemapsmith.model.plain import Json
-from sitemapsmith.model.results import BuildResult, Doubtful, LanguageCount, Matches
+from sitemapsmith.model.results import BuildResult, Doubtful, LanguageCount, Matches, RowNoun
+from sitemapsmith.model.rules import Action
 from sitemapsmith.model.sheet import Basis
+from sitemapsmith.reports.words import Words
 from sitemapsmith.text.display import legible, legible_url, place, plural, shorten
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import hide_secrets
 
 _SHOWN_DOUBTS = 30
@@ -23,77 +26,131 @@ _BASES = {
 }
 
 
-def note_lines(groups: Sequence[NoteGroup]) -> Iterator[str]:
+def note_lines(groups: Sequence[NoteGroup], words: Words) -> Iterator[str]:
     action = None
     width = max((len(f"{group.count:,}") for group in groups), default=0)
     for group in groups:
         note = group.example
         if note.action != action:
             action = note.action
-            yield f"{action.capitalize()}:"
-        yield f"  {group.count:>{width},} {note.rule}: {note.message}"
+            yield f"{words(action).capitalize()}:"
+        yield f"  {group.count:>{width},} {note.rule}: {words.of(note.message)}"
         given, result = (shorten(legible_url(text or "")) for text in (note.input, note.result))
         change = f" -> {result}" if result and result != given else ""
         yield f"  {'':{width}} {place(note.file, note.line)}  {given}{change}"
 
 
-def language_lines(languages: Mapping[str, LanguageCount]) -> Iterator[str]:
-    counts = (
-        f"{count.untranslated:,} of {plural(count.pages, 'page')} in {code}"
-        for code, count in languages.items()
-    )
-    if languages and all(count.pages and not count.untranslated for count in languages.values()):
-        pages = (f"{plural(count.pages, 'page')} in {code}" for code, count in languages.items())
-        yield f"Each of these has a translation: {', '.join(pages)}."
-    elif languages:
-        yield f"With no translation: {', '.join(counts)}."
+def hint_lines(hints: Sequence[str], words: Words) -> Iterator[str]:
+    return (words("Hint: {hint}", hint=words.of(hint)) for hint in hints)
 
 
-def doubt_lines(doubts: Sequence[Doubtful]) -> Iterator[str]:
+def language_lines(languages: Mapping[str, LanguageCount], words: Words) -> Iterator[str]:
+    if not languages:
+        return
+    if all(count.pages and not count.untranslated for count in languages.values()):
+        pages = (
+            words("{count:page} in {code}", count=count.pages, code=code)
+            for code, count in languages.items()
+        )
+        yield words("Each of these has a translation: {pages}.", pages=", ".join(pages))
+    else:
+        pages = (
+            words(
+                "{count} of {total:page} in {code}",
+                count=count.untranslated,
+                total=count.pages,
+                code=code,
+            )
+            for code, count in languages.items()
+        )
+        yield words("With no translation: {pages}.", pages=", ".join(pages))
+
+
+def _doubt_lines(doubts: Sequence[Doubtful], words: Words) -> Iterator[str]:
     if not doubts:
         return
-    yield "Doubtful:"
+    yield f"{words(Action.DOUBTFUL).capitalize()}:"
     shown, others = doubts[:_SHOWN_DOUBTS], doubts[_SHOWN_DOUBTS:]
     width = max(len(f"{doubt.count:,}") for doubt in shown)
     for doubt in shown:
-        state = "listed" if doubt.listed else "held back"
-        yield f"  {doubt.count:>{width},} like {doubt.pattern}: {state}; {doubt.settle}"
-        yield f"  {'':{width}} {shorten(legible_url(doubt.example))}: {doubt.reason}"
+        state = words("listed") if doubt.listed else words(Action.HELD_BACK)
+        group = words("like {pattern}", pattern=doubt.pattern)
+        yield f"  {doubt.count:>{width},} {group}: {state}; {doubt.settle}"
+        yield f"  {'':{width}} {shorten(legible_url(doubt.example))}: {words.of(doubt.reason)}"
     if others:
-        pages = plural(sum(doubt.count for doubt in others), "more page")
-        yield f"  And {pages}, in {plural(len(others), 'group')}; --format json lists all."
-    yield "  --keep lists such pages and --exclude leaves them out. Either settles the doubt."
-
-
-def remark_lines(result: BuildResult) -> Iterator[str]:
-    yield from note_lines([group for group in result.notes if not group.example.action.is_doubt])
-    yield from doubt_lines(result.doubtful)
-
-
-def build_lines(result: BuildResult) -> Iterator[str]:
-    yield from remark_lines(result)
-    yield from (f"Hint: {hint}" for hint in result.hints)
-    yield from language_lines(result.languages)
-    written = sum(file.changed for file in result.files)
-    unchanged = len(result.files) - written
-    counts = {"written": written, "unchanged": unchanged, "removed": len(result.removed)}
-    done = ", ".join(
-        f"{count:,} {'' if result.published or word == 'unchanged' else 'would be '}{word}"
-        for word, count in counts.items()
-        if count
-    )
-    yield (
-        f"{'' if result.published else 'Dry run: '}{plural(result.urls, 'URL')} from "
-        f"{plural(result.rows, result.row_noun)}. "
-        f"{result.out}: {plural(len(result.files), 'file')}, {done}."
-    )
-    yield f"URLs listed: {result.urls_before:,} before, {result.urls:,} after."
-    if changes := result.changes:
-        yield (
-            f"Changes: {changes.added:,} added, {changes.changed:,} changed, {changes.removed:,} "
-            f"removed; {plural(changes.unsent, 'URL')} to send."
+        yield "  " + words(
+            "And {pages:more page}, in {groups:group}; --format json lists all.",
+            pages=sum(doubt.count for doubt in others),
+            groups=len(others),
         )
-    yield from (f"Submit {address}" for address in result.submit)
+    yield "  " + words(
+        "--keep lists such pages and --exclude leaves them out. Either settles the doubt."
+    )
+
+
+def _remark_lines(result: BuildResult, words: Words) -> Iterator[str]:
+    sure = [group for group in result.notes if not group.example.action.is_doubt]
+    yield from note_lines(sure, words)
+    yield from _doubt_lines(result.doubtful, words)
+
+
+def build_lines(result: BuildResult, words: Words) -> Iterator[str]:
+    yield from _remark_lines(result, words)
+    yield from hint_lines(result.hints, words)
+    yield from language_lines(result.languages, words)
+    totals = words(
+        "{urls:URL} from {rows}. {out}: {files:file}, {done}.",
+        urls=result.urls,
+        rows=_rows_read(result),
+        out=result.out,
+        files=len(result.files),
+        done=", ".join(_file_counts(result, words)),
+    )
+    yield totals if result.published else words("Dry run: {totals}", totals=totals)
+    yield words(
+        "URLs listed: {before} before, {after} after.", before=result.urls_before, after=result.urls
+    )
+    if changes := result.changes:
+        yield words(
+            "Changes: {added} added, {changed} changed, {removed} removed; {unsent:URL} to send.",
+            added=changes.added,
+            changed=changes.changed,
+            removed=changes.removed,
+            unsent=changes.unsent,
+        )
+    yield from (words("Submit {url}", url=url) for url in result.submit)
+
+
+def _rows_read(result: BuildResult) -> Message:
+    by_noun = {
+        RowNoun.ROW: Message("{count:row}", count=result.rows),
+        RowNoun.PAGE: Message("{count:page}", count=result.rows),
+        RowNoun.ENTRY: Message("{count:entry}", count=result.rows),
+        RowNoun.ITEM: Message("{count:item}", count=result.rows),
+    }
+    return by_noun[result.row_noun]
+
+
+def _file_counts(result: BuildResult, words: Words) -> Iterator[str]:
+    written, removed = sum(file.changed for file in result.files), len(result.removed)
+    if written and result.published:
+        yield words("{count} written", count=written)
+    elif written:
+        yield words("{count} would be written", count=written)
+    if unchanged := len(result.files) - written:
+        yield words("{count} unchanged", count=unchanged)
+    if removed and result.published:
+        yield words("{count} removed", count=removed)
+    elif removed:
+        yield words("{count} would be removed", count=removed)
+
+
+def error_lines(error: SitemapsmithError, words: Words) -> Iterator[str]:
+    """Say what a job had seen so far, and what stopped it."""
+    yield from (
+        _remark_lines(error.result, words) if error.result else note_lines(error.notes, words)
+    )
+    yield words("Error: {message}", message=words.of(error.args[0]))
 
 
 def failed_build(error: SitemapsmithError, out: str | None) -> dict[str, Json]:
@@ -103,8 +160,9 @@ def failed_build(error: SitemapsmithError, out: str | None) -> dict[str, Json]:
 
 
 def match_lines(found: Matches) -> Iterator[str]:
-    yield from note_lines(found.notes)
-    yield from (f"Hint: {hint}" for hint in found.hints)
+    words = Words("en")
+    yield from note_lines(found.notes, words)
+    yield from hint_lines(found.hints, words)
     if found.locales:
         options = (
             f"--locale {quote(f'{code}={pattern}')}"
@@ -112,7 +170,7 @@ def match_lines(found: Matches) -> Iterator[str]:
             for pattern in patterns
         )
         yield f"These options state the languages that were found: {' '.join(options)}"
-    yield from language_lines({c: n for c, n in found.languages.items() if c != X_DEFAULT})
+    yield from language_lines({c: n for c, n in found.languages.items() if c != X_DEFAULT}, words)
     bases = Counter(row.basis for row in found.rows)
     paired = ", ".join(
         f"{bases[basis]:,} {words}" for basis, words in _BASES.items() if bases[basis]

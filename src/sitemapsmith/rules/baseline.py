@@ -20,6 +20,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import StrPath
 from sitemapsmith.text.display import shown_name
 from sitemapsmith.text.json_stream import JsonStream
+from sitemapsmith.text.messages import Message, cause_of, sentences
 from sitemapsmith.text.secrets import MASKS_WITH_SESSIONS
 
 _FIELDS = ("url", "message", "page")
@@ -34,7 +35,6 @@ _WAYS_TO_MATCH = (
     # Release 0.1.0 gave some findings their URL as it is once cleaned.
     (pl.when(_HAS_NO_PAGE).then("key"), pl.col("clean")),
 )
-_REMEDY = "Write one with: sitemapsmith check TARGET --format json --output {}"
 
 
 class Baseline:
@@ -49,15 +49,24 @@ class Baseline:
             self._rows = Pile.end_to_end(lists)
             self.has_pages = report.get("summary", {}).get("pages") is not None
         except OSError as error:
-            cause = f"Cannot read --baseline {name}: {error.strerror}."
+            cause = Message(
+                "Cannot read --baseline {name}: {cause}.", name=name, cause=cause_of(error)
+            )
         except (ValueError, RecursionError) as error:
-            cause = f"--baseline {name} is not whole JSON ({error})."
+            cause = Message(
+                "--baseline {name} is not whole JSON ({cause}).", name=name, cause=cause_of(error)
+            )
         except (KeyError, TypeError, AttributeError):
-            cause = f"--baseline {name} is JSON, but not a check's list of findings."
+            cause = Message(
+                "--baseline {name} is JSON, but not a check's list of findings.", name=name
+            )
         else:
             self._matched = pl.repeat(False, len(self._rows), eager=True)
             return
-        raise UsageError(f"{cause} {_REMEDY.format(name)}")
+        remedy = Message(
+            "Write one with: sitemapsmith check TARGET --format json --output {name}", name=name
+        )
+        raise UsageError(sentences(cause, remedy))
 
     def with_known(self, group: FindingGroup) -> FindingGroup:
         """Add the column `is_known`. A finding that tells of something unread is never known."""

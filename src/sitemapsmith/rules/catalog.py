@@ -6,6 +6,7 @@ from pkgutil import walk_packages
 
 from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.rules import DEFINED, Rule, Subject
+from sitemapsmith.text.messages import Message
 
 _PACKAGES = ("clean", "policy", "xml", "sources", "pages", "pipeline", "rules")
 _NEED_EXTRAS = ("database", "browser")
@@ -25,5 +26,5 @@ def all_rules() -> dict[str, Rule]:
 def rule_named(name: str) -> Rule:
     if rule := DEFINED.get(name) or all_rules().get(name):
         return rule
-    hint = did_you_mean(name, all_rules()) or " 'sitemapsmith explain' lists them."
-    raise UsageError(f"No rule is named '{name}'.{hint}")
+    hint = did_you_mean(name, all_rules()) or Message("'sitemapsmith explain' lists them.")
+    raise UsageError(Message("No rule is named '{name}'. {hint}", name=name, hint=hint))

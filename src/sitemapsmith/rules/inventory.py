@@ -10,6 +10,7 @@ import polars as pl
 
 from sitemapsmith.bulk.cells import owners, text_series
 from sitemapsmith.bulk.columns import clean_urls, comparison_keys, masked
+from sitemapsmith.bulk.messages import packed
 from sitemapsmith.bulk.pile import Pile, PileWriter
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.clean import urls
@@ -22,14 +23,14 @@ from sitemapsmith.model.records import PageRecord
 from sitemapsmith.policy.verdict import NOT_A_PAGE
 from sitemapsmith.rules.scope import is_excluded
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import MASKS
 from sitemapsmith.xml.plain_columns import TagColumn
 
-CAN_BE_INDEXED = "can be indexed"
-
+_CAN_BE_INDEXED = Message("can be indexed")
 _LINKS = {"page": pl.String, "language": pl.String, "languages": pl.String}
 _SEEN = dict.fromkeys(("page", "lang", "verdict", "canonical"), pl.String)
-_SEEN_SCHEMA = {**_SEEN, "status": pl.UInt16, "is_page": pl.Boolean}
+_SEEN_SCHEMA = {**_SEEN, "status": pl.UInt16, "is_page": pl.Boolean, "is_unfit": pl.Boolean}
 _PAGES_A_FRAME = 2000
 BYTES_CLEANED_AT_ONCE = 2 << 20  # faulty URLs are copied several times, beside the stages' work
 
@@ -54,9 +55,10 @@ class Inventory:
     ) -> None:
         key = comparison_key(self._site.own_url(url) or url)
         lang = clean_language(record.lang).code if record.lang else None
-        verdict = objection.message if objection else CAN_BE_INDEXED
+        verdict = packed(objection.message if objection else _CAN_BE_INDEXED)
         is_page = not record.broken and not (objection and objection.rule == NOT_A_PAGE)
-        seen = verdict, record.canonical, record.status if is_served else None, is_page
+        status = record.status if is_served else None
+        seen = verdict, record.canonical, status, is_page, objection is not None
         self._just_seen.append(((key, lang, *seen), tuple(record.alternates)))
         if len(self._just_seen) >= _PAGES_A_FRAME:
             self._frame_seen()
@@ -69,8 +71,9 @@ class Inventory:
     def table(self) -> Pile:
         """Return a row for each `page`.
 
-        It has `is_listed`, `status`, `verdict`, `canonical`, `section`, its `language`, and the
-        `languages` that its links name. A page that was not looked at has no verdict.
+        It has `is_listed`, `status`, `verdict`, `is_unfit`, `canonical`, `section`, its
+        `language`, and the `languages` that its links name. A page that was not looked at has no
+        verdict.
         """
         self._frame_seen()
         pages = Pile.of(map(self._in_scope, self._listed_and_seen()))
@@ -86,20 +89,20 @@ class Inventory:
         language = pl.coalesce("language", "language_seen", "locale", lang, "folder")
 
         def described(rows: pl.DataFrame) -> pl.DataFrame:
-            shown = (masked(rows[name], MASKS) for name in ("page", "verdict", "canonical"))
+            shown = (masked(rows[name], MASKS) for name in ("page", "canonical"))
             rows = self._with_places(rows, folders)
             return rows.select(
                 *shown, "section", pl.col("languages").replace(merged), language=language
             )
 
-        facts = "is_listed", "status", "verdict", "canonical", "section"
+        facts = "is_listed", "status", "verdict", "is_unfit", "canonical", "section"
         pages = pages.updated(described, *pages.names)
         return pages.select("page", *facts, "languages", "language")
 
     def _listed_and_seen(self) -> Iterator[pl.DataFrame]:
         """Yield each page once, with what the sitemap says of it and what was seen."""
         listed = self._listed.pile().indexed("page")
-        seen = pl.concat(self._seen).sort(pl.col("verdict") != CAN_BE_INDEXED)
+        seen = pl.concat(self._seen).sort("is_unfit")
         seen = seen.unique("page", keep="first")
         for rows in listed.distinct("page").frames():
             yield rows.with_columns(is_listed=True).join(seen, "page", "left", suffix="_seen")

@@ -12,6 +12,7 @@ from sitemapsmith.model.batch import Batch
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.records import Identity, LinkList, PageRecord
 from sitemapsmith.model.rules import Rule, Severity, Subject
+from sitemapsmith.text.messages import Message, all_of
 
 PAGE_NOT_LISTED = Rule(
     "page-not-listed", Subject.PAGE, Severity.WARNING, None,
@@ -56,7 +57,7 @@ class ListedPage(NamedTuple):
     file: str
     line: int
 
-    def has(self, rule: Rule, message: str, page: str, target: str | None = None) -> Issue:
+    def has(self, rule: Rule, message: Message, page: str, target: str | None = None) -> Issue:
         return Issue(rule, message, self.file, self.line, self.url, page=page, target=target)
 
 
@@ -100,31 +101,42 @@ class PageCheck:
         for record, url, entry in self.pages.values():
             if entry is None:
                 rule = graded(PAGE_NOT_LISTED, url)
-                message = "can be indexed, but is not in the sitemap"
+                message = Message("can be indexed, but is not in the sitemap")
                 yield Issue(rule, message, record.file or url, None, url, target=listed_as.get(url))
 
     def language_issues(self) -> Iterator[Issue]:
         for key, (record, url, entry) in self.pages.items():
             file = record.file or url
             for href in record.relative_links:
-                message = "alternate: not an absolute URL"
+                message = Message("alternate: not an absolute URL")
                 yield Issue(RELATIVE_URL, message, file, None, href, page=url, target=href)
             for issue in self._language_issues(record, key, entry.links if entry else ()):
                 yield issue.at(file, None, url)
 
     def _language_issues(self, record: PageRecord, own: str, listed: LinkList) -> Iterator[Issue]:
         head, header = record.head_links, record.header_links
-        carriers = {"the sitemap": listed, "the head": head, "the Link header": header}
+        carriers = {
+            Message("the sitemap"): listed,
+            Message("the head"): head,
+            Message("the Link header"): header,
+        }
         sets = {name: self._comparable(links) for name, links in carriers.items() if links}
         if len(set(sets.values())) > 1:
             differing = frozenset.union(*sets.values()) - frozenset.intersection(*sets.values())
             codes = ", ".join(sorted({code for code, _ in differing}))
-            yield Issue(CARRIERS_DISAGREE, f"{' and '.join(sets)} differ on {codes}")
+            yield Issue(
+                CARRIERS_DISAGREE,
+                Message("{sets} differ on {codes}", sets=all_of(sets), codes=codes),
+            )
         selves = {code for links in sets.values() for code, key in links if key == own}
         languages = sorted({code.partition("-")[0] for code in selves - {X_DEFAULT}})
         lang = (record.lang or "").strip().lower().replace("_", "-").partition("-")[0]
         if languages and lang and lang not in languages:
-            message = f"its hreflang is {', '.join(languages)}, but its html lang is {record.lang}"
+            message = Message(
+                "its hreflang is {languages}, but its html lang is {lang}",
+                languages=", ".join(languages),
+                lang=str(record.lang),
+            )
             yield Issue(HTML_LANG, message)
 
     def _comparable(self, links: LinkList) -> frozenset[tuple[str, str]]:
@@ -144,15 +156,17 @@ def copy_issues(
         if entry := listed.get(identity(str(copy.url))):
             original = str(copy.result)
             rule = copy.rule.mild if identity(original) in listed else copy.rule
-            yield entry.has(rule, f"gives the same page as {original}", original)
+            yield entry.has(
+                rule, Message("gives the same page as {original}", original=original), original
+            )
 
 
-def leftover_issues(site: Site, reasons: Mapping[str, str]) -> Iterator[Issue]:
+def leftover_issues(site: Site, reasons: Mapping[str, Message]) -> Iterator[Issue]:
     """Report unlisted leftovers as mere advice, since a build would hold them back too."""
     rule = PAGE_NOT_LISTED.with_severity(Severity.ADVICE)
     for url, reason in reasons.items():
         if site.wants(url):
-            yield Issue(rule, f"it is doubtful: {reason}", url, None, url)
+            yield Issue(rule, Message("it is doubtful: {reason}", reason=reason), url, None, url)
 
 
 def links_of(page: Fit) -> LinkList:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 import polars as pl
 
 from sitemapsmith.bulk.findings import FindingGroup
+from sitemapsmith.bulk.messages import filled, packed
 from sitemapsmith.clean.languages import is_language_folder
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model import examples as ex
@@ -14,7 +15,7 @@ from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.policy.link_graph import LinkGraph
 from sitemapsmith.policy.verdict import PAGE_BROKEN, SOFT_404
 from sitemapsmith.rules.pages import PAGE_NOT_LISTED, Fit, graded, links_of
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message
 
 PAGE_ORPHAN = Rule(
     "page-orphan", Subject.PAGE, Severity.WARNING, None,
@@ -56,7 +57,7 @@ class Reach:
     def __init__(
         self, site: Site, identity: Identity, graph: LinkGraph, pages: Mapping[str, Fit]
     ) -> None:
-        self.remarks: list[str] = []
+        self.remarks: list[Message] = []
         self._site, self._identity, self._graph, self._pages = site, identity, graph, pages
 
     def orphan_issues(self) -> Iterator[Issue]:
@@ -67,22 +68,25 @@ class Reach:
         referrers = self._graph.referrers(lost, self._identity, only_first=True)
         if len(referrers) > max(_MANY_PAGES, len(reached & self._pages.keys())):
             self.remarks.append(
-                "The home page's links lead to under half of the site, so its menus seem to be "
-                "scripts. Only a page with no link to it at all counts as page-orphan."
+                Message(
+                    "The home page's links lead to under half of the site, so its menus seem to "
+                    "be scripts. Only a page with no link to it at all counts as page-orphan."
+                )
             )
             hrefs = {href for key in referrers for href in versions[key]}
             reached = set(map(self._identity, filter(None, map(self._site.own_url, hrefs))))
             lost = {key: lost[key] for key in lost.keys() - referrers.keys() - reached}
         for key, (_, url, entry) in lost.items():
-            message = "no page links to it"
+            message = Message("no page links to it")
             if key in referrers:
-                message = (
-                    f"only pages that cannot be reached link to it, such as {referrers[key][0]}"
+                message = Message(
+                    "only pages that cannot be reached link to it, such as {referrer}",
+                    referrer=referrers[key][0],
                 )
             if entry:
                 yield entry.has(graded(PAGE_ORPHAN, url), message, url)
 
-    def broken_link_issues(self, failure_of: Callable[[str], str | None]) -> Iterator[Issue]:
+    def broken_link_issues(self, failure_of: Callable[[str], Message | None]) -> Iterator[Issue]:
         """Report each link to a URL of which `failure_of` says how it fails."""
         links = (url for url in self._graph.urls if _PROXYS_OWN not in url)
         dead_ends = {url: failure for url in links if (failure := failure_of(url))}
@@ -90,7 +94,9 @@ class Reach:
         for key, referrers in self._graph.referrers(urls, self._identity).items():
             url = urls[key]
             for page in filter(None, map(self._pages.get, map(self._identity, referrers))):
-                message = f"{dead_ends[url]}; linked from {page.url}"
+                message = Message(
+                    "{dead_end}; linked from {url}", dead_end=dead_ends[url], url=page.url
+                )
                 file = page.record.file or page.url
                 yield Issue(LINK_BROKEN, message, file, None, url, page=page.url, target=url)
 
@@ -100,9 +106,14 @@ class Reach:
             return group
         keys = {url: self._identity(url) for url in group.rows["page"].drop_nulls().unique()}
         referrers = self._graph.referrers(keys.values(), self._identity)
-        notes = {url: _linked_from(referrers[key]) for url, key in keys.items() if key in referrers}
-        note = pl.col("page").replace_strict(notes, default="", return_dtype=pl.String)
-        return group.with_columns(message=pl.col("message") + note) if notes else group
+        notes = {
+            url: packed(_linked_from(referrers[key]))
+            for url, key in keys.items()
+            if key in referrers
+        }
+        note = pl.col("page").replace_strict(notes, default=None, return_dtype=pl.String)
+        longer = filled(Message("{why}; {links}"), why=pl.col("message"), links=note)
+        return group.with_columns(message=pl.coalesce(longer, "message")) if notes else group
 
     def _homes(self) -> Iterable[str]:
         """A site's root often only chooses a language, by a script."""
@@ -113,6 +124,7 @@ class Reach:
                 yield page.url
 
 
-def _linked_from(pages: Sequence[str]) -> str:
-    more = f" and {plural(len(pages) - 1, 'more page')}" if len(pages) > 1 else ""
-    return f"; linked from {pages[0]}{more}"
+def _linked_from(pages: Sequence[str]) -> Message:
+    if len(pages) == 1:
+        return Message("linked from {url}", url=pages[0])
+    return Message("linked from {url} and {count:more page}", url=pages[0], count=len(pages) - 1)

@@ -16,6 +16,7 @@ from sitemapsmith.model.limits import ENTRY_POINT, MAX_NEWS
 from sitemapsmith.model.options import LayoutOptions
 from sitemapsmith.model.rules import Rule, Severity, Subject
 from sitemapsmith.policy.robots import Robots
+from sitemapsmith.text.messages import Message
 
 EMPTY_SITEMAP = Rule(
     "empty-sitemap", Subject.FILE, Severity.ERROR, None,
@@ -139,15 +140,22 @@ class FileCheck:
     def robots_issues(self, robots: Robots, engine: str) -> Iterator[Issue]:
         tops = [file for file in self.files if not file.depth and file.kind]
         if robots.failure:
-            message = f"robots.txt cannot be had ({robots.failure}), which blocks every URL"
+            message = Message(
+                "robots.txt cannot be had ({failure}), which blocks every URL",
+                failure=robots.failure,
+            )
             yield from (Issue(SITEMAP_BLOCKED.unread, message, file.name) for file in tops)
             return
         for file in self.files:
             address = self._address(file)
             if address.startswith(self._site.base_url) and not robots.allows(address, engine):
-                yield Issue(SITEMAP_BLOCKED, "robots.txt disallows it", file.name, None, address)
+                yield Issue(
+                    SITEMAP_BLOCKED, Message("robots.txt disallows it"), file.name, None, address
+                )
         if tops and not any(map(self._is_in_robots, tops)):
-            message = f"robots.txt has no line Sitemap: {self._address(tops[0])}"
+            message = Message(
+                "robots.txt has no line Sitemap: {address}", address=self._address(tops[0])
+            )
             yield Issue(NOT_IN_ROBOTS, message, tops[0].name)
 
     def _is_in_robots(self, file: Document) -> bool:
@@ -180,7 +188,7 @@ class FileCheck:
             if not (stamp and stamp.has_files_url):  # then it is known to be served elsewhere
                 self._named_at[loc] = batch.file, line
             found = [
-                Issue(issue.rule, f"child: {issue.message}")
+                Issue(issue.rule, Message("child: {message}", message=issue.message))
                 for flag, issue in urls.ISSUES.items()
                 if flag & flags & ~(off_site | urls.SLASH)
             ]
@@ -189,7 +197,9 @@ class FileCheck:
             if not is_away and self._may_lie_elsewhere(batch.documents[0], flags):
                 self._vouched.add(loc)
             elif not (url.startswith(folder) if is_away else is_inside and not flags & off_site):
-                found.append(Issue(CHILD_OUT_OF_SCOPE, "not in the index's folder or below"))
+                found.append(
+                    Issue(CHILD_OUT_OF_SCOPE, Message("not in the index's folder or below"))
+                )
             if isinstance(lastmod, str):
                 value = next(iter(dates.readings(lastmod).values()), None)
                 if issue := dates.clean_lastmod(lastmod, value, None, now)[1]:
@@ -220,17 +230,35 @@ class FileCheck:
     def _file_issues(self, file: Document) -> Iterator[Issue]:
         limits = self._layout.index_limits if file.is_index else self._layout.limits
         if file.kind and file.is_whole and not file.entries and not _is_for_news(file):
-            yield Issue(EMPTY_SITEMAP, "no entries")
+            yield Issue(EMPTY_SITEMAP, Message("no entries"))
         if file.entries > limits.urls:
             rule = TOO_MANY_CHILDREN if file.is_index else TOO_MANY_URLS
-            yield Issue(rule, f"{file.entries:,} entries; the limit is {limits.urls:,}")
+            yield Issue(
+                rule,
+                Message(
+                    "{entries} entries; the limit is {urls}", entries=file.entries, urls=limits.urls
+                ),
+            )
         if file.bytes > limits.bytes:
-            yield Issue(TOO_LARGE, f"{file.bytes:,} bytes; the limit is {limits.bytes:,}")
+            yield Issue(
+                TOO_LARGE,
+                Message(
+                    "{bytes} bytes; the limit is {bytes2}", bytes=file.bytes, bytes2=limits.bytes
+                ),
+            )
         if (articles := self._articles.pop(file.name, 0)) > MAX_NEWS:
-            yield Issue(TOO_MANY_NEWS, f"{articles:,} articles")
+            yield Issue(TOO_MANY_NEWS, Message("{articles} articles", articles=articles))
         folder, base_url = self._folder(file), self._site.base_url
         if file.kind and not file.depth and not base_url.startswith(folder):
-            yield Issue(NOT_AT_ROOT, f"served from {folder}, not as {base_url}{ENTRY_POINT}")
+            yield Issue(
+                NOT_AT_ROOT,
+                Message(
+                    "served from {folder}, not as {base_url}{entry_point}",
+                    folder=folder,
+                    base_url=base_url,
+                    entry_point=ENTRY_POINT,
+                ),
+            )
 
 
 def _last_name(file: Document) -> str:

@@ -9,6 +9,7 @@ from sitemapsmith.clean.languages import require_language
 from sitemapsmith.clean.reported import Reported
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import TableOptions
+from sitemapsmith.text.messages import Message
 
 _KEYS = ", ".join([*(field.name for field in FIELDS), *Reported._fields])
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
@@ -56,8 +57,14 @@ def _conditions(options: TableOptions) -> list[Condition]:
     for text in texts:
         found = re.fullmatch(r"\s*([^=]*[^=!\s])\s*(!=|==?)(.*)", text, re.DOTALL)
         if found is None:
-            examples = "--where Status=active or --where Status!=draft"
-            raise UsageError(f"--where {text} needs a column and a value, as in {examples}")
+            examples = Message("--where Status=active or --where Status!=draft")
+            raise UsageError(
+                Message(
+                    "--where {text} needs a column and a value, as in {examples}",
+                    text=text,
+                    examples=examples,
+                )
+            )
         column, operator, value = found.groups()
         conditions.append(Condition(column, is_negated=operator == "!=", value=value.strip()))
     return conditions

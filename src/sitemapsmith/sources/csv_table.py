@@ -32,6 +32,7 @@ from sitemapsmith.sources.columns import kind_of, looks_like_url, may_be_url
 from sitemapsmith.sources.header import Header
 from sitemapsmith.sources.rows import BAD_ROW, DOUBTFUL_ROW
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
+from sitemapsmith.text.messages import Message
 
 _UrlTest = Callable[[str], bool]
 
@@ -39,18 +40,24 @@ _UrlTest = Callable[[str], bool]
 _ENDS_IN_INCHES = re.compile(r'[^\W\d] ?[0-9.]+"')  # a word and a size, as in Monitor 27"
 _UNUSUAL_IN_A_URL = re.compile(r"[A-Z]|[^\x00-\x7f]")
 _MAY_HIDE_ROWS = Issue(
-    DOUBTFUL_ROW, "a quoted cell has lines that look like rows; they are not listed"
+    DOUBTFUL_ROW, Message("a quoted cell has lines that look like rows; they are not listed")
 )
 _KEPT_ROW = BAD_ROW.with_action(Action.KEPT)
-_UNCLOSED = Issue(BAD_ROW, "a quote is never closed")
-_LONE_QUOTE = Issue(DOUBTFUL_ROW, "a quote is not closed on its line, so it was taken as text")
-_CUT_OFF = Issue(BAD_ROW, "the file is cut off in this row; export it again")
-_CUT_AFTER_URL = Issue(DOUBTFUL_ROW, "the file is cut off in this row, after its URL")
-_MAY_BE_CUT = Issue(_KEPT_ROW, "the file has no final line end, so this URL may be cut off")
-_SHORT = Issue(_KEPT_ROW, "fewer cells than the other rows")
-_LONG = Issue(DOUBTFUL_ROW, "more cells than the other rows, so its URL may have been split")
-_SHIFTED = Issue(BAD_ROW, "not as many cells as the other rows, and no URL in its place")
-_SECOND_HALF = Issue(BAD_ROW, "the rest of the row above, which a line end breaks")
+_UNCLOSED = Issue(BAD_ROW, Message("a quote is never closed"))
+_LONE_QUOTE = Issue(
+    DOUBTFUL_ROW, Message("a quote is not closed on its line, so it was taken as text")
+)
+_CUT_OFF = Issue(BAD_ROW, Message("the file is cut off in this row; export it again"))
+_CUT_AFTER_URL = Issue(DOUBTFUL_ROW, Message("the file is cut off in this row, after its URL"))
+_MAY_BE_CUT = Issue(
+    _KEPT_ROW, Message("the file has no final line end, so this URL may be cut off")
+)
+_SHORT = Issue(_KEPT_ROW, Message("fewer cells than the other rows"))
+_LONG = Issue(
+    DOUBTFUL_ROW, Message("more cells than the other rows, so its URL may have been split")
+)
+_SHIFTED = Issue(BAD_ROW, Message("not as many cells as the other rows, and no URL in its place"))
+_SECOND_HALF = Issue(BAD_ROW, Message("the rest of the row above, which a line end breaks"))
 
 
 def lines_of(text: str) -> pl.Series:
@@ -151,9 +158,17 @@ class CsvTable:
                     row = row._replace(issue=_MAY_HIDE_ROWS)
             except csv.Error as error:
                 if "field limit" in str(error):
-                    cause = f"a quoted cell is over {MAX_LINE_CHARACTERS >> 20} MB"
+                    cause = Message(
+                        "a quoted cell is over {limit} MB", limit=MAX_LINE_CHARACTERS >> 20
+                    )
                     where = f"{self._file}:{first_line + start}"
-                    raise UsageError(f"{where}: {cause}. Close its quote, or shorten it.") from None
+                    raise UsageError(
+                        Message(
+                            "{where}: {cause}. Close its quote, or shorten it.",
+                            where=where,
+                            cause=cause,
+                        )
+                    ) from None
                 if position == len(lines) and not is_last:
                     break
                 position, reader = start + 1, new_reader()
@@ -267,8 +282,9 @@ class _RowShape:
         if above in (_SHORT, _UNCLOSED) and lacks_url:
             return _CsvRow(cells, _SECOND_HALF)
         if any(cell.strip() for cell in cells[self._width :]):
-            message = (
-                f"more cells than the header; put quotes round a value with '{self._separator}'"
+            message = Message(
+                "more cells than the header; put quotes round a value with '{separator}'",
+                separator=self._separator,
             )
             whole = self._with_prose_joined(text) or self._with_only_its_url(cells)
             return _CsvRow(whole or cells, Issue(DOUBTFUL_ROW if whole else BAD_ROW, message))
@@ -320,8 +336,13 @@ class _RowShape:
         holds_urls = sum(any(map(looks_like_url, row)) for row in rows) * 2 > len(rows)
         if holds_urls and not self._mostly_has_urls and self.usual_width not in (None, self._width):
             raise UsageError(
-                f"{self._file}: the header has {self._width} cells and the rows have "
-                f"{self.usual_width}, so the URLs are not under their name. Correct the header."
+                Message(
+                    "{file}: the header has {width} cells and the rows have {usual_width}, so the "
+                    "URLs are not under their name. Correct the header.",
+                    file=self._file,
+                    width=self._width,
+                    usual_width=self.usual_width,
+                )
             )
 
     def _has_url(self, cells: Sequence[str], is_url: _UrlTest | None = None) -> bool:

@@ -10,13 +10,14 @@ from sitemapsmith.model.errors import IncompleteError, UsageError, missing_extra
 from sitemapsmith.model.options import TableOptions
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.frames import result_batches
+from sitemapsmith.text.messages import Message, cause_of
 
 try:
     import sqlalchemy
     from sqlalchemy.engine import URL, Connection
     from sqlalchemy.exc import NoSuchModuleError, SQLAlchemyError
 except ImportError:
-    raise missing_extra("sql", "A database as a source") from None
+    raise missing_extra("sql", Message("A database as a source")) from None
 
 FROM_ENVIRONMENT = "env:"
 _READ_ONLY = {
@@ -30,20 +31,34 @@ def database_batches(location: str, options: TableOptions) -> Iterator[Batch]:
     url = _parse(location)
     name = URL.create(url.get_backend_name(), host=url.host, port=url.port, database=url.database)
     if not options.query:
-        raise UsageError(f'{name} needs a query, as in --query "select url, lastmod from pages".')
+        raise UsageError(
+            Message(
+                '{name} needs a query, as in --query "select url, lastmod from pages".',
+                name=str(name),
+            )
+        )
     try:
         engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
     except (ImportError, NoSuchModuleError) as error:
         if url.drivername == "postgresql+psycopg":
             raise missing_extra("sql", "PostgreSQL") from None
-        raise UsageError(f"{name} has no driver ({error}). Install the one for it.") from None
+        raise UsageError(
+            Message(
+                "{name} has no driver ({cause}). Install the one for it.",
+                name=str(name),
+                cause=cause_of(error),
+            )
+        ) from None
     has_begun = is_connected = False
     try:
         # Nothing is ever committed: leaving this block rolls the transaction back.
         with engine.connect() as connection:
             is_connected = True
             if _buffers_the_result(connection):
-                hint = f"{url.drivername} holds the whole result in memory; mysql+pymysql does not."
+                hint = Message(
+                    "{drivername} holds the whole result in memory; mysql+pymysql does not.",
+                    drivername=url.drivername,
+                )
                 yield Batch(str(name), hints=[hint])
             for batch in _stream(connection, options.query, str(name), options):
                 has_begun = True
@@ -53,30 +68,48 @@ def database_batches(location: str, options: TableOptions) -> Iterator[Batch]:
         for secret in (url.password, *url.normalized_query.get("password", ())):
             cause = cause.replace(secret, "***") if secret else cause
         if is_connected and not has_begun:
-            raise UsageError(f"--query failed in {name}: {cause}") from None
-        failure = "The query failed midway in" if has_begun else "Cannot connect to"
-        raise IncompleteError(f"{failure} {name}: {cause}. Nothing was published.") from None
+            raise UsageError(
+                Message("--query failed in {name}: {cause}", name=str(name), cause=cause)
+            ) from None
+        failure = (
+            Message("The query failed midway in {name}", name=str(name))
+            if has_begun
+            else Message("Cannot connect to {name}", name=str(name))
+        )
+        raise IncompleteError(
+            Message(
+                "{failure}: {cause}. Nothing was published.",
+                failure=failure,
+                cause=cause,
+            )
+        ) from None
 
 
 def _parse(location: str) -> URL:
     if location.startswith(FROM_ENVIRONMENT):
         variable = location.removeprefix(FROM_ENVIRONMENT)
         if not (location := os.environ.get(variable, "")):
-            raise UsageError(f"The environment variable {variable} is not set.")
+            raise UsageError(
+                Message("The environment variable {variable} is not set.", variable=variable)
+            )
     url = None
     with suppress(SQLAlchemyError, ValueError):
         url = sqlalchemy.make_url(location)
     # The address is not shown: if it cannot be parsed, neither can its password be found.
     if url is None or "@" in (url.host or "") or (url.password and "@" in (url.database or "")):
         raise UsageError(
-            "The database's address is not of the form postgresql://USER:PASSWORD@HOST/NAME. "
-            "In a password, write @ as %40."
+            Message(
+                "The database's address is not of the form postgresql://USER:PASSWORD@HOST/NAME. "
+                "In a password, write @ as %40."
+            )
         )
     if url.drivername in ("postgres", "postgresql"):
         return url.set(drivername="postgresql+psycopg")
     is_file = url.get_backend_name() == "sqlite" and "uri" not in url.query
     if is_file and not Path(url.database or "").is_file():  # connecting would make it
-        raise UsageError(f"The SQLite file {url.database} does not exist.")
+        raise UsageError(
+            Message("The SQLite file {database} does not exist.", database=str(url.database))
+        )
     return url
 
 

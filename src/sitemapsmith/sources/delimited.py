@@ -23,6 +23,7 @@ from sitemapsmith.sources.header import SAMPLE_ROWS, NoHeaderError, find_header,
 from sitemapsmith.sources.rows import TITLE
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block
 from sitemapsmith.text.display import place
+from sitemapsmith.text.messages import Message
 
 _SEPARATORS = "\t,;|"
 _QUOTED = rf' *+"(?:[^"]++|"")*+" *+(?![^{_SEPARATORS}\n])'
@@ -87,7 +88,7 @@ def _table_batches(
         _refuse_unknown_header(file, samples.values())
         if title := re.match(r"(?i)\s*([^\n/.#]+)\n\s*\"?(?:/|https?:)", first.text):
             line = first.text.count("\n", 0, title.start(1)) + 1
-            yield Batch(file, issues=[Issue(TITLE, "a title", file, line, title[1])])
+            yield Batch(file, issues=[Issue(TITLE, Message("a title"), file, line, title[1])])
             first = first._replace(text=first.text.replace(title[1], "", 1))
     for block in chain([first], blocks):
         yield Batch(file, {**_list_rows(block, is_table).to_dict()})

@@ -19,6 +19,7 @@ from sitemapsmith.sources.header import NoHeaderError
 from sitemapsmith.sources.json_files import MAX_DOCUMENT_CHARACTERS, json_batches
 from sitemapsmith.sources.parquet import parquet_batches
 from sitemapsmith.sources.text import MAX_LINE_CHARACTERS, Block, text_blocks
+from sitemapsmith.text.messages import Message, cause_of
 from sitemapsmith.web.bucket_paths import AnyPath
 from sitemapsmith.web.copies import LocalFile
 from sitemapsmith.xml.disk import head_of
@@ -80,15 +81,18 @@ def _reading(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, zlib.error, BadZipFile, NotImplementedError) as error:
-        cause = getattr(error, "strerror", None) or error
-        raise UsageError(f"Cannot read {name}: {cause}.") from None
+        raise UsageError(
+            Message("Cannot read {name}: {cause}.", name=name, cause=cause_of(error))
+        ) from None
 
 
 def _refuse_huge_archive(path: LocalFile) -> None:
     # If it is no archive, its reader says so.
     with suppress(BadZipFile, OSError), ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_INFLATED_BYTES:
-            raise UsageError(f"{path} inflates to over 4 GiB. Save it as CSV instead.")
+            raise UsageError(
+                Message("{path} inflates to over 4 GiB. Save it as CSV instead.", path=path)
+            )
 
 
 def _archive_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
@@ -100,13 +104,17 @@ def _archive_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
             if not name.lower().endswith((".csv", ".tsv")) or name.startswith("__MACOSX"):
                 continue
             if member.flag_bits & _ENCRYPTED:
-                raise UsageError(f"{path} has a password. Unpack it, and name its table.")
+                raise UsageError(
+                    Message("{path} has a password. Unpack it, and name its table.", path=path)
+                )
             with archive.open(member) as file, suppress(NoHeaderError):
                 for batch in _text_batches(file, f"{path}[{name}]", name.lower(), options):
                     has_pages = True
                     yield batch
     if not has_pages:
-        raise UsageError(f"{path} holds no CSV file with a column of URLs. Unpack it to see.")
+        raise UsageError(
+            Message("{path} holds no CSV file with a column of URLs. Unpack it to see.", path=path)
+        )
 
 
 def _text_batches(file: IO[bytes], shown: str, name: str, options: TableOptions) -> Iterator[Batch]:
@@ -117,7 +125,9 @@ def _text_batches(file: IO[bytes], shown: str, name: str, options: TableOptions)
     blocks = chain([first], blocks)
     start, has_lines = first.text[:1000].lstrip(), name.endswith((".jsonl", ".ndjson"))
     if start.startswith("<"):
-        raise UsageError(f"{shown} holds markup. Give a sitemap as an .xml file.")
+        raise UsageError(
+            Message("{shown} holds markup. Give a sitemap as an .xml file.", shown=shown)
+        )
     if has_lines or name.endswith(".json") or re.match(r'\{|\[\s*["{\]]', start):
         return json_batches(blocks, shown, has_lines, Choice(options))
     return delimited_batches(blocks, shown, name.endswith((".csv", ".tsv")), Choice(options))

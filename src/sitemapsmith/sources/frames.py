@@ -23,6 +23,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, no_header
 from sitemapsmith.sources.nested import nested_batch
+from sitemapsmith.text.messages import Message
 
 Cells = Sequence[object] | pl.Series
 
@@ -35,7 +36,7 @@ def is_table(source: object) -> bool:
 
 def table_batches(table: Any, file: str, choice: Choice) -> Iterator[Batch]:
     if _is_spark(table):
-        raise UsageError("For a Spark DataFrame, use sitemapsmith.contrib.spark.build.")
+        raise UsageError(Message("For a Spark DataFrame, use sitemapsmith.contrib.spark.build."))
     if _is(table, "sqlalchemy.Result"):
         return result_batches(table, file, choice)
     if _is(table, "pandas.DataFrame") or _is(table, "pandas.Series"):

@@ -29,6 +29,7 @@ from sitemapsmith.sources.columns import (
 )
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import TITLE
+from sitemapsmith.text.messages import Message, sentences
 
 SAMPLE_ROWS = 100
 
@@ -171,19 +172,37 @@ class Header:
         nested = set(map(field_named, choice.columns)) & set(NESTED_NAMES)
         if self.languages and nested:
             raise UsageError(
-                f"{where}: --column {nested.pop()} needs a row for each page, but this table has "
-                "a column for each language. Give them in a second table."
+                Message(
+                    "{where}: --column {nested} needs a row for each page, but this table has a "
+                    "column for each language. Give them in a second table.",
+                    where=where,
+                    nested=str(nested.pop()),
+                )
             )
         for name, option in choice.cells.items():
             if plain(name) not in headers:
                 raise UsageError(
-                    f"{where}: no column is named '{name}', as {option} says."
-                    f"{did_you_mean(name, self.names)} The columns: {', '.join(self.names)}."
+                    sentences(
+                        Message(
+                            "{where}: no column is named '{name}', as {option} says.",
+                            where=where,
+                            name=name,
+                            option=option,
+                        ),
+                        did_you_mean(name, self.names),
+                        Message("The columns: {names}.", names=", ".join(self.names)),
+                    )
                 )
         for key, index in self.fields.items():
             if kind_of(key) in (None, CELL) and headers.count(headers[index]) > 1:
                 name = self.names[index]
-                raise UsageError(f"{where}: two columns are named '{name}'. Rename or remove one.")
+                raise UsageError(
+                    Message(
+                        "{where}: two columns are named '{name}'. Rename or remove one.",
+                        where=where,
+                        name=name,
+                    )
+                )
 
     def opening(self, file: str, above: Sequence[Sequence[str]] = ()) -> Batch:
         """Return a batch of no rows, with the hints on the header and the issues `above` it."""
@@ -192,9 +211,15 @@ class Header:
         shown = ", ".join(unused[:8]) + (", …" if len(unused) > 8 else "")
         hints = []
         if unused:
-            hints.append(f"{file}: columns not used: {shown}. --column or --where can use one.")
+            hints.append(
+                Message(
+                    "{file}: columns not used: {shown}. --column or --where can use one.",
+                    file=file,
+                    shown=shown,
+                )
+            )
         issues = [
-            Issue(TITLE, "above the header, so taken for a title", file, line, url)
+            Issue(TITLE, Message("above the header, so taken for a title"), file, line, url)
             for line, row in enumerate(above, 1)
             for url in list(filter(looks_like_url, row))[:1]
         ]
@@ -279,26 +304,38 @@ def no_header(file: str, rows: Sequence[Sequence[str]]) -> UsageError:
     widest = max(rows, key=_filled, default=[])
     if urls := [number for number, cell in enumerate(widest, 1) if looks_like_url(cell)]:
         return UsageError(
-            f"{file} has several columns but no header. Add a first row that names them, such as "
-            f"loc,lastmod, or give the URLs' column by its number: --column 'loc=#{urls[0]}'. "
-            "If each line is one whole URL, add a first row of only loc."
+            Message(
+                "{file} has several columns but no header. Add a first row that names them, such "
+                "as loc,lastmod, or give the URLs' column by its number: --column 'loc=#{number}'. "
+                "If each line is one whole URL, add a first row of only loc.",
+                file=file,
+                number=urls[0],
+            )
         )
     has_urls = sum(any(map(looks_like_url, row)) for row in rows) * 2 > len(rows)
     columns = ", ".join(cell[:40] for cell in widest[:20])
-    advice = (
-        "Say which with --column loc=HEADER, or make them from one, as in "
-        f"--column 'loc=/products/{{HEADER}}'. The columns: {columns}."
+    advice = Message(
+        "Say which with --column loc=HEADER, or make them from one, as in --column "
+        "'loc=/products/{HEADER}'. The columns: {columns}.",
+        columns=columns,
     )
     if len(rows) > 1:
-        advice += " If that row is no header, write a column's number for HEADER, as in #1."
+        numbers = Message("If that row is no header, write a column's number for HEADER, as in #1.")
+        advice = sentences(advice, numbers)
     if len(rows) > 1 and any(may_be_url(cell) or NUMBER.fullmatch(cell) for cell in widest):
         number = next((n for n, cell in enumerate(widest, 1) if may_be_url(cell)), 1)
-        advice = (
-            f"It seems to have no header, as its first row is: {columns}. Add a row that names the "
-            f"columns, or give one by its number, as in --column 'loc=/{{#{number}}}'."
+        advice = Message(
+            "It seems to have no header, as its first row is: {columns}. Add a row that names the "
+            "columns, or give one by its number, as in --column 'loc=/{#{number}}'.",
+            columns=columns,
+            number=str(number),
         )
     kind = UsageError if has_urls else NoHeaderError
-    return kind(f"{file}: no column is known to hold the pages' URLs. {advice}")
+    return kind(
+        Message(
+            "{file}: no column is known to hold the pages' URLs. {advice}", file=file, advice=advice
+        )
+    )
 
 
 def _filled(cells: Sequence[str]) -> int:

@@ -31,6 +31,7 @@ from sitemapsmith.sources.records import Unreadable, chunk_batches, mapping_colu
 from sitemapsmith.sources.rows import DOUBTFUL_ROW
 from sitemapsmith.sources.text import BLOCK_BYTES, Block
 from sitemapsmith.text.json_stream import JsonStream, NotJsonError
+from sitemapsmith.text.messages import Message, sentences
 
 MAX_DOCUMENT_CHARACTERS = 256 << 20
 _OUTLINED_MEMBERS = 1000
@@ -80,8 +81,14 @@ def _copy(blocks: Iterator[Block], copy: IO[bytes], file: str) -> None:
     size = 0
     for block in blocks:
         if (size := size + len(block.text)) > MAX_DOCUMENT_CHARACTERS:
-            remedy = f"Write JSON Lines instead, one page a line: jq -c '.[]' {file}"
-            raise UsageError(f"{file} is one JSON document of over 256 MB. {remedy}")
+            remedy = Message(
+                "Write JSON Lines instead, one page a line: jq -c '.[]' {file}", file=file
+            )
+            raise UsageError(
+                Message(
+                    "{file} is one JSON document of over 256 MB. {remedy}", file=file, remedy=remedy
+                )
+            )
         with writing_working_data():
             copy.write(block.text.encode())
 
@@ -92,12 +99,20 @@ def _outline_of(copy: IO[bytes], file: str) -> object:
         outline = _outline(stream := JsonStream(copy))
         stream.end()
     except NotJsonError as error:
-        cause = f"{file}:{error.line}: this is not JSON ({error.cause}, at column {error.column})."
+        cause = Message(
+            "{file}:{line}: this is not JSON ({cause}, at column {column}).",
+            file=file,
+            line=str(error.line),
+            cause=error.cause,
+            column=str(error.column),
+        )
     except (RecursionError, ValueError):
-        cause = f"{file}: this JSON is nested too deeply, or holds too long a number."
+        cause = Message(
+            "{file}: this JSON is nested too deeply, or holds too long a number.", file=file
+        )
     else:
         return outline
-    raise UsageError(f"{cause} Correct it, or export it again.")
+    raise UsageError(Message("{cause} Correct it, or export it again.", cause=cause))
 
 
 def _outline(stream: JsonStream) -> object:
@@ -158,7 +173,7 @@ def _mend(
     for number, text in enumerate(texts):
         if isinstance(records[number], Unreadable) and _is_page(start := _members_in(text), choice):
             records[number] = start
-            message = "not JSON, but its URL is whole"
+            message = Message("not JSON, but its URL is whole")
             issues.append(Issue(DOUBTFUL_ROW, message, file, lines[number], text[:300]))
     return Batch(file, issues=issues)
 
@@ -214,12 +229,20 @@ def _pages_in(document: object, file: str, choice: Choice) -> _Container | None:
     found = _candidates(document, choice)
     if len(found) > 1:
         raise UsageError(
-            f"{file} has several lists of URLs: {', '.join(map(str, found[:8]))}. "
-            f"Take out the one to list, as with: jq '{found[0]}' {file}"
+            Message(
+                "{file} has several lists of URLs: {lists}. Take out the one to list, as with: jq "
+                "'{found}' {file}",
+                file=file,
+                lists=", ".join(map(str, found[:8])),
+                found=str(found[0]),
+            )
         )
     if not found and not _is_page(document, choice):
         raise UsageError(
-            f"{file} has no list of URLs, or of pages with a URL.{_advice(document, file)}"
+            sentences(
+                Message("{file} has no list of URLs, or of pages with a URL.", file=file),
+                _advice(document, file),
+            )
         )
     return found[0] if found else None
 
@@ -281,7 +304,7 @@ def _containers(value: object, steps: _Steps) -> Iterator[_Container]:
             yield from _containers(inner, (*steps, key))
 
 
-def _advice(document: object, file: str) -> str:
+def _advice(document: object, file: str) -> Message | None:
     """Suggest an option that makes URLs from the records, after trying it on the document."""
     plain, every = Choice(TableOptions()), list(_containers(document, ()))
     every.sort(key=lambda c: (not (c.steps and c.is_named_for_pages), -len(c.value)))
@@ -295,9 +318,18 @@ def _advice(document: object, file: str) -> str:
             continue
         template = f"/{{{likely[0]}}}"
         option = "--column " + shlex.quote(f"loc={template}")
-        advice = f" Make each URL from a key, as in {option}. The keys: {', '.join(keys[:20])}."
+        advice = Message(
+            "Make each URL from a key, as in {option}. The keys: {keys}.",
+            option=option,
+            keys=", ".join(keys[:20]),
+        )
         found = _candidates(document, Choice(TableOptions(columns={"loc": template})))
         if [one.steps for one in found] == [container.steps]:
             return advice
-        return f" Take out the records to list, as with: jq '{container}' {file}.{advice}"
-    return ""
+        return Message(
+            "Take out the records to list, as with: jq '{container}' {file}. {advice}",
+            container=str(container),
+            file=file,
+            advice=advice,
+        )
+    return None

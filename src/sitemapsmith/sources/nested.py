@@ -17,6 +17,7 @@ from sitemapsmith.model.batch import Batch, Column
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Links, News, Video
 from sitemapsmith.sources.rows import DOUBTFUL_ROW
+from sitemapsmith.text.messages import Message
 
 Medium = TypeVar("Medium", Video, News)
 _BETWEEN_URLS = re.compile(r"(?:[,;|]\s*|\s+)(?=https?://|/)")
@@ -43,7 +44,7 @@ def nested_batch(file: str, columns: dict[str, Column]) -> Batch:
                     previous = value
                 yield result
             except (TypeError, ValueError, AttributeError):
-                problem = f"its {name} field is not in the documented form"
+                problem = Message("its {name} field is not in the documented form", name=name)
                 loc = cell_text(batch.locs[row])
                 batch.issues.append(Issue(DOUBTFUL_ROW, problem, file, batch.lines[row], loc))
                 yield None

@@ -21,6 +21,7 @@ from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.frames import header_of, named_header, used_column_batches
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header
 from sitemapsmith.sources.parquet_footer import RowGroup, row_groups
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.copies import LocalFile
 
 SLICE_BYTES = 32 << 20
@@ -35,7 +36,13 @@ def parquet_batches(path: LocalFile, choice: Choice) -> Iterator[Batch]:
         yield from _ParquetFile(path).batches(choice)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         cause = str(error).partition("\n")[0]
-        raise UsageError(f"{path} cannot be read as Parquet ({cause}). Export it again.") from None
+        raise UsageError(
+            Message(
+                "{path} cannot be read as Parquet ({cause}). Export it again.",
+                path=path,
+                cause=cause,
+            )
+        ) from None
 
 
 class _ParquetFile:

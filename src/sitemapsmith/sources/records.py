@@ -16,6 +16,7 @@ from sitemapsmith.sources.frames import is_table, table_batches
 from sitemapsmith.sources.header import SAMPLE_ROWS
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.rows import BAD_ROW
+from sitemapsmith.text.messages import Message
 
 _RECORDS_A_SAMPLE = 100
 
@@ -77,8 +78,8 @@ def chunk_batches(
             rows = [record._asdict() for record in alike]
             yield nested_batch(file, mapping_columns(rows, choice) | {"line": at})
         else:
-            kind_name = f"a {kind.__name__}, not a URL, a dict or a page"
-            problem = "not JSON" if kind is Unreadable else kind_name
+            kind_name = Message("a {name}, not a URL, a dict or a page", name=kind.__name__)
+            problem = Message("not JSON") if kind is Unreadable else kind_name
             issues = [Issue(BAD_ROW, problem, file, line) for line in at]
             yield Batch(file, issues=issues, rows_left_out=len(issues))
 

@@ -21,6 +21,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.records import Observation
 from sitemapsmith.policy.verdict import PAGE_NOT_CANONICAL, Mention, judge
 from sitemapsmith.sources.columns import LISTING_CLASS, kind_of, name_in
+from sitemapsmith.text.messages import Message
 
 # With one of these, the row is about another address than the one that it is cleaned to.
 _RESPELLED = urls.ALIAS | urls.SLASH | urls.SESSION | urls.TRACKING | urls.DROPPED | urls.SPELLING
@@ -102,7 +103,14 @@ def _at_canonicals(batch: Batch, targets: pl.Series, site: Site) -> tuple[Batch,
     moves, locs = is_own & targets.is_not_null(), text_series(batch.locs)
     moved, rule = rows_where(batch, moves), PAGE_NOT_CANONICAL.mended
     issues = [
-        Issue(rule, "its canonical is listed in its place", batch.file, line, loc, result=target)
+        Issue(
+            rule,
+            Message("its canonical is listed in its place"),
+            batch.file,
+            line,
+            loc,
+            result=target,
+        )
         for line, loc, target in zip(
             moved.lines, locs.filter(moves), targets.filter(moves), strict=True
         )

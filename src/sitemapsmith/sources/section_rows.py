@@ -12,6 +12,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.sections import DEFAULT_SECTION
 from sitemapsmith.sources.selection import FILTERED_OUT
+from sitemapsmith.text.messages import Message
 
 _PLACES = ("loc", "line", "file")
 _CLAIMS = ("loc", "lang", "group", "line")
@@ -39,8 +40,11 @@ class SectionRows:
             has_sections |= sections is not None
             if has_sections and was_taken_whole:
                 raise UsageError(
-                    f"Some rows of {batch.file} name a section and others do not. "
-                    "For --only-section, give every row its section, or none of them."
+                    Message(
+                        "Some rows of {file} name a section and others do not. For "
+                        "--only-section, give every row its section, or none of them.",
+                        file=batch.file,
+                    )
                 )
             if not batch.rows or batch.skipped or not has_sections:
                 was_taken_whole |= bool(batch.rows and not batch.skipped)
@@ -57,7 +61,7 @@ class SectionRows:
             claims = {name: batch.values(name) for name in _CLAIMS}
             self.grouped.append(Batch(batch.file, dict(claims), is_counted=False, is_carried=True))
         places = {name: batch.columns[name] for name in batch.columns if name in _PLACES}
-        issue = Issue(FILTERED_OUT, "--only-section rules it out")
+        issue = Issue(FILTERED_OUT, Message("--only-section rules it out"))
         return Batch(batch.file, places, skipped=issue)
 
 

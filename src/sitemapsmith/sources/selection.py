@@ -31,6 +31,7 @@ from sitemapsmith.sources.columns import CELL, IMAGE_LINK, LINK_CODE, LINK_URL, 
 from sitemapsmith.sources.nested import image_locs
 from sitemapsmith.sources.reported import by_what_is_reported, unknown_values
 from sitemapsmith.text.display import shorten
+from sitemapsmith.text.messages import Message
 
 FILTERED_OUT = Rule(
     "filtered-out", Subject.BUILD, Severity.ADVICE, Action.SKIPPED,
@@ -69,16 +70,21 @@ class Selection:
                 self._other_hosts.add(part)
                 yield part
 
-    def hints(self) -> Iterator[str]:
+    def hints(self) -> Iterator[Message]:
         for condition in self._choice.conditions:
             if condition in self._unmatched and f"{CELL}:{condition.column}" in self.met:
-                yield f"{condition}: no row has that value."
+                yield Message("{condition}: no row has that value.", condition=str(condition))
         for column, values in self._unknown.items():
             if not any(plain(column) == plain(c.column) for c in self._choice.conditions):
                 option = shlex.quote(f"{column}!={min(values)}")
                 yield (
-                    f"{column}: {shorten(', '.join(sorted(values)), 200)}: not known to rule a "
-                    f"page out, so those rows are listed. To leave some out, add --where {option}"
+                    Message(
+                        "{column}: {values}: not known to rule a page out, so those rows are "
+                        "listed. To leave some out, add --where {option}",
+                        column=str(column),
+                        values=shorten(", ".join(sorted(values)), 200),
+                        option=option,
+                    )
                 )
         yield from self._other_hosts.hints()
 
@@ -141,7 +147,7 @@ class Selection:
                 passes &= cells.is_in(wanted)
             passes &= ~cells.is_in([c.value.lower() for c in conditions if c.is_negated])
         yield rows_where(batch, passes)
-        issue = Issue(FILTERED_OUT, "--where rules it out")
+        issue = Issue(FILTERED_OUT, Message("--where rules it out"))
         yield replace(rows_where(batch, ~passes), skipped=issue, issues=[])
 
     def _continued(self, batch: Batch, column: str) -> pl.Series:
@@ -229,7 +235,7 @@ class _OtherHosts:
                 self._origins[code][origin] += count
                 self._folders[code].add(folder)
 
-    def hints(self) -> list[str]:
+    def hints(self) -> list[Message]:
         settled = {code for locale in self._site.locales for code in locale.codes}
         hosts = {code: self._host_of(code) for code in sorted(self._origins.keys() - settled)}
         if not any(hosts.values()):
@@ -240,9 +246,12 @@ class _OtherHosts:
             folder = min(self._folders[code]) if has_folder else ""
             options.append("--locale " + shlex.quote(f"{code}={host}{folder or '/'}"))
         return [
-            "Some languages are on other hosts, and each host needs a sitemap of its own. To get "
-            "a folder for each, run this once with --allow-shrink, and from now on with: "
-            + " ".join(options)
+            Message(
+                "Some languages are on other hosts, and each host needs a sitemap of its own. To "
+                "get a folder for each, run this once with --allow-shrink, and from now on with: "
+                "{options}",
+                options=" ".join(options),
+            )
         ]
 
     def _host_of(self, code: str) -> str:

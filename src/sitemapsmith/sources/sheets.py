@@ -11,6 +11,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.sheet import BASIS, DOUBTFUL, MEMORY, SHEET_COLUMNS, Basis, memory_of
 from sitemapsmith.sources.columns import CELL, kind_of
 from sitemapsmith.text.display import place, shorten
+from sitemapsmith.text.messages import Message
 
 
 @dataclass
@@ -55,8 +56,14 @@ def sheet_rows(batches: Iterable[Batch], clean: Callable[[str], str | None]) -> 
                 rows[batch.file, line] = row
             if loc and lang:
                 if (url := clean(loc)) is None:
-                    cell = f"the {lang} cell, '{shorten(loc)}',"
-                    raise UsageError(f"{row.place}: {cell} is no page's URL. Correct or empty it.")
+                    cell = Message("the {lang} cell, '{loc}',", lang=lang, loc=shorten(loc))
+                    raise UsageError(
+                        Message(
+                            "{place}: {cell} is no page's URL. Correct or empty it.",
+                            place=row.place,
+                            cell=cell,
+                        )
+                    )
                 row.urls[require_language(lang, row.place)] = url
     return [rows[key] for key in sorted(rows)]
 

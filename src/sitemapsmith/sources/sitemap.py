@@ -21,6 +21,7 @@ from sitemapsmith.model.batch import BATCH_ROWS, ROW_BYTES, Batch, Coverage, Doc
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import CELL, IMAGE_LINK
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.elements import ITEM_TAGS
 from sitemapsmith.xml.plain_columns import TagColumn
 from sitemapsmith.xml.walk import incomplete, is_pages
@@ -37,7 +38,9 @@ _PRIVATE_TYPE_LINK = re.compile(r"\?(?:post_type=[^&]*&)?p=\d+$")
 def refusing_unread(events: Iterable[Event]) -> Events:
     for event in events:
         if isinstance(event, Issue) and event.rule.is_unread:
-            raise incomplete([event], "A sitemap that is only partly read is not published.")
+            raise incomplete(
+                [event], Message("A sitemap that is only partly read is not published.")
+            )
         yield event
 
 

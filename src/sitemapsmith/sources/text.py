@@ -7,6 +7,7 @@ from typing import IO, NamedTuple
 
 from sitemapsmith.bulk import memory
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.text.messages import Message
 
 BLOCK_BYTES = 6 << 20
 MAX_LINE_CHARACTERS = 16 << 20
@@ -47,12 +48,24 @@ def text_blocks(
             yield Block(line, text.removeprefix("\ufeff") if line == 1 else text, ends_abruptly)
             line += text.count("\n")
         if len(rest) > longest_line:
-            cause = f"the line is over {longest_line >> 20} MB"
-            raise UsageError(f"{name}:{line}: {cause}. Give each page its own line.")
+            cause = Message("the line is over {limit} MB", limit=longest_line >> 20)
+            raise UsageError(
+                Message(
+                    "{name}:{line}: {cause}. Give each page its own line.",
+                    name=name,
+                    line=str(line),
+                    cause=cause,
+                )
+            )
 
 
 def _wrong_encoding(name: str, line: int, encoding: str) -> UsageError:
     return UsageError(
-        f"{name}:{line}: this is not {encoding.upper()} text. Save the file as UTF-8, or name its "
-        "encoding: --encoding cp949 for Korean Excel, cp932 for Japanese, cp1252 for Western."
+        Message(
+            "{name}:{line}: this is not {encoding} text. Save the file as UTF-8, or name its "
+            "encoding: --encoding cp949 for Korean Excel, cp932 for Japanese, cp1252 for Western.",
+            name=name,
+            line=str(line),
+            encoding=encoding.upper(),
+        )
     )

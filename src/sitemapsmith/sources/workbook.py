@@ -27,6 +27,7 @@ from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.columns import looks_like_url
 from sitemapsmith.sources.header import SAMPLE_ROWS, Header, find_header, no_header
 from sitemapsmith.sources.rows import BAD_ROW
+from sitemapsmith.text.messages import Message, cause_of, sentences
 from sitemapsmith.web.copies import LocalFile
 
 _BINARY_SUFFIXES = (".xls", ".xlsb")
@@ -49,8 +50,12 @@ def workbook_batches(path: LocalFile, options: TableOptions) -> Iterator[Batch]:
         with CalamineWorkbook.from_path(path) as book:
             yield from _sheets(book, path, has_links, options)
     except (BadZipFile, CalamineError, XMLSyntaxError) as error:
-        message = f"{path} cannot be opened as a workbook ({error})."
-        raise UsageError(f"{message} Save it again, with no password.") from None
+        message = Message(
+            "{path} cannot be opened as a workbook ({cause}).", path=path, cause=cause_of(error)
+        )
+        raise UsageError(
+            Message("{message} Save it again, with no password.", message=message)
+        ) from None
 
 
 def _member_names(path: LocalFile) -> list[str]:
@@ -65,8 +70,11 @@ def _sheets(
     if options.sheet:
         if options.sheet not in book.sheet_names:
             raise UsageError(
-                f"{path} has no sheet '{options.sheet}'.{did_you_mean(options.sheet, names)} "
-                f"The sheets: {', '.join(names)}."
+                sentences(
+                    Message("{path} has no sheet '{sheet}'.", path=path, sheet=options.sheet),
+                    did_you_mean(options.sheet, names),
+                    Message("The sheets: {names}.", names=", ".join(names)),
+                )
             )
         names = [options.sheet]
     unread: dict[str, list[list[str]]] = {}
@@ -96,14 +104,23 @@ def _sheets(
             yield from header.batches(file, cells.with_row_index("line", line), is_filled)
             line += len(chunk)
     if hidden := [name for name in book.sheet_names if name not in names and not options.sheet]:
-        yield Batch("", hints=[f"{path}: hidden sheets not read: {', '.join(hidden)}."])
+        yield Batch(
+            "",
+            hints=[
+                Message(
+                    "{path}: hidden sheets not read: {hidden}.", path=path, hidden=", ".join(hidden)
+                )
+            ],
+        )
     for file, sample in unread.items():
         # A sheet of URLs with no header would be lost; a sheet of notes is no loss.
         has_urls = sum(any(map(looks_like_url, row)) for row in sample) * 2 > len(sample)
         if sample and (has_urls or len(unread) == len(names)):
             raise no_header(file, sample)
         if sample:
-            yield Batch(file, hints=[f"{file}: not read, as it has no column of URLs."])
+            yield Batch(
+                file, hints=[Message("{file}: not read, as it has no column of URLs.", file=file)]
+            )
 
 
 def _is_filled(rows: list[list[Any]], first_line: int, line: int) -> bool:
@@ -133,15 +150,20 @@ def _with_link_targets(
             row[index] = links[number, index]
             if row[index] is None:
                 raise UsageError(
-                    f"{file}:{number + 1}: a HYPERLINK formula works out this row's URL, and only "
-                    "its label is saved. Put the URL itself in a column, and name it with --column."
+                    Message(
+                        "{file}:{number}: a HYPERLINK formula works out this row's URL, and only "
+                        "its label is saved. Put the URL itself in a column, and name it with "
+                        "--column.",
+                        file=file,
+                        number=number + 1,
+                    )
                 )
         yield row
 
 
 def _without_labels(rows: list[list[Any]], first_line: int, header: Header, file: str) -> Batch:
     """Empty the rows whose URL may be a link's label, as these formats' links cannot be read."""
-    message = "may be a link's label; start it with /, or save the workbook as .xlsx"
+    message = Message("may be a link's label; start it with /, or save the workbook as .xlsx")
     issues = []
     for line, row in enumerate(rows, first_line):
         texts = (str(row[index]).strip() for index in header.url_columns)

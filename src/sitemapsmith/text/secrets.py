@@ -4,7 +4,7 @@ The patterns that are text suit Python and the bulk engine alike.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -43,9 +43,9 @@ _WORD = re.compile(r"(?:[A-Z]?[a-z]{0,14}|[A-Z]{1,10}|[^\x00-\x7f]+)[0-9]{0,6}")
 _RANDOM_LENGTH = 16
 
 
-def hide_secrets(text: str) -> str:
+def hide_secrets(text: str, masks: Mapping[str, str] = MASKS) -> str:
     """Return text that is fit to be shown."""
-    for pattern, mask in MASKS.items():
+    for pattern, mask in masks.items():
         text = re.sub(pattern, rf"\g<1>{mask}", text)
     return text
 

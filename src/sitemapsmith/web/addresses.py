@@ -8,6 +8,7 @@ from aiohttp.abc import AbstractResolver, ResolveResult
 from aiohttp.resolver import ThreadedResolver
 
 from sitemapsmith.clean.origins import is_private_host
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.staging import ForbiddenAddressError
 
 
@@ -38,9 +39,9 @@ class GuardedResolver(AbstractResolver):
         if self._started_private is None:
             self._started_private = is_private
         elif is_private and not self._started_private:
-            raise ForbiddenAddressError("a private address, named by a public site")
+            raise ForbiddenAddressError(Message("a private address, named by a public site"))
         if any(map(_is_link_local, addresses)):
-            raise ForbiddenAddressError("a link-local address")
+            raise ForbiddenAddressError(Message("a link-local address"))
 
     async def close(self) -> None:
         await self._resolver.close()

@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Literal, Self
 
 from sitemapsmith.model.errors import IncompleteError, UsageError
 from sitemapsmith.model.options import StrPath
+from sitemapsmith.text.messages import Message, cause_of
 
 if TYPE_CHECKING:
     from sitemapsmith.web.s3 import S3
@@ -44,8 +45,10 @@ class BucketPath:
         bucket, _, key = location[len(_SCHEME) :].partition("/")
         if not re.fullmatch(r"[\w.-]+", bucket, re.ASCII):
             raise UsageError(
-                "A bucket's address is s3://BUCKET/PREFIX. Credentials and the endpoint come from "
-                "AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
+                Message(
+                    "A bucket's address is s3://BUCKET/PREFIX. Credentials and the endpoint come "
+                    "from AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and AWS_ENDPOINT_URL."
+                )
             )
         return cls(bucket, key.strip("/"), S3(bucket))
 
@@ -135,8 +138,12 @@ class BucketPath:
             if error.errno == errno.ENOENT:
                 raise
             raise IncompleteError(
-                f"Cannot read {self}: {error.strerror}. Check the address, the AWS credentials "
-                "and AWS_ENDPOINT_URL."
+                Message(
+                    "Cannot read {path}: {cause}. Check the address, the AWS credentials and "
+                    "AWS_ENDPOINT_URL.",
+                    path=str(self),
+                    cause=cause_of(error),
+                )
             ) from None
 
     def _listing(self) -> dict[str, bool]:
@@ -166,7 +173,13 @@ def is_inside(location: object, folder: object) -> bool:
     return Path(str(location)).resolve().is_relative_to(Path(str(folder)).resolve())
 
 
-def local_path(location: StrPath, what: str) -> Path:
+def local_path(location: StrPath, what: Message | str) -> Path:
     if is_bucket(location):
-        raise UsageError(f"{what} has to be on this machine, and {location} is in a bucket.")
+        raise UsageError(
+            Message(
+                "{what} has to be on this machine, and {location} is in a bucket.",
+                what=what,
+                location=location,
+            )
+        )
     return Path(location)

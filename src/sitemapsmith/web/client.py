@@ -24,10 +24,12 @@ from yarl import URL
 from sitemapsmith.clean.origins import host_of, origin_of, parse_web_url, require_web_url
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.errors import UsageError
+from sitemapsmith.model.failures import Cause, Failure, status_failure
 from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.records import PASSING_STATUSES
 from sitemapsmith.policy.robots import MAX_ROBOTS_BYTES, Robots
+from sitemapsmith.text.messages import Message, cause_of, verbatim
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.version import __version__
 from sitemapsmith.web import pace
@@ -40,7 +42,9 @@ _log = logging.getLogger(__name__)
 
 USER_AGENT = f"{AGENT}/{__version__} (sitemap builder and checker)"
 MAX_REDIRECTS = 10
-REDIRECT_LOOP = f"over {MAX_REDIRECTS} redirects, or a loop"
+REDIRECT_LOOP = Failure(
+    Message("over {count} redirects, or a loop", count=MAX_REDIRECTS), Cause.REDIRECT_LOOP
+)
 ATTEMPTS = 3
 REDIRECTS = (301, 302, 303, 307, 308)
 _MAX_HEADERS = 1000  # a page may have a Link header for each language
@@ -70,7 +74,7 @@ class Response:
     status: int = 0  # 0: no whole answer
     headers: MultiMapping[str] = field(default_factory=CIMultiDict)
     body: IO[bytes] = field(default_factory=io.BytesIO)
-    error: str | None = None
+    error: Failure | None = None
     is_final: bool = False  # the error would only happen again
     location: str | None = None
 
@@ -89,16 +93,19 @@ class Response:
         return self.status == 0 or self.status in PASSING_STATUSES or self.status >= 500
 
     @property
-    def problem(self) -> str:
-        hint = "; --auth or --header gives credentials" if self.status in (401, 403) else ""
-        return self.error or f"HTTP {self.status}{hint}"
+    def failure(self) -> Failure:
+        failure = self.error or status_failure(self.status)
+        if self.error or self.status not in (401, 403):
+            return failure
+        message = Message("{why}; --auth or --header gives credentials", why=failure.message)
+        return failure._replace(message=message)
 
 
 class Client:
     """Requests run on a thread of their own, so callers may be plain or inside an event loop."""
 
     def __init__(self, target: str, site: Site | None, options: HttpOptions) -> None:
-        address = require_web_url(target, "The address")
+        address = require_web_url(target, Message("The address"))
         auth = options.auth
         if address.username or address.password:
             auth = unquote(f"{address.username}:{address.password}")
@@ -195,7 +202,7 @@ class Client:
                 break
             if attempt < ATTEMPTS:
                 shown = hide_secrets(url)
-                _log.info("%s: %s; asking again in %g s", shown, response.problem, pause)
+                _log.info("%s: %s; asking again in %g s", shown, response.failure.message, pause)
             if response.status in _BUSY:
                 timing.slow_down(pause if asked is not None or attempt < ATTEMPTS else 0)
             elif attempt < ATTEMPTS:
@@ -235,14 +242,30 @@ class Client:
                 return await self._attempt(url, body, headers, data)
             return response
         except ForbiddenAddressError as error:
-            return Response(url, error=f"not requested: {error}", is_final=True)
+            return Response(
+                url,
+                error=Failure(Message("not requested: {cause}", cause=cause_of(error))),
+                is_final=True,
+            )
         except TimeoutError:
-            return Response(url, error=f"timed out; --timeout is {self.timeout:g} s")
+            return Response(
+                url,
+                error=Failure(
+                    Message("timed out; --timeout is {seconds} s", seconds=f"{self.timeout:g}"),
+                    Cause.SILENCE,
+                ),
+            )
         except aiohttp.ClientHttpProxyError as error:
-            return Response(url, error=f"the proxy answered HTTP {error.status}")
+            return Response(
+                url, error=Failure(Message("the proxy answered HTTP {status}", status=error.status))
+            )
         except (aiohttp.ClientError, OSError, ValueError) as error:
             is_final = isinstance(error, aiohttp.ClientSSLError | ValueError)
-            return Response(url, error=f"no answer: {_cause(error)}", is_final=is_final)
+            return Response(
+                url,
+                error=Failure(Message("no answer: {cause}", cause=_cause(error)), Cause.SILENCE),
+                is_final=is_final,
+            )
 
     async def _receive(
         self, url: str, address: str, answer: aiohttp.ClientResponse, body: Body
@@ -253,7 +276,9 @@ class Client:
             escaped = re.sub(rb"[\x80-\xff]", lambda b: b"%%%02X" % b[0][0], raw)
             target = parse_web_url(escaped.decode(), address)
             if target is None:
-                return Response(url, error="redirects to no web address", is_final=True)
+                return Response(
+                    url, error=Failure(Message("redirects to no web address")), is_final=True
+                )
             location = target.origin + target.pathname + target.search
             if location == address:
                 self._token.withhold(address)  # the site has sent us to the address without it
@@ -261,8 +286,8 @@ class Client:
         if not response.is_success or not body.wanted(answer.headers.get("Content-Type", "")):
             return response
         if (file := await _read_body(answer, body)) is None:
-            error = f"over the limit of {body.max_bytes >> 20} MiB"
-            return Response(url, error=error, is_final=True)
+            error = Message("over the limit of {limit} MiB", limit=body.max_bytes >> 20)
+            return Response(url, error=Failure(error), is_final=True)
         response.body = file
         return response
 
@@ -285,12 +310,12 @@ class Client:
         await self._session.close()
 
 
-def _cause(error: Exception) -> str:
+def _cause(error: Exception) -> Message:
     inner = getattr(error, "os_error", error)
     if isinstance(inner, ConnectionError) and inner.errno:
-        return os.strerror(inner.errno)
+        return cause_of(OSError(inner.errno, os.strerror(inner.errno)))
     text = getattr(inner, "strerror", None) or getattr(inner, "message", None) or inner
-    return hide_secrets(" ".join(str(text).split()))[:200] or type(error).__name__
+    return verbatim(hide_secrets(" ".join(str(text).split()))[:200] or type(error).__name__)
 
 
 async def _cancel_others() -> None:
@@ -305,11 +330,11 @@ def _credential_headers(lines: Sequence[str], auth: str | None) -> dict[str, str
     for line in lines:
         found = re.fullmatch(r"([\w-]+):[ \t]*([^\r\n\0]*)", line, re.ASCII)
         if found is None:
-            raise UsageError("--header takes one line of the form 'Name: value'.")
+            raise UsageError(Message("--header takes one line of the form 'Name: value'."))
         headers[found[1].title()] = found[2]
     if auth:
         if ":" not in auth:
-            raise UsageError("--auth takes USER:PASSWORD.")
+            raise UsageError(Message("--auth takes USER:PASSWORD."))
         headers["Authorization"] = "Basic " + base64.b64encode(auth.encode()).decode()
     return headers
 
@@ -318,7 +343,7 @@ async def fetch_robots(client: Client, origin: str) -> Robots:
     """RFC 9309 section 2.3.1: 2xx is a file; 4xx allows all; 5xx or no answer allows nothing."""
     response = await client.follow(f"{origin}/robots.txt", Body(MAX_ROBOTS_BYTES, may_cut=True))
     if response.is_outage and response.error != REDIRECT_LOOP:
-        return Robots(failure=response.problem)
+        return Robots(failure=response.failure.message)
     return Robots(response.body.read())
 
 
@@ -354,4 +379,4 @@ async def _decoded(
     except CodingError as error:
         raise aiohttp.ClientPayloadError(str(error)) from None
     if not decoder.is_whole:
-        raise aiohttp.ClientPayloadError(f"the {coding} body is cut off")
+        raise aiohttp.ClientPayloadError(Message("the {coding} body is cut off", coding=coding))

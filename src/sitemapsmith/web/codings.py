@@ -6,6 +6,8 @@ from typing import Any, Protocol
 
 from zlib_ng import zlib_ng
 
+from sitemapsmith.text.messages import Message
+
 # The endings under which a server keeps a compressed copy beside a file.
 CODINGS_BY_ENDING = {".gz": "gzip", ".br": "br", ".zst": "zstd"}
 _PIECE_BYTES = 1 << 20  # no more is made at a time, however well the data was compressed
@@ -42,7 +44,7 @@ def decoded(data: bytes, coding: str, most: int) -> bytes:
         if len(found) > most:
             return bytes(found)
     if not decoder.is_whole:
-        raise CodingError(f"the {coding} data is cut off")
+        raise CodingError(Message("the {coding} data is cut off", coding=coding))
     return bytes(found)
 
 
@@ -75,7 +77,7 @@ class _Inflater:
                 if not (data or self._inflater.eof):
                     yield self._inflater.decompress(b"", _PIECE_BYTES)  # raw data has no trailer
             except zlib_ng.error:  # type: ignore[misc]
-                raise CodingError("the body is no valid gzip data") from None
+                raise CodingError(Message("the body is no valid gzip data")) from None
             if self._inflater.eof:
                 data = self._inflater.unused_data
 
@@ -95,7 +97,7 @@ class _BrotliDecoder:
                 yield piece
                 data = b""
         except _brotli().error:
-            raise CodingError("the body is no valid Brotli data") from None
+            raise CodingError(Message("the body is no valid Brotli data")) from None
 
     @property
     def is_whole(self) -> bool:
@@ -112,7 +114,7 @@ class _ZstdDecoder:
             try:
                 yield self._frame.decompress(data, _PIECE_BYTES)
             except _zstd().ZstdError:
-                raise CodingError("the body is no valid Zstandard data") from None
+                raise CodingError(Message("the body is no valid Zstandard data")) from None
             data = self._frame.unused_data
             if self._frame.eof:
                 self._frame = None

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, Any, Literal
 
 from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.text.messages import Message, cause_of
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath
 
 
@@ -86,6 +87,10 @@ def _put_back(path: BucketPath, copy: Path, before: bytes, tag: str | None) -> N
             path.s3.put_over(tag, path.key, data)
     except OSError as error:
         raise IncompleteError(
-            f"The job is done, but {path} cannot be saved: {error.strerror}. Check the access "
-            "there, and give each job a --state of its own."
+            Message(
+                "The job is done, but {path} cannot be saved: {cause}. Check the access there, "
+                "and give each job a --state of its own.",
+                path=str(path),
+                cause=cause_of(error),
+            )
         ) from None

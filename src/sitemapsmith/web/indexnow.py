@@ -14,6 +14,7 @@ from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.results import Submission
 from sitemapsmith.text.encoding import percent_encode
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web.client import NO_BODY, Client
 
@@ -43,8 +44,10 @@ class IndexNow:
     ) -> None:
         if not key or not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key):
             raise UsageError(
-                "IndexNow needs --key, of 8 to 128 letters, digits and hyphens. "
-                "To make one: sitemapsmith notify --make-key FOLDER"
+                Message(
+                    "IndexNow needs --key, of 8 to 128 letters, digits and hyphens. To make one: "
+                    "sitemapsmith notify --make-key FOLDER"
+                )
             )
         self._key, self._key_location, self._holds_secret = key, key_location, holds_secret
         # Credentials are for the sitemaps' own site, so this client has none.
@@ -68,7 +71,7 @@ class IndexNow:
             message["keyLocation"] = key_url
         headers, client = {"Content-Type": "application/json; charset=utf-8"}, self._client
         response = await client.request(client.target, NO_BODY, headers, orjson.dumps(message))
-        meaning = _MEANINGS.get(response.status) or f"failed: {response.problem}"
+        meaning = _MEANINGS.get(response.status) or f"failed: {response.failure.message}"
         return replace(submission, status=response.status, message=meaning)
 
 
@@ -122,5 +125,5 @@ def _key_url(key_location: str | None, site: Site | None, origin: str) -> str | 
     is_own = site and site.base_url.startswith(f"{origin}/")
     key_url = parse_web_url(key_location, site.base_url if site and is_own else origin)
     if key_url is None:
-        raise UsageError("--key-location is the address of the key's file, or its path.")
+        raise UsageError(Message("--key-location is the address of the key's file, or its path."))
     return key_url.origin + key_url.pathname

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import IO, Any, NamedTuple
 
 from sitemapsmith.model.errors import missing_extra
+from sitemapsmith.text.messages import Message, cause_of, joined
 
 try:
     import botocore.session
@@ -60,7 +61,7 @@ class S3:
         try:
             return botocore.session.get_session().create_client("s3", config=_SETTINGS)
         except ValueError:  # its message repeats the address, which may hold a password
-            raise OSError(errno.EINVAL, "AWS_ENDPOINT_URL is not a web address") from None
+            raise OSError(errno.EINVAL, Message("AWS_ENDPOINT_URL is not a web address")) from None
 
     def call(self, method: str, **arguments: Any) -> dict[str, Any]:
         """A missing object is a `FileNotFoundError`, and a failed condition a `FileExistsError`."""
@@ -89,11 +90,11 @@ class S3:
         try:
             listing = self._call_patiently("list_objects", {"Prefix": key, "MaxKeys": 1})
         except PermissionError:
-            right = f"it needs s3:GetObject and s3:ListBucket for {key}"
-            return PermissionError(errno.EACCES, f"{refusal.strerror}; {right}")
+            right = Message("it needs s3:GetObject and s3:ListBucket for {key}", key=key)
+            return PermissionError(errno.EACCES, joined("; ", [cause_of(refusal), right]))
         if key in (item["Key"] for item in listing.get("Contents", ())):
             return refusal
-        return FileNotFoundError(errno.ENOENT, "No such file or directory")
+        return FileNotFoundError(errno.ENOENT, Message("No such file or directory"))
 
     def get(self, key: str, file: IO[bytes], **arguments: Any) -> dict[str, Any]:
         """Write the object into `file`, and return its headers."""
@@ -161,15 +162,21 @@ class S3:
             code, message = (error.response["Error"].get(key, "") for key in ("Code", "Message"))
             status = error.response["ResponseMetadata"].get("HTTPStatusCode")
             if code == "NoSuchBucket":
-                raise OSError(errno.ENXIO, f"there is no bucket {self.bucket}") from None
+                raise OSError(
+                    errno.ENXIO, Message("there is no bucket {bucket}", bucket=self.bucket)
+                ) from None
             if code in _CONDITION_FAILED:
-                raise FileExistsError(errno.EEXIST, "another job has changed it") from None
+                raise FileExistsError(errno.EEXIST, Message("another job has changed it")) from None
             if status == 404:
-                raise FileNotFoundError(errno.ENOENT, "No such file or directory") from None
+                raise FileNotFoundError(
+                    errno.ENOENT, Message("No such file or directory")
+                ) from None
             number = _ERROR_NUMBERS.get(code) or _ERROR_NUMBERS.get(status, errno.EIO)
             raise OSError(number, f"{message} ({code})" if message else code) from None
         except NoCredentialsError:
-            cause = "there are no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            cause = Message(
+                "there are no credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            )
             raise PermissionError(errno.EACCES, cause) from None
         except BotoCoreError as error:
             raise OSError(errno.EIO, " ".join(str(error).split())) from None

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from sitemapsmith.clean.origins import origin_of, site_name
 from sitemapsmith.clean.site import Site
+from sitemapsmith.text.messages import Message
 from sitemapsmith.text.secrets import may_name_secret
 
 
@@ -39,7 +40,9 @@ class Staging:
         if site_name(origin) not in self.real_names:
             return url
         if site_name(origin) != site_name(real_origin):
-            raise ForbiddenAddressError("on a host of the real site that staging does not cover")
+            raise ForbiddenAddressError(
+                Message("on a host of the real site that staging does not cover")
+            )
         path = url.removeprefix(origin)
         if (real_origin + path).startswith(self.real):
             return self.staging + (real_origin + path).removeprefix(self.real)

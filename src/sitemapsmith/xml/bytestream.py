@@ -14,6 +14,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.batch import Document
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.messages import Message
 
 BAD_GZIP = Rule(
     "bad-gzip", Subject.FILE, Severity.ERROR, Action.CHANGED,
@@ -58,7 +59,7 @@ OnIssue = Callable[[Issue], None]
 class StopReadingError(Exception):
     """The rest of the file cannot be read."""
 
-    def __init__(self, rule: Rule, message: str, line: int | None = None) -> None:
+    def __init__(self, rule: Rule, message: Message, line: int | None = None) -> None:
         self.issue = Issue(rule.unread, message, line=line)
 
 
@@ -68,10 +69,14 @@ def inflated(file: IO[bytes], document: Document, report: OnIssue) -> Iterator[b
     while (first := next(pieces, b"")).startswith(_GZIP):
         layers += 1
         if layers > MAX_GZIP_LAYERS:
-            raise StopReadingError(READ_LIMIT, f"compressed over {MAX_GZIP_LAYERS} times")
+            raise StopReadingError(
+                READ_LIMIT, Message("compressed over {limit} times", limit=MAX_GZIP_LAYERS)
+            )
         pieces = _gunzip(chain([first], pieces))
     if layers > 1:
-        report(Issue(BAD_GZIP, f"compressed {layers} times over", document.name))
+        report(
+            Issue(BAD_GZIP, Message("compressed {layers} times over", layers=layers), document.name)
+        )
     for piece in chain([first], pieces):
         document.bytes += len(piece)
         yield piece
@@ -89,11 +94,13 @@ def decoded(pieces: Iterator[bytes], document: Document, report: OnIssue) -> Ite
         try:
             text = lines.decode(piece or b"", final=piece is None)
         except UnicodeError:
-            raise StopReadingError(NOT_UTF8, f"not valid {encoding}", document.last_line) from None
+            raise StopReadingError(
+                NOT_UTF8, Message("not valid {encoding}", encoding=encoding), document.last_line
+            ) from None
         if (found := text.find(_UNDECODED)) >= 0:
             if not is_reported:
                 at = document.last_line + text.count("\n", 0, found)
-                report(Issue(NOT_UTF8, "holds bytes that are not text", document.name, at))
+                report(Issue(NOT_UTF8, Message("holds bytes that are not text"), document.name, at))
             is_reported, text = True, text.replace(_UNDECODED, "")
         document.last_line += text.count("\n")
         yield text
@@ -112,7 +119,7 @@ def _encoding(start: bytes, document: Document, report: OnIssue) -> str:
     name = _UTF16.get(start[:2]) or (declared[1].decode().lower() if declared else "utf-8")
     if name in ("utf-8", "utf8", "us-ascii"):
         return "utf-8-sig"
-    report(Issue(NOT_UTF8, f"encoded as {name.upper()}", document.name, 1))
+    report(Issue(NOT_UTF8, Message("encoded as {name}", name=name.upper()), document.name, 1))
     if declared and name.startswith("utf-"):
         return "utf-8-sig"  # the declaration could be read as ASCII, so it is wrong
     if not declared:
@@ -123,7 +130,9 @@ def _encoding(start: bytes, document: Document, report: OnIssue) -> str:
     try:
         return codecs.lookup(resolve_encoding(name) or "").name
     except LookupError:
-        raise StopReadingError(NOT_UTF8, f"the encoding {name} is unknown", 1) from None
+        raise StopReadingError(
+            NOT_UTF8, Message("the encoding {name} is unknown", name=name), 1
+        ) from None
 
 
 def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -137,7 +146,7 @@ def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
             try:
                 piece = inflater.decompress(data, PIECE_BYTES)
             except zlib_ng.error:  # type: ignore[misc]
-                raise StopReadingError(BAD_GZIP, "the gzip data is damaged") from None
+                raise StopReadingError(BAD_GZIP, Message("the gzip data is damaged")) from None
             data = inflater.unused_data if inflater.eof else inflater.unconsumed_tail
             total += len(piece) or 1024  # empty members must not be free
             if piece:
@@ -146,9 +155,11 @@ def _gunzip(pieces: Iterator[bytes]) -> Iterator[bytes]:
                 break
             _refuse_past_limit(total)
     if not inflater.eof:
-        raise StopReadingError(BAD_GZIP, "the gzip data is cut off")
+        raise StopReadingError(BAD_GZIP, Message("the gzip data is cut off"))
 
 
 def _refuse_past_limit(size: int) -> None:
     if size > MAX_FILE_BYTES:
-        raise StopReadingError(READ_LIMIT, f"over {MAX_FILE_BYTES >> 20} MiB uncompressed")
+        raise StopReadingError(
+            READ_LIMIT, Message("over {limit} MiB uncompressed", limit=MAX_FILE_BYTES >> 20)
+        )

@@ -19,6 +19,7 @@ from sitemapsmith.model.errors import UsageError, did_you_mean
 from sitemapsmith.model.limits import ENTRY_POINT, USUAL_NAMES
 from sitemapsmith.model.stamp import STAMP_BYTES, index_name, read_stamp
 from sitemapsmith.policy.robots import MAX_ROBOTS_BYTES, Robots
+from sitemapsmith.text.messages import Message, cause_of, sentences
 from sitemapsmith.web.bucket_paths import AnyPath, BucketPath, any_path
 from sitemapsmith.xml.bytestream import StopReadingError, inflated
 from sitemapsmith.xml.file_sources import FileRef, UnavailableError, path_names
@@ -28,14 +29,18 @@ from sitemapsmith.xml.packing import unpacked
 def require_path(target: str) -> AnyPath:
     path = any_path(target)
     if target == "-" and sys.stdin is None:
-        raise UsageError("Standard input is closed, so - has nothing to read. Name a file.")
+        raise UsageError(
+            Message("Standard input is closed, so - has nothing to read. Name a file.")
+        )
     if target != "-" and not path.exists():
         hint = did_you_mean(target, map(str, entries_of(path.parent)))
         if not hint and re.match(r"www\.|[\w.-]+\.(com|net|org|kr|jp|io)(/|$)", target):
-            hint = f" An address needs its scheme: https://{target}"
+            hint = Message("An address needs its scheme: https://{target}", target=target)
         elif re.search(r"(?i)\b(?:host|server|dbname)\s*=", target):
-            hint = " A database's address has the form postgresql://USER:PASSWORD@HOST/NAME."
-        raise UsageError(f"{target} does not exist.{hint}")
+            hint = Message(
+                "A database's address has the form postgresql://USER:PASSWORD@HOST/NAME."
+            )
+        raise UsageError(sentences(Message("{target} does not exist.", target=target), hint))
     return path
 
 
@@ -86,7 +91,7 @@ class Disk:
         try:
             return sys.stdin.buffer if ref == ("-", None) else self._path_of(ref).open("rb")
         except (OSError, ValueError) as error:
-            raise UnavailableError(getattr(error, "strerror", None) or str(error)) from None
+            raise UnavailableError(cause_of(error)) from None
 
     def robots(self) -> Robots | None:
         return None if str(self.path) == "-" else robots_in(self.folder)

@@ -28,6 +28,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
 from sitemapsmith.model.stamp import STAMP_BYTES, read_stamp
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.bytestream import READ_LIMIT, OnIssue, StopReadingError, decoded, inflated
 from sitemapsmith.xml.elements import WRONG_NAMESPACE, EntryCollector, split_tag
 from sitemapsmith.xml.plain import plain_entries
@@ -109,23 +110,31 @@ def _entries(
     root = next((found for found in _ROOT.finditer(start) if found["name"]), None)
     prolog = start[: root.start()] if root else start
     if _HTML.search(re.sub(_COMMENT, "", prolog, flags=re.DOTALL)):
-        raise StopReadingError(HTML_INSTEAD, "this is an HTML page, not a sitemap")
+        raise StopReadingError(HTML_INSTEAD, Message("this is an HTML page, not a sitemap"))
     if "<!ENTITY" in prolog:
-        raise StopReadingError(READ_LIMIT, "declares XML entities, which are never resolved")
+        raise StopReadingError(
+            READ_LIMIT, Message("declares XML entities, which are never resolved")
+        )
     if not root and (first := _MISCELLANY.match(start)):
         root, prolog = _OTHER_FEED.match(start, first.end()), first[0]
     if root:
         document.kind = root.groupdict().get("kind", "rss")
         if "kind" not in root.groupdict():
-            message = "a list of items, but no RSS feed, so search engines do not read it"
+            message = Message("a list of items, but no RSS feed, so search engines do not read it")
             report(Issue(NOT_A_SITEMAP.mended, message, document.name))
         _check_prolog(prolog, document, report)
         return _xml_entries(root, chain([start[root.end() :]], texts), document, report, in_columns)
     if re.match(r"(?i)(?:\s|#.*\n)*+(?:https?://|/|www\.)", start):
         document.kind = "text"
         return _text_entries(chain([start], texts), document)
-    what = f"it starts with {start.strip()[:60]!r}" if start.strip() else "the file is empty"
-    raise StopReadingError(NOT_A_SITEMAP, f"no urlset, index, feed or list of URLs: {what}")
+    what = (
+        Message("it starts with {start}", start=repr(start.strip()[:60]))
+        if start.strip()
+        else Message("the file is empty")
+    )
+    raise StopReadingError(
+        NOT_A_SITEMAP, Message("no urlset, index, feed or list of URLs: {what}", what=what)
+    )
 
 
 def _raising(stop: StopReadingError) -> Iterator[str]:
@@ -136,10 +145,19 @@ def _raising(stop: StopReadingError) -> Iterator[str]:
 def _check_prolog(prolog: str, document: Document, report: OnIssue) -> None:
     if declaration := re.search(r"<\?xml\s", prolog[1:]):
         line = 1 + prolog.count("\n", 0, declaration.start() + 1)
-        what = "text" if prolog[: declaration.start() + 1].strip() else "white space"
-        report(Issue(MALFORMED_XML, f"{what} before the XML declaration", document.name, line))
+        what = (
+            Message("text") if prolog[: declaration.start() + 1].strip() else Message("white space")
+        )
+        report(
+            Issue(
+                MALFORMED_XML,
+                Message("{what} before the XML declaration", what=what),
+                document.name,
+                line,
+            )
+        )
     elif not _MISCELLANY.fullmatch(prolog):
-        report(Issue(MALFORMED_XML, "text before the root element", document.name, 1))
+        report(Issue(MALFORMED_XML, Message("text before the root element"), document.name, 1))
     document.stamp = read_stamp(prolog[:STAMP_BYTES].encode())
 
 
@@ -184,7 +202,9 @@ def _xml_entries(
             # Only the text that is new is counted, or a long entry would take time by its square.
             tags = rest.count("<") if len(rest) <= len(text) else tags + text.count("<")
             if tags > MAX_ENTRY_TAGS:
-                message = f"over {MAX_ENTRY_TAGS:,} tags without the end of an entry"
+                message = Message(
+                    "over {limit} tags without the end of an entry", limit=MAX_ENTRY_TAGS
+                )
                 raise StopReadingError(READ_LIMIT, message, runs.line)
     except StopReadingError:
         yield from runs.flush()  # what came before the damage is still read
@@ -195,12 +215,18 @@ def _xml_entries(
     if not ends and not is_empty_tag:
         last_line = runs.line + rest.count("\n")
         yield runs.read_last(rest[: _last_entry_end(rest, entry_end)])
-        raise StopReadingError(MALFORMED_XML, f"the file is cut off before {closing}", last_line)
+        raise StopReadingError(
+            MALFORMED_XML,
+            Message("the file is cut off before {closing}", closing=closing),
+            last_line,
+        )
     inside, after = (rest[: ends[-1].start()], rest[ends[-1].end() :]) if ends else ("", rest)
     yield runs.read_last(inside)
     if not _MISCELLANY.fullmatch(after):
         rule = MALFORMED_XML.unread if "loc>" in after else MALFORMED_XML
-        report(Issue(rule, f"text after {closing}", document.name, runs.line))
+        report(
+            Issue(rule, Message("text after {closing}", closing=closing), document.name, runs.line)
+        )
 
 
 def _start_tag(
@@ -211,14 +237,20 @@ def _start_tag(
     try:
         element = parse(opening + closing)
     except etree.XMLSyntaxError:
-        report(Issue(MALFORMED_XML, "the root's start tag is malformed", document.name, line))
+        report(
+            Issue(MALFORMED_XML, Message("the root's start tag is malformed"), document.name, line)
+        )
         declared = f' xmlns:{root["prefix"][:-1]}="{SITEMAP_NS}"' if root["prefix"] else ""
         opening = f'<{root["name"]} xmlns="{SITEMAP_NS}"{declared}>'
         element = parse(opening + closing)
     is_feed = document.kind in ("rss", "feed")
     namespace = split_tag(element.tag)[0]
     if namespace != SITEMAP_NS and not is_feed:
-        message = f"the namespace is {namespace or 'missing'}; it has to be {SITEMAP_NS}"
+        message = Message(
+            "the namespace is {namespace}; it has to be {sitemap_ns}",
+            namespace=namespace or Message("missing"),
+            sitemap_ns=SITEMAP_NS,
+        )
         report(Issue(WRONG_NAMESPACE, message, document.name, line))
     return opening, {prefix or "": name for prefix, name in element.nsmap.items()}
 
@@ -237,7 +269,9 @@ def _last_entry_end(text: str, entry_end: str) -> int:
 
 def _refuse_long_run(text: str, line: int) -> None:
     if len(text) > MAX_RUN_CHARACTERS:
-        message = f"over {MAX_RUN_CHARACTERS >> 20} MiB without the end of an entry"
+        message = Message(
+            "over {limit} MiB without the end of an entry", limit=MAX_RUN_CHARACTERS >> 20
+        )
         raise StopReadingError(READ_LIMIT, message, line)
 
 

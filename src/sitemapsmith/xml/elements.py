@@ -19,6 +19,7 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS, SITEMAP_NS
 from sitemapsmith.model.page import News, Video
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.bytestream import OnIssue
 from sitemapsmith.xml.videos import VIDEO_ATTRIBUTES, VIDEO_TAGS, video_of
 
@@ -103,7 +104,7 @@ class EntryCollector:
     def __init__(self, document: Document, entry_name: str, report: OnIssue) -> None:
         self._document, self._entry_name, self._report = document, entry_name, report
         self._rows: list[dict[str, object]] = []
-        self._said: set[str] = set()
+        self._said: set[Message] = set()
         self._offset = 0
         self._entry: _Element | None = None  # the one that is being read
 
@@ -122,7 +123,7 @@ class EntryCollector:
             else:
                 self._unknown(element, root)
         if _text(root) or any((element.tail or "").strip() for element in root):
-            self._fault(UNKNOWN_TAG, "text between the entries", root)
+            self._fault(UNKNOWN_TAG, Message("text between the entries"), root)
 
     def take(self) -> Batch | None:
         rows, self._rows = self._rows, []
@@ -141,49 +142,59 @@ class EntryCollector:
                 locs.append(child)
             elif name in TAG_NAMES:
                 if name in values:
-                    self._fault(REPEATED_TAG, f"a second <{name}>", child)
+                    self._fault(REPEATED_TAG, Message("a second <{name}>", name=name), child)
                 values.setdefault(name, _text(child))
             elif name in _EXTENSION_PREFIXES:
                 expected = EXTENSION_NS[_EXTENSION_PREFIXES[name]]
                 if namespace != expected:
-                    self._once(WRONG_NAMESPACE, f"<{name}> belongs in {expected}", child)
+                    self._once(
+                        WRONG_NAMESPACE,
+                        Message("<{name}> belongs in {expected}", name=name, expected=expected),
+                        child,
+                    )
                 if name == "news" and name in found:
-                    self._fault(REPEATED_TAG, "a second <news:news>", child)
+                    self._fault(REPEATED_TAG, Message("a second <news:news>"), child)
                 if value := getattr(self, f"_{name}")(child):
                     found.setdefault(name, []).append(value)
             else:
                 self._unknown(child, entry)
         if not any(map(_text, locs)):
-            self._fault(MISSING_TAG, f"a <{self._entry_name}> with no <loc>", entry)
+            self._fault(
+                MISSING_TAG,
+                Message("a <{entry_name}> with no <loc>", entry_name=self._entry_name),
+                entry,
+            )
             locs = [entry] if "/" in _text(entry) else []
         for name, items in found.items():
             values[_EXTENSION_FIELDS.get(name, name)] = items[0] if name == "news" else tuple(items)
         for number, loc in enumerate(locs):
             url = _text(loc)
             if loc is not entry and len(loc):
-                self._fault(UNKNOWN_TAG.unread, "a tag inside <loc>", loc)
+                self._fault(UNKNOWN_TAG.unread, Message("a tag inside <loc>"), loc)
             elif url:
                 if number:
-                    self._fault(REPEATED_TAG, "a second <loc>", loc, url)
+                    self._fault(REPEATED_TAG, Message("a second <loc>"), loc, url)
                 if url != loc.text and loc is not entry:
-                    self._fault(URL_SPELLING, "has white space round it", loc, url)
+                    self._fault(URL_SPELLING, Message("has white space round it"), loc, url)
                 self._rows.append(values | {"loc": url, "line": self._line(loc)})
                 values = {}
 
     def _link(self, link: _Element) -> tuple[str, str] | None:
         code, href = link.get("hreflang"), (link.get("href") or "").strip()
         if code is None:
-            message = "a link with no hreflang, such as to a mobile version, is not kept"
+            message = Message("a link with no hreflang, such as to a mobile version, is not kept")
             self._fault(UNKNOWN_TAG.with_severity(None), message, link)
             return None
         if not href or "alternate" not in (link.get("rel") or "").lower().split():
-            self._fault(MISSING_TAG, 'an hreflang link needs rel="alternate" and an href', link)
+            self._fault(
+                MISSING_TAG, Message('an hreflang link needs rel="alternate" and an href'), link
+            )
         return (code.strip(), href) if href else None
 
     def _image(self, image: _Element) -> str | None:
         loc = self._children(image, "image", ("loc",)).get("loc")
         if loc is None or not _text(loc):
-            self._fault(MISSING_TAG, "an image with no <image:loc>", image)
+            self._fault(MISSING_TAG, Message("an image with no <image:loc>"), image)
             return None
         return _text(loc)
 
@@ -212,13 +223,25 @@ class EntryCollector:
             name = split_tag(child.tag)[1]
             if name in known:
                 if name in seen and name != "tag":
-                    self._fault(REPEATED_TAG, f"a second <{prefix}:{name}>", child)
+                    self._fault(
+                        REPEATED_TAG,
+                        Message("a second <{prefix}:{name}>", prefix=prefix, name=name),
+                        child,
+                    )
                 seen.add(name)
                 yield name, child
             elif name in _RETIRED[prefix]:
-                self._once(RETIRED_TAG, f"Google no longer reads <{prefix}:{name}>", child)
+                self._once(
+                    RETIRED_TAG,
+                    Message("Google no longer reads <{prefix}:{name}>", prefix=prefix, name=name),
+                    child,
+                )
             else:
-                self._fault(UNKNOWN_TAG, f"<{prefix}:{name}> is not known", child)
+                self._fault(
+                    UNKNOWN_TAG,
+                    Message("<{prefix}:{name}> is not known", prefix=prefix, name=name),
+                    child,
+                )
 
     def _check_form(
         self, parent: _Element, order: Sequence[str], has_extensions: bool = False
@@ -236,17 +259,35 @@ class EntryCollector:
                 latest, latest_name = rank, name
             elif self._document.is_in_order:
                 self._document.is_in_order = False
-                self._once(TAG_ORDER, f"<{name}> belongs before <{latest_name}>", child)
+                self._once(
+                    TAG_ORDER,
+                    Message(
+                        "<{name}> belongs before <{latest_name}>",
+                        name=name,
+                        latest_name=latest_name,
+                    ),
+                    child,
+                )
 
     def _check_namespace(self, element: _Element, parent: _Element) -> None:
         (namespace, name), expected = split_tag(element.tag), split_tag(parent.tag)[0]
         if namespace != expected:
-            self._once(WRONG_NAMESPACE, f"<{name}> belongs in {expected or SITEMAP_NS}", element)
+            self._once(
+                WRONG_NAMESPACE,
+                Message(
+                    "<{name}> belongs in {expected}", name=name, expected=expected or SITEMAP_NS
+                ),
+                element,
+            )
 
     def _add_feed_item(self, item: _Element) -> None:
         found = _item_url(item)
         if found is None:
-            self._fault(MISSING_TAG.mild, f"an <{self._entry_name}> with no link", item)
+            self._fault(
+                MISSING_TAG.mild,
+                Message("an <{entry_name}> with no link", entry_name=self._entry_name),
+                item,
+            )
             return
         url, element = found
         values = {"lastmod": _item_date(item), ITEM_TAGS: _item_tags(item)}
@@ -257,25 +298,29 @@ class EntryCollector:
         inner_tags = (split_tag(inner.tag) for inner in element.iter())
         holds_page = any((space, tag.lower()) == (namespace, "loc") for space, tag in inner_tags)
         if name == "sitemap" and self._entry_name == "url":
-            message = "a <sitemap> belongs in an index, so search engines do not follow it here"
+            message = Message(
+                "a <sitemap> belongs in an index, so search engines do not follow it here"
+            )
             self._fault(UNKNOWN_TAG, message, element, (element.findtext("{*}loc") or "").strip())
             return
         if namespace == split_tag(parent.tag)[0] or holds_page:
             rule = UNKNOWN_TAG.unread if holds_page else UNKNOWN_TAG
-            self._fault(rule, f"<{name}> does not belong here", element)
+            self._fault(rule, Message("<{name}> does not belong here", name=name), element)
         else:  # the protocol lets other namespaces extend it, so only a build has a loss to tell
             rule = UNKNOWN_TAG.with_severity(None).with_action(Action.CHANGED)
-            self._once(rule, f"<{name}> is of an extension that is not kept", element)
+            self._once(
+                rule, Message("<{name}> is of an extension that is not kept", name=name), element
+            )
 
     def _line(self, element: _Element) -> int:
         return self._offset + (element.sourceline or 1)  # type: ignore[operator]
 
-    def _fault(self, rule: Rule, message: str, at: _Element, url: str | None = None) -> None:
+    def _fault(self, rule: Rule, message: Message, at: _Element, url: str | None = None) -> None:
         if url is None and self._entry is not None:
             url = (self._entry.findtext("{*}loc") or "").strip() or None
         self._report(Issue(rule, message, self._document.name, self._line(at), url))
 
-    def _once(self, rule: Rule, message: str, at: _Element) -> None:
+    def _once(self, rule: Rule, message: Message, at: _Element) -> None:
         """Report a fault of the whole file, at whichever entry shows it first."""
         if message not in self._said:
             self._said.add(message)

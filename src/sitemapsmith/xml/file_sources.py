@@ -9,6 +9,7 @@ from typing import IO, NamedTuple, Protocol
 from urllib.parse import unquote
 
 from sitemapsmith.policy.robots import Robots
+from sitemapsmith.text.messages import Message
 
 _SITEMAP_NAME = re.compile(
     r"(?i)(?:\.(?:xml|gz|txt|rss|atom)|/(?:sitemaps?|feed|rss|atom)/?|sitemap[^/]*\.(?!html?)\w+)(?:\?|$)"
@@ -24,7 +25,7 @@ class FileRef(NamedTuple):
 class UnavailableError(Exception):
     """A file cannot be opened. Either flag says that it may exist all the same."""
 
-    def __init__(self, cause: str, is_passing: bool = False, is_refusal: bool = False) -> None:
+    def __init__(self, cause: Message, is_passing: bool = False, is_refusal: bool = False) -> None:
         super().__init__(cause)
         self.is_passing, self.is_refusal = is_passing, is_refusal
 

@@ -14,6 +14,7 @@ from sitemapsmith.model.batch import Document
 from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.policy.robots import Robots
+from sitemapsmith.text.messages import Message, cause_of, joined
 from sitemapsmith.web.client import Body, Client, Response, fetch_robots
 from sitemapsmith.xml.bytestream import MAX_FILE_BYTES, StopReadingError, inflated
 from sitemapsmith.xml.file_sources import (
@@ -105,7 +106,7 @@ class Web:
 
     def open(self, ref: FileRef, upcoming: Sequence[FileRef]) -> IO[bytes]:
         if parse_web_url(ref.name) is None:
-            raise UnavailableError("not a web address, so it was not opened")
+            raise UnavailableError(Message("not a web address, so it was not opened"))
         self._download(ref.name)
         for later in upcoming:
             if parse_web_url(later.name):
@@ -114,7 +115,7 @@ class Web:
         if response.status != 200:
             is_passing = response.is_success or (response.is_outage and not response.is_final)
             raise UnavailableError(
-                response.problem, is_passing=is_passing, is_refusal=response.is_refusal
+                response.failure.message, is_passing=is_passing, is_refusal=response.is_refusal
             )
         return response.body
 
@@ -150,7 +151,7 @@ class Served(Web):
 
     def __init__(self, client: Client, root: str, robots: Robots, name: str) -> None:
         super().__init__(client)
-        self.failures: list[str] = []
+        self.failures: list[Message] = []
         self.origin, self._robots, self._root = origin_of(root), robots, root
         self._guess = FileRef(root + name, root + name)
 
@@ -164,5 +165,5 @@ class Served(Web):
             # A bucket refuses a file that does not exist, so a guess that is refused is no loss.
             is_named = ref != self._guess or ref in self.named_in_robots(self._root)
             if error.is_passing or (error.is_refusal and is_named):
-                self.failures.append(f"{ref.name}: {error}")
+                self.failures.append(joined(": ", [ref.name, cause_of(error)]))
             raise

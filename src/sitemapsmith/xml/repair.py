@@ -14,6 +14,7 @@ from sitemapsmith.model import examples as ex
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.limits import EXTENSION_NS
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.bytestream import OnIssue
 
 MALFORMED_XML = Rule(
@@ -78,18 +79,23 @@ class Fragments:
                 return "\n" * found[0].count("\n") if found[0].startswith("<!--") else found[0]
             previous, at = at, at + text.count("\n", position, found.start())
             if at > previous or not position:
-                self._malformed("a raw &, which has to be written &amp;", at)
+                self._malformed(Message("a raw &, which has to be written &amp;"), at)
             position = found.end()
             return "&amp;"
 
         text = _MENDABLE.sub(mend, text)
         if control := _CONTROL.search(text):
-            self._malformed("a control character", line + text.count("\n", 0, control.start()))
+            self._malformed(
+                Message("a control character"), line + text.count("\n", 0, control.start())
+            )
             text = _CONTROL.sub(lambda found: f"%{ord(found[0]):02X}", text)
         for prefix in sorted(set(_PREFIX.findall(text)))[:20]:
             if not re.search(rf"xmlns:{re.escape(prefix)}\s*=", self.opening + text):
                 at = line + text.count("\n", 0, text.index(f"<{prefix}:"))
-                self._malformed(f"the prefix {prefix} has no xmlns:{prefix} declaration", at)
+                self._malformed(
+                    Message("the prefix {prefix} has no xmlns:{prefix} declaration", prefix=prefix),
+                    at,
+                )
                 namespace = EXTENSION_NS.get(prefix, "urn:undeclared")
                 self.opening = f'{self.opening[:-1]} xmlns:{prefix}="{namespace}">'
         return text
@@ -106,14 +112,17 @@ class Fragments:
                 except etree.XMLSyntaxError:
                     is_lost = True
             if is_lost:
-                message = "this entry is too damaged to read"
+                message = Message("this entry is too damaged to read")
                 self.report(Issue(MALFORMED_XML.unread, message, self.file, line))
             line += piece.count("\n")
 
-    def _malformed(self, message: str, line: int) -> None:
+    def _malformed(self, message: Message, line: int) -> None:
         self.report(Issue(MALFORMED_XML, message, self.file, line))
 
 
-def _cause(error: etree.XMLSyntaxError) -> str:
+def _cause(error: etree.XMLSyntaxError) -> Message:
     """Return libxml2's words, less its line numbers, which count from the start of the run."""
-    return "XML error: " + re.sub(r",? line \d+(, column \d+)?", "", str(error.msg)).strip()[:200]
+    return Message(
+        "XML error: {text}",
+        text=re.sub(",? line \\d+(, column \\d+)?", "", str(error.msg)).strip()[:200],
+    )

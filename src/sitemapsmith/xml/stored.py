@@ -7,6 +7,7 @@ from typing import IO
 
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.page import Page
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.file_sources import FileRef, UnavailableError, path_names
 
 
@@ -48,7 +49,7 @@ class StoredSitemap:
             with suppress(OSError):
                 if (data := self._read(name)) is not None:
                     return io.BytesIO(data)
-        raise UnavailableError("no such file")
+        raise UnavailableError(Message("no such file"))
 
     def robots(self) -> None:
         return None

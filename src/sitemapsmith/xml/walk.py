@@ -23,7 +23,8 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import HttpOptions
 from sitemapsmith.model.page import Page
 from sitemapsmith.model.rules import Action, Rule, Severity, Subject
-from sitemapsmith.text.display import place, plural, shown_name
+from sitemapsmith.text.display import place, shown_name
+from sitemapsmith.text.messages import Message, cause_of, joined
 from sitemapsmith.xml.bytestream import READ_LIMIT
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.document import FEWEST_FOR_COLUMNS, read_document
@@ -97,7 +98,7 @@ class _OpenFile(NamedTuple):
     ref: FileRef
     document: Document
     events: Events
-    failure: str | None = None  # why it could not be opened
+    failure: Message | None = None  # why it could not be opened
 
 
 class Walk:
@@ -132,14 +133,14 @@ class Walk:
                 yield from self._read(self._open(ref, upcoming=(), depth=0), (), named_at=None)
         if self.coverage == Coverage.PARTIAL and self._has_read and not any(self._seen.values()):
             name = shown_name(self.entry_points[0].name)
-            raise UsageError(f"No child of {name} matches --children.")
+            raise UsageError(Message("No child of {name} matches --children.", name=name))
 
     def _open(self, ref: FileRef, upcoming: Sequence[FileRef], depth: int) -> _OpenFile:
         document = Document(shown_name(ref.name), ref.address, depth)
         try:
             file = self._file_source.open(ref, upcoming)
         except UnavailableError as error:
-            return _OpenFile(ref, document, iter(()), str(error))
+            return _OpenFile(ref, document, iter(()), cause_of(error))
         return _OpenFile(ref, document, _events_of(file, document, self._ahead.in_columns))
 
     def _read(
@@ -148,7 +149,9 @@ class Walk:
         ref, document, events, failure = file
         if failure is not None:
             if named_at:
-                message = f"cannot read {document.name}: {failure}"
+                message = Message(
+                    "cannot read {name}: {failure}", name=document.name, failure=failure
+                )
                 yield Issue(MISSING_CHILD.unread, message, *named_at, ref.address)
             else:
                 yield Issue(UNREACHABLE.unread, failure, document.name)
@@ -159,7 +162,11 @@ class Walk:
             if isinstance(event, Batch) and document.is_index:
                 children += zip(event.locs, event.lines, strict=True)
                 if len(children) + len(self._seen) > MAX_FILES:
-                    yield Issue(READ_LIMIT.unread, f"over {MAX_FILES:,} files", document.name)
+                    yield Issue(
+                        READ_LIMIT.unread,
+                        Message("over {limit} files", limit=MAX_FILES),
+                        document.name,
+                    )
                     return
             elif isinstance(event, Issue) and event.rule.is_unread:
                 document.is_whole = False
@@ -167,9 +174,13 @@ class Walk:
         self._has_read |= document.is_whole
         yield document
         if named_at and document.is_index:
-            yield Issue(NESTED_INDEX, "an index inside an index", *named_at, ref.address)
+            yield Issue(NESTED_INDEX, Message("an index inside an index"), *named_at, ref.address)
         if children and len(ancestors) >= MAX_DEPTH:
-            yield Issue(READ_LIMIT.unread, f"indexes nest over {MAX_DEPTH} deep", document.name)
+            yield Issue(
+                READ_LIMIT.unread,
+                Message("indexes nest over {limit} deep", limit=MAX_DEPTH),
+                document.name,
+            )
         elif children:
             yield from self._read_children(ref, document, children, (*ancestors, ref.name))
 
@@ -193,12 +204,16 @@ class Walk:
             name, at = loc.rpartition("/")[2], (document.name, line, loc)
             earlier = self._seen.get(ref.name)
             if ref.name in ancestors:
-                yield Issue(INDEX_CYCLE, "leads back to an index above it", *at)
+                yield Issue(INDEX_CYCLE, Message("leads back to an index above it"), *at)
             elif earlier and path_names(earlier) != path_names(ref.address or loc):
-                message = f"has no file of its own: {shown_name(ref.name)} is {earlier}"
+                message = Message(
+                    "has no file of its own: {name} is {earlier}",
+                    name=shown_name(ref.name),
+                    earlier=earlier,
+                )
                 yield Issue(MISSING_CHILD.unread, message, *at)
             elif ref.name in self._seen:
-                yield Issue(DUPLICATE_CHILD, "this file is listed already", *at)
+                yield Issue(DUPLICATE_CHILD, Message("this file is listed already"), *at)
             elif any(fnmatch(text, glob) for glob in self._globs for text in (name, loc)):
                 self._seen[ref.name] = ref.address
                 wanted.append((ref, line))
@@ -238,11 +253,13 @@ def pages_in(file_source: FileSource, others: Collection[str] = ()) -> Iterator[
     return chain.from_iterable(map(pages_of, batches))
 
 
-def incomplete(unread: Sequence[Issue], consequence: str) -> IncompleteError:
+def incomplete(unread: Sequence[Issue], consequence: Message) -> IncompleteError:
     first = unread[0]
-    more = f", and {plural(len(unread) - 1, 'more place')}" if len(unread) > 1 else ""
     where = place(first.file, first.line)
-    return IncompleteError(f"{where}: {first.message} ({first.rule.name}){more}. {consequence}")
+    fault = Message("{where}: {why} ({rule})", where=where, why=first.message, rule=first.rule.name)
+    if len(unread) > 1:
+        fault = Message("{fault}, and {count:more place}", fault=fault, count=len(unread) - 1)
+    return IncompleteError(joined(". ", [fault, consequence]))
 
 
 class FirstUrls(NamedTuple):

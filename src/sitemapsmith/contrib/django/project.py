@@ -20,6 +20,7 @@ from sitemapsmith.model.limits import ENTRY_POINT
 from sitemapsmith.model.options import PublishOptions
 from sitemapsmith.publish.store import Store
 from sitemapsmith.publish.stores import out_folder, store_at
+from sitemapsmith.text.messages import Message, cause_of
 
 
 def split_settings() -> tuple[dict[str, Any], dict[str, Any]]:
@@ -42,7 +43,9 @@ def _current_site() -> str:
         domain = apps.get_model("sites.Site").objects.get_current().domain
         if domain != "example.com":
             return f"https://{domain}"
-    raise UsageError('Add --base-url https://www.example.com, or set SITEMAPSMITH["base_url"].')
+    raise UsageError(
+        Message('Add --base-url https://www.example.com, or set SITEMAPSMITH["base_url"].')
+    )
 
 
 def project_store(options: Mapping[str, Any]) -> Store:
@@ -73,7 +76,9 @@ def project_sitemaps(path: str | None = None) -> list[tuple[str, Any]]:
     try:
         return list(dict(import_string(path)).items())
     except ImportError as error:
-        raise UsageError(f"--sitemaps {path}: {error}.") from None
+        raise UsageError(
+            Message("--sitemaps {path}: {cause}.", path=path, cause=cause_of(error))
+        ) from None
 
 
 @cache

@@ -20,6 +20,7 @@ from sitemapsmith.publish.store import (
     may_be_ours,
     staged_name,
 )
+from sitemapsmith.text.messages import Message, cause_of
 from sitemapsmith.xml.packing import is_packed, packed, unpacked
 
 # The view serves this folder at the site's root, so it must be one that no upload can reach.
@@ -33,10 +34,16 @@ def store_in(given: str | Storage, folder: str, headers: dict[str, str], entry_p
     try:
         storage = storages[given] if isinstance(given, str) else given
     except InvalidStorageError as error:
-        raise UsageError(f"The storage {given} cannot be used: {error}") from None
+        raise UsageError(
+            Message(
+                "The storage {given} cannot be used: {cause}",
+                given=str(given),
+                cause=cause_of(error),
+            )
+        ) from None
     folder = folder.strip("/")
     if "://" in folder or ".." in folder.split("/"):
-        raise UsageError("With a storage, out is a folder within it, such as sitemaps.")
+        raise UsageError(Message("With a storage, out is a folder within it, such as sitemaps."))
     if isinstance(storage, FileSystemStorage):
         return FolderStore(Path(storage.path(folder)))
     kinds = (f"{kind.__module__}.{kind.__name__}" for kind in storage.__class__.__mro__)
@@ -122,7 +129,7 @@ class StorageStore:
 
     def copy(self, name: str, other: str) -> None:
         if (data := self.read(name)) is None:
-            raise FileNotFoundError(f"{name} has gone")
+            raise FileNotFoundError(Message("{name} has gone", name=name))
         self.put(other, data)
 
     def remove(self, name: str) -> None:
@@ -142,7 +149,7 @@ class StorageStore:
         """Restore any file of which a killed build has left only the backup."""
         names = self._stored_names()
         if not any(name.endswith(LOCK_NAME) and "/" not in name for name in names):
-            raise OSError("its listdir() does not show a file that was just saved")
+            raise OSError(Message("its listdir() does not show a file that was just saved"))
         for backup in (name for name in names if _BACKUP in name):
             if may_be_ours(name := backup.replace(_BACKUP, "")):
                 with _as_os_errors():
@@ -171,7 +178,9 @@ class StorageStore:
         with self._changing():
             if (saved := self._storage.save(path, content)) != path:
                 self._storage.delete(saved)
-                raise FileExistsError(f"the storage saved {path} as {saved}")
+                raise FileExistsError(
+                    Message("the storage saved {path} as {saved}", path=path, saved=saved)
+                )
 
     def _delete(self, path: str) -> None:
         with self._changing(), suppress(FileNotFoundError):

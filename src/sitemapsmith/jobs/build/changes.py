@@ -34,6 +34,7 @@ from sitemapsmith.publish.guard import Sources
 from sitemapsmith.publish.live import LiveSitemap, folder_of
 from sitemapsmith.publish.store import Store, staged_name
 from sitemapsmith.text.display import escape_xml
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.document import read_document
 from sitemapsmith.xml.stored import StoredSitemap
 from sitemapsmith.xml.walk import Walk
@@ -106,8 +107,12 @@ class ChangeRecorder:
         for event in self._earlier_sitemap(root, publishing.live, sources):
             if isinstance(event, Issue) and is_unread(event):
                 publishing.hint(
-                    f"--changes: {event.file} cannot be read whole ({event.message}). The pages "
-                    "that were not read count as added, and none of them as removed."
+                    Message(
+                        "--changes: {file} cannot be read whole ({message}). The pages that were "
+                        "not read count as added, and none of them as removed.",
+                        file=event.file,
+                        message=event.message,
+                    )
                 )
             yield event
 

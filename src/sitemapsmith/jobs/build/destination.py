@@ -20,13 +20,14 @@ from sitemapsmith.model.errors import IncompleteError, RefusedError, Sitemapsmit
 from sitemapsmith.model.options import (
     DateOrder,
     HttpOptions,
+    Language,
     LayoutOptions,
     Progress,
     PublishOptions,
     StrPath,
 )
 from sitemapsmith.model.page import Page
-from sitemapsmith.model.results import BuildResult
+from sitemapsmith.model.results import BuildResult, RowNoun
 from sitemapsmith.model.sections import Taken
 from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.engine import Partitions
@@ -37,9 +38,17 @@ from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.store import Store, tidy
 from sitemapsmith.publish.stores import out_folder, store_at
 from sitemapsmith.reports.notes import note_writer
+from sitemapsmith.reports.words import Words
 from sitemapsmith.sources.rows import BAD_ROW, EMPTY_SOURCE
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message, cause_of, sentences
 from sitemapsmith.web.bucket_paths import is_bucket, is_inside, local_path
+
+_ALL_LEFT_OUT = {
+    RowNoun.ROW: Message("Every row was left out"),
+    RowNoun.PAGE: Message("Every page was left out"),
+    RowNoun.ENTRY: Message("Every entry was left out"),
+    RowNoun.ITEM: Message("Every item was left out"),
+}
 
 
 class Destination:
@@ -61,7 +70,12 @@ class Destination:
         for flag, file in options.files.items():
             if is_inside(file, self.out):
                 raise UsageError(
-                    f"{flag} {file} would be served from {self.out}. Put it elsewhere."
+                    Message(
+                        "{flag} {file} would be served from {out}. Put it elsewhere.",
+                        flag=flag,
+                        file=file,
+                        out=self.out,
+                    )
                 )
         self._recorder = None
         if options.changes is not None:
@@ -128,10 +142,16 @@ class Destination:
         options, layout = self._options, self._layout
         if options.robots and site.base_url != origin_of(site.base_url) + "/":
             raise UsageError(
-                "--robots needs a base URL at the root of its host, where robots.txt lives. "
-                f"Add this line there yourself: Sitemap: {site.base_url}{layout.name}"
+                Message(
+                    "--robots needs a base URL at the root of its host, where robots.txt lives. "
+                    "Add this line there yourself: Sitemap: {base_url}{name}",
+                    base_url=site.base_url,
+                    name=layout.name,
+                )
             )
-        log = IssueLog(View.NOTES, self._stack.enter_context(_report_file(options.report)))
+        log = IssueLog(
+            View.NOTES, self._stack.enter_context(_report_file(options.report, options.language))
+        )
         log.add(site.warnings)
         log.hints.update(dict.fromkeys(self._hints))
         pipeline, urls_before = Pipeline(site, log, progress, date_order), 0
@@ -158,24 +178,26 @@ class Destination:
         except SitemapsmithError as error:
             error.notes = notes = log.note_groups()
             so_far = BuildResult(self.out, urls_before, pipeline.rows_read, notes=notes)
-            error.result = replace(so_far, doubtful=log.doubt_groups(), hints=list(log.hints))
+            error.result = replace(so_far, doubtful=log.doubt_groups(), hints=log.hint_texts())
             raise
 
     def _refuse_faulty(self, plan: Plan, pipeline: Pipeline) -> None:
         log, groups = pipeline.log, pipeline.log.note_groups()
         if not plan.urls or (self.section and self.section.key not in plan.sections):
-            cause, left_out = "The source is empty", f"Every {self.sources.row_noun} was left out"
+            cause, left_out = Message("The source is empty"), _ALL_LEFT_OUT[self.sources.row_noun]
             notes = [group.example for group in groups if group.example.rule != EMPTY_SOURCE.name]
             if notes and all(note.rule == BAD_ROW.name for note in notes):
-                cause = f"{left_out}. The first: {notes[0].message}"
+                cause = Message("{cause}. The first: {why}", cause=left_out, why=notes[0].message)
             elif pipeline.rows_read or notes:
-                cause = f"{left_out}; check the base URL and the source"
+                cause = Message("{cause}; check the base URL and the source", cause=left_out)
+            refusal = Message("No URL to list, so nothing was published. {cause}.", cause=cause)
             # A refusal has no summary, and a hint may name the mistyped condition or glob.
-            hints = "".join(f" {hint}" for hint in log.hints)
-            raise UsageError(f"No URL to list, so nothing was published. {cause}.{hints}")
+            raise UsageError(sentences(refusal, *log.hints))
         faults = sum(group.count for group in groups if group.example.action.is_fault)
         if self._options.strict and faults:
-            raise RefusedError(f"--strict: {plural(faults, 'fault')}, so nothing was published.")
+            raise RefusedError(
+                Message("--strict: {faults:fault}, so nothing was published.", faults=faults)
+            )
 
     def _tidy(self) -> None:
         with suppress(OSError):  # an error that stopped the build is the one to report
@@ -188,19 +210,27 @@ def _writing(store: Store) -> Iterator[None]:
         yield
     except OSError as error:
         raise IncompleteError(
-            f"Cannot write to {store.location}: {error.strerror or error}. "
-            "The live sitemap is still whole. Check the access and the free space there."
+            Message(
+                "Cannot write to {location}: {cause}. The live sitemap is still whole. Check the "
+                "access and the free space there.",
+                location=store.location,
+                cause=cause_of(error),
+            )
         ) from error
 
 
 @contextmanager
-def _report_file(report: StrPath | None) -> Iterator[OnNotes | None]:
+def _report_file(report: StrPath | None, language: Language) -> Iterator[OnNotes | None]:
     if report is None:
         yield None
         return
     try:
         file = local_path(report, "--report").open("wb")
     except OSError as error:
-        raise UsageError(f"Cannot write --report {report}: {error.strerror}.") from None
-    with file, note_writer(file, Path(report).suffix.lower()) as write:
+        raise UsageError(
+            Message(
+                "Cannot write --report {report}: {cause}.", report=report, cause=cause_of(error)
+            )
+        ) from None
+    with file, note_writer(file, Path(report).suffix.lower(), Words(language)) as write:
         yield write

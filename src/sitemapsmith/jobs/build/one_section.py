@@ -27,7 +27,7 @@ from sitemapsmith.model.stamp import section_in
 from sitemapsmith.publish.live import LiveSitemap
 from sitemapsmith.publish.sections import Sections, Ties, joined, language_suffix, ties_of
 from sitemapsmith.sources.section_rows import SectionRows, in_section
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.stored import StoredSitemap
 
 Turn = Callable[[Site], AbstractContextManager[LiveSitemap]]
@@ -36,7 +36,9 @@ Turn = Callable[[Site], AbstractContextManager[LiveSitemap]]
 class OneSection:
     def __init__(self, given: str, layout: LayoutOptions) -> None:
         if not (key := clean_section(given)[0]):
-            raise UsageError("--only-section needs a name with a letter or a digit, such as docs.")
+            raise UsageError(
+                Message("--only-section needs a name with a letter or a digit, such as docs.")
+            )
         self.name, self.key, self.rows, self._layout = given, key, SectionRows(key), layout
         self.untouched: list[SitemapFile] = []
         self.taken = Taken()  # known once the batches are drawn
@@ -56,7 +58,16 @@ class OneSection:
             with turn(site) as live:
                 yield from self._tied_batches(live, site)
         elif known := ", ".join(sorted(self.rows.others)[:10]):
-            yield Batch("", hints=[f"No row is of the section {self.name}, but of: {known}."])
+            yield Batch(
+                "",
+                hints=[
+                    Message(
+                        "No row is of the section {name}, but of: {known}.",
+                        name=self.name,
+                        known=known,
+                    )
+                ],
+            )
 
     def _noted(self, batch: Batch, site: Site) -> Batch:
         self._ties.append(ties := _ties_of(batch, site))
@@ -105,11 +116,13 @@ class OneSection:
             if batch.rows:
                 yield rows_where(batch, _ties_of(batch, site).pages.is_in(live.implode()))
 
-    def _about_sharing(self, section: str, count: int) -> str:
-        return (
-            f"The section {section} lists {plural(count, 'page')} of this one too, and each is "
-            f"listed once. If they are moving here, build {self.name} again once {section} has "
-            "dropped them."
+    def _about_sharing(self, section: str, count: int) -> Message:
+        return Message(
+            "The section {section} lists {pages:page} of this one too, and each is listed once. "
+            "If they are moving here, build {name} again once {section} has dropped them.",
+            section=section,
+            pages=count,
+            name=self.name,
         )
 
 
@@ -166,9 +179,13 @@ def _refuse_respelling(locs: pl.Series, section: str, site: Site) -> None:
     is_lost = cleaned["flags"] & (urls.UNUSABLE | urls.ELSEWHERE) > 0
     if len(altered := locs.filter(is_lost | (cleaned["url"] != locs))):
         raise UsageError(
-            f"The section {section} shares pages or links with this one, and this build's "
-            f"options would change its URL {altered[0]}. Give both sections the same --base-url, "
-            "--trailing-slash, --keep-param and --drop-param."
+            Message(
+                "The section {section} shares pages or links with this one, and this build's "
+                "options would change its URL {altered}. Give both sections the same --base-url, "
+                "--trailing-slash, --keep-param and --drop-param.",
+                section=section,
+                altered=altered[0],
+            )
         )
 
 

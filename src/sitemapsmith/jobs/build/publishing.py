@@ -13,6 +13,7 @@ from sitemapsmith.pipeline.driver import Pipeline
 from sitemapsmith.pipeline.files import Beside, Plan
 from sitemapsmith.publish.live import LiveSitemap, folder_of
 from sitemapsmith.publish.publication import Publication
+from sitemapsmith.text.messages import Message, sentences
 
 
 class Publishing:
@@ -55,7 +56,7 @@ class Publishing:
         for text in self._hints(served):
             self.hint(text)
 
-    def hint(self, text: str) -> None:
+    def hint(self, text: Message) -> None:
         self._pipeline.log.hints[text] = None
 
     def finish(self, urls_before: int) -> BuildResult:
@@ -69,7 +70,7 @@ class Publishing:
             removed=removed,
             submit=self._submit,
             notes=pipeline.log.note_groups(),
-            hints=list(pipeline.log.hints),
+            hints=pipeline.log.hint_texts(),
             published=not self._options.dry_run,
             languages=pipeline.language_counts(),
             changes=self.changes,
@@ -86,23 +87,34 @@ class Publishing:
         if lines:
             self._changed += self._publication.stage_robots(root.folder, lines)
 
-    def _hints(self, served: Sequence[Root]) -> Iterator[str]:
+    def _hints(self, served: Sequence[Root]) -> Iterator[Message]:
         live = self.live
         if self._options.only_section and not live.own_entry_points:
             yield (
-                f"{live.store.location} had no sitemap, so the index names this section alone. "
-                "Every team has to build into the same folder or bucket."
+                Message(
+                    "{location} had no sitemap, so the index names this section alone. Every team "
+                    "has to build into the same folder or bucket.",
+                    location=live.store.location,
+                )
             )
         for name in live.own_entry_points:
             if name not in self._kept:
-                yield f"{name} goes. If robots.txt or a search engine names it, remove it there."
+                yield Message(
+                    "{name} goes. If robots.txt or a search engine names it, remove it there.",
+                    name=name,
+                )
         for root in (root for root in served if root.files_url != root.url):
             address = root.url + live.name
             is_named = self._options.robots or address in live.robots(root.folder).sitemaps
-            yield (
-                f"Serve the index's files at {root.files_url}. Search engines accept them there "
-                f"only while {origin_of(root.url)}/robots.txt has the line Sitemap: {address}"
-                + ("" if is_named else " Add that line, or give --robots.")
+            advice = Message(
+                "Serve the index's files at {files_url}. Search engines accept them there only "
+                "while {origin}/robots.txt has the line Sitemap: {address}",
+                files_url=root.files_url,
+                origin=origin_of(root.url),
+                address=address,
+            )
+            yield sentences(
+                advice, None if is_named else Message("Add that line, or give --robots.")
             )
 
     def _may_move_pages(self) -> bool:

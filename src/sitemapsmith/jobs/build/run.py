@@ -12,6 +12,7 @@ from sitemapsmith.model.results import BuildResult
 from sitemapsmith.publish.store import Store
 from sitemapsmith.sources.choice import Choice
 from sitemapsmith.sources.files import STDIN
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import any_path, is_inside
 
 
@@ -22,7 +23,13 @@ def run_build(
     paths = [location for location in locations if is_stored(location) and location != STDIN]
     for flag, file in options.publish.files.items():
         if any(is_inside(file, path) for path in paths):
-            raise UsageError(f"{flag} {file} is, or lies in, a source. Put it elsewhere.")
+            raise UsageError(
+                Message(
+                    "{flag} {file} is, or lies in, a source. Put it elsewhere.",
+                    flag=flag,
+                    file=file,
+                )
+            )
     folders = [path for path in paths if any_path(path).is_dir()]
     Choice(options.tables)  # a fault in --where is refused before anything is read
 

@@ -26,7 +26,7 @@ from sitemapsmith.policy.verdict import PAGE_UNREACHABLE
 from sitemapsmith.rules.inventory import Inventory
 from sitemapsmith.rules.pages import ListedPage, PageCheck, copy_issues, entries_in, leftover_issues
 from sitemapsmith.rules.reach import Reach
-from sitemapsmith.text.display import plural
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import FileSource
 
@@ -45,7 +45,7 @@ class Audit:
         sitemap: list[Batch],
         inventory: Inventory | None,
     ) -> None:
-        self.remarks: list[str] = []
+        self.remarks: list[Message] = []
         self._options, self._sitemap, self._inventory = options, sitemap, inventory
         self._issues = list[Issue]()
         if isinstance(file_source, Disk) and options.crawl.verify:
@@ -68,19 +68,25 @@ class Audit:
         is_copy = self._seen.identity(url) != self._model.identity(url)
         return None if is_copy and not is_link else self._seen.alias_of(url, is_link)
 
-    def _apply_rules(self, gap: str | None = None) -> None:
+    def _apply_rules(self, gap: Message | None = None) -> None:
         """A `gap` says why some of the site's links were not seen."""
         seen, issues = self._seen, self._issues
         check = PageCheck(self._site, self._identity, self._entries, seen.fit)
         self.reach = Reach(self._site, self._identity, self._graph, check.pages)
         if self._sitemap[-1].coverage == Coverage.PARTIAL:
-            self.remarks.append("Not checked: page-not-listed, as not all the sitemap was read.")
+            self.remarks.append(
+                Message("Not checked: page-not-listed, as not all the sitemap was read.")
+            )
         else:
             issues += check.unlisted_issues(seen.original_of)
             issues += leftover_issues(self._site, self._unlisted_leftovers())
         if gap:
-            missed = "For the same reason, page-not-listed and link-broken may have missed pages."
-            self.remarks.append(f"Not checked: page-orphan, as {gap}. {missed}")
+            missed = Message(
+                "For the same reason, page-not-listed and link-broken may have missed pages."
+            )
+            self.remarks.append(
+                Message("Not checked: page-orphan, as {gap}. {missed}", gap=gap, missed=missed)
+            )
         else:
             issues += self.reach.orphan_issues()
         dead_files = self._files.dead_ends
@@ -92,7 +98,7 @@ class Audit:
         issues += [*self._files.broken_images, *self._files.outages]
         self.remarks += [*self.reach.remarks, *self._files.remarks]
 
-    def _unlisted_leftovers(self) -> dict[str, str]:
+    def _unlisted_leftovers(self) -> dict[str, Message]:
         """Return the reason for each page that seems left over, and that a build would not list."""
         return {
             url: found.reason
@@ -125,8 +131,11 @@ class Audit:
         self._add(map(graph.add, pages), are_served=False)
         if not folder.files_read:
             raise UsageError(
-                f"--pages needs the site's HTML files beside the sitemap, and {folder.path} has "
-                "none. To check the pages on the live site, give --verify instead."
+                Message(
+                    "--pages needs the site's HTML files beside the sitemap, and {path} has none. "
+                    "To check the pages on the live site, give --verify instead.",
+                    path=str(folder.path),
+                )
             )
         self.pages = seen.count
         named = {href for record, _ in seen.fit for _, href in record.alternates}
@@ -142,7 +151,7 @@ class Audit:
         from sitemapsmith.inputs.crawling import open_crawler
 
         options, site = self._options, site.with_base_only() if client.staging else site
-        gap = "only the pages of --children were fetched" if options.children else None
+        gap = Message("only the pages of --children were fetched") if options.children else None
         path = state_path(site, options.pages, None, ".check") if options.crawl.verify else None
         job = (
             sorted(_locs_in(self._sitemap)) if path else (),
@@ -154,7 +163,11 @@ class Audit:
             self._start(client.target, crawler.model, LinkGraph(site))
             listed = sorted({entry.url: entry for entry in self._entries}.values())
             if (sample := options.crawl.sample) and sample < len(listed):
-                gap = f"only a sample of {sample:,} of the {len(listed):,} pages was fetched"
+                gap = Message(
+                    "only a sample of {sample} of the {count} pages was fetched",
+                    sample=sample,
+                    count=len(listed),
+                )
                 listed = random.Random(0).sample(listed, sample)
             crawler.follower.follows_links = crawler.follower.follows_canonicals = not gap
             crawler.on_page, crawler.keeps_links = self._graph.add, path is not None
@@ -174,9 +187,11 @@ class Audit:
         self._issues += crawler.traps.issues(client.target)
         self._files = FileProbes(site, listed)
         if crawler.queue:
-            limit = f"--max-pages is {options.crawl.max_pages:,}"
-            cause = "the site is down" if crawler.is_down else limit
-            message = f"{len(crawler.queue):,} pages were not fetched: {cause}"
+            limit = Message("--max-pages is {limit}", limit=options.crawl.max_pages)
+            cause = Message("the site is down") if crawler.is_down else limit
+            message = Message(
+                "{count} pages were not fetched: {cause}", count=len(crawler.queue), cause=cause
+            )
             self._issues.append(Issue(PAGE_UNREACHABLE.unread, message, client.target))
         else:
             linked = filter(names_a_file, () if gap else self._graph.urls)
@@ -184,7 +199,7 @@ class Audit:
             self._files.fetch(files, crawler.fetcher, options.crawl, options.progress)
         # A page that was not read may hold the only link to another.
         unread = len(crawler.queue) + sum(bool(f.outage or f.is_off_limits) for f in pages)
-        gap = gap or (f"{plural(unread, 'page')} could not be read" if unread else None)
+        gap = gap or (Message("{pages:page} could not be read", pages=unread) if unread else None)
         self._apply_rules(gap)
 
 

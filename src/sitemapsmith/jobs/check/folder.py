@@ -9,7 +9,8 @@ from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.rules import Severity
 from sitemapsmith.pages.addresses import stem_and_ending
 from sitemapsmith.rules.sitemap import UNNAMED_SITEMAP
-from sitemapsmith.text.display import plural, shown_name
+from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.messages import Message
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import path_names
 from sitemapsmith.xml.strays import foreign_sitemaps, read_strays
@@ -40,10 +41,12 @@ def stray_events(disk: Disk, site: Site, read: list[Document]) -> Events:
             if is_new.any():
                 count += int(is_new.sum())
                 yield rows_where(batch, is_new)
-        rule, more = UNNAMED_SITEMAP, f"it alone lists {plural(count, 'URL')}"
+        rule, more = UNNAMED_SITEMAP, Message("it alone lists {urls:URL}", urls=count)
         if not count:
-            rule, more = rule.with_severity(Severity.ADVICE), "it lists no URL of its own"
-        yield Issue(rule, f"nothing names this sitemap, and {more}", stray.files[0])
+            rule, more = rule.with_severity(Severity.ADVICE), Message("it lists no URL of its own")
+        yield Issue(
+            rule, Message("nothing names this sitemap, and {more}", more=more), stray.files[0]
+        )
 
 
 def misplaced_child(disk: Disk | None, site: Site, child: Document) -> Issue | None:
@@ -55,4 +58,7 @@ def misplaced_child(disk: Disk | None, site: Site, child: Document) -> Issue | N
     # The folder that is checked may itself be the /sitemaps/ of the address.
     if (top + path)[-len(named) :] == named:
         return None
-    return Issue(MISSING_CHILD, f"the folder has it at /{'/'.join(path)}, which is another address")
+    return Issue(
+        MISSING_CHILD,
+        Message("the folder has it at /{path}, which is another address", path="/".join(path)),
+    )

@@ -31,7 +31,8 @@ from sitemapsmith.rules.inventory import Inventory
 from sitemapsmith.rules.scope import in_scope, is_excluded
 from sitemapsmith.rules.sitemap import FileCheck
 from sitemapsmith.sources.sitemap import sitemap_batches
-from sitemapsmith.text.display import plural, shown_name
+from sitemapsmith.text.display import shown_name
+from sitemapsmith.text.messages import Message, in_english
 from sitemapsmith.web.bucket_paths import AnyPath, local_path
 from sitemapsmith.xml.disk import Disk
 from sitemapsmith.xml.file_sources import FileSource, is_web
@@ -71,7 +72,8 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
         if not options.pages.ignore_robots and (robots := file_source.robots()):
             log.add(files.robots_issues(robots, options.pages.engine))
         remarks += (
-            f"Not checked: {url}, which another system serves." for url in walk.skipped_links
+            Message("Not checked: {url}, which another system serves.", url=url)
+            for url in walk.skipped_links
         )
 
         groups = _in_scope(log.finding_groups(), found, files.files, remarks)
@@ -106,15 +108,17 @@ def run_check(target: StrPath, site: SiteLike, options: CheckOptions) -> Report:
         complete=log.is_complete,
         fixed=fixed,
         pages=audit.pages if audit else None,
-        remarks=tuple(remarks),
+        remarks=tuple(map(in_english, remarks)),
     )
 
 
 def _in_scope(
-    groups: list[FindingGroup], site: Site, files: list[Document], remarks: list[str]
+    groups: list[FindingGroup], site: Site, files: list[Document], remarks: list[Message]
 ) -> list[FindingGroup]:
     if left_out := sum(len(group) for group in groups if group.rule == EXCLUDED):
-        remarks.append(f"Not checked: {plural(left_out, 'URL')}, by --include or --exclude.")
+        remarks.append(
+            Message("Not checked: {urls:URL}, by --include or --exclude.", urls=left_out)
+        )
     return [in_scope(group, site, files) for group in groups if group.rule != EXCLUDED]
 
 
@@ -137,7 +141,11 @@ def _leftovers(
 
 
 def _site_and_events(
-    site: SiteLike, file_source: FileSource, walk: Walk, options: CheckOptions, remarks: list[str]
+    site: SiteLike,
+    file_source: FileSource,
+    walk: Walk,
+    options: CheckOptions,
+    remarks: list[Message],
 ) -> tuple[Site, Events]:
     """Work out the site, from the first URLs if nothing else tells it. No event is lost."""
     events, base_url, for_pages = iter(walk), file_source.origin, options.checks_pages
@@ -152,8 +160,11 @@ def _site_and_events(
             elif path := _path_above(file_source.folder, own):
                 base_url += path
                 remarks.append(
-                    f"The folder is taken to be served at {base_url}/, as every URL starts so. "
-                    "If it is served elsewhere, those URLs are wrong; give --base-url to see."
+                    Message(
+                        "The folder is taken to be served at {base_url}/, as every URL starts so. "
+                        "If it is served elsewhere, those URLs are wrong; give --base-url to see.",
+                        base_url=base_url,
+                    )
                 )
         if for_pages and not base_url:
             require_site(site, urls)

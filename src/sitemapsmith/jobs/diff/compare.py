@@ -14,6 +14,7 @@ from sitemapsmith.jobs.output import Output
 from sitemapsmith.model.batch import Document
 from sitemapsmith.model.errors import UsageError
 from sitemapsmith.model.options import DiffFormat, DiffOptions
+from sitemapsmith.text.messages import Message, in_english
 from sitemapsmith.web.bucket_paths import any_path, is_inside
 from sitemapsmith.xml.file_sources import is_web
 
@@ -37,7 +38,7 @@ def run_diff(
         found,
         moves=migration.moves(found.removed) if migration else None,
         notes=[*before.notes, *after.notes],
-        hints=list(dict.fromkeys([*hints, *before.hints, *after.hints])),
+        hints=list(map(in_english, dict.fromkeys([*hints, *before.hints, *after.hints]))),
     )
 
 
@@ -102,8 +103,11 @@ def _refuse_copied_index(old: list[Document], new: list[Document]) -> None:
     is_copy = shares_children and not is_same_index
     if is_copy or any(map(_lies_beside_its_original, old)):
         raise UsageError(
-            f"{old[0].name} is an index whose children are the current files, so it cannot show "
-            "what has changed. Before a build, copy the whole folder, and give that as the old one."
+            Message(
+                "{name} is an index whose children are the current files, so it cannot show what "
+                "has changed. Before a build, copy the whole folder, and give that as the old one.",
+                name=old[0].name,
+            )
         )
 
 

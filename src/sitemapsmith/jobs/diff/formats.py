@@ -15,19 +15,28 @@ from sitemapsmith.reports.markdown import MOST_EXAMPLES, code, fitting, prose
 from sitemapsmith.reports.tables import Column, Sheet, csv_text, workbook
 from sitemapsmith.reports.words import Words
 from sitemapsmith.text.display import legible, legible_url
+from sitemapsmith.text.messages import Message
 
 MEANINGS = {
-    MoveOutcome.BROKEN: "It ends in an error. Redirect it to its successor, or answer 410.",
-    MoveOutcome.TO_HOME: "It redirects to the home page, which search engines take for an error. "
-    "Redirect it to its successor, or answer 410.",
-    MoveOutcome.TO_UNINDEXABLE: "It redirects to a page that cannot appear in search. Mend that "
-    "page, or redirect to another.",
-    MoveOutcome.TO_UNLISTED: "It redirects to a page that the new sitemap lacks. List that page.",
-    MoveOutcome.TEMPORARY: "Its redirect is only temporary. Answer 301 or 308 instead.",
-    MoveOutcome.STILL_LIVE: "It still shows a page. List it again, or redirect it.",
-    MoveOutcome.NOT_CHECKED: "It could not be followed to its end.",
-    MoveOutcome.GONE: "It answers 410, which says that it was removed on purpose.",
-    MoveOutcome.MOVED: "It redirects permanently to a page of the new sitemap.",
+    MoveOutcome.BROKEN: Message(
+        "It ends in an error. Redirect it to its successor, or answer 410."
+    ),
+    MoveOutcome.TO_HOME: Message(
+        "It redirects to the home page, which search engines take for an error. Redirect it to "
+        "its successor, or answer 410."
+    ),
+    MoveOutcome.TO_UNINDEXABLE: Message(
+        "It redirects to a page that cannot appear in search. Mend that page, or redirect to "
+        "another."
+    ),
+    MoveOutcome.TO_UNLISTED: Message(
+        "It redirects to a page that the new sitemap lacks. List that page."
+    ),
+    MoveOutcome.TEMPORARY: Message("Its redirect is only temporary. Answer 301 or 308 instead."),
+    MoveOutcome.STILL_LIVE: Message("It still shows a page. List it again, or redirect it."),
+    MoveOutcome.NOT_CHECKED: Message("It could not be followed to its end."),
+    MoveOutcome.GONE: Message("It answers 410, which says that it was removed on purpose."),
+    MoveOutcome.MOVED: Message("It redirects permanently to a page of the new sitemap."),
 }
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 _FIELDS = ("change", "url", "fields", "outcome", "target", "hops", "reason")
@@ -54,7 +63,7 @@ def difference_totals(found: Difference, words: Words) -> list[str]:
         )
     ]
     for outcome, count in _outcome_counts(found):
-        lines.append(f"{count:,} {outcome}: {words(MEANINGS[outcome])}")
+        lines.append(f"{count:,} {outcome}: {words.of(MEANINGS[outcome])}")
     return lines
 
 
@@ -96,7 +105,9 @@ def _as_xlsx(found: Difference, words: Words) -> Iterator[bytes]:
         rows.with_columns(mapped(rows["change"], words), legible_urls(rows["target"]))
         for rows in _frames(found, words)
     )
-    counts = [(str(outcome), n, words(MEANINGS[outcome])) for outcome, n in _outcome_counts(found)]
+    counts = [
+        (str(outcome), n, words.of(MEANINGS[outcome])) for outcome, n in _outcome_counts(found)
+    ]
     counts = counts or [(words(kind), count, "") for kind, count in found.counts.items()]
     about = {
         "outcome": Column(words("Outcome"), 18),
@@ -111,7 +122,7 @@ def _as_xlsx(found: Difference, words: Words) -> Iterator[bytes]:
 def _as_markdown(found: Difference, words: Words) -> Iterator[str]:
     kinds: dict[str, tuple[Sequence[str | Move], int]] = {}  # the first ones, and the total
     for outcome, total in _outcome_counts(found):
-        title = f"`{outcome}` ({total:,}): {prose(words(MEANINGS[outcome]))}"
+        title = f"`{outcome}` ({total:,}): {prose(words.of(MEANINGS[outcome]))}"
         kinds[title] = [move for move in found.moves or () if move.outcome == outcome], total
     for kind, total in found.counts.items():
         if total and not (kind == "removed" and found.moves):
@@ -152,7 +163,7 @@ def _hops(move: Move) -> str:
 
 
 def _reason(move: Move, words: Words) -> str | None:
-    return move.reason and legible(words.message(move.reason))
+    return move.reason and legible(words.of(move.reason))
 
 
 def _described(move: Move, words: Words) -> str:

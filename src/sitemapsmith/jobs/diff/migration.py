@@ -39,10 +39,11 @@ from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.policy.front_page import is_front_page
 from sitemapsmith.policy.verdict import SOFT_404
 from sitemapsmith.text.encoding import comparison_key, percent_encode
+from sitemapsmith.text.messages import Message, in_english
 from sitemapsmith.text.secrets import hide_secrets
 from sitemapsmith.web.client import Client
 
-_FOREIGN = "it is on neither of the two sites"
+_FOREIGN = Message("it is on neither of the two sites")
 _GONE, _SERVER_ERROR = 410, 500
 
 
@@ -63,7 +64,9 @@ class Migration:
     def __init__(self, old: Side, new: Side, given: Site | None, options: BuildOptions) -> None:
         base_url = given.base_url if given else None
         if not old.pages:
-            raise UsageError("The old sitemap lists no URL, so --verify has nothing to follow.")
+            raise UsageError(
+                Message("The old sitemap lists no URL, so --verify has nothing to follow.")
+            )
         new_origin = new.origin or old.origin or origin_of(require_site(given).base_url)
         old_origin, new_address = old.origin or new_origin, new.address
         is_old_given = _is_one_site(base_url, old_origin)
@@ -85,7 +88,11 @@ class Migration:
                 _server(old, old_origin, old.address, given, gets_credentials=is_old_named)
             )
         self.hints = [
-            f"The pages of {server.site.base_url} were asked for at {origin_of(server.address)}/."
+            Message(
+                "The pages of {base_url} were asked for at {origin}/.",
+                base_url=server.site.base_url,
+                origin=origin_of(server.address),
+            )
             for server in self._servers
             if server.is_staging
         ]
@@ -103,7 +110,7 @@ class Migration:
 
         def move(url: str, chain: list[PageRecord]) -> Move:
             if not chain:
-                return Move(url, MoveOutcome.NOT_CHECKED, None, [], _FOREIGN)
+                return Move(url, MoveOutcome.NOT_CHECKED, None, [], in_english(_FOREIGN))
             chain[-1] = unless_a_notice(chain[-1], model)
             end, key = chain[-1], _key(chain[-1].url)
             own = end._replace(canonical=None) if _key(end.canonical or "") == key else end
@@ -112,7 +119,13 @@ class Migration:
             )
             target = end.redirect or (end.url if len(chain) > 1 else None)
             hops = [Hop(hide_secrets(hop.url), hop.status) for hop in chain]
-            return Move(url, outcome, target and hide_secrets(target), hops, reason)
+            return Move(
+                url,
+                outcome,
+                target and hide_secrets(target),
+                hops,
+                in_english(reason) if reason else None,
+            )
 
         found = (chains.of(address) if address else [] for address in addresses)
         return list(map(move, map(hide_secrets, removed), found))
@@ -147,7 +160,7 @@ def _server(
     side: Side, origin: str, address: str | None, given: Site | None, gets_credentials: bool
 ) -> _Server:
     site = given if given and _is_one_site(given.base_url, origin) else Site(origin)
-    whole = require_web_url(address or site.base_url, "The address").href
+    whole = require_web_url(address or site.base_url, Message("The address")).href
     return _Server(site, whole, gets_credentials=gets_credentials, named_by=side.download)
 
 
@@ -191,7 +204,7 @@ def _key(url: str) -> str:
 
 class _Ending(NamedTuple):
     outcome: MoveOutcome
-    reason: str | None = None
+    reason: Message | None = None
 
 
 def _ending_of(
@@ -213,8 +226,8 @@ def _ending_of(
     if end.status == _GONE and is_permanent and start.rstrip("/") == path.rstrip("/"):
         return _Ending(MoveOutcome.GONE)
     soft_404 = objection.message if objection and objection.rule.name == SOFT_404.name else None
-    if failure := end.broken or end.outage or soft_404:
-        return _Ending(MoveOutcome.BROKEN, failure)
+    if (failure := end.broken or end.outage) or soft_404:
+        return _Ending(MoveOutcome.BROKEN, failure.message if failure else soft_404)
     if not redirects:
         return _Ending(MoveOutcome.STILL_LIVE, objection.message if objection else None)
     # With a query, the home page's path is a page of its own only if the sitemap lists it.
@@ -228,18 +241,21 @@ def _ending_of(
     return _Ending(MoveOutcome.MOVED if is_permanent else MoveOutcome.TEMPORARY)
 
 
-def _doubt_about(end: PageRecord, has_moved: bool) -> str | None:
+def _doubt_about(end: PageRecord, has_moved: bool) -> Message | None:
     if end.redirect:
-        return f"it leads to {origin_of(end.redirect)}, which is neither of the two sites"
+        return Message(
+            "it leads to {origin}, which is neither of the two sites",
+            origin=origin_of(end.redirect),
+        )
     if end.is_off_limits or (end.is_blocked and not has_moved):
-        return "robots.txt disallows it"
+        return Message("robots.txt disallows it")
     status = end.status or 0
     is_failure = status == _SERVER_ERROR or (
         status > _SERVER_ERROR and status not in PASSING_STATUSES
     )
-    if end.is_refused:
-        return end.broken
-    return None if is_failure else end.outage
+    if end.broken and end.is_refused:
+        return end.broken.message
+    return end.outage.message if end.outage and not is_failure else None
 
 
 def _is_permanent(hop: PageRecord) -> bool:

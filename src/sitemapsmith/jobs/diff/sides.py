@@ -38,6 +38,7 @@ from sitemapsmith.sources.frames import repeatable
 from sitemapsmith.sources.rows import BAD_ROW
 from sitemapsmith.sources.sitemap import sitemap_batches
 from sitemapsmith.text.display import place, shown_name
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import any_path
 from sitemapsmith.xml.disk import Disk, head_of
 from sitemapsmith.xml.file_sources import is_web, looks_like_a_page, names_a_sitemap
@@ -60,7 +61,7 @@ class Side:
     address: str | None = None  # of a sitemap on the web
     files: list[Document] = field(default_factory=list)
     notes: list[NoteGroup] = field(default_factory=list)
-    hints: list[str] = field(default_factory=list)
+    hints: list[Message] = field(default_factory=list)
     download: str | None = None  # the address of a table on the web
 
     @property
@@ -190,10 +191,21 @@ class OtherSource:
         """A failed export must not pass for one whose pages have all been dealt with."""
         if damaged := next((g.example for g in notes if g.example.rule == BAD_ROW.name), None):
             where = place(damaged.file, damaged.line)
-            raise IncompleteError(f"{where}: {damaged.message}. {BAD_ROW.remedy}")
+            raise IncompleteError(
+                Message(
+                    "{where}: {message}. {remedy}",
+                    where=where,
+                    message=damaged.message,
+                    remedy=Message(BAD_ROW.remedy),
+                )
+            )
         if not count:
-            name = ", ".join(map(shown_name, self._locations)) or "The source"
-            error = UsageError(f"{name} has no URL to compare. Check the export, and its options.")
+            name = ", ".join(map(shown_name, self._locations)) or Message("The source")
+            error = UsageError(
+                Message(
+                    "{name} has no URL to compare. Check the export, and its options.", name=name
+                )
+            )
             error.notes = notes
             raise error
 

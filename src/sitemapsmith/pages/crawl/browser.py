@@ -12,6 +12,7 @@ from sitemapsmith.clean.origins import parse_web_url
 from sitemapsmith.model.errors import UsageError, missing_extra
 from sitemapsmith.model.options import CrawlOptions
 from sitemapsmith.pages.html import MAX_PAGE_BYTES
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.client import USER_AGENT, Body, Client, Response
 
 try:
@@ -63,8 +64,11 @@ async def rendering(
             )
         except Error as error:
             raise UsageError(
-                f"--render cannot start Chromium: {error.message.splitlines()[0]} "
-                "Install it or Chrome, or give its path with --chromium."
+                Message(
+                    "--render cannot start Chromium: {cause} Install it or Chrome, or give "
+                    "its path with --chromium.",
+                    cause=error.message.splitlines()[0],
+                )
             ) from None
         try:
             yield partial(_render, browser, client, options.render_wait)

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
+from sitemapsmith.model.failures import Cause, Failure
 from sitemapsmith.model.options import CrawlOptions, Progress
 from sitemapsmith.model.records import PageRecord, Wanted
 from sitemapsmith.pages.crawl.fetch import Download, Fetcher, finished
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.client import MAX_REDIRECTS, REDIRECT_LOOP
 
 # A server that gives no answer at all so often is down, and each further request would wait long.
@@ -35,8 +37,8 @@ class Chains:
         """Fetch a hop at a time, so that a page to which thousands redirect is requested once."""
         waiting = list(dict.fromkeys(urls))
         for url in waiting[self._options.max_pages :]:
-            limit = f"not requested: --max-pages is {self._options.max_pages:,}"
-            self._answers[url] = PageRecord(url, outage=limit)
+            limit = Message("not requested: --max-pages is {limit}", limit=self._options.max_pages)
+            self._answers[url] = PageRecord(url, outage=Failure(limit))
         for _ in range(MAX_REDIRECTS + 1):
             by_fetcher = defaultdict(list)
             for url in waiting:
@@ -81,9 +83,9 @@ class Chains:
 
     async def _download(self, fetcher: Fetcher, url: str) -> Download:
         if self._silences[fetcher] >= _SILENCES_IN_A_ROW:
-            return PageRecord(url, outage="not requested: the site is down")
+            return PageRecord(url, outage=Failure(Message("not requested: the site is down")))
         download = await fetcher.download(url, self._wanted)
         outage = download.outage if isinstance(download, PageRecord) else None
-        is_silent = (outage or "").startswith(("timed out", "no answer"))
+        is_silent = outage is not None and outage.cause == Cause.SILENCE
         self._silences[fetcher] = self._silences[fetcher] + 1 if is_silent else 0
         return download

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from sitemapsmith.clean.documents import names_a_document, names_a_file
 from sitemapsmith.model.options import CrawlOptions, Progress
-from sitemapsmith.model.records import NOT_HTML, Kind, PageRecord, Rank, Wanted
+from sitemapsmith.model.records import Kind, NonPage, PageRecord, Rank, Wanted
 from sitemapsmith.pages import wording
 from sitemapsmith.pages.classify import classify, is_listed, is_ruled_out, is_shell, unless_a_notice
 from sitemapsmith.pages.crawl.fetch import Download, Fetcher, finished
@@ -24,18 +24,19 @@ from sitemapsmith.pages.crawl.frontier import Frontier, Visit, VisitResult, comm
 from sitemapsmith.pages.crawl.redirects import Redirects, is_temporary, names_in_query
 from sitemapsmith.pages.crawl.sessions import Sessions
 from sitemapsmith.pages.crawl.state import CrawlState
-from sitemapsmith.pages.crawl.traps import Traps
+from sitemapsmith.pages.crawl.traps import Trap, Traps
 from sitemapsmith.pages.crawl.trials import Trials
 from sitemapsmith.pages.shapes import Address
 from sitemapsmith.pages.site_model import SiteModel
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 _ROUND = 1000  # addresses
 # Asking on would only add to the load of a site that is down, or that fails more than it answers.
 _FAILURES_IN_A_ROW = 12
 _MANY_FAILURES = 40
 _STEADY_ANSWERS = 3  # a temporary redirect that leads to one page so often is not random
-_HIDING_KINDS = (Kind.ERROR, Kind.NO_PAGE)
+_HIDING_KINDS = (Kind.ERROR, Kind.NO_PAGE, Kind.HOSTS_ERROR_PAGE, Kind.UNREQUESTED)
 
 SECONDS_BETWEEN_REPORTS = 0.25
 _RECENT_PAGES = 100  # a report of progress names the shapes of so many pages
@@ -61,7 +62,7 @@ class Crawler:
         self.fetcher, self.state, self._progress = fetcher, state, progress
         self._site, self._options, self._wanted = site, options, wanted
         self.fetched = 0
-        self.failures: Counter[str] = Counter()  # by cause
+        self.failures: Counter[Message] = Counter()  # by cause
         self.is_down = self.keeps_links = False
         self.on_page: Callable[[PageRecord], object] = lambda record: None
         self.model = SiteModel(site, state.record_of, ignores_canonical=fetcher.ignores_canonical)
@@ -122,7 +123,9 @@ class Crawler:
             if self.follower.is_only_followed(record.url):
                 continue
             if record.canonical and self._leads_back(record.canonical, record.url):
-                fault = f"its canonical, {record.canonical}, redirects back to it"
+                fault = Message(
+                    "its canonical, {canonical}, redirects back to it", canonical=record.canonical
+                )
                 yield record._replace(canonical=None, bad_canonical=fault)
             else:
                 yield unless_a_notice(record, self.model)
@@ -148,7 +151,9 @@ class Crawler:
 
     def _restore(self) -> None:
         """What gave no page may have come from the very trouble that stopped the crawl."""
-        self.traps.found = self.state.traps()
+        self.traps.found = {
+            kind: (url, Trap(trap)) for kind, (url, trap) in self.state.traps().items()
+        }
         for record, _ in self.state.pages():
             self.model.add(record)
         unfit = [r.url for r, _ in self.state.pages() if not self._is_settled(r)]
@@ -250,7 +255,7 @@ class Crawler:
     async def _take_in(self, visit: Visit, record: PageRecord) -> _Answer:
         if not visit.is_required and self._is_file(visit.url) and self._is_no_file(record):
             # A file's failure is no outage of the pages, and a check asks for each file anyway.
-            record = PageRecord(visit.url, not_a_page=NOT_HTML, is_requested=False)
+            record = PageRecord(visit.url, not_a_page=NonPage.NOT_HTML, is_requested=False)
         if not record.is_requested:
             self.state.done(record, self.traps.found)
             return _Answer(visit, record)
@@ -295,7 +300,7 @@ class Crawler:
         self._recent.append(record.url)
         self._failures_in_a_row = self._failures_in_a_row + 1 if record.outage else 0
         if record.outage:
-            self.failures[record.outage] += 1
+            self.failures[record.outage.message] += 1
             self.is_down = await self._seems_down() or self.is_down
         else:
             self._last_answered = record.url
@@ -343,7 +348,7 @@ class Crawler:
             else:
                 self.traps.note_unrequested(visit)
                 self._note_variant(visit.url, plain)
-                kind = NOT_HTML if self._is_file(visit.url) else None
+                kind = NonPage.NOT_HTML if self._is_file(visit.url) else None
                 record = PageRecord(visit.url, not_a_page=kind, is_requested=False)
                 self.state.done(record, self.traps.found)
         return bool(self.queue)

@@ -24,12 +24,13 @@ from sitemapsmith.policy.verdict import (
     few_of,
 )
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 
 
 class _Way(NamedTuple):
     """Something that a listed page did, which is believed of so many pages and no more."""
 
-    cause: str
+    cause: Message
     believed: float
     shared: object = None  # what the pages have in common, where the cause does not say it
 
@@ -53,7 +54,7 @@ class Evidence:
     """What the answers of the listed pages amount to. `doubts` and `targets` go by key."""
 
     leaving: list[str] = field(default_factory=list)  # URLs, on the strength of one answer
-    doubts: dict[str, str] = field(default_factory=dict)  # why the entry stays as it is
+    doubts: dict[str, Message] = field(default_factory=dict)  # why the entry stays as it is
     suspects: list[str] = field(default_factory=list)  # doubted URLs that did answer
     targets: set[str] = field(default_factory=set)  # where the doubted redirects lead
 
@@ -67,7 +68,7 @@ def weigh(
     model: SiteModel,
 ) -> Evidence:
     """With `believes_all`, only a page that gave no answer is in doubt."""
-    failures: dict[str, str] = {}
+    failures: dict[str, Message] = {}
     answers: list[_ListedAnswer] = []
     targets, shown = redirects.targets(), dict[str, object]()
     for record in pages:
@@ -75,7 +76,7 @@ def weigh(
         if key in targets and not (objection_to(record) or is_shell(record)):
             shown[key] = record.canonical or model.content_of(record)
         if record.outage:
-            failures[key] = record.outage
+            failures[key] = record.outage.message
         elif key in listed:
             objection, body = objection_to(record), _body_of(record, model)
             is_error = _is_an_error(record, model)
@@ -109,16 +110,19 @@ def weigh(
 
 def sent_away_together(
     pages: Iterable[PageRecord], asked: Collection[str], redirects: Redirects, model: SiteModel
-) -> dict[str, str]:
+) -> dict[str, Message]:
     """Return the doubts about URLs with no entry to lose. Only what most of them do is doubted."""
     causes = {}
     for record in pages:
         key = comparison_key(record.url)
         if key in asked and _is_an_error(record, model):
-            causes[key] = "an error page"
+            causes[key] = Message("an error page")
         elif key in asked and record.redirect and (end := redirects.end_of(record.url)):
             is_about_the_visit = is_temporary(record) or names_in_query(end, record.url)
-            causes[key] = f"a redirect to {end.partition('?')[0] if is_about_the_visit else end}"
+            causes[key] = Message(
+                "a redirect to {url}",
+                url=end.partition("?")[0] if is_about_the_visit else end,
+            )
     counts = Counter(causes.values())
     return {key: why for key, why in causes.items() if counts[why] > max(FEW, len(asked) / 2)}
 
@@ -144,7 +148,7 @@ def _body_of(record: PageRecord, model: SiteModel) -> int:
 
 def _ways_of(
     answer: _ListedAnswer,
-    failures: dict[str, str],
+    failures: dict[str, Message],
     shown: dict[str, object],
     redirects: Redirects,
     listed: Container[str],
@@ -153,33 +157,44 @@ def _ways_of(
     """`shown` tells apart the pages with content that redirects lead to."""
     record, objection = answer.record, answer.objection
     rule = objection and objection.rule
-    if record.is_refused:
-        yield _Way(str(record.broken), 1, "refused")
+    if record.broken and record.is_refused:
+        yield _Way(record.broken.message, 1, "refused")
     elif record.broken and record.status not in GONE_STATUSES:
-        yield _Way(record.broken, 0)
+        yield _Way(record.broken.message, 0)
     elif rule == PAGE_REDIRECTS:
         end = redirects.end_of(record.url)
         if end is None or end in failures:
-            yield _Way(f"a redirect that ends in {failures[end] if end else 'a loop'}", 0)
+            yield _Way(
+                Message(
+                    "a redirect that ends in {failure}",
+                    failure=failures[end] if end else Message("a loop"),
+                ),
+                0,
+            )
         elif is_temporary(record):
             # A challenge may give each visit an address of its own, so all those count together.
             is_steady = comparison_key(record.url) not in redirects.unsteady
             is_a_page = end in shown and is_steady and not names_in_query(end, record.url)
             shared = ("page", shown[end]) if is_a_page else "diverted"
-            yield _Way(f"a redirect to {end.partition('?')[0]}", 1, shared)
+            yield _Way(Message("a redirect to {url}", url=end.partition("?")[0]), 1, shared)
         else:
             address = end.partition("?")[0] if names_in_query(end, record.url) else end
             # Retired pages go to one that is listed, such as their category; a notice is new.
-            yield _Way(f"a permanent redirect to {address}", few if end in listed else FEW)
+            yield _Way(
+                Message("a permanent redirect to {address}", address=address),
+                few if end in listed else FEW,
+            )
     elif answer.is_error and not record.noindex:
         # A site whose database is down may say so of every page.
-        yield _Way("an error page", few)
+        yield _Way(Message("an error page"), few)
     elif rule == PAGE_NOT_CANONICAL:  # duplicates have one body, and so say nothing by it
-        yield _Way(f"a canonical link to {record.canonical}", few)
+        yield _Way(Message("a canonical link to {canonical}", canonical=str(record.canonical)), few)
     elif answer.body:
-        yield _Way("the very same body as other pages", 1 if objection else few, answer.body)
+        yield _Way(
+            Message("the very same body as other pages"), 1 if objection else few, answer.body
+        )
         # A notice or a challenge may differ from page to page, as by a request's ID.
         if rule == PAGE_NOINDEX:
-            yield _Way(f"noindex and the title '{record.title.strip()}'", few)
+            yield _Way(Message("noindex and the title '{title}'", title=record.title.strip()), few)
         elif rule == NOT_A_PAGE and objection:
-            yield _Way(f"no page, as {objection.message}", few)
+            yield _Way(Message("no page, as {message}", message=objection.message), few)

@@ -9,9 +9,10 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.documents import is_document_type, names_a_document
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
+from sitemapsmith.model.failures import Failure
 from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import CrawlOptions, PageOptions
-from sitemapsmith.model.records import NOT_HTML, PageRecord, Wanted
+from sitemapsmith.model.records import NonPage, PageRecord, Wanted
 from sitemapsmith.pages import html
 from sitemapsmith.pages.addresses import Joiner
 from sitemapsmith.pages.crawl.parsing import Parser, ParserPool, Unparsed
@@ -23,6 +24,7 @@ from sitemapsmith.pages.declarations import (
 )
 from sitemapsmith.policy.robots import Robots
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.client import (
     MAX_REDIRECTS,
     REDIRECT_LOOP,
@@ -83,7 +85,12 @@ class Fetcher:
         """Return once the next request can be made, though the page may still be being parsed."""
         robots = await self.robots_of(origin_of(url)) if self._obeys_robots else Robots()
         if robots.failure:
-            return PageRecord(url, outage=f"robots.txt cannot be had: {robots.failure}")
+            return PageRecord(
+                url,
+                outage=Failure(
+                    Message("robots.txt cannot be had: {failure}", failure=robots.failure)
+                ),
+            )
         if not robots.allows(url, self._engine):
             return PageRecord(url, is_blocked=True)
         if not robots.allows(url, AGENT):
@@ -107,13 +114,17 @@ class Fetcher:
             record = content
         elif response.is_success:  # a bot wall answers 202
             return PageRecord(
-                url, status=status, outage=f"{response.problem}, in place of the page"
+                url,
+                status=status,
+                outage=Failure(
+                    Message("{message}, in place of the page", message=response.failure.message)
+                ),
             )
         elif response.is_outage and response.error != REDIRECT_LOOP:
-            return PageRecord(url, status=status, outage=response.problem)
+            return PageRecord(url, status=status, outage=response.failure)
         else:
             return PageRecord(
-                url, status=status, broken=response.problem, is_refused=response.is_refusal
+                url, status=status, broken=response.failure, is_refused=response.is_refusal
             )
         return self._with_headers(record, response)
 
@@ -149,17 +160,19 @@ class Fetcher:
         if not _PAGE.wanted(kind):
             name = response.headers.get("Content-Disposition", "").rstrip('"; ')
             is_document = is_document_type(kind) or any(map(names_a_document, (url, name)))
-            not_a_page = None if is_document and self.lists_documents else NOT_HTML
+            not_a_page = None if is_document and self.lists_documents else NonPage.NOT_HTML
             return PageRecord(url, status=200, not_a_page=not_a_page, engine=self._engine)
         data = response.body.read()
         if not data and "Refresh" not in response.headers:
-            return PageRecord(url, outage="HTTP 200, but with an empty body")
+            return PageRecord(url, outage=Failure(Message("HTTP 200, but with an empty body")))
         if self.render:
             response.body.seek(0)
             try:
                 data, landed = await self.render(address, response)
             except TimeoutError:
-                return PageRecord(url, outage="the browser did not finish the page in time")
+                return PageRecord(
+                    url, outage=Failure(Message("the browser did not finish the page in time"))
+                )
             if (final := self.site.cleaner.clean(self._inward(landed))[0]) != url:
                 return PageRecord(url, status=200, redirect=final)
             kind = "text/html; charset=utf-8"

@@ -16,10 +16,11 @@ from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
 from sitemapsmith.model.batch import Alias, Batch
 from sitemapsmith.model.errors import IncompleteError
+from sitemapsmith.model.failures import Failure
 from sitemapsmith.model.issues import Issue
 from sitemapsmith.model.options import BuildOptions
 from sitemapsmith.model.page import Page
-from sitemapsmith.model.records import NO_DOCUMENT, NOT_HTML, PageRecord
+from sitemapsmith.model.records import NonPage, PageRecord
 from sitemapsmith.pages.classify import is_shell
 from sitemapsmith.pages.crawl.crawler import Crawler
 from sitemapsmith.pages.crawl.evidence import Evidence, sent_away_together, weigh
@@ -42,27 +43,33 @@ from sitemapsmith.policy.verdict import (
 )
 from sitemapsmith.sources.nested import nested_batch
 from sitemapsmith.sources.records import page_columns
-from sitemapsmith.text.display import plural, shorten
+from sitemapsmith.text.display import shorten
 from sitemapsmith.text.encoding import comparison_key
+from sitemapsmith.text.messages import Message, joined, sentences
 from sitemapsmith.web.client import NO_BODY, Client
 from sitemapsmith.xml.remote import Served
 from sitemapsmith.xml.walk import pages_in
 
 _FEW_PAGES = 5
-_SHELL_HINT = "The pages are empty shells that scripts fill. Add --render to run the scripts."
-_IN_PLACE = "listed pages were sent here in place of an answer"
-_DROPPED_EVERYWHERE = (
+_NAMED_SHAPES = 5
+_SHELL_HINT = Message(
+    "The pages are empty shells that scripts fill. Add --render to run the scripts."
+)
+
+_DROPPED_EVERYWHERE = Message(
     "These parameters did not change the pages on which they were tried, so addresses are listed "
     "without them"
 )
-_DROPPED_IN_PLACES = (
+_DROPPED_IN_PLACES = Message(
     "Some addresses are listed without parameters that did not change their page, while others "
     "keep them"
 )
 _DEAD_END_REMEDIES = {
-    verdict.PAGE_BLOCKED: " If this is staging, add --ignore-robots, and the real --base-url.",
-    verdict.PAGE_NOT_CHECKED: " Add a group for User-agent: sitemapsmith that allows it.",
-    verdict.PAGE_REDIRECTS: " Start from there, with that as the base URL.",
+    verdict.PAGE_BLOCKED: Message(
+        "If this is staging, add --ignore-robots, and the real --base-url."
+    ),
+    verdict.PAGE_NOT_CHECKED: Message("Add a group for User-agent: sitemapsmith that allows it."),
+    verdict.PAGE_REDIRECTS: Message("Start from there, with that as the base URL."),
 }
 
 _PAGES_AT_A_TIME = 5000
@@ -73,7 +80,11 @@ def landing_base(client: Client) -> str:
     start = client.target
     response = client.run(client.follow(start, NO_BODY))
     if response.status != 200:
-        raise IncompleteError(f"Cannot crawl {start}: {response.problem}.")
+        raise IncompleteError(
+            Message(
+                "Cannot crawl {start}: {message}.", start=start, message=response.failure.message
+            )
+        )
     origin, path = origin_of(response.url), start.removeprefix(origin_of(start)).partition("?")[0]
     # / may lead to /ko/, but the site is still all of /.
     folders = (path.rstrip("/") + "/", path[: path.rindex("/") + 1], "/")
@@ -90,11 +101,11 @@ class CrawlSource:
         self._spared: list[str] = []  # the URLs that were not worth a request
         self._asked: set[str] = set()  # the keys of a list that is verified
         self._evidence = Evidence()
-        self._first_refusals: Counter[str] = Counter()  # with no live sitemap to judge them by
+        self._first_refusals: Counter[Message] = Counter()  # with no live sitemap to judge them by
         self._kept: list[Page] = []
         self._issues: list[Issue] = []
         self._unreachable: list[Issue] = []
-        self._hints: list[str] = []
+        self._hints: list[Message] = []
 
     def batches(
         self,
@@ -186,24 +197,32 @@ class CrawlSource:
     def _believed(self) -> Iterator[PageRecord]:
         """Yield what each page is taken to have answered. One in doubt keeps its entry."""
         crawler, evidence, secret_links = self._crawler, self._evidence, set[str]()
-        unasked = (PageRecord(v.url, outage="the crawl stopped before it") for v in crawler.queue)
+        unasked = (
+            PageRecord(v.url, outage=Failure(Message("the crawl stopped before it")))
+            for v in crawler.queue
+        )
         for record in chain(crawler.pages(), unasked):
             key = comparison_key(record.url)
             secret_links.update(record.secret_links)
-            if record.is_refused and (not self._live or (self._asked and key not in self._live)):
-                self._first_refusals[str(record.broken)] += 1
+            refusal = record.broken if record.is_refused else None
+            if refusal and (not self._live or (self._asked and key not in self._live)):
+                self._first_refusals[refusal.message] += 1
             is_telling = crawler.fetched < _FEW_PAGES or key in evidence.doubts
             if is_telling and is_shell(record) and not self._options.render:
                 self._hints.append(_SHELL_HINT)
-            if why := record.outage or evidence.doubts.get(key):
-                record = PageRecord(record.url, outage=why)
+            if why := record.outage.message if record.outage else evidence.doubts.get(key):
+                record = PageRecord(record.url, outage=record.outage or Failure(why))
                 self._unreachable.append(
                     Issue(PAGE_UNREACHABLE, why, self._start, None, record.url)
                 )
             elif key in evidence.targets and key not in self._live and key not in self._asked:
-                record = record._replace(not_a_page=_IN_PLACE)
-            elif record.not_a_page == NOT_HTML and key in self._asked and key not in self._live:
-                record = record._replace(not_a_page=NO_DOCUMENT)
+                record = record._replace(not_a_page=NonPage.DIVERSION)
+            elif (
+                record.not_a_page == NonPage.NOT_HTML
+                and key in self._asked
+                and key not in self._live
+            ):
+                record = record._replace(not_a_page=NonPage.NO_DOCUMENT)
             elif not (record.is_requested or record.not_a_page or names_an_action(record.url)):
                 self._spared.append(record.url)
             live = self._live.get(key)
@@ -224,10 +243,13 @@ class CrawlSource:
         crawler = self._crawler
         self._issues += crawler.traps.issues(self._start)
         if crawler.resumed:
-            pages = plural(crawler.resumed, "page")
-            self._hints.append(f"Went on from an earlier crawl's {pages}.")
+            self._hints.append(
+                Message("Went on from an earlier crawl's {count:page}.", count=crawler.resumed)
+            )
         if self._evidence.suspects:
-            self._hints.append("If the pages whose entries were kept are gone, add --allow-shrink.")
+            self._hints.append(
+                Message("If the pages whose entries were kept are gone, add --allow-shrink.")
+            )
         if idle := self._idle_names():
             listed = chain(self.seen.listed_urls(), (page.loc for page in self._kept))
             names = {name for url in listed if "?" in url for name in Address.of(url).names}
@@ -236,7 +258,10 @@ class CrawlSource:
             self._hints.append(_spared_hint(self._spared))
         if crawler.follower.is_cut_by_depth:
             self._hints.append(
-                f"Links beyond --max-depth {self._options.max_depth} were not followed."
+                Message(
+                    "Links beyond --max-depth {limit} were not followed.",
+                    limit=self._options.max_depth or 0,
+                )
             )
         globs = crawler.follower.matched_globs
         return Batch(self._start, issues=self._issues, hints=self._hints, matched_globs=globs)
@@ -256,8 +281,10 @@ class CrawlSource:
         record = next(self._crawler.pages())._replace(canonical=None)
         if objection := self.seen.objection_to(record):
             self._crawler.state.discard()
-            cause = f"{objection.message}.{_DEAD_END_REMEDIES.get(objection.rule, '')}"
-            raise IncompleteError(f"The crawl got no further than {record.url}: {cause}")
+            message = Message(
+                "The crawl got no further than {url}: {why}.", url=record.url, why=objection.message
+            )
+            raise IncompleteError(sentences(message, _DEAD_END_REMEDIES.get(objection.rule)))
 
     def _refusal(self) -> IncompleteError | None:
         crawler, limit = self._crawler, self._options.max_pages
@@ -265,56 +292,85 @@ class CrawlSource:
         if self._options.allow_partial:
             return None
         if crawler.is_down or failures > min(few_of(crawler.fetched), crawler.fetched / 2):
-            pages, causes = plural(crawler.fetched, "page"), _commonest(crawler.failures)
-            cause = f"{failures:,} of {pages} failed ({causes}). Run it again"
+            cause = Message(
+                "{failures} of {pages:page} failed ({causes}). Run it again",
+                failures=failures,
+                pages=crawler.fetched,
+                causes=_commonest(crawler.failures),
+            )
         elif crawler.queue:
-            cause = f"{len(crawler.queue):,} pages lie past --max-pages {limit:,}. Raise the limit"
+            cause = Message(
+                "{count} pages lie past --max-pages {limit}. Raise the limit",
+                count=len(crawler.queue),
+                limit=limit,
+            )
         else:
             return None
         return IncompleteError(
-            f"Nothing was published, as the crawl is not whole: {cause} to go on from here, "
-            "or add --allow-partial."
+            Message(
+                "Nothing was published, as the crawl is not whole: {cause} to go on from here, or "
+                "add --allow-partial.",
+                cause=cause,
+            )
         )
 
     def _outage(self) -> IncompleteError | None:
         if self._live or self._evidence.doubts:
             causes = Counter(self._evidence.doubts.values()) + self._first_refusals
             pages = len(self._asked or self._live)
-            remedy = "--allow-partial to keep their entries, or --allow-shrink if they are gone"
+            remedy = Message(
+                "--allow-partial to keep their entries, or --allow-shrink if they are gone"
+            )
         else:
             causes, pages = self._first_refusals, self._crawler.fetched
-            remedy = "--exclude or --allow-partial, if they are private"
+            remedy = Message("--exclude or --allow-partial, if they are private")
         if causes.total() > few_of(pages) and not self._options.allow_partial:
-            shells = f" {_SHELL_HINT}" if _SHELL_HINT in self._hints else ""
-            return IncompleteError(
-                f"Nothing was published, as the site seems to have an outage: {causes.total():,} "
-                f"of {pages:,} pages gave no page of their own ({_commonest(causes)}).{shells} "
-                f"Run it again once the site is well, or add {remedy}."
+            outage = Message(
+                "Nothing was published, as the site seems to have an outage: {count} of {pages} "
+                "pages gave no page of their own ({causes}).",
+                count=causes.total(),
+                pages=pages,
+                causes=_commonest(causes),
             )
+            shells = _SHELL_HINT if _SHELL_HINT in self._hints else None
+            again = Message("Run it again once the site is well, or add {remedy}.", remedy=remedy)
+            return IncompleteError(sentences(outage, shells, again))
         return None
 
 
-def _parameter_hint(idle: set[str], listed: set[str]) -> str:
+def _parameter_hint(idle: set[str], listed: set[str]) -> Message:
     """`page` may do nothing to a post, and much to its board."""
     groups = {_DROPPED_EVERYWHERE: idle - listed, _DROPPED_IN_PLACES: idle & listed}
-    return " ".join(
-        f"{words}: {shorten(', '.join(sorted(map(unquote, names))), 300)}."
-        for words, names in groups.items()
+    parts = (
+        Message(
+            "{what}: {names}.",
+            what=what,
+            names=shorten(", ".join(sorted(map(unquote, names))), 300),
+        )
+        for what, names in groups.items()
         if names
     )
+    return sentences(*parts)
 
 
-def _spared_hint(spared: list[str]) -> str:
-    shapes = [f"{count:,} like {shape}" for shape, count in commonest_shapes(spared)]
-    more = f", and {plural(len(shapes) - 5, 'more shape')}" if len(shapes) > 5 else ""
-    return (
-        "Some addresses were not requested, as others of their shape gave no new page: "
-        f"{', '.join(shapes[:5])}{more}. --keep requests and lists those that it matches."
+def _spared_hint(spared: list[str]) -> Message:
+    shapes = [
+        Message("{count} like {shape}", count=count, shape=shape)
+        for shape, count in commonest_shapes(spared)
+    ]
+    named = joined(", ", shapes[:_NAMED_SHAPES])
+    if (more := len(shapes) - _NAMED_SHAPES) > 0:
+        named = Message("{shapes}, and {count:more shape}", shapes=named, count=more)
+    return Message(
+        "Some addresses were not requested, as others of their shape gave no new page: {shapes}. "
+        "--keep requests and lists those that it matches.",
+        shapes=named,
     )
 
 
-def _commonest(causes: Counter[str]) -> str:
-    return "; ".join(f"{count:,} with {cause}" for cause, count in causes.most_common(3))
+def _commonest(causes: Counter[Message]) -> Message:
+    counts = causes.most_common(3)
+    return joined("; ", (Message("{count} with {cause}", count=n, cause=c) for c, n in counts))
 
 
 class Moves:
@@ -336,7 +392,7 @@ class Moves:
             # A link through a redirect still leads there; the row is reported where it stands.
             return self._seen.alias_of(url, is_link) if is_link else None
         rule = PAGE_REDIRECTS if self._seen.listed_as(url) else PAGE_NOT_CANONICAL
-        message = "where it leads is listed in its place"
+        message = Message("where it leads is listed in its place")
         issue = Issue((BAD_TARGET if is_link else rule).mended, message)
         return Alias(end, issue, is_link and self._seen.is_selector(url))
 
@@ -355,7 +411,7 @@ def own_pages(
 
 
 def served_pages(
-    client: Client, fetcher: Fetcher, name: str, failures: list[str]
+    client: Client, fetcher: Fetcher, name: str, failures: list[Message]
 ) -> Iterator[Page]:
     """Yield what the site's sitemaps list, and add the files that cannot be had to `failures`.
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -71,7 +71,7 @@ class CrawlState:
             f"{query} on conflict do update set depth = ?", [url, trap_depth, depth, depth]
         )
 
-    def done(self, record: PageRecord, traps: dict[str, tuple[str, str]]) -> None:
+    def done(self, record: PageRecord, traps: Mapping[str, tuple[str, str]]) -> None:
         values = [pack_record(record), not record.is_requested, record.url]
         self._database.execute("update pages set facts = ?, is_spared = ? where url = ?", values)
         if time.monotonic() - self._saved_at > _SAVE_EVERY_SECONDS:
@@ -80,7 +80,7 @@ class CrawlState:
     def forget(self, url: str) -> None:
         self._database.execute("update pages set facts = null where url = ?", [url])
 
-    def save(self, traps: dict[str, tuple[str, str]]) -> None:
+    def save(self, traps: Mapping[str, tuple[str, str]]) -> None:
         rows = ((shape, *found) for shape, found in traps.items())
         self._database.executemany("insert or ignore into traps values (?, ?, ?)", rows)
         self._database.execute("update about set saved = ?", [time.time()])

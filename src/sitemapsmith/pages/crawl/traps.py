@@ -8,6 +8,7 @@ before it that showed nothing new, and only so many such pages are requested.
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Sequence
+from enum import StrEnum
 from itertools import pairwise
 from urllib.parse import unquote
 
@@ -17,12 +18,26 @@ from sitemapsmith.pages import blocks
 from sitemapsmith.pages.crawl.frontier import SUSPECT_TRAP_DEPTH, Visit
 from sitemapsmith.pages.shapes import Address, holds_an_address, is_dated
 from sitemapsmith.policy.verdict import CRAWL_TRAP
+from sitemapsmith.text.messages import Message
 
-_CALENDAR = "a calendar with no end"
-_FILTERS = "filters in endless combinations"
-_PAGES = "pages with no end"
+
+class Trap(StrEnum):
+    """A crawl's progress stores these values, so they never change."""
+
+    CALENDAR = "calendar"
+    FILTERS = "filters"
+    PAGES = "pages"
+    PATH = "path"
+
+
+_MESSAGES = {
+    Trap.CALENDAR: Message("a calendar with no end"),
+    Trap.FILTERS: Message("filters in endless combinations"),
+    Trap.PAGES: Message("pages with no end"),
+    Trap.PATH: Message("a path that repeats"),
+}
 # So many pages in a row may show nothing new. Dates and filters can be counted on for ever.
-_MOST_STALE = {_CALENDAR: 24, _FILTERS: 24, _PAGES: 1000}
+_MOST_STALE = {Trap.CALENDAR: 24, Trap.FILTERS: 24, Trap.PAGES: 1000}
 MAX_SEGMENTS = 30  # of a path
 MAX_PARAMETERS = 30
 _MAX_REPEATS = 3  # of a word in a path, or of one page's links on the pages below it
@@ -38,14 +53,16 @@ class Traps:
     """Finds the traps of one crawl. `known` holds the addresses that the crawl has met."""
 
     def __init__(self, known: Container[str], steady: Callable[[str], str]) -> None:
-        self.found: dict[str, tuple[str, str]] = {}  # by kind: where it was cut off, and why
+        self.found: dict[str, tuple[str, Trap]] = {}  # by kind: where it was cut off, and why
         self._known, self._steady = known, steady
         self._shown: defaultdict[str, set[int]] = defaultdict(set)  # by route
         self._new_in_a_row: Counter[str] = Counter()  # by shape
         self._stale: Counter[str] = Counter()  # by kind
 
     def issues(self, file: str) -> list[Issue]:
-        return [Issue(CRAWL_TRAP, why, file, None, url) for url, why in self.found.values()]
+        return [
+            Issue(CRAWL_TRAP, _MESSAGES[trap], file, None, url) for url, trap in self.found.values()
+        ]
 
     def next_trap_depth(self, record: PageRecord, visit: Visit, new_links: Sequence[str]) -> int:
         """Return the `trap_depth` of the like pages that this one links to."""
@@ -95,10 +112,10 @@ class Traps:
             or visit.repeated_parents >= _MAX_REPEATS
         ):
             top = "/".join(visit.url.split("/")[:4])
-            self.found.setdefault(f"{top}/**", (visit.url, "a path that repeats"))
+            self.found.setdefault(f"{top}/**", (visit.url, Trap.PATH))
             return False
         if len(address.pairs) > MAX_PARAMETERS:
-            self.found.setdefault(f"{address.route}?", (visit.url, _FILTERS))
+            self.found.setdefault(f"{address.route}?", (visit.url, Trap.FILTERS))
             return False
         return visit.trap_depth < SUSPECT_TRAP_DEPTH or not self.holds(visit.url)
 
@@ -112,15 +129,15 @@ class Traps:
         uses = Counter(thing for own in things.values() for thing in own)
         return {url for url, own in things.items() if all(uses[thing] > 1 for thing in own)}
 
-    def _kind_of(self, address: Address) -> tuple[str, str]:
+    def _kind_of(self, address: Address) -> tuple[str, Trap]:
         """Return what the pages of one trap have in common, and what such a trap is called."""
         if is_dated(address.url):
-            return f"{address.route} by date", _CALENDAR
+            return f"{address.route} by date", Trap.CALENDAR
         # A filter can be added in any order, while a chapter belongs to one book.
         parents = (address.without({name}).url in self._known for name in address.names)
         if len(address.pairs) > 2 and sum(parents) > 1:
-            return f"{address.route}?", _FILTERS
-        return address.shape, _PAGES
+            return f"{address.route}?", Trap.FILTERS
+        return address.shape, Trap.PAGES
 
     def _things_in(self, record: PageRecord) -> set[int]:
         """Hash its words, pictures and figures, apart from dates and what its address says."""

@@ -15,7 +15,9 @@ from sitemapsmith.contrib.django.project import (
 )
 from sitemapsmith.model.errors import SitemapsmithError, UsageError
 from sitemapsmith.reports.summaries import build_lines, note_lines
+from sitemapsmith.reports.words import Words
 from sitemapsmith.text.display import printable
+from sitemapsmith.text.messages import Message
 from sitemapsmith.web.bucket_paths import is_bucket
 
 _TEXTS = {
@@ -41,6 +43,7 @@ class Command(BaseCommand):
     def handle(self, *_: Any, **given: Any) -> None:
         options = split_settings()[1]
         options |= {name: given[name] for name in (*_TEXTS, *_FLAGS) if given[name]}
+        words = Words(options.get("language", "en"))
         try:
             site = project_site(given["base_url"])
             if options.get("storage"):
@@ -50,15 +53,18 @@ class Command(BaseCommand):
                 options.pop("cache_control", None)  # then it is for the view alone
             result = build(sitemap_pages(_sitemaps(given["sitemaps"]), site), site, **options)
         except SitemapsmithError as error:
-            for line in note_lines(error.notes):
+            for line in note_lines(error.notes, words):
                 self.stderr.write(printable(line), str)
-            raise CommandError(printable(str(error)), returncode=error.exit_status) from None
-        for line in build_lines(result) if given["verbosity"] else ():
+            message = printable(words.of(error.args[0]))
+            raise CommandError(message, returncode=error.exit_status) from None
+        for line in build_lines(result, words) if given["verbosity"] else ():
             self.stderr.write(printable(line), str)
 
 
 def _sitemaps(path: str | None) -> list[tuple[str, Any]]:
     sitemaps = project_sitemaps(path)
     if not sitemaps:
-        raise UsageError("The URLconf has no sitemaps. Name a dict: --sitemaps shop.urls.sitemaps")
+        raise UsageError(
+            Message("The URLconf has no sitemaps. Name a dict: --sitemaps shop.urls.sitemaps")
+        )
     return sitemaps

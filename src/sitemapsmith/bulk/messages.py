@@ -1,0 +1,100 @@
+"""A column holds each message packed into one text, until a report puts it into words.
+
+A packed message is a run of tokens, each followed by a separator: its English text, then a name
+and a value for each of its fields, then an end. A value is a text, a number or a further message.
+So a stage can give a million messages their own URLs by joining columns, with no loop in Python.
+"""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from itertools import count
+
+import polars as pl
+
+from sitemapsmith.bulk.columns import masked
+from sitemapsmith.text.display import encodable
+from sitemapsmith.text.messages import Catalogue, Message, Value
+from sitemapsmith.text.secrets import MASKS
+
+_SEPARATOR, _ESCAPED_SEPARATOR = "\x1f", r"\x1f"
+_TEXT, _NUMBER = "\x02", "\x03"  # each starts a value of its kind
+_END = f"\x04{_SEPARATOR}"
+_TEXT_TOKEN = f"{_TEXT}[^{_SEPARATOR}]*"
+
+
+@lru_cache(maxsize=1 << 12)
+def packed(message: Message) -> str:
+    fields = "".join(f"{name}{_SEPARATOR}{_packed_value(value)}" for name, value in message.values)
+    return f"{message.text}{_SEPARATOR}{fields}{_END}"
+
+
+def _packed_value(value: Value) -> str:
+    if isinstance(value, Message):
+        return packed(value)
+    if isinstance(value, int):
+        return f"{_NUMBER}{value:d}{_SEPARATOR}"
+    return f"{_TEXT}{encodable(value).replace(_SEPARATOR, _ESCAPED_SEPARATOR)}{_SEPARATOR}"
+
+
+def unpacked(text: str) -> Message:
+    tokens = iter(text.split(_SEPARATOR))
+    return _message_from(next(tokens), tokens)
+
+
+def _message_from(text: str, tokens: Iterator[str]) -> Message:
+    values: dict[str, Value] = {}
+    while (name := next(tokens)) + _SEPARATOR != _END:
+        token = next(tokens)
+        if token.startswith(_TEXT):
+            values[name] = token[1:]
+        elif token.startswith(_NUMBER):
+            values[name] = int(token[1:])
+        else:
+            values[name] = _message_from(token, tokens)
+    return Message(text, **values)
+
+
+def text_value(texts: pl.Expr) -> pl.Expr:
+    """Pack a column of texts, such as URLs, as values for `filled`."""
+    return _TEXT + texts.str.replace_all(_SEPARATOR, _ESCAPED_SEPARATOR, literal=True) + _SEPARATOR
+
+
+def filled(message: Message | pl.Expr, **values: pl.Expr) -> pl.Expr:
+    """Give a message, or a column of them, the values that differ from row to row.
+
+    Each is a column of messages or a `text_value`. The result is null where one of them is.
+    """
+    start = pl.lit(packed(message)) if isinstance(message, Message) else message
+    fields = (part for name, value in values.items() for part in (pl.lit(name + _SEPARATOR), value))
+    return pl.concat_str(start.str.strip_suffix(_END), *fields, pl.lit(_END))
+
+
+def worded(
+    messages: pl.Series, catalogue: Catalogue, masks: Mapping[str, str] = MASKS
+) -> pl.Series:
+    """Put packed messages into words, with their secrets hidden.
+
+    Messages that differ only in their texts have one *form*, which is put into words only once.
+    """
+    if not messages.count():
+        return messages
+    distinct = pl.DataFrame({"packed": messages.drop_nulls().unique()}).with_columns(
+        form=pl.col("packed").str.replace_all(_TEXT_TOKEN, _TEXT),
+        texts=pl.col("packed").str.extract_all(_TEXT_TOKEN),
+    )
+    words = pl.concat(
+        rows.select("packed", words=_in_words(form, catalogue))
+        for (form,), rows in distinct.partition_by("form", as_dict=True).items()
+    )
+    return messages.replace_strict(words["packed"], masked(words["words"], masks), default=None)
+
+
+def _in_words(form: str, catalogue: Catalogue) -> pl.Expr:
+    numbers = count()
+    numbered = unpacked(form).with_texts(lambda _: f"{_SEPARATOR}{next(numbers)}{_SEPARATOR}")
+    # Words and the numbers of texts come by turns.
+    parts = numbered.worded(catalogue).split(_SEPARATOR)
+    return pl.concat_str(
+        pl.col("texts").list.get(int(part)).str.slice(len(_TEXT)) if at % 2 else pl.lit(part)
+        for at, part in enumerate(parts)
+    )
