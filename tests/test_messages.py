@@ -5,8 +5,9 @@ import pickle
 import polars as pl
 from hypothesis import given
 from hypothesis import strategies as st
+from support import BASE
 
-from sitemapsmith import UsageError
+from sitemapsmith import UsageError, build
 from sitemapsmith.bulk.messages import filled, packed, text_value, unpacked, worded
 from sitemapsmith.text.messages import ENGLISH, Message
 
@@ -41,10 +42,14 @@ def test_values_that_differ_by_row():
 def test_words_from_a_column_hide_secrets():
     message = Message("{url}, and then {other}", url="/?password=hunter2", other="/b")
     (words,) = worded(pl.Series([packed(message)]), ENGLISH)
-    assert "hunter2" not in words
-    assert words.endswith("and then /b")
+    assert words == "/?password=***, and then /b"
 
 
 def test_an_error_keeps_its_message_on_the_way_from_another_process():
     error = pickle.loads(pickle.dumps(UsageError(Message("{count:row}", count=1200))))
     assert (str(error), error.message) == ("1,200 rows", Message("{count:row}", count=1200))
+
+
+def test_a_results_dict_holds_only_plain_text():
+    result = build(["/a?utm_source=x"], BASE, out="public", dry_run=True)
+    assert type(result.to_dict()["notes"][0]["example"]["message"]) is str

@@ -1,7 +1,8 @@
-"""A column holds each message packed into one text, until a report puts it into words.
+"""A column holds each message packed into one string, until a report puts it into words.
 
 A packed message is a run of tokens, each followed by a separator: its English text, then a name
-and a value for each of its fields, then an end. A value is a text, a number or a further message.
+and a value for each of its fields, then an end. A value is a string, a number or a further message.
+With | for the separator, `Message("see {url}", url="/a")` is `see {url}|url|\\x02/a|\\x04|`.
 So a stage can give a million messages their own URLs by joining columns, with no loop in Python.
 """
 
@@ -18,7 +19,8 @@ from sitemapsmith.text.secrets import MASKS
 
 _SEPARATOR, _ESCAPED_SEPARATOR = "\x1f", r"\x1f"
 _TEXT, _NUMBER = "\x02", "\x03"  # each starts a value of its kind
-_END = f"\x04{_SEPARATOR}"
+_END_TOKEN = "\x04"
+_END = _END_TOKEN + _SEPARATOR
 _TEXT_TOKEN = f"{_TEXT}[^{_SEPARATOR}]*"
 
 
@@ -43,7 +45,7 @@ def unpacked(text: str) -> Message:
 
 def _message_from(text: str, tokens: Iterator[str]) -> Message:
     values: dict[str, Value] = {}
-    while (name := next(tokens)) + _SEPARATOR != _END:
+    while (name := next(tokens)) != _END_TOKEN:
         token = next(tokens)
         if token.startswith(_TEXT):
             values[name] = token[1:]
@@ -60,7 +62,7 @@ def text_value(texts: pl.Expr) -> pl.Expr:
 
 
 def filled(message: Message | pl.Expr, **values: pl.Expr) -> pl.Expr:
-    """Give a message, or a column of them, the values that differ from row to row.
+    """Append values for the fields that a message, or a column of them, has left open.
 
     Each is a column of messages or a `text_value`. The result is null where one of them is.
     """
@@ -72,29 +74,33 @@ def filled(message: Message | pl.Expr, **values: pl.Expr) -> pl.Expr:
 def worded(
     messages: pl.Series, catalogue: Catalogue, masks: Mapping[str, str] = MASKS
 ) -> pl.Series:
-    """Put packed messages into words, with their secrets hidden.
+    """Put packed messages into words, with the secrets in their values hidden.
 
-    Messages that differ only in their texts have one *form*, which is put into words only once.
+    A *skeleton* is a packed message with its strings blanked. Each is translated only once.
     """
     if not messages.count():
         return messages
     distinct = pl.DataFrame({"packed": messages.drop_nulls().unique()}).with_columns(
-        form=pl.col("packed").str.replace_all(_TEXT_TOKEN, _TEXT),
-        texts=pl.col("packed").str.extract_all(_TEXT_TOKEN),
+        skeleton=pl.col("packed").str.replace_all(_TEXT_TOKEN, _TEXT),
+        strings=pl.col("packed").str.extract_all(_TEXT_TOKEN),
     )
     words = pl.concat(
-        rows.select("packed", words=_in_words(form, catalogue))
-        for (form,), rows in distinct.partition_by("form", as_dict=True).items()
+        rows.select("packed", words=_in_words(skeleton, rows["strings"], catalogue, masks))
+        for (skeleton,), rows in distinct.partition_by("skeleton", as_dict=True).items()
     )
-    return messages.replace_strict(words["packed"], masked(words["words"], masks), default=None)
+    return messages.replace_strict(words["packed"], words["words"], default=None)
 
 
-def _in_words(form: str, catalogue: Catalogue) -> pl.Expr:
+def _in_words(
+    skeleton: str, strings: pl.Series, catalogue: Catalogue, masks: Mapping[str, str]
+) -> pl.Expr:
+    """Translate a skeleton with a numbered slot for each string, and then fill the slots."""
+
+    def slot(number: str) -> pl.Expr:
+        return pl.lit(masked(strings.list.get(int(number)).str.slice(len(_TEXT)), masks))
+
     numbers = count()
-    numbered = unpacked(form).with_texts(lambda _: f"{_SEPARATOR}{next(numbers)}{_SEPARATOR}")
-    # Words and the numbers of texts come by turns.
+    numbered = unpacked(skeleton).with_texts(lambda _: f"{_SEPARATOR}{next(numbers)}{_SEPARATOR}")
+    # Even parts are words, and odd parts are the numbers of slots.
     parts = numbered.worded(catalogue).split(_SEPARATOR)
-    return pl.concat_str(
-        pl.col("texts").list.get(int(part)).str.slice(len(_TEXT)) if at % 2 else pl.lit(part)
-        for at, part in enumerate(parts)
-    )
+    return pl.concat_str(slot(part) if at % 2 else pl.lit(part) for at, part in enumerate(parts))

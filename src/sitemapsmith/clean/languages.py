@@ -105,7 +105,10 @@ def require_language(text: str, what: Message | str) -> str:
 
 
 def clean_page_language(text: str) -> Language:
-    """People fill a language column with names too."""
+    """Clean a page's language code, and accept a language's name in its place.
+
+    People fill a language column with names too.
+    """
     found = clean_language(text)
     if found.code is None and (code := language_named(half_width(text).lower())):
         return Language(

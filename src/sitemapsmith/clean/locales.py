@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sitemapsmith.clean.languages import require_language
 from sitemapsmith.clean.patterns import PATH, Pattern, filled, parse_pattern
-from sitemapsmith.text.messages import Message
+from sitemapsmith.text.messages import Message, all_of, verbatim
 
 LocalePatterns = Mapping[str, str | Sequence[str]]
 Cuts = list[tuple[str, str]]  # each expression, and what replaces its first match
@@ -55,7 +55,10 @@ class Locale:
 
     @property
     def can_pair(self) -> bool:
-        """A pattern such as /en/blog/* only gives pages their language."""
+        """Tell whether the pattern has {path} or a named part by which to pair pages.
+
+        A pattern such as /en/blog/* only gives pages their language.
+        """
         return PATH in self.pattern.address or bool(self.pattern.names)
 
     def fits(self, key: str) -> bool:
@@ -127,24 +130,24 @@ def parse_locales(patterns: LocalePatterns, base_url: str) -> list[Locale]:
 
 def locale_hints(locales: Sequence[Locale]) -> Iterator[Message]:
     """Point out the names in patterns that cannot pair as their author meant."""
-    users: defaultdict[str, list[tuple[str, ...]]] = defaultdict(list)
+    users: defaultdict[tuple[str, ...], list[tuple[str, ...]]] = defaultdict(list)
     for locale in locales:
         if locale.can_pair:
-            users[" and ".join(locale.pattern.names) or PATH].append(locale.codes)
+            users[tuple(locale.pattern.names) or (PATH,)].append(locale.codes)
     has_several_languages = len({locale.codes for locale in locales}) > 1
     for names, codes in users.items():
-        if len(set(codes)) == 1 and names != PATH and has_several_languages:
+        if len(set(codes)) == 1 and names != (PATH,) and has_several_languages:
             yield Message(
                 "--locale: only {code} has a pattern with {names}, so it pairs no page.",
                 code=codes[0][0],
-                names=names,
+                names=all_of(map(verbatim, names)),
             )
         elif sum(codes.count(own) > 1 for own in set(codes)) > 1:
             yield (
                 Message(
                     "--locale: several patterns of each language have {names}, so all their pages "
                     "can pair with each other. Give each kind of page a name of its own.",
-                    names=names,
+                    names=all_of(map(verbatim, names)),
                 )
             )
 

@@ -68,7 +68,10 @@ class Pattern(NamedTuple):
         return "".join(pieces)
 
     def group_of(self, name: str) -> str:
-        """A name may be in Korean, and a group's may not."""
+        """Return the ASCII name of the regex group that captures this named part.
+
+        A name may be in Korean, and a group's may not.
+        """
         return f"part{self.names.index(name)}"
 
 
@@ -103,7 +106,7 @@ def parse_pattern(text: str, base_url: str, what: Message | str) -> Pattern:
     if twice := next((name for name, other in pairwise(named) if name == other), None):
         raise UsageError(
             Message(
-                "{what}: {twice} is there twice. Rename one, or make it *.", what=what, twice=twice
+                "{what}: {name} is there twice. Rename one, or make it *.", what=what, name=twice
             )
         )
     if len(pattern.parts) > MAX_PARTS:

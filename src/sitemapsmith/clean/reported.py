@@ -11,13 +11,15 @@ from sitemapsmith.clean.documents import FILE_ENDINGS, is_document_type
 from sitemapsmith.clean.values import NO_VALUE
 from sitemapsmith.model.failures import Failure, status_failure
 from sitemapsmith.model.records import PASSING_STATUSES, NonPage, Observation
-from sitemapsmith.text.messages import Message
+from sitemapsmith.text.messages import Message, verbatim
 
-DELETED, PROTECTED, NOT_PUBLIC = (
-    "deleted",
-    "protected by a password",
-    "not public",
-)
+# Sources give these statuses where an export has no word of its own.
+DELETED, PROTECTED, NOT_PUBLIC = "deleted", "protected by a password", "not public"
+_OWN_STATUSES = {
+    DELETED: Message("deleted"),
+    PROTECTED: Message("protected by a password"),
+    NOT_PUBLIC: Message("not public"),
+}
 
 _STATUS = re.compile(r"(?i)\s*(?:http\s*)?(\d{3}|0)(?:\.0)?(?:\s|$)")
 _STATUSES = {status.value for status in HTTPStatus if status >= 200} | {*range(520, 531)}
@@ -129,13 +131,14 @@ def observation_of(row: Reported, lists_documents: bool, engine: str) -> Observa
     redirect = (
         Message("its row says that it redirects") if _has(_REDIRECTED, row.indexable) else None
     )
+    status = _OWN_STATUSES.get(post_status) or verbatim(post_status)
     return seen._replace(
         is_blocked=_has(_BLOCKED, row.indexable),
         redirect=seen.redirect or redirect,
         noindex=is_marked or any(found.noindex for found in directives),
         has_expired=any(found.expires and found.expires < time.time() for found in directives),
         not_a_page=not_a_page,
-        unpublished=post_status if is_unpublished(post_status) else None,
+        unpublished=status if is_unpublished(post_status) else None,
         canonical="another URL" if row.canonical or _has(_CANONICALISED, row.indexable) else None,
         is_unindexable=_has(_NO, row.indexable),
     )

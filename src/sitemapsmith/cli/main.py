@@ -15,6 +15,7 @@ from sitemapsmith.cli.terminal import say
 from sitemapsmith.model.errors import IncompleteError, SitemapsmithError
 from sitemapsmith.reports.summaries import error_lines
 from sitemapsmith.reports.words import Words
+from sitemapsmith.text.messages import Message, cause_of
 
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
@@ -62,6 +63,8 @@ def _run() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):
             return _PIPE_CLOSED
-        say([f"Error: {error.filename or 'The output'}: {error.strerror or error}."])
-        return IncompleteError.exit_status
+        where = error.filename or Message("The output")
+        stop = IncompleteError(Message("{where}: {cause}.", where=where, cause=cause_of(error)))
+        say(error_lines(stop, Words(meta.get(LANGUAGE, "en"))))
+        return stop.exit_status
     return int(status or 0)

@@ -110,7 +110,7 @@ def _option(parameter: Parameter, about: str) -> click.Option:
 
 
 def split_arguments(arguments: Mapping[str, Any]) -> tuple[SiteLike, dict[str, Any]]:
-    """The site, and the keywords for the job; only what was given."""
+    """Split the options that were given into the site and the job's keywords."""
     context = click.get_current_context()
     if language := arguments.get("language"):
         context.meta[LANGUAGE] = language
@@ -146,7 +146,7 @@ def _grouped(texts: tuple[str, ...], flag: str, example: str) -> dict[str, list[
 def _columns(texts: tuple[str, ...]) -> dict[str, str]:
     headers = _grouped(texts, "--column", "loc=Link")
     if twice := next((name for name in headers if len(set(headers[name])) > 1), None):
-        raise UsageError(Message("--column names {twice} twice. Keep one of them.", twice=twice))
+        raise UsageError(Message("--column names {name} twice. Keep one of them.", name=twice))
     return {name: headers[name][0] for name in headers}
 
 

@@ -15,7 +15,7 @@ from sitemapsmith.web.client import Client
 
 
 class _Written:
-    """What is wanted, as the hash in stored progress spells it."""
+    """This gives `Wanted` the fixed repr that is hashed into a crawl's stored progress."""
 
     def __init__(self, wanted: Wanted) -> None:
         self._wanted = wanted

@@ -17,7 +17,7 @@ _FORMS |= {".html": "html", ".htm": "html"}
 
 
 class Output(Generic[Form]):
-    """Whatever is wrong with it is refused before the work starts."""
+    """This holds the path and form of --output, and checks them before the job starts."""
 
     def __init__(self, path: StrPath | None, form: Form | None, forms: tuple[Form, ...]) -> None:
         self.path = None if path is None else local_path(path, "--output")

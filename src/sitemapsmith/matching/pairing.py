@@ -36,7 +36,7 @@ _SETTLED = 0.002  # a round that changes no more than this share of the pairs is
 
 
 class Signs(NamedTuple):
-    """The confidence in a pair goes by these."""
+    """These are the measures from which the confidence in a pair is computed."""
 
     share: float  # of the marks' weight that both pages have
     links: float  # whether the paired pages that they link to, and are linked from, agree

@@ -237,7 +237,7 @@ def finished_rows(
     vocabularies = {code: Vocabulary(pages) for code, pages in by_language.items()}
 
     def is_open(row: DraftRow, url: str) -> bool:
-        """A doubt is over once the page is in the row, or cannot be."""
+        """Tell whether the page is not yet in the row, but could still join it."""
         page = page_at(url)
         return (
             page is None

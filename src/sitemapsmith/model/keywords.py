@@ -26,7 +26,10 @@ _CLASSES: dict[str, Callable[..., object]] = {}  # whose options a job may be gi
 
 
 def checked(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """None stands for the default, and one text for a list of one."""
+    """Wrap a job so that its keywords are checked.
+
+    None stands for the default, and one text for a list of one.
+    """
 
     job = function.__qualname__.removesuffix(".__init__")
     if job != function.__qualname__:

@@ -175,7 +175,7 @@ class Observation(NamedTuple):
     not_a_page: Message | None = None  # what it is instead
     is_unlistable: bool = False  # it is of a type that no list can vouch for, such as an image
     canonical: str | None = None
-    unpublished: str | None = None  # what its CMS calls it instead
+    unpublished: Message | None = None  # what its CMS calls it instead
     is_unindexable: bool = False  # an export says so, and may not say why
     is_selector: bool = False  # its redirect is temporary and ends at a page, as by language
     kind: Kind | None = None  # these three are the classifier's word

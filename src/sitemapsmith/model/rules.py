@@ -84,7 +84,7 @@ class Rule:
 
     @property
     def mild(self) -> "Rule":
-        """This is a case that search engines accept."""
+        """Return this rule as a warning, for a case that search engines accept."""
         return self.with_severity(Severity.WARNING)
 
     @property

@@ -168,7 +168,10 @@ def is_named_as_no_page(record: PageRecord) -> bool:
 
 
 def is_named_as_leftover(url: str, site: Site) -> bool:
-    """The site itself may be served under a name such as /staging/."""
+    """Tell whether the path below the site's address is named like a draft or a backup.
+
+    The site itself may be served under a name such as /staging/.
+    """
     return wording.names_a_leftover(url.removeprefix(site.base_url.removesuffix("/")))
 
 
@@ -236,12 +239,14 @@ class _Examination:
 
     def findings(self) -> Iterator[Classification]:
         """Run the tests one by one, so that the caller can stop at the first proof."""
-        if not self._is_home and is_hosts_error_page(self._record.url, self._model):
-            yield Classification(Kind.HOSTS_ERROR_PAGE, Rank.PROVEN, ERROR_PAGE)
-        if reason := self._why_no_page():
+        if reason := self._why_nothing_is_shown():
             yield Classification(Kind.NO_PAGE, Rank.PROVEN, reason)
         if self._is_home:
             return
+        if is_hosts_error_page(self._record.url, self._model):
+            yield Classification(Kind.HOSTS_ERROR_PAGE, Rank.PROVEN, ERROR_PAGE)
+        if reason := self._why_it_is_only_a_part():
+            yield Classification(Kind.NO_PAGE, Rank.PROVEN, reason)
         tests = [self._as_copy, self._as_trap, self._as_leftover]
         if not self._shown.is_brief:  # a long article is neither an error nor a form
             tests = [self._as_error, self._as_form, *tests]
@@ -297,8 +302,8 @@ class _Examination:
 
     # No page at all. Each of these is a proof.
 
-    def _why_no_page(self) -> Message | None:
-        record, shown, model = self._record, self._shown, self._model
+    def _why_nothing_is_shown(self) -> Message | None:
+        record, shown = self._record, self._shown
         stem = stem_and_ending(record.url)[0]
         if _VERIFICATION_NAME.search(stem) or any(map(_VERIFICATION_TEXT.match, shown.text[:1])):
             return Message("a search engine's verification file")
@@ -306,9 +311,11 @@ class _Examination:
             return Message("no HTML document")
         if shown.exits is not None and self._only_leaves(len(set(shown.exits))):
             return Message("its script leaves it at once")
-        if self._is_home:
-            return None
+        return None
 
+    def _why_it_is_only_a_part(self) -> Message | None:
+        record, model = self._record, self._model
+        stem = stem_and_ending(record.url)[0]
         if _ROUTE_NAME.search(stem) or (self._is_unlinked and _PLACEHOLDER.search(record.title)):
             return Message("a template")
         if record.markup == Markup.FRAGMENT and model.has_documents:

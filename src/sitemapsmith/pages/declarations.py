@@ -110,7 +110,7 @@ def is_hreflang_link(attributes: Attributes) -> bool:
 
 
 def is_canonical_link(attributes: Attributes) -> bool:
-    """Google ignores one that seems to name a version of the page."""
+    """Tell whether a link is rel=canonical, with no attribute that makes Google ignore it."""
     return "canonical" in _relations(attributes) and not attributes.keys() & _NOT_ON_A_CANONICAL
 
 

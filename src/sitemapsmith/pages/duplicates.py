@@ -82,7 +82,10 @@ def retells(page: PageRecord, other: PageRecord, model: SiteModel) -> bool:
 
 
 def in_other_language(page: PageRecord, other: PageRecord, site: Site) -> bool:
-    """Such pages are never one, even if their text is."""
+    """Tell whether two pages differ in the language that they declare or their URLs name.
+
+    Such pages are never one, even if their text is.
+    """
 
     def declared(record: PageRecord) -> tuple[str, object, set[str]]:
         """Return its language by its own tag, by --locale and by its hreflang links."""

@@ -117,14 +117,20 @@ class GeneratorSitemap:
                 )
 
     def _recoded(self, code: str, url: str) -> tuple[str, str]:
-        """A generator's ko-KR is no rival to --locale ko."""
+        """Return the link with its URL's --locale code, if the generator gave it another.
+
+        A generator's ko-KR is no rival to --locale ko.
+        """
         locale = self._site.locale_of(url)
         if locale and clean_language(code).code not in (X_DEFAULT, *locale.codes):
             return locale.codes[0], url
         return code, url
 
     def _add(self, url: str, entry: GeneratorEntry) -> None:
-        """An earlier file's word stands."""
+        """Store a generator's entry, filling in only the values that earlier ones lacked.
+
+        An earlier file's word stands.
+        """
         key = self._identity(url)
         if self.has_choice and names_a_document(url):
             self.documents[url] = None

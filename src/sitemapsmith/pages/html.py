@@ -174,7 +174,10 @@ def _read_declarations(found: Declarations, tree: LexborHTMLParser) -> None:
 
 
 def _is_too_deep(data: bytes) -> bool:
-    """Parsing takes time by the square of the depth."""
+    """Tell whether a large page nests its elements too deeply to be parsed quickly.
+
+    Parsing takes time by the square of the depth.
+    """
     if len(data) < _SMALL_PAGE_BYTES:
         return False
     steps = (-1 if slash else 1 for slash in _CONTAINER.findall(data))

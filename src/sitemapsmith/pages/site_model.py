@@ -135,7 +135,10 @@ class SiteModel:
             self._missing[content] = min(known, record.url, key=plainness)
 
     def _add_name(self, record: PageRecord) -> None:
-        """Servers give one file for /a/ and for /a/index.html."""
+        """Index a page by its usual name, and point identical aliases at the plainest URL.
+
+        Servers give one file for /a/ and for /a/index.html.
+        """
         name = usual_name(record.url)
         if others := self._by_name[name]:
             same = (r.url for r in map(self.record_of, others) if r and r.body == record.body)

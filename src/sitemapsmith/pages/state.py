@@ -158,12 +158,12 @@ def unpack_record(data: bytes) -> PageRecord:
     for name in fields.keys() & {"head_links", "header_links"}:
         fields[name] = [(code, url) for code, url in fields[name]]
     # Earlier releases stored only the words of these.
-    for name in fields.keys() & {"broken", "outage"}:
+    for name in filter(fields.get, ("broken", "outage")):
         given = fields[name]
         fields[name] = Failure(verbatim(given)) if isinstance(given, str) else failure_from(given)
     if given := fields.get("bad_canonical"):
         fields["bad_canonical"] = verbatim(given) if isinstance(given, str) else message_from(given)
-    if "not_a_page" in fields:
+    if fields.get("not_a_page"):
         if fields["not_a_page"] not in list(NonPage):  # it is an earlier release's verdict
             return PageRecord(fields["url"], is_requested=False)
         fields["not_a_page"] = NonPage(fields["not_a_page"])

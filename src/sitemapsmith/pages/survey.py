@@ -153,7 +153,10 @@ def is_neglected(omitted: Iterable[PageRecord], model: SiteModel) -> bool:
 
 
 def _homes(model: SiteModel, summaries: Sequence[FileSummary]) -> Iterator[str]:
-    """A site's root often only chooses a language, by a script."""
+    """Yield the site's roots and the language folders directly below them.
+
+    A site's root often only chooses a language, by a script.
+    """
     yield from model.site.roots
     for url in (summary.url for summary in summaries if summary.url.endswith("/")):
         above, _, name = url[:-1].rpartition("/")

@@ -1,4 +1,4 @@
-"""Stage 1: rows as they were written become clean rows of the page table."""
+"""In this stage, rows as they were written become clean rows of the page table."""
 
 from dataclasses import dataclass
 from datetime import datetime

@@ -33,7 +33,7 @@ from sitemapsmith.policy.verdict import Inclusion
 from sitemapsmith.text.messages import Message
 
 MOST_PAGES = 1000
-# Up to `merge.MOST_BORROWERS` sound clusters share a label if they share an x-default.
+# Keep this above `merge.MOST_BORROWERS`, or sound clusters that share an x-default are a giant.
 MOST_PAGES_A_LANGUAGE = 150
 
 _LABEL = pl.col("label")

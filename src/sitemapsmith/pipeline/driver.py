@@ -27,7 +27,7 @@ from sitemapsmith.pipeline.link import Census, Link, Linked
 from sitemapsmith.pipeline.merge import MergeAndJudge
 from sitemapsmith.pipeline.schemas import JUDGED, bucketed
 from sitemapsmith.pipeline.tables import Table, tabulate
-from sitemapsmith.text.messages import Message
+from sitemapsmith.text.messages import Message, any_of, joined, verbatim
 
 IDENTICAL_LASTMOD = Rule(
     "identical-lastmod", Subject.VALUES, Severity.WARNING, Action.WARNING,
@@ -176,7 +176,7 @@ class Pipeline:
                 # To a check, such a date is a fault whichever day it means.
                 if len(possible) != 1 and self.log.view == View.NOTES:
                     place, date = batch.ambiguous_date
-                    raise _ambiguous(f"{self.log.place_named(place)}: {date}", possible)
+                    raise _ambiguous(joined(": ", [self.log.place_named(place), date]), possible)
                 orders[batch.source] = min(possible or DATE_ORDERS)
         return orders
 
@@ -194,7 +194,7 @@ class Pipeline:
         census, default = self.census, self.site.x_default
         if len(census.dates) == 1 and census.dated >= max(_MANY_DATES, census.entries // 2 + 1):
             message = Message(
-                "all {dated} dates are {dates}", dated=census.dated, dates=min(census.dates)
+                "all {count} dates are {date}", count=census.dated, date=min(census.dates)
             )
             source = self.log.place_named(batches[0].source * LINES_A_FILE)
             self.log.add([Issue(IDENTICAL_LASTMOD, message, source)])
@@ -222,13 +222,13 @@ def _in_turn(
     return StageOutput(linked.summary, linked.rows, merged.issues + linked.issues)
 
 
-def _ambiguous(date: str, possible: set[str]) -> UsageError:
+def _ambiguous(date: Message, possible: set[str]) -> UsageError:
     cause = (
         Message("no other date there settles it")
         if possible
         else Message("the dates there disagree")
     )
-    choices = " or ".join(sorted(possible or ("dmy", "mdy")))
+    choices = any_of(map(verbatim, sorted(possible or ("dmy", "mdy"))))
     return UsageError(
         Message(
             "{date} can be read in more than one order, and {cause}. Add --date-order {choices} "

@@ -1,4 +1,4 @@
-"""Stage 4: each entry gets its links. `policy.hreflang` gives them, once for each shape."""
+"""In this stage, each entry gets its links. `policy.hreflang` gives them, once for each shape."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -22,7 +22,7 @@ from sitemapsmith.pipeline.shapes import SEVERAL, Model, Shapes, shapes_of
 from sitemapsmith.policy.verdict import Inclusion
 from sitemapsmith.text.messages import Message
 
-# A page of a model, in one of its clusters, under one code. See `_copied`.
+# A page of a model: its offset, the number of its cluster, and its code. See `_copied`.
 _Member = tuple[int, int | None, str | None]
 
 
@@ -30,8 +30,8 @@ _PAGES = ("here", "about", "other")  # of an issue
 
 
 class Linked(NamedTuple):
-    entries: pl.DataFrame  # ENTRIES, and LINKS; within a cluster, in the order to write them
-    links: pl.DataFrame
+    entries: pl.DataFrame  # ENTRIES
+    links: pl.DataFrame  # LINKS; within a cluster, in the order to write them
 
 
 @dataclass
@@ -57,7 +57,7 @@ class Census:
 
 @dataclass(frozen=True)
 class Link(Generic[Summary]):
-    """`then` takes the entries at once, as they need no shuffle in between."""
+    """This stage gives each entry its links, and passes the result straight to the stage `then`."""
 
     site: Site
     view: View
@@ -121,6 +121,7 @@ def _with_sections(members: pl.DataFrame) -> pl.DataFrame:
 def _members(model: Model) -> Iterator[_Member]:
     clusters = enumerate(model.clusters)
     numbers = {page: number for number, cluster in clusters for page in cluster.members}
+    # The listed pages that are in clusters come first, in their order, and then the others.
     for page in filter(model.entries.__contains__, numbers | model.entries):
         if (codes := model.codes.get(page)) is not None:
             yield model.entries[page], numbers.get(page), codes[0] if codes else None
@@ -152,13 +153,13 @@ def _copied(
     --x-default adds, is the same for all.
     """
     members = [
-        (start, offset, number, model.languages.get(code or "?"), code)
+        (start, offset, number, model.languages.get(code) if code else None, code)
         for start, model in shapes.models.items()
         for offset, number, code in members_of(model)
     ]
     offsets = dict.fromkeys(("model", "offset", "number", "code_at"), pl.UInt32)
     of_models = pl.DataFrame(members, offsets | {"code": pl.String}, orient="row")
-    found = shapes.clusters.join(of_models, "model", maintain_order="left_right")
+    found = shapes.runs.join(of_models, "model", maintain_order="left_right")
     start = found["start"]
     code = shapes.claims["language"].gather(start + found["code_at"]).fill_null(found["code"])
     copied = rows[shapes.claims["row"].gather(start + found["offset"])]
@@ -189,19 +190,22 @@ def _issues_of(models: dict[int, Model], view: View) -> Iterator[tuple[Rule, pl.
 
 
 def _report(rows: pl.DataFrame, shapes: Shapes, issues: Issues) -> None:
-    def of(page: str, column: pl.Expr) -> pl.Expr:
+    def value_at(page: str, column: pl.Expr) -> pl.Expr:
+        """Take a column's value from the row of one of an issue's three pages."""
         numbers = pl.lit(shapes.claims["row"]).gather(pl.col("start") + pl.col(page))
         return pl.lit(rows.select(column).to_series()).gather(numbers)
 
     url, clean = pl.coalesce("loc", "url"), pl.col("url")
     # Where a page has no objection, or an issue names no other page, its message stays as it is.
-    other = pl.when("names_other").then(text_value(of("other", url)))
+    other = pl.when("names_other").then(text_value(value_at("other", url)))
     message = pl.coalesce(filled(pl.col("message"), other=other), "message")
-    objection = of("about", pl.col("objection"))
+    objection = value_at("about", pl.col("objection"))
     message = pl.coalesce(filled(Message("{link}: {why}"), link=message, why=objection), message)
     for rule, of_models in _issues_of(shapes.models, issues.view):
-        copied = shapes.clusters.join(of_models, "model")
-        copied = copied.with_columns(place=of("here", pl.col("place")), url=of("about", url))
-        target = pl.when(pl.col("about") != pl.col("here")).then(of("about", clean))
-        pages = {"page": of("here", clean), "target": target}
+        copied = shapes.runs.join(of_models, "model")
+        copied = copied.with_columns(
+            place=value_at("here", pl.col("place")), url=value_at("about", url)
+        )
+        target = pl.when(pl.col("about") != pl.col("here")).then(value_at("about", clean))
+        pages = {"page": value_at("here", clean), "target": target}
         issues.add_each(rule, copied, message=message, languages="languages", **pages)

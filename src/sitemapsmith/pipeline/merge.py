@@ -1,4 +1,4 @@
-"""Stages 2 and 3 merge the rows about each page, and give the page its verdict.
+"""This stage merges the rows about each page, and gives the page its verdict.
 
 All the rows about one page become one entry, and the further claims that say more. `policy.verdict`
 then judges the page, once for each distinct case. No shuffle lies between the two.

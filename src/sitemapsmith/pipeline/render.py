@@ -1,4 +1,4 @@
-"""Stage 6: blocks become files, and files are listed in an index."""
+"""In this stage, blocks become files, and files are listed in an index."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -4,13 +4,14 @@ The resolver sees no URL, only which claims are about the same page, path, group
 those numbered within each cluster, most clusters of a site read alike: they have one *shape*. It
 also only compares and orders language codes. So `de, en` has the shape of `fr, ko`.
 
-1. `_numbered_claims` sorts the claims, so that each cluster is a run with a `start`. It numbers
-   each page, path, group and link set by the offset of its first claim in that run.
-2. `shapes_of` hashes each run, and has the first cluster of each shape resolved as its *model*.
+1. `_numbered_claims` sorts the claims, so that those of each label are a *run* with a `start`. A
+   run holds one cluster, or a few. Each page, path, group and link set is numbered by the offset of
+   its first claim in that run.
+2. `shapes_of` hashes each run, and has the first run of each shape resolved as its *model*.
 3. An issue's message names codes. So the copies of a model that has issues are told apart by their
    codes too, and get models of their own.
 
-`link` then copies each model's result to the clusters of its shape.
+`link` then copies each model's result to the runs of its shape.
 """
 
 from array import array
@@ -29,7 +30,9 @@ from sitemapsmith.policy.returns import NO_DEFAULT
 from sitemapsmith.text.messages import Message
 
 SEVERAL = "*"  # in place of the codes of a locale that has more than one
+# These fields of a `Claim` are numbered, each from the column that it names.
 _NUMBERED = {"page": "id", "path": "path", "group": "group", "link_set": "link_set"}
+# A claim's `language` is the first of these that it has: its row's, its link's or its locale's.
 _CODES = ("lang", "code", "locale")
 _ORDER = ("label", "rank", "link_set", "place")
 _FLAGS = ("inclusion", "is_own", "is_visitor", "is_entry")
@@ -49,19 +52,20 @@ class Model(NamedTuple):
 
     clusters: list[Cluster]
     codes: dict[int, list[str]]
-    # Three offsets for each: of the claims of its page, of the one it is about, and of the other.
+    # Each issue has three offsets, for the `page`, the `about` and the `other` of its `LinkIssue`.
     issues: dict[Wording, "array[int]"]
     entries: dict[int, int]  # the offset of each listed page's entry
     languages: dict[str, int]  # the offset of a claim that speaks of each code
 
 
 class Shapes(NamedTuple):
-    claims: pl.DataFrame  # sorted, so each cluster is a run: the `row` of each, and its `language`
-    clusters: pl.DataFrame  # each one's `start` among the claims, and the start of its `model`
+    claims: pl.DataFrame  # in runs: the `row` of each claim, and its `language`
+    runs: pl.DataFrame  # each one's `start` among the claims, and the start of its `model`
     models: dict[int, Model]  # by start
 
 
 def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
+    """Group the runs by shape, and resolve the first run of each shape."""
     claims = _numbered_claims(rows, site)
     special = [X_DEFAULT, BAD_CODE, site.x_default or X_DEFAULT]
     language = pl.col("language")
@@ -72,17 +76,18 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
         special=pl.when(language.is_in(special)).then(language),
     )
     claims = claims.with_columns(shape=features.hash()).set_sorted("start")
-    clusters = claims.group_by("start", maintain_order=True).agg(pl.sum("shape"), size=pl.len())
+    # Each claim's hash includes its offset, so their sum still depends on their order.
+    runs = claims.group_by("start", maintain_order=True).agg(pl.sum("shape"), size=pl.len())
     models: dict[int, Model] = {}
 
-    def with_models(starts: pl.Series) -> pl.DataFrame:
-        """The clusters at these `starts` are only alike if their codes are the same too."""
+    def with_models(split_by_codes: pl.Series) -> pl.DataFrame:
+        """Give each run a model. Those at these starts only share one if their codes agree."""
         shape = pl.col("shape")
-        if len(starts):
-            own = claims.filter(pl.col("start").is_in(starts.implode()))
+        if len(split_by_codes):
+            own = claims.filter(pl.col("start").is_in(split_by_codes.implode()))
             codes = own.group_by("start").agg(pl.struct("shape", *_CODES).hash().sum())
             shape = pl.col("start").replace_strict(codes["start"], codes["shape"], default=shape)
-        modelled = clusters.with_columns(model=pl.col("start").first().over(shape))
+        modelled = runs.with_columns(model=pl.col("start").first().over(shape))
         firsts = modelled.filter(start=pl.col("model"))
         for start, size in firsts.select("start", "size").iter_rows():
             if start not in models:
@@ -91,6 +96,7 @@ def shapes_of(rows: pl.DataFrame, site: Site) -> Shapes:
 
     modelled = with_models(mixed := claims.filter("is_mixed")["start"])
     issues = ((at, issue) for at, model in models.items() for issue in model.issues)
+    # The message of a missing x-default names no code, so it suits every copy.
     if faulty := list({start for start, issue in issues if issue.rule is not NO_DEFAULT}):
         copies = modelled.filter(pl.col("model").is_in(faulty))["start"]
         modelled = with_models(pl.concat([mixed, copies]))
@@ -124,6 +130,7 @@ def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
             return pl.lit(0, pl.UInt32)  # as is usual, each cluster has just one
         if not claims[name].count() or claims[name].n_unique() == claims.height:
             return pl.when(column.is_not_null()).then("offset")
+        # The sum is one key for a value within a run, which is quicker than grouping by two.
         first = pl.col("offset").first().over(column + pl.col("start"))
         return pl.when(column.is_not_null()).then(first)
 
@@ -131,10 +138,11 @@ def _numbered_claims(rows: pl.DataFrame, site: Site) -> pl.DataFrame:
 
 
 def _model(claims: pl.DataFrame, site: Site) -> Model:
-    rows = claims.select(*Claim._fields, "is_entry", "language").rows()
-    entries = {row[0]: offset for offset, row in enumerate(rows) if row[-2]}
-    languages = {row[-1]: offset for offset, row in enumerate(rows)}
-    clusters, codes, found = resolve([Claim(*row[:-2]) for row in rows], site)
+    own = [Claim(*row) for row in claims.select(Claim._fields).rows()]
+    are_entries = zip(own, claims["is_entry"], strict=True)
+    entries = {claim.page: at for at, (claim, is_entry) in enumerate(are_entries) if is_entry}
+    languages = {language: at for at, language in enumerate(claims["language"])}
+    clusters, codes, found = resolve(own, site)
     issues = defaultdict[Wording, "array[int]"](lambda: array("I"))
     for rule, message, page, about, other, between in found:
         issues[Wording(rule, message, between, other is not None)].extend(

@@ -1,4 +1,4 @@
-"""Stage 5 decides which file each entry goes to.
+"""This stage decides which file each entry goes to.
 
 A block is the entries of one cluster that share a file. Its position is a hash of its least URL,
 and a file holds the blocks whose positions start with its prefix of bits. A file that is too full
@@ -215,10 +215,10 @@ class Shard:
             raise UsageError(
                 Message(
                     "A file with only the entry for {url} needs {size} bytes, and the limit is "
-                    "{bytes}. Raise --max-bytes or shorten the entry.",
+                    "{limit}. Raise --max-bytes or shorten the entry.",
                     url=url,
                     size=size + markup.FRAME_BYTES,
-                    bytes=self.limits.bytes,
+                    limit=self.limits.bytes,
                 )
             )
 

@@ -173,7 +173,10 @@ class _Resolver:
                 del link_set.codes[page]
 
     def _leave_out_unlinked_rivals(self, link_sets: Iterable[dict[str, ClaimedPage]]) -> None:
-        """A link that a conflict voids adds no entry."""
+        """Drop each rival that only an alternate added, if no remaining link names it.
+
+        A link that a conflict voids adds no entry.
+        """
         linked = {page for links in link_sets for page in links.values()}
         for page in self._rivals - linked:
             page.is_void = page.is_added

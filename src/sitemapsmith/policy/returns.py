@@ -137,6 +137,6 @@ def declared_link_issues(
                     rule = rule.with_action(None)
             elif target.is_void:
                 rule = rule.with_action(None)
-            message = Message(fault.text, code=code)
+            message = fault.with_values(code=code)
             languages = min(codes[page] or [NOT_STATED]), code
             yield LinkIssue(rule, message, page, target, page, languages)

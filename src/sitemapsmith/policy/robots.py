@@ -109,7 +109,7 @@ def _lines(data: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _agent_name(value: str) -> str:
-    """`Googlebot/2.1` names Googlebot, and `Google` does not."""
+    """Return a User-agent's name in lower case, such as googlebot for Googlebot/2.1."""
     found = re.match(r"\*(?!\S)|[A-Za-z_-]+", value)
     return found[0].lower() if found else ""
 

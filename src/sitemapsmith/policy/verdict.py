@@ -258,8 +258,7 @@ def _objection_to(seen: Observation) -> Issue | None:
         return Issue(PAGE_BLOCKED, Message("robots.txt disallows it"))
     if seen.only_open_to:
         message = Message(
-            "robots.txt lets {only_open_to} fetch it, but not sitemapsmith",
-            only_open_to=seen.only_open_to,
+            "robots.txt lets {engine} fetch it, but not sitemapsmith", engine=seen.only_open_to
         )
         return Issue(PAGE_NOT_CHECKED, message)
     if seen.outage:

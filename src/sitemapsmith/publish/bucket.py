@@ -131,11 +131,11 @@ class BucketStore:
             if about.get("ContentEncoding", "").lower() not in ("", "gzip", "identity"):
                 raise UsageError(
                     Message(
-                        "{location}/{name} is stored as {about}, so --robots would damage it. "
+                        "{location}/{name} is stored as {coding}, so --robots would damage it. "
                         "Nothing was published. Add the Sitemap line to it yourself.",
                         location=self.location,
                         name=name,
-                        about=about["ContentEncoding"],
+                        coding=about["ContentEncoding"],
                     )
                 )
             return headers | {n: about[n] for n in (*kept, *_HEADERS_OF_CONTENT) if n in about}
@@ -202,5 +202,8 @@ def _storage_in(headers: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _is_theirs(name: str) -> bool:
-    """robots.txt stays as its owner set it."""
+    """Tell whether the object is robots.txt, whose headers and access we leave alone.
+
+    robots.txt stays as its owner set it.
+    """
     return name.endswith("robots.txt")

@@ -110,5 +110,8 @@ class Lease:
         self._renewed_at = started
 
     def _is_ours(self, found: Held | None) -> bool:
-        """A write whose answer was lost has been made all the same."""
+        """Tell whether the lock that was found names this build as its holder.
+
+        A write whose answer was lost has been made all the same.
+        """
         return found is not None and found.data.startswith(self._holder)

@@ -33,10 +33,7 @@ def _as_workbook(found: Matches) -> bytes:
 
     if len(found.rows) >= EXCEL_ROWS:
         raise UsageError(
-            Message(
-                "A workbook holds under {excel_rows} rows. End --output in .csv.",
-                excel_rows=EXCEL_ROWS,
-            )
+            Message("A workbook holds under {limit} rows. End --output in .csv.", limit=EXCEL_ROWS)
         )
     data = BytesIO()
     with Workbook(data, {"constant_memory": True}) as book:

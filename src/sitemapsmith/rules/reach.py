@@ -116,7 +116,10 @@ class Reach:
         return group.with_columns(message=pl.coalesce(longer, "message")) if notes else group
 
     def _homes(self) -> Iterable[str]:
-        """A site's root often only chooses a language, by a script."""
+        """Yield the site's roots and the language folders directly below them.
+
+        A site's root often only chooses a language, by a script.
+        """
         yield from self._site.roots
         for page in self._pages.values():
             above, _, name = page.url.removesuffix("/").rpartition("/")

@@ -236,15 +236,15 @@ class FileCheck:
             yield Issue(
                 rule,
                 Message(
-                    "{entries} entries; the limit is {urls}", entries=file.entries, urls=limits.urls
+                    "{entries} entries; the limit is {limit}",
+                    entries=file.entries,
+                    limit=limits.urls,
                 ),
             )
         if file.bytes > limits.bytes:
             yield Issue(
                 TOO_LARGE,
-                Message(
-                    "{bytes} bytes; the limit is {bytes2}", bytes=file.bytes, bytes2=limits.bytes
-                ),
+                Message("{size} bytes; the limit is {limit}", size=file.bytes, limit=limits.bytes),
             )
         if (articles := self._articles.pop(file.name, 0)) > MAX_NEWS:
             yield Issue(TOO_MANY_NEWS, Message("{articles} articles", articles=articles))

@@ -41,7 +41,7 @@ class Choice:
         self.cells: dict[str, str] = {}
         for key, text in options.columns.items():
             if not (field_named(key) or key.lower().replace("-", "_") in Reported._fields):
-                require_language(key, f"--column takes {_KEYS} or a language")
+                require_language(key, Message("--column takes {keys} or a language", keys=_KEYS))
             names = PLACEHOLDER.findall(text)
             if names:
                 self.templates[key] = text

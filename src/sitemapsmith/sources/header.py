@@ -309,7 +309,7 @@ def no_header(file: str, rows: Sequence[Sequence[str]]) -> UsageError:
                 "as loc,lastmod, or give the URLs' column by its number: --column 'loc=#{number}'. "
                 "If each line is one whole URL, add a first row of only loc.",
                 file=file,
-                number=urls[0],
+                number=str(urls[0]),
             )
         )
     has_urls = sum(any(map(looks_like_url, row)) for row in rows) * 2 > len(rows)

@@ -151,11 +151,11 @@ def _with_link_targets(
             if row[index] is None:
                 raise UsageError(
                     Message(
-                        "{file}:{number}: a HYPERLINK formula works out this row's URL, and only "
+                        "{file}:{line}: a HYPERLINK formula works out this row's URL, and only "
                         "its label is saved. Put the URL itself in a column, and name it with "
                         "--column.",
                         file=file,
-                        number=number + 1,
+                        line=str(number + 1),
                     )
                 )
         yield row
@@ -195,7 +195,7 @@ def _unreported_links(path: LocalFile, sheet: str) -> CellLinks:
 
 
 def _may_have_links(archive: ZipFile, member: str) -> bool:
-    """Looking costs a tenth of parsing, and most sheets have none."""
+    """Scan a sheet's bytes for signs of hyperlinks, which is quicker than parsing it."""
     with archive.open(member) as file:
         end = b""
         for piece in iter(partial(file.read, 1 << 20), b""):

@@ -1,8 +1,8 @@
 """A message is a value. It is put into words only where it is shown, in the reader's language.
 
 Its English text is also its key in the catalogue of translations, as with gettext. In a text,
-`{name}` stands for a value, and `{name:noun}` for a count with its noun. A value is a number, some
-text that no language changes, such as a URL, or a further message.
+`{name}` stands for a value, and `{name:noun}` for a count with its noun, so `{count:page}` may
+give "3 pages". A value is a number, a string that no language changes, or a further message.
 
 No code may branch on a message. What a decision needs has a type of its own, such as `Failure`.
 """
@@ -54,6 +54,10 @@ class Message:
         text = catalogue.get(self.text, self.text)
         return FIELD.sub(value_of, text) if values else text
 
+    def with_values(self, **values: Argument) -> "Message":
+        """Return the message with values for fields that were left open."""
+        return Message(self.text, **dict(self.values), **values)
+
     def with_texts(self, changed: Callable[[str], str]) -> "Message":
         """Return the message with a function applied to each value that is text, at any depth."""
 
@@ -73,6 +77,7 @@ class English(str):
 
 
 def in_english(said: Message | str, masked: Callable[[str], str] = str) -> English:
+    """Return the English text. `masked` hides secrets in it, and in the message that it keeps."""
     message = value if isinstance(value := _value(said), Message) else verbatim(str(said))
     text = English(masked(str(message)))
     text.message = message.with_texts(masked)

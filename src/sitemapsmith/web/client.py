@@ -311,6 +311,8 @@ class Client:
 
 
 def _cause(error: Exception) -> Message:
+    if any(isinstance(part, Message) for part in error.args):
+        return cause_of(error)
     inner = getattr(error, "os_error", error)
     if isinstance(inner, ConnectionError) and inner.errno:
         return cause_of(OSError(inner.errno, os.strerror(inner.errno)))
@@ -342,7 +344,7 @@ def _credential_headers(lines: Sequence[str], auth: str | None) -> dict[str, str
 async def fetch_robots(client: Client, origin: str) -> Robots:
     """RFC 9309 section 2.3.1: 2xx is a file; 4xx allows all; 5xx or no answer allows nothing."""
     response = await client.follow(f"{origin}/robots.txt", Body(MAX_ROBOTS_BYTES, may_cut=True))
-    if response.is_outage and response.error != REDIRECT_LOOP:
+    if response.is_outage and response.failure.cause != Cause.REDIRECT_LOOP:
         return Robots(failure=response.failure.message)
     return Robots(response.body.read())
 
@@ -377,6 +379,6 @@ async def _decoded(
             for piece in decoder.decode(data):
                 yield piece
     except CodingError as error:
-        raise aiohttp.ClientPayloadError(str(error)) from None
+        raise aiohttp.ClientPayloadError(cause_of(error)) from None
     if not decoder.is_whole:
         raise aiohttp.ClientPayloadError(Message("the {coding} body is cut off", coding=coding))

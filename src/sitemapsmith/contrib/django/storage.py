@@ -196,7 +196,7 @@ class StorageStore:
 
 
 class _LockFile:
-    """A `Storage` takes no conditions."""
+    """This keeps the lock in a Django storage, which has no conditional writes."""
 
     def __init__(self, store: StorageStore) -> None:
         self._store = store

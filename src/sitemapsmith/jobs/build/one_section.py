@@ -181,10 +181,10 @@ def _refuse_respelling(locs: pl.Series, section: str, site: Site) -> None:
         raise UsageError(
             Message(
                 "The section {section} shares pages or links with this one, and this build's "
-                "options would change its URL {altered}. Give both sections the same --base-url, "
+                "options would change its URL {url}. Give both sections the same --base-url, "
                 "--trailing-slash, --keep-param and --drop-param.",
                 section=section,
-                altered=altered[0],
+                url=altered[0],
             )
         )
 

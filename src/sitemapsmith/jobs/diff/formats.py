@@ -8,6 +8,7 @@ import polars as pl
 
 from sitemapsmith.bulk.spool import conformed
 from sitemapsmith.jobs.diff.difference import Difference, names_in
+from sitemapsmith.model.failures import status_failure
 from sitemapsmith.model.options import DiffFormat, Language
 from sitemapsmith.model.results import Move, MoveOutcome
 from sitemapsmith.reports.cells import encoded, legible_urls, mapped, printable_texts
@@ -167,7 +168,9 @@ def _reason(move: Move, words: Words) -> str | None:
 
 
 def _described(move: Move, words: Words) -> str:
-    is_plain = move.hops and move.reason == f"HTTP {move.hops[-1].status}"
+    # The last hop shows its status already.
+    status = move.hops[-1].status if move.hops else None
+    is_plain = status and move.reason == str(status_failure(status).message)
     why = "" if is_plain or not move.reason else f" ({_reason(move, words)})"
     return f"{legible_url(move.url)}  {move.outcome}  {_hops(move)}".rstrip() + why
 

@@ -100,7 +100,7 @@ class Crawler:
             if record.is_requested:
                 self.fetched -= 1
             self.state.forget(url)
-            self.queue.put_back(Visit(url, depth=self._options.max_depth or 0, is_required=True))
+            self.queue.enqueue(Visit(url, depth=self._options.max_depth or 0, is_required=True))
 
     def run(self) -> None:
         """Crawl until the queue is empty, the page limit is reached or the site is down."""
@@ -211,7 +211,7 @@ class Crawler:
                 if self.is_down:
                     break
         for visit in waiting:
-            self.queue.put_back(visit)
+            self.queue.enqueue(visit)
         # A page is judged by the others of its round too.
         for answer in answers:
             self._learn(answer if self.is_down else await self._after_trials(answer))
@@ -344,7 +344,7 @@ class Crawler:
         for visit, plain in self.queue.give_up():
             page = self.model.record_of(plain) if plain else None
             if visit.url in self._required or (page and (page.broken or page.outage)):
-                self.queue.put_back(visit._replace(is_required=True))
+                self.queue.enqueue(visit._replace(is_required=True))
             else:
                 self.traps.note_unrequested(visit)
                 self._note_variant(visit.url, plain)

@@ -9,7 +9,7 @@ from sitemapsmith.clean import urls
 from sitemapsmith.clean.documents import is_document_type, names_a_document
 from sitemapsmith.clean.origins import origin_of
 from sitemapsmith.clean.site import Site
-from sitemapsmith.model.failures import Failure
+from sitemapsmith.model.failures import Cause, Failure
 from sitemapsmith.model.limits import AGENT
 from sitemapsmith.model.options import CrawlOptions, PageOptions
 from sitemapsmith.model.records import NonPage, PageRecord, Wanted
@@ -120,7 +120,7 @@ class Fetcher:
                     Message("{message}, in place of the page", message=response.failure.message)
                 ),
             )
-        elif response.is_outage and response.error != REDIRECT_LOOP:
+        elif response.is_outage and response.failure.cause != Cause.REDIRECT_LOOP:
             return PageRecord(url, status=status, outage=response.failure)
         else:
             return PageRecord(

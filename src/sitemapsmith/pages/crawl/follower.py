@@ -37,7 +37,7 @@ class Follower:
         trap_depth = self._traps.next_trap_depth(record, visit, further) if is_looked_at else 0
         markup = record.fingerprint.markup if record.fingerprint else 0
         repeated_parents = (
-            visit.repeated_parents + 1 if markup and markup == visit.parent_markup else 0
+            visit.repeated_parents + 1 if markup and markup == visit.parent_links_hash else 0
         )
         visits = list(self._onward(record, visit))
         for url in (*nearby, *further):
@@ -47,7 +47,7 @@ class Follower:
                     trap_depth=trap_depth if url in alike else 0,
                     depth=visit.depth if url in nearby else visit.depth + 1,
                     repeated_parents=repeated_parents,
-                    parent_markup=markup,
+                    parent_links_hash=markup,
                     leads_on=self.follows_links,
                     # A page's translations are the site's own word, so none of them is spared.
                     is_required=nearby.get(url, False),

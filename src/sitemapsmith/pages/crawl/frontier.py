@@ -4,9 +4,11 @@ A site may link to a few hundred pages under millions of addresses, so not each 
 A crawl goes in rounds, and learns from each before it chooses the next. So the order in which
 answers happen to arrive changes nothing.
 
-Plain paths and required addresses are always requested, and come first. Any other waits with the
-addresses of its *shape*, which differ only in their values, as /view?id=7 and /view?id=8 do. A
-request is a *hit* for its shape if it brings a page to list or a link to one, and else a *miss*.
+Required addresses and *plain paths*, which have no query and name no file, are always requested,
+and come first. Any other waits with the addresses of its *shape*, which differ only in their
+values, as /view?id=7 and /view?id=8 do. A *route* is a shape without its query.
+
+A request is a *hit* for its shape if it brings a page to list or a link to one, and else a *miss*.
 A shape is on trial until it has had enough hits to be trusted. `next_round` tries these in order:
 
 1. It takes as many addresses of each shape as its hits and misses allow, plainest shapes first.
@@ -35,20 +37,22 @@ from sitemapsmith.text.encoding import comparison_key
 
 # The trial of a shape.
 _MISSES_ALLOWED = 5  # a shape with no hit gets so many requests
-_MISSES_A_HIT_EARNS = 15  # and each hit allows so many more misses
+_MISSES_PER_HIT = 15  # and each hit allows so many more misses
 _HITS_FOR_TRUST = 12  # from here on, all its addresses are requested
-_TRIAL_REQUESTS_A_ROUND = 8  # few enough to learn from them before more are spent
+_TRIAL_REQUESTS_PER_ROUND = 8  # few enough to learn from them before more are spent
 _CANDIDATES = 200  # a round's requests are chosen among so many of a shape's addresses
-_MISSES_TO_INHERIT = 3  # so many misses and no hit also rule out the shape with more parameters
+_MISSES_TO_RULE_OUT = 3  # so many misses and no hit also rule out the shape with more parameters
 
 # The second look at shapes that have run out of requests.
 _SECOND_LOOKS = 120  # a whole crawl may spend so many requests on it
 _PAGES_FOR_ONE_MORE = 10  # and one more for each so many listed pages
-_SECOND_LOOKS_A_SHAPE = 4  # a shape gets no more, unless it may hide pages
-_SECOND_LOOKS_A_TURN = 2  # the shapes take turns, so that one does not use them all up
+_SECOND_LOOKS_PER_SHAPE = 4  # a shape gets no more, unless it may hide pages
+_SECOND_LOOKS_PER_TURN = 2  # the shapes take turns, so that one does not use them all up
 
 # From this `trap_depth` on, an address may be in a trap, and even a plain path is put on trial.
 SUSPECT_TRAP_DEPTH = 3
+
+_PARTS_TO_FIRST_FOLDER = 4  # of https://host/folder, between its slashes
 
 
 class Visit(NamedTuple):
@@ -61,7 +65,7 @@ class Visit(NamedTuple):
     depth: int = 0  # the links from the start, for --max-depth
     redirects: int = 0  # the redirects in a row that led to it
     repeated_parents: int = 0  # the pages in a row above it that repeated their parent's links
-    parent_markup: int = 0  # a hash of the links of the page that linked to it
+    parent_links_hash: int = 0  # a hash of the links of the page that linked to it
     leads_on: bool = True  # its own links are followed
     is_required: bool = False  # it is requested, whatever its shape has brought
 
@@ -82,12 +86,12 @@ class _Shape:
     route: str
     pairs: frozenset[str]  # its parameters, with placeholders for their values, as in id=#
     waiting: list[Visit] = field(default_factory=list)
-    lacking_plain_form: list[Visit] = field(default_factory=list)  # theirs is yet to be queued
+    lacking_plain_form: list[Visit] = field(default_factory=list)  # it is not queued yet
     tried_values: set[str] = field(default_factory=set)
     # How often each set of parameters made no difference to the page.
     ignored_names: Counter[frozenset[str]] = field(default_factory=Counter)
     pages: list[str] = field(default_factory=list)  # the first hits that were pages to list
-    leads: int = 0  # the hits that only linked to such pages
+    link_only_hits: int = 0  # the hits that only linked to such pages
     misses: int = 0
     misses_allowed: int = _MISSES_ALLOWED  # for as long as it has no hit
     second_looks: int = 0  # the further misses that it has been granted
@@ -95,7 +99,10 @@ class _Shape:
 
     @property
     def rank(self) -> tuple[int, int]:
-        """A list's numbered pages come before its sorted views, which are judged by them."""
+        """Sort by the fewest parameters, and then by the fewest that are no numbers.
+
+        So a list's numbered pages come before its sorted views, which are judged by them.
+        """
         return len(self.pairs), len(self.pairs - self.numeric_pairs)
 
     @property
@@ -104,7 +111,7 @@ class _Shape:
 
     @property
     def hits(self) -> int:
-        return len(self.pages) + self.leads
+        return len(self.pages) + self.link_only_hits
 
     @property
     def is_trusted(self) -> bool:
@@ -117,9 +124,9 @@ class _Shape:
             return len(self.waiting)
         allowed = self.misses_allowed
         if self.hits:
-            allowed = _MISSES_ALLOWED + _MISSES_A_HIT_EARNS * self.hits
+            allowed = _MISSES_ALLOWED + _MISSES_PER_HIT * self.hits
         left = max(allowed + self.second_looks - self.misses, 0)
-        return min(left, _TRIAL_REQUESTS_A_ROUND)
+        return min(left, _TRIAL_REQUESTS_PER_ROUND)
 
     @property
     def may_hide_pages(self) -> bool:
@@ -143,7 +150,7 @@ class _Shape:
     def take(self, most: int) -> list[Visit]:
         """Remove the addresses to request next, and return them."""
         if any(visit.trap_depth >= SUSPECT_TRAP_DEPTH for visit in self.waiting[:most]):
-            most = min(most, _TRIAL_REQUESTS_A_ROUND)
+            most = min(most, _TRIAL_REQUESTS_PER_ROUND)
         if most >= len(self.waiting) or self.is_trusted:
             taken, self.waiting = self.waiting[:most], self.waiting[most:]
             return taken
@@ -214,7 +221,7 @@ class Frontier:
             self._met.add(key)
             self.on_new(visit.url)
         self._state.queued(visit.url, visit.trap_depth, visit.depth)
-        self.put_back(visit)
+        self.enqueue(visit)
 
     def add_as_done(self, visit: Visit) -> None:
         """Take note of an address that a trial has requested already."""
@@ -226,9 +233,9 @@ class Frontier:
         self._met.add(comparison_key(visit.url))
         self.on_new(visit.url)
         if not is_done:
-            self.put_back(visit)
+            self.enqueue(visit)
 
-    def put_back(self, visit: Visit) -> None:
+    def enqueue(self, visit: Visit) -> None:
         """Have an address that has been met wait for a request."""
         if self.by_depth and visit.depth > self._depth:
             self._deeper[comparison_key(visit.url)] = visit
@@ -291,7 +298,7 @@ class Frontier:
         if result != VisitResult.NEW:
             shape.misses += 1
         elif not is_listed:
-            shape.leads += 1
+            shape.link_only_hits += 1
         elif not shape.is_trusted:
             shape.pages.append(url)
 
@@ -354,14 +361,14 @@ class Frontier:
         return visits or self._take(most)
 
     def _failed_plainer_shape(self, shape: _Shape) -> _Shape | None:
-        """More parameters make nothing of an address that gave nothing, unless one is a new ID."""
+        """Find a shape that failed with only some of these parameters, unless this adds an ID."""
         if shape.tried_values or shape.misses or shape.hits or shape.second_looks:
             return None  # its own trial has begun
         tried = self._tried.get(shape.route, [])
         if not shape.numeric_pairs <= {pair for other in tried for pair in other.numeric_pairs}:
             return None
         for other in tried:
-            if other.pairs < shape.pairs and other.misses >= _MISSES_TO_INHERIT and not other.hits:
+            if other.pairs < shape.pairs and other.misses >= _MISSES_TO_RULE_OUT and not other.hits:
                 return other
         return None
 
@@ -381,29 +388,30 @@ class Frontier:
         for shape in sorted(self._active.values(), key=lambda shape: shape.rank):
             if self._second_looks_spent >= budget:
                 break
-            is_owed = shape.second_looks < _SECOND_LOOKS_A_SHAPE or shape.may_hide_pages
+            is_owed = shape.second_looks < _SECOND_LOOKS_PER_SHAPE or shape.may_hide_pages
             if is_owed and self._is_wanted(shape.waiting[0].url):
-                shape.second_looks += _SECOND_LOOKS_A_TURN
-                self._second_looks_spent += min(_SECOND_LOOKS_A_TURN, len(shape.waiting))
+                shape.second_looks += _SECOND_LOOKS_PER_TURN
+                self._second_looks_spent += min(_SECOND_LOOKS_PER_TURN, len(shape.waiting))
         return self._second_looks_spent > spent_before
 
     def _go_deeper(self) -> bool:
         deeper, self._deeper = self._deeper, {}
         self._depth = min((visit.depth for visit in deeper.values()), default=self._depth)
         for visit in deeper.values():
-            self.put_back(visit)
+            self.enqueue(visit)
         return bool(deeper)
 
 
 def shape_of(url: str) -> str:
-    """Name the URL's shape. Links that end like files go by ending and place, as some are pages."""
+    """Return the URL's shape. For a link that ends like a file, that is its folder and ending."""
     address = Address.of(url)
     if not names_a_file(url):
         return address.shape
     *folders, name = address.base.split("/")
     # A name with a colon is a wiki's page about a file, as File:Mug.png is.
     start = f"{SLUG}:" if ":" in name or "%3a" in name.lower() else ""
-    place = [*folders[:4], *[SLUG] * len(folders[4:])]
+    kept = folders[:_PARTS_TO_FIRST_FOLDER]
+    place = [*kept, *[SLUG] * (len(folders) - len(kept))]
     return "/".join([*place, f"{start}{SLUG}.{name.rpartition('.')[2].lower()}"])
 
 

@@ -260,7 +260,7 @@ class CrawlSource:
             self._hints.append(
                 Message(
                     "Links beyond --max-depth {limit} were not followed.",
-                    limit=self._options.max_depth or 0,
+                    limit=str(self._options.max_depth),
                 )
             )
         globs = crawler.follower.matched_globs
@@ -339,7 +339,10 @@ class CrawlSource:
 
 
 def _parameter_hint(idle: set[str], listed: set[str]) -> Message:
-    """`page` may do nothing to a post, and much to its board."""
+    """Say which idle parameters were dropped everywhere, and which only on some pages.
+
+    `page` may do nothing to a post, and much to its board.
+    """
     groups = {_DROPPED_EVERYWHERE: idle - listed, _DROPPED_IN_PLACES: idle & listed}
     parts = (
         Message(
