@@ -40,7 +40,8 @@ def shell(line, folder, **variables):
 @posix_only
 @pytest.mark.parametrize("job", JOBS)
 def test_the_first_step_finds_the_package(job):
-    for name in ("pyproject.toml", "README.md", "LICENSE", "src/sitemapsmith/__init__.py"):
+    sources = (f"src/sitemapsmith/{name}.py" for name in ("__init__", "version"))
+    for name in ("pyproject.toml", "README.md", "LICENSE", *sources):
         write(f"package/{name}", (PROJECT / name).read_bytes())
     commit = "git -c user.name=test -c user.email=test@example.com commit -qm all"
     shell(f"{program('git')} init -q && git add . && {commit}", "package").check_returncode()

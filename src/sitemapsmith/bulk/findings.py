@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import polars as pl
@@ -10,6 +10,7 @@ import polars as pl
 from sitemapsmith.bulk.issues import with_places
 from sitemapsmith.bulk.messages import filled, text_value, worded
 from sitemapsmith.bulk.pile import Pile
+from sitemapsmith.bulk.workers import map_in_threads
 from sitemapsmith.model.issues import Finding
 from sitemapsmith.model.rules import Rule, Severity
 from sitemapsmith.text.messages import ENGLISH, Catalogue, Message
@@ -50,17 +51,20 @@ class FindingGroup:
         if count and count < len(self):
             places = rows["place"]
             rows = rows.where(places <= places.bottom_k(count).max())
+        frames = rows.sorted_frames("place", "url", "page", count=count)
+        for frame in map_in_threads(partial(self._in_words, catalogue), frames):
+            yield from frame.iter_slices(_ROWS_A_SLICE)
+
+    def _in_words(self, catalogue: Catalogue, rows: pl.DataFrame) -> pl.DataFrame:
+        rows = with_places(rows, self.files)
         value = text_value(pl.col("value").str.head(_SHOWN_CHARACTERS))
         about_value = filled(Message("'{value}' is {why}"), value=value, why=pl.col("message"))
-        frames = rows.sorted_frames("place", "url", "page", count=count)
-        for piece in (piece for frame in frames for piece in frame.iter_slices(_ROWS_A_SLICE)):
-            piece = with_places(piece, self.files)
-            messages = piece.select(pl.coalesce(about_value, "message")).to_series()
-            yield piece.with_columns(
-                rule=pl.lit(self.rule.name),
-                severity=pl.lit(self.severity.value),
-                message=worded(messages, catalogue),
-            )
+        messages = rows.select(pl.coalesce(about_value, "message")).to_series()
+        return rows.with_columns(
+            rule=pl.lit(self.rule.name),
+            severity=pl.lit(self.severity.value),
+            message=worded(messages, catalogue),
+        )
 
     def first(self, count: int | None = None) -> Iterator[Finding]:
         rows = (row for part in self.slices(count) for row in part[Finding.__slots__].iter_rows())

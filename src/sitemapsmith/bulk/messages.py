@@ -8,7 +8,6 @@ So a stage can give a million messages their own URLs by joining columns, with n
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from itertools import count
 
 import polars as pl
 
@@ -80,27 +79,26 @@ def worded(
     """
     if not messages.count():
         return messages
-    distinct = pl.DataFrame({"packed": messages.drop_nulls().unique()}).with_columns(
-        skeleton=pl.col("packed").str.replace_all(_TEXT_TOKEN, _TEXT),
-        strings=pl.col("packed").str.extract_all(_TEXT_TOKEN),
-    )
+    distinct = messages.drop_nulls().unique().to_frame("packed")
+    distinct = distinct.with_columns(skeleton=pl.col("packed").str.replace_all(_TEXT_TOKEN, _TEXT))
     words = pl.concat(
-        rows.select("packed", words=_in_words(skeleton, rows["strings"], catalogue, masks))
+        rows.select("packed", words=_in_words(skeleton, rows["packed"], catalogue, masks))
         for (skeleton,), rows in distinct.partition_by("skeleton", as_dict=True).items()
     )
     return messages.replace_strict(words["packed"], words["words"], default=None)
 
 
 def _in_words(
-    skeleton: str, strings: pl.Series, catalogue: Catalogue, masks: Mapping[str, str]
+    skeleton: str, messages: pl.Series, catalogue: Catalogue, masks: Mapping[str, str]
 ) -> pl.Expr:
-    """Translate a skeleton with a numbered slot for each string, and then fill the slots."""
+    """Translate a skeleton with a slot for each string, and then fill the slots from `messages`."""
+    tokens = messages.str.split(_SEPARATOR)
 
-    def slot(number: str) -> pl.Expr:
-        return pl.lit(masked(strings.list.get(int(number)).str.slice(len(_TEXT)), masks))
+    def slot(place: str) -> pl.Expr:
+        return pl.lit(masked(tokens.list.get(int(place)).str.slice(len(_TEXT)), masks))
 
-    numbers = count()
-    numbered = unpacked(skeleton).with_texts(lambda _: f"{_SEPARATOR}{next(numbers)}{_SEPARATOR}")
-    # Even parts are words, and odd parts are the numbers of slots.
-    parts = numbered.worded(catalogue).split(_SEPARATOR)
+    places = (at for at, token in enumerate(skeleton.split(_SEPARATOR)) if token == _TEXT)
+    slotted = unpacked(skeleton).with_texts(lambda _: f"{_SEPARATOR}{next(places)}{_SEPARATOR}")
+    # Even parts are words, and odd parts are the places of strings among the tokens.
+    parts = slotted.worded(catalogue).split(_SEPARATOR)
     return pl.concat_str(slot(part) if at % 2 else pl.lit(part) for at, part in enumerate(parts))
