@@ -3,11 +3,11 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache, partial
 from hashlib import file_digest
-from itertools import chain, starmap, tee
+from itertools import chain, repeat, starmap, tee
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote, unquote
@@ -188,9 +188,12 @@ class SiteFolder:
         records: Iterable[PageRecord],
     ) -> None:
         read = partial(_links_task, self._options.drop_html)
-        links = map(decompressed, map_in_processes(read, _tasks(self._all_files)))
         model = self.model
-        reached = survey.add_links(model, summaries, chain.from_iterable(links))
+        links: Iterable[Sequence[str]] = repeat((), len(summaries))
+        if survey.has_a_start(model, summaries):
+            parts = map_in_processes(read, _tasks(self._all_files))
+            links = chain.from_iterable(map(decompressed, parts))
+        reached = survey.add_links(model, summaries, links)
         omitted = {self.identity(o.url) for o in summaries if is_omitted(o.url)} - reached
         linked = (record for record in records if self.identity(record.url) in reached)
         if omitted and survey.is_complete(lambda url: not is_omitted(url), linked, model):

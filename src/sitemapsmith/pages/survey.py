@@ -114,25 +114,35 @@ def add_links(
     linked = [summary for summary in summaries if identity(summary.url) in reached]
     existing = {identity(summary.url) for summary in summaries}
     model.unlinked = existing - reached
-    unlinked = [summary.url for summary in summaries if identity(summary.url) not in reached]
-    model.outdated = {
-        identity(url)
-        for url, own in zip(unlinked, graph.links_from(unlinked), strict=True)
+    linked_homes = {*map(identity, homes)} & {identity(summary.url) for summary in linked}
+    model.has_navigation = len(linked) > len(linked_homes)
+    if model.has_navigation:
+        unlinked = [summary.url for summary in summaries if identity(summary.url) not in reached]
         # A dead link that a linked page has too is the template's.
-        if len(_menu_of(url, own, model) - existing - reached) >= _DEAD_LINKS
-    }
-    model.has_navigation = len(linked) > len(
-        {*map(identity, homes)} & {identity(o.url) for o in linked}
-    )
+        known = existing | reached
+        dead = {
+            url for url in graph.urls if identity(url) not in known and not has_other_suffix(url)
+        }
+        model.outdated = {
+            identity(url)
+            for url, own in zip(unlinked, graph.links_from(unlinked), strict=True)
+            if _has_a_dead_menu(url, dead.intersection(own), model)
+        }
     return reached
 
 
-def _menu_of(url: str, links: Iterable[str], model: SiteModel) -> set[str]:
-    """Return the pages that a visitor is led to. Stale hreflang links make no page a leftover."""
-    record = model.record_of(url)
+def has_a_start(model: SiteModel, summaries: Sequence[FileSummary]) -> bool:
+    """Tell whether there is a home page or a menu. Without one, no link leads to any page."""
+    homes = set(map(model.identity, _homes(model, summaries)))
+    return any(one.is_fragment or model.identity(one.url) in homes for one in summaries)
+
+
+def _has_a_dead_menu(url: str, dead_links: set[str], model: SiteModel) -> bool:
+    """Stale hreflang links do not count, as no visitor follows them."""
+    record = model.record_of(url) if len(dead_links) >= _DEAD_LINKS else None
     hrefs = (href for _, href in record.head_links) if record else ()
     translations = map(model.identity, filter(None, map(model.site.own_url, hrefs)))
-    return {model.identity(link) for link in links if not has_other_suffix(link)} - {*translations}
+    return len({*map(model.identity, dead_links)}.difference(translations)) >= _DEAD_LINKS
 
 
 def is_complete(
