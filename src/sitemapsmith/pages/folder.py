@@ -122,7 +122,8 @@ class SiteFolder:
         """
         inherits, summaries, batches = sitemap is None, list[survey.FileSummary](), list[Blob]()
         # Dating a page by its content needs a close reading of all, so the first can be brief.
-        read = partial(_read_task, Wanted() if wanted.content else wanted, *self._reading_options)
+        first = Wanted(traits=wanted.traits) if wanted.content else wanted
+        read = partial(_read_task, first, *self._reading_options)
         with _reading():
             for data, own in map_in_processes(read, _tasks(self._each_file())):
                 batches.append(self._blobs.put(data))
@@ -132,8 +133,10 @@ class SiteFolder:
 
         def records() -> Iterator[PageRecord]:
             for record in chain.from_iterable(decompressed(batch.read()) for batch in batches):
-                closer = self._closely_read.get(record.file)
-                yield decompressed(closer.read()) if closer else self._completed(record, inherits)
+                if closer := self._closely_read.get(record.file):
+                    yield decompressed(closer.read())._replace(traits=record.traits)
+                else:
+                    yield self._completed(record, inherits)
 
         def is_omitted(url: str) -> bool:
             return (
@@ -157,7 +160,9 @@ class SiteFolder:
         """Read these files' fingerprints into the model, after a sample that shows the template."""
         chosen = [self._all_files[at] for at in places]
         sample = _template_sample(self._all_files) if chosen else ()
-        read = partial(_read_task, wanted._replace(fingerprint=True), *self._reading_options)
+        # Traits are slow to read, and the first reading has them.
+        closely = wanted._replace(fingerprint=True, traits=False)
+        read = partial(_read_task, closely, *self._reading_options)
         for file in self._all_files if chosen else ():
             self.model.meet(_url_of(file, drop_html=False))
         unread = (f for f in dict.fromkeys([*sample, *chosen]) if f.path not in self._closely_read)
