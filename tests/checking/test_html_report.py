@@ -1,7 +1,6 @@
 """The HTML report in Chromium, held to the JSON of the same check."""
 
 import csv
-import re
 import subprocess
 import unicodedata
 from collections import Counter
@@ -137,7 +136,7 @@ def test_the_grid_opens_by_keyboard_and_keeps_its_labels(report, view):
     cells = {
         gap.get_attribute("data-links"): gap.inner_text() for gap in tab.locator("#grid .gap").all()
     }
-    targets = Counter(re.match(r"the (\w+)", finding.message)[1] for finding in own)
+    targets = Counter(finding.url.split("/")[3] for finding in own)
     assert cells == {f"ko {code}": str(count) for code, count in targets.items()}
     assert tab.locator("#grid [data-links='ko th']").inner_text() == "not checked"
 
@@ -147,7 +146,7 @@ def test_the_grid_opens_by_keyboard_and_keeps_its_labels(report, view):
     assert abs(label["x"] - grid["x"]) < 3
     tab.locator("#grid [data-links='ko en'] a").press("Enter")
     tab.locator("#status:focus").wait_for()
-    assert keys(downloaded(tab)) == expected(f for f in own if f.message.startswith("the en "))
+    assert keys(downloaded(tab)) == expected(f for f in own if f.url.startswith(f"{BASE}/en/"))
     tab.locator("#grid [data-links='ko th'] a").click()
     tab.locator("#status", has_text="ko to th").wait_for()
     assert [row["rule"] for row in downloaded(tab)] == ["hreflang-not-verified"]

@@ -2,7 +2,7 @@
 
 import pytest
 from servers import Reply, redirect
-from support import BASE, canonical, entry, found, hreflang, page, run, site_folder, urlset
+from support import BASE, canonical, entry, found, hreflang, page, run, site_folder, urlset, write
 
 from sitemapsmith import Site, check
 
@@ -91,3 +91,12 @@ def test_translations_that_link_only_each_other_are_orphans():
     }
     site_folder(files | {"sitemap.xml": urlset("/", "/en.html", "/ko.html")})
     assert found(check("dist", pages=True), "page-orphan") == ["/en.html", "/ko.html"]
+
+
+def test_a_listed_404_html_that_only_sends_visitors_on_is_no_broken_page():
+    leaves = page('<script>location.replace("/")</script>', "")
+    site_folder({"index.html": page("", "Mugs", "/404.html"), "404.html": leaves})
+    write("dist/sitemap.xml", urlset(entry(f"{BASE}/"), entry(f"{BASE}/404.html")))
+    rules = {finding.rule for finding in check("dist", BASE, pages=True).findings}
+    assert "not-a-page" in rules
+    assert "page-broken" not in rules
