@@ -138,7 +138,7 @@ def test_what_a_strict_build_publishes_passes_a_strict_check(built, pages, optio
 def test_building_from_our_own_output_gives_the_same_bytes(built, pages, layout, options):
     options = layout | options
     done = build_any(built, pages, **options)
-    if any(page.group for page in pages) and done.notes("hreflang-locale-mismatch"):
+    if any("its group" in note["message"] for note in done.notes("hreflang-locale-mismatch")):
         del options["locales"]  # a sitemap cannot say that a group overruled them, as was noted
     assert snapshot(built(done.out / "sitemap.xml", **options).out) == snapshot(done.out)
     if not options.get("split_by_language"):
